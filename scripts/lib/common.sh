@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# What every script on the host needs: the top of the tree, messages, and the download cache.
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
+CACHE=${DPERF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/dperf}
+export TOP
+PATH=$PATH:/usr/sbin:/sbin
+
+say()
+{
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+die()
+{
+	say "$@"
+	exit 1
+}
+
+die_usage()
+{
+	say "$* (try --help)"
+	exit 2
+}
+
+# Prints the comment that opens the calling script.
+show_help()
+{
+	sed -n '3,/^$/s/^# \{0,1\}//p' "$0"
+}
+
+# cached NAME COMMAND...: prints the path of the cache entry NAME, first making it if it is not
+# there by running COMMAND in an empty folder. An entry is whole once it bears the stamp, and
+# several checkouts may ask for it at once.
+cached()
+{
+	local entry=$CACHE/$1
+	shift
+
+	if [[ ! -e $entry/.complete ]]; then
+		mkdir -p "${entry%/*}"
+		(
+			flock 9
+			[[ ! -e $entry/.complete ]] || exit 0
+			set -e
+			rm -rf "$entry"
+			mkdir "$entry"
+			cd "$entry"
+			"$@" >&2 9>&-
+			touch "$entry/.complete"
+		) 9>"$entry.lock"
+	fi
+	[[ -e $entry/.complete ]] && echo "$entry"
+}
