@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The control interface of dperf.ko. It is private: module and tool ship
+ * together, and each refuses the other unless DPERF_ABI is the same.
+ *
+ * A capture goes like this:
+ *
+ *  1. Open /dev/dperf.
+ *  2. Send DPERF_CMD_START with that descriptor and one for each disk.
+ *  3. Map one ring per CPU from /dev/dperf, and drain them now and then.
+ *  4. Send DPERF_CMD_STOP, drain once more, and ask for DPERF_CMD_STATS.
+ *  5. Unmap and close. That alone ends a capture too, so a killed tool leaves
+ *     nothing behind. The module cannot be unloaded until then.
+ *
+ * Every command but INFO needs CAP_SYS_ADMIN in the initial user namespace.
+ * Every refusal carries an extack text.
+ *
+ * DPERF_CMD_INFO
+ *	reply:   ABI, VERSION, and OWNER if a capture is open
+ *
+ * DPERF_CMD_START
+ *	request: ABI, FD, RING_BYTES, FLAGS, and DISK once or more
+ *	reply:   CPUS, HOOKS, COSTS, TIME
+ *
+ *	Events name a disk by its position in the request. Where two share a
+ *	queue, as partitions do, the first one's position stands for both. The
+ *	disks' descriptors can be closed afterwards: a capture does not keep a
+ *	disk from being removed, nor its driver from being unloaded.
+ *
+ * DPERF_CMD_ENROL
+ *	request: FD
+ *	reply:   PID, the calling thread's id as events give it
+ *
+ *	From now on everything that keeps this thread from running is recorded.
+ *
+ * DPERF_CMD_STOP
+ *	request: FD
+ *
+ * DPERF_CMD_STATS
+ *	request: FD
+ *	reply:   LOST, MISSED
+ *
+ * The ring of CPU n, for n below CPUS, is at offset n * (page size +
+ * RING_BYTES): one page that starts with struct dperf_ring_page, then the
+ * data. A CPU that can never come online has no ring, and mmap fails with
+ * ENXIO. Head and tail count bytes and never wrap; the data does, at any
+ * multiple of eight bytes, also in the middle of an event.
+ *
+ * The module writes an event, then stores head with release semantics. The
+ * reader loads head with acquire semantics, copies what lies before it, then
+ * stores tail with release semantics, which the module's acquire load pairs
+ * with. The module reads nothing else from the mapping, and a nonsensical tail
+ * costs the reader its events and no more.
+ */
+#ifndef _UAPI_DPERF_H
+#define _UAPI_DPERF_H
+
+#include <linux/types.h>
+
+#define DPERF_NAME		"dperf"
+#define DPERF_ABI		1
+
+#define DPERF_MAX_DISKS		64
+#define DPERF_MIN_RING_BYTES	(4U << 10)
+#define DPERF_MAX_RING_BYTES	(1U << 30)
+#define DPERF_MAX_TOTAL_BYTES	(4ULL << 30)
+
+enum dperf_cmd {
+	DPERF_CMD_UNSPEC,
+	DPERF_CMD_INFO,
+	DPERF_CMD_START,
+	DPERF_CMD_ENROL,
+	DPERF_CMD_STOP,
+	DPERF_CMD_STATS,
+};
+
+enum dperf_attr {
+	DPERF_A_UNSPEC,
+	DPERF_A_PAD,
+	DPERF_A_ABI,		/* u32 */
+	DPERF_A_VERSION,	/* string */
+	DPERF_A_OWNER,		/* u32: the process that holds the capture */
+	DPERF_A_FD,		/* u32: an open /dev/dperf */
+	DPERF_A_RING_BYTES,	/* u32: per CPU, a power of two and whole pages */
+	DPERF_A_FLAGS,		/* u32: DPERF_F_* */
+	DPERF_A_DISK,		/* nested: enum dperf_disk_attr */
+	DPERF_A_CPUS,		/* u32 */
+	DPERF_A_HOOKS,		/* u32: DPERF_HOOK_* */
+	DPERF_A_COSTS,		/* struct dperf_cost[DPERF_EV_COUNT] */
+	DPERF_A_TIME,		/* u64: CLOCK_MONOTONIC, in nanoseconds */
+	DPERF_A_PID,		/* u32 */
+	DPERF_A_LOST,		/* u64: events that found their ring full */
+	DPERF_A_MISSED,		/* u64: probes that could not run */
+	__DPERF_A_LAST
+};
+
+#define DPERF_A_MAX (__DPERF_A_LAST - 1)
+
+enum dperf_disk_attr {
+	DPERF_DISK_A_UNSPEC,
+	DPERF_DISK_A_FD,	/* u32: an open block device */
+	DPERF_DISK_A_HIDDEN,	/* string: trace this hidden path of that device instead */
+	__DPERF_DISK_A_LAST
+};
+
+#define DPERF_DISK_A_MAX (__DPERF_DISK_A_LAST - 1)
+
+#define DPERF_F_FULL		(1U << 0)	/* every hook, not block tracepoints alone */
+#define DPERF_F_TSC		(1U << 1)	/* the clock source is the TSC */
+#define DPERF_F_ALL		(DPERF_F_FULL | DPERF_F_TSC)
+
+#define DPERF_HOOK_BLOCK	(1U << 0)
+#define DPERF_HOOK_SUBMIT	(1U << 1)
+#define DPERF_HOOK_IRQ		(1U << 2)
+#define DPERF_HOOK_IPI		(1U << 3)
+#define DPERF_HOOK_SCHED	(1U << 4)
+#define DPERF_HOOK_ATA		(1U << 5)
+#define DPERF_HOOK_SCSI		(1U << 6)
+#define DPERF_HOOK_NVME		(1U << 7)
+
+/* Head and tail have different writers, so each has a cache line of its own. */
+struct dperf_ring_page {
+	__u64 head;
+	__u64 pad[15];
+	__u64 tail;
+};
+
+#endif /* _UAPI_DPERF_H */

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Events, as they lie in a ring and, unchanged, in a capture file. Saved
+ * captures stay readable, so a layout or a number here never changes: add a
+ * type instead, and raise the capture format's version.
+ *
+ * Bios, requests, work items and handlers are named by 32-bit ids, which are
+ * their addresses masked with a key that is never shown. The kernel reuses
+ * addresses at once, so an id means something only together with the time.
+ */
+#ifndef _UAPI_DPERF_EVENT_H
+#define _UAPI_DPERF_EVENT_H
+
+#include <linux/types.h>
+
+/*
+ * Every event starts with a 64-bit head: its type in bits 0-7, a small
+ * argument in bits 8-15, and above that the low 48 bits of CLOCK_MONOTONIC in
+ * nanoseconds.
+ */
+#define DPERF_HEAD(type, arg, time)	((__u64)(time) << 16 | (__u64)(arg) << 8 | (type))
+#define DPERF_HEAD_TYPE(head)		((__u8)(head))
+#define DPERF_HEAD_ARG(head)		((__u8)((head) >> 8))
+
+enum dperf_event_type {		/* layout	argument */
+	DPERF_EV_GAP = 1,	/* bare: events after this one were dropped */
+	DPERF_EV_TASK,		/* task		DPERF_TASK_* */
+	DPERF_EV_QUEUE,		/* queue	disk */
+	DPERF_EV_SPLIT,		/* pair: the front, the remainder */
+	DPERF_EV_GETRQ,		/* pair: the bio */
+	DPERF_EV_ISSUE,		/* issue	disk */
+	DPERF_EV_UNISSUED,	/* issue	disk; it ends without being issued */
+	DPERF_EV_MEMBER,	/* pair: the request about to be named, a further bio of it */
+	DPERF_EV_REQUEUE,	/* pair: the request */
+	DPERF_EV_COMPLETE,	/* pair: the request, its error	enum dperf_extent */
+	DPERF_EV_STACK_QUEUE,	/* stack	disk */
+	DPERF_EV_STACK_REMAP,	/* stack	the disk that it came from */
+	DPERF_EV_STACK_END,	/* pair: the bio, its error */
+	DPERF_EV_SUBMIT_ENTER,	/* pair: pid	disk */
+	DPERF_EV_SUBMIT_INNER,	/* bare: one submit routine calls another */
+	DPERF_EV_SUBMIT_EXIT,	/* bare		1 if the batch is handed over */
+	DPERF_EV_DONE,		/* pair: the request that its driver has finished */
+	DPERF_EV_ENTER,		/* pair: pid, number	enum dperf_context | DPERF_CONTEXT_HARD */
+	DPERF_EV_EXIT,		/* exit		enum dperf_context */
+	DPERF_EV_RAISE,		/* bare		softirq */
+	DPERF_EV_WORK,		/* pair: the work item queued, pid	enum dperf_queuer */
+	DPERF_EV_SWITCH,	/* pair: previous pid, next pid	1 if the previous sleeps */
+	DPERF_EV_WAKE,		/* pair: pid */
+	DPERF_EV_ATA_COMMAND,	/* pair: the request	enum dperf_protocol */
+	DPERF_EV_ATA_SERVE,	/* pair: the request */
+	DPERF_EV_COPY_BEGIN,	/* pair: the request */
+	DPERF_EV_COPY_END,	/* pair: 0, the number of sectors after the first */
+	DPERF_EV_COPY_SECTOR,	/* never stored: it has a cost, and no stamp */
+	DPERF_EV_COUNT
+};
+
+/* What a probe costs, on either side of the instant that it stamps. */
+struct dperf_cost {
+	__u32 before_ns;
+	__u32 after_ns;
+};
+
+struct dperf_ev_bare {
+	__u64 head;
+};
+
+struct dperf_ev_pair {
+	__u64 head;
+	__u32 a;
+	__u32 b;
+};
+
+#define DPERF_TASK_KERNEL	(1U << 0)
+#define DPERF_TASK_WORKER	(1U << 1)	/* of a workqueue */
+
+/* Comes before the first event on this CPU that needs the task's name. */
+struct dperf_ev_task {
+	__u64 head;
+	__u32 pid;
+	__u32 tgid;
+	char comm[16];
+};
+
+#define DPERF_BIO_FLUSH		(1U << 0)	/* asks for a cache flush, before or after */
+#define DPERF_BIO_WRITEBACK	(1U << 1)	/* the kernel is cleaning the page cache */
+
+struct dperf_ev_queue {
+	__u64 head;
+	__u32 bio;
+	__u32 pid;
+	__u32 work;		/* the work item that submits it, or 0 */
+	__u16 flags;		/* DPERF_BIO_* */
+	__u16 partition;
+};
+
+enum dperf_op {
+	DPERF_OP_READ,
+	DPERF_OP_WRITE,
+	DPERF_OP_FLUSH,
+	DPERF_OP_DISCARD,
+	DPERF_OP_PASSTHROUGH,
+	DPERF_OP_OTHER,
+};
+
+#define DPERF_RQ_POLLED		(1U << 0)
+#define DPERF_RQ_SYNC		(1U << 1)
+#define DPERF_RQ_META		(1U << 2)
+#define DPERF_RQ_FUA		(1U << 3)
+#define DPERF_RQ_AHEAD		(1U << 4)
+
+struct dperf_ev_issue {
+	__u64 head;
+	__u32 rq;
+	__u32 bio;		/* the first, or 0 */
+	__u64 sector;
+	__u32 bytes;
+	__u16 op;		/* enum dperf_op */
+	__u16 flags;		/* DPERF_RQ_* */
+};
+
+enum dperf_extent {
+	DPERF_EXTENT_FINAL,
+	DPERF_EXTENT_PART,	/* some bytes are left */
+	DPERF_EXTENT_DATA,	/* all bytes, but it may yet wait for a flush */
+};
+
+/* A bio on a disk that has no requests: dm, md, a multipath head, a RAM disk. */
+struct dperf_ev_stack {
+	struct dperf_ev_queue queue;
+	__u64 sector;		/* on the disk that the argument names */
+	__u32 bytes;
+	__u16 op;		/* enum dperf_op */
+	__u16 pad;
+};
+
+enum dperf_context {		/* its number */
+	DPERF_CONTEXT_SUBMIT,
+	DPERF_CONTEXT_IRQ,	/* the interrupt line */
+	DPERF_CONTEXT_TIMER,
+	DPERF_CONTEXT_IPI,
+	DPERF_CONTEXT_SOFTIRQ,	/* the vector */
+	DPERF_CONTEXT_WORK,	/* the work item's id */
+};
+
+#define DPERF_CONTEXT_HARD	(1U << 7)	/* it runs in a hard interrupt */
+#define DPERF_SOFTIRQ_BLOCK	4
+
+struct dperf_ev_exit {
+	__u64 head;
+	__u32 source;		/* the handler's id if it claimed the interrupt, or 0 */
+	__u32 thread;		/* the handler's thread, if it is to be woken */
+	__u32 foreign;		/* requests of other disks that it served */
+	__u32 pad;
+};
+
+enum dperf_queuer {
+	DPERF_QUEUER_DRIVER,	/* the innermost context, on a driver's behalf */
+	DPERF_QUEUER_PROCESS,	/* a process, which may be having its I/O submitted */
+};
+
+enum dperf_protocol {
+	DPERF_PROTOCOL_UNKNOWN,
+	DPERF_PROTOCOL_NODATA,
+	DPERF_PROTOCOL_PIO,
+	DPERF_PROTOCOL_DMA,
+	DPERF_PROTOCOL_NCQ,
+};
+
+#endif /* _UAPI_DPERF_EVENT_H */

@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _UAPI_DPERF_VERSION_H
+#define _UAPI_DPERF_VERSION_H
+
+#define DPERF_VERSION "1.0.0"
+
+#endif /* _UAPI_DPERF_VERSION_H */

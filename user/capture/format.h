@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The layout of a capture file. docs/capture-format.md is its manual. */
+#ifndef DPERF_CAPTURE_FORMAT_H
+#define DPERF_CAPTURE_FORMAT_H
+
+#include "system/base.h"
+#include "uapi/event.h"
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "captures are little-endian, and dperf does not swap bytes"
+#endif
+
+#define FORMAT_MAGIC		"\211dperf\r\n"
+#define FORMAT_VERSION		1
+
+#define FORMAT_MAX_EVENTS_BYTES	(64U << 10)
+#define FORMAT_MAX_TEXT_BYTES	(16U << 20)
+
+/* A stream is a CPU's number, or one of these. */
+#define STREAM_MAX_CPUS		8192
+#define STREAM_CONTROL		STREAM_MAX_CPUS
+#define STREAM_THREAD(index)	(STREAM_CONTROL + 1 + (index))
+
+struct file_header {
+	char magic[8];
+	u32 version;
+	u32 pad;
+};
+
+enum chunk_type {
+	CHUNK_SETUP = 1,	/* JSON; the first chunk */
+	CHUNK_EVENTS,		/* the next bytes of one stream */
+	CHUNK_ROUND,		/* struct round */
+	CHUNK_WINDOW,		/* JSON */
+	CHUNK_OUTCOME,		/* JSON; the last chunk */
+};
+
+struct chunk_header {
+	u16 type;
+	u16 stream;
+	u32 bytes;
+	u32 sum;		/* of the payload */
+	u32 check;		/* of the three words above */
+};
+
+/* Follows the chunks of one visit to every ring. */
+struct round {
+	u64 start_ns;		/* whatever was published before this is in the file */
+	u64 end_ns;		/* by now each ring had room again */
+};
+
+/* The tool's own events, which have the same head as the module's. */
+enum user_event_type {		/* layout	argument */
+	EV_WINDOW_OPEN = 128,	/* pair: index */
+	EV_WINDOW_CLOSE,	/* pair: index */
+	EV_THREAD,		/* pair: the id of the thread that now writes this stream */
+	EV_CALL_BEGIN,		/* bare */
+	EV_CALL_END,		/* call		enum op */
+	EV_CALL_ASYNC,		/* async	enum op */
+};
+
+struct ev_call {
+	u64 head;
+	u32 bytes;
+	u32 pad;
+};
+
+struct ev_async {
+	struct ev_call call;
+	u64 duration_ns;
+};
+
+union event_body {
+	u64 head;
+	struct dperf_ev_pair pair;
+	struct dperf_ev_task task;
+	struct dperf_ev_queue queue;
+	struct dperf_ev_issue issue;
+	struct dperf_ev_stack stack;
+	struct dperf_ev_exit exit;
+	struct ev_call call;
+	struct ev_async async;
+};
+
+/* By type; 0 for one that does not exist. */
+extern const u8 event_bytes[256];
+
+struct chunk_header chunk_header_make(enum chunk_type type, unsigned int stream,
+				      const void *payload, size_t bytes);
+bool chunk_header_is_sound(const struct chunk_header *header);
+u32 chunk_sum(const void *payload, size_t bytes);
+
+#endif /* DPERF_CAPTURE_FORMAT_H */

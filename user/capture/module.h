@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The conversation with dperf.ko, which uapi/dperf.h describes. */
+#ifndef DPERF_CAPTURE_MODULE_H
+#define DPERF_CAPTURE_MODULE_H
+
+#include "capture/meta.h"
+
+struct module;
+
+struct module_info {
+	u32 abi;
+	char version[32];
+	u32 owner;		/* the process that holds a capture, or 0 */
+};
+
+/* Needs no privilege. -ENOENT if the module is not loaded. */
+int module_query(struct module_info *info);
+
+/*
+ * Attaches the probes to the setup's disks and fills in setup->probe. A
+ * @ring_bytes of 0 asks for the default. -EBUSY if another capture runs.
+ */
+int module_start(struct module **out, struct setup *setup, u64 ring_bytes);
+/* Any thread may enrol itself, at any time. */
+int module_enrol(struct module *module, u32 *tid);
+int module_stop(struct module *module);
+int module_count(struct module *module, struct outcome *outcome);
+void module_close(struct module *module);
+
+/* NULL for a CPU that can never come online. */
+struct ring *module_ring(struct module *module, unsigned int cpu);
+
+#endif /* DPERF_CAPTURE_MODULE_H */

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Writes a capture. A thread of the recorder's own, with all signals blocked,
+ * drains the module's rings and the workload's call logs into the file.
+ */
+#ifndef DPERF_CAPTURE_RECORDER_H
+#define DPERF_CAPTURE_RECORDER_H
+
+#include "capture/calls.h"
+#include "capture/meta.h"
+
+struct recorder;
+
+/*
+ * @fd is an empty regular file, and stays the caller's. With DETAIL_NONE the
+ * module is left alone and only calls are recorded. @setup gets its probe part
+ * filled in, and must outlive the recorder. If this fails before the module
+ * has started, nothing has been written to @fd.
+ */
+int recorder_start(struct recorder **out, int fd, struct setup *setup, u64 ring_bytes);
+
+/*
+ * Gives the calling thread the log of workload thread @index, below
+ * META_MAX_THREADS. A later thread may take over an index. The log is the
+ * recorder's. Call this outside a window: it talks to the module.
+ */
+int recorder_enrol(struct recorder *recorder, unsigned int index, struct call_log **log);
+
+/* One thread opens and closes windows. Closing fills in index, start and end. */
+void recorder_open_window(struct recorder *recorder);
+int recorder_close_window(struct recorder *recorder, struct window *window);
+
+/*
+ * Cheap, for any thread. True once there is no point in going on: the file
+ * cannot be written, or a disk has vanished. recorder_finish() says which.
+ */
+bool recorder_has_ended(const struct recorder *recorder);
+
+/*
+ * Stops the module, adds its counters to @outcome, writes that and frees the
+ * recorder. A vanished disk is a warning in @outcome, not an error. After an
+ * error the file reads as a truncated capture.
+ */
+int recorder_finish(struct recorder *recorder, struct outcome *outcome);
+
+#endif /* DPERF_CAPTURE_RECORDER_H */

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The module's events, straight into a timeline, with no file and no thread. */
+#ifndef DPERF_TIMELINE_LIVE_H
+#define DPERF_TIMELINE_LIVE_H
+
+#include "timeline/timeline.h"
+
+/* How often to poll, for rings of the default size. Records come about that much late. */
+#define LIVE_POLL_NS (20 * NSEC_PER_MSEC)
+
+struct live;
+
+/* As for recorder_start(). There are no windows: every record has NO_WINDOW. */
+int live_start(struct live **out, struct setup *setup, u64 ring_bytes,
+	       const struct timeline_sink *sink);
+int live_poll(struct live *live);
+/* Detaches the probes and delivers all that is left. */
+int live_stop(struct live *live);
+/* The totals so far. Only the counters of @outcome are touched. */
+int live_count(struct live *live, struct timeline_counts *counts, struct outcome *outcome);
+void live_free(struct live *live);
+
+#endif /* DPERF_TIMELINE_LIVE_H */

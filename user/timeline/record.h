@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the timeline makes of the events. docs/stages.md defines the stages.
+ * All times are nanoseconds on CLOCK_MONOTONIC. A record, and all that it
+ * points to, lasts only as long as the callback that is given it.
+ */
+#ifndef DPERF_TIMELINE_RECORD_H
+#define DPERF_TIMELINE_RECORD_H
+
+#include "capture/meta.h"
+
+enum stage {
+	STAGE_BLOCK,
+	STAGE_QUEUE,
+	STAGE_SUBMIT,
+	STAGE_IRQ,
+	STAGE_WORKER,
+	STAGE_COMPLETE,
+	STAGE_DEVICE,
+	STAGE_UNATTRIBUTED,
+	STAGE_PROBE,
+	/* Only calls have these. */
+	STAGE_KERNEL,
+	STAGE_WAKE,
+	STAGE_RUNNABLE,
+	STAGE_INDIRECT,
+	STAGE_BLOCKED,
+	STAGE_COUNT
+};
+
+#define REQUEST_STAGE_COUNT STAGE_KERNEL
+
+extern const char *const stage_names[STAGE_COUNT];
+
+/* Whether a capture in this detail can see the stage at all. If not, it is null, never zero. */
+bool stage_is_measured(enum stage stage, enum detail detail);
+
+/*
+ * A record's segments follow each other without a gap from its start to its
+ * end. None has STAGE_PROBE: that time is spread within them.
+ */
+struct segment {
+	u64 start, end;
+	u64 probe_ns;
+	u64 rank;		/* the timeline's own */
+	enum stage stage;
+};
+
+#define NO_WINDOW UINT32_MAX
+
+enum origin_kind {
+	ORIGIN_PROCESS,
+	ORIGIN_TOOL,		/* our own workload */
+	ORIGIN_CAPTURE,		/* our own writes to the capture file */
+	ORIGIN_WRITEBACK,
+	ORIGIN_KERNEL,		/* any other kernel thread: the journal, a resync */
+	ORIGIN_UNKNOWN,		/* no bio tells: passthrough, and flushes */
+	ORIGIN_COUNT
+};
+
+extern const char *const origin_names[ORIGIN_COUNT];
+
+/* The name ends in a NUL, but may hold any other bytes. The idle task has pid 0. */
+struct process {
+	u32 pid, tid;
+	char comm[16];
+};
+
+struct origin {
+	enum origin_kind kind;
+	struct process process;
+};
+
+/* One that the driver was given. */
+struct request {
+	u64 id;			/* from 1 up, in order of issue */
+	u64 call;		/* the id of the call that made it, or 0 */
+	u32 window;		/* in which it started, or NO_WINDOW */
+	u8 disk;		/* an index into the setup's disks */
+	enum op op;
+	u16 flags;		/* DPERF_RQ_* */
+	u64 sector;		/* relative to the partition, if that is what was chosen */
+	u32 bytes;
+	struct origin origin;	/* of its first bio, at the top of any stack */
+	int error;		/* the first, as a positive errno value, or 0 */
+	u32 merges, splits, requeues;
+	u32 depth;		/* requests with the driver at its issue, itself included */
+	u16 queue_cpu, issue_cpu, end_cpu;
+	enum dperf_protocol protocol;
+
+	u64 start, getrq, issue, end;
+	u64 stage_ns[REQUEST_STAGE_COUNT];	/* they add up to end - start */
+	const struct segment *segments;
+	size_t nr_segments;
+
+	/* Its share of the driver's CPU time, less the probes'. DETAIL_FULL only. */
+	u64 cpu_ns;
+	u64 irq_cpu_ns, copy_ns, after_completion_ns;	/* parts of cpu_ns, which overlap */
+	u64 probe_cpu_ns;	/* what was taken out of cpu_ns */
+	double interrupts;	/* one that serves n requests counts 1/n for each */
+};
+
+/* A read, write or fsync of our own workload. It comes after the requests that it made. */
+struct call {
+	u64 id;			/* from 1 up */
+	u32 window;
+	u32 thread;		/* the workload's index */
+	u32 tid;
+	enum op op;
+	u32 bytes;
+	u64 start, end;
+	/* False without the module, for one of several in flight, and across lost events. */
+	bool staged;
+	u64 stage_ns[STAGE_COUNT];
+	const struct segment *segments;
+	size_t nr_segments;
+	u32 requests;
+	u64 last_request;	/* the id of the last one that it waited for, or 0 */
+};
+
+/* A bio on a disk that has no requests. */
+struct stacked_bio {
+	u32 window;
+	u8 disk;
+	enum op op;
+	u64 sector;
+	u32 bytes;
+	struct origin origin;
+	int error;
+	u64 start, end;
+	/* If anything was seen below it: the time before the first of that, and after the last. */
+	bool has_members;
+	u64 own_ns;
+};
+
+enum activity_kind {
+	ACTIVITY_SUBMIT,
+	ACTIVITY_IRQ,
+	ACTIVITY_TIMER,
+	ACTIVITY_IRQ_THREAD,
+	ACTIVITY_IPI,
+	ACTIVITY_SOFTIRQ,
+	ACTIVITY_WORKER,
+	ACTIVITY_COUNT
+};
+
+extern const char *const activity_names[ACTIVITY_COUNT];
+
+/* One run of a driver's code. It comes before the requests that it served. */
+struct activity {
+	enum activity_kind kind;
+	u32 number;		/* the interrupt line or softirq vector */
+	u16 cpu;
+	u64 start, end;
+	u64 cpu_ns;		/* less nested activities and probes */
+	/* The task that it ran in or, if it interrupts, that lost this time. */
+	struct process process;
+	bool interrupts_task;	/* a hard or soft interrupt, on a CPU that was not idle */
+	const struct served {
+		u64 request;
+		u32 window;
+		u8 disk;
+		enum op op;
+	} *served;		/* at least one */
+	size_t nr_served;
+	size_t nr_others;	/* requests beyond these that share its cost */
+};
+
+/* A task that a request's completion woke. It comes when the task runs. */
+struct wakeup {
+	u64 request;
+	struct process process;
+	u16 cpu;
+	u64 woken, running;
+};
+
+struct timeline_counts {
+	u64 requests;		/* that the driver was given, in a window or not */
+	u64 bytes;
+	u64 unmatched;		/* left out: some of their events were lost */
+	u64 cut;		/* left out: in flight when the capture started or stopped */
+	u64 gaps;		/* times that a ring was full */
+};
+
+#endif /* DPERF_TIMELINE_RECORD_H */
