@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A tally takes in records. A breakdown is what they come to: BREAKDOWN in the
+ * JSON. Here and in all results, a double that was not measured is NAN.
+ */
+#ifndef DPERF_ANALYSIS_BREAKDOWN_H
+#define DPERF_ANALYSIS_BREAKDOWN_H
+
+#include <math.h>
+
+#include "analysis/histogram.h"
+#include "timeline/record.h"
+
+#define PROTOCOL_COUNT		(DPERF_PROTOCOL_NCQ + 1)
+#define TALLY_MAX_VICTIMS	64
+
+extern const char *const protocol_names[PROTOCOL_COUNT];
+
+static inline double quotient(double dividend, double divisor)
+{
+	return divisor > 0 ? dividend / divisor : NAN;
+}
+
+struct request_counts {
+	u64 requests, bytes;
+	u64 merges, splits, flushes, requeues, errors, polled;
+	u64 protocols[PROTOCOL_COUNT];
+};
+
+/* A process that lost time to the driver's interrupts. */
+struct victim {
+	struct process process;
+	u64 irq_ns;
+};
+
+struct victims {
+	ARRAY(struct victim) list;
+	u64 others_ns;		/* of the least hurt, for whom the list had no room */
+};
+
+struct stage_tally {
+	struct histogram total, stages[STAGE_COUNT];
+	struct histogram unstaged;	/* the totals of those that have no stages */
+};
+
+/* All zeroes is an empty one. */
+struct tally {
+	struct stage_tally request, call;
+	struct request_counts counts;
+	u64 cpu_ns, irq_cpu_ns, copy_ns, after_completion_ns, probe_cpu_ns;
+	double interrupts;
+	u64 depth_sum;
+	u32 depth_max;
+	struct victims interrupted;
+};
+
+int tally_add_request(struct tally *tally, const struct request *request);
+int tally_add_call(struct tally *tally, const struct call *call);
+/* It counts as a request with no stages. */
+int tally_add_bio(struct tally *tally, const struct stacked_bio *bio);
+/* One served request's share of an activity, if that interrupted a task. */
+int tally_add_interruption(struct tally *tally, const struct activity *activity);
+int tally_merge(struct tally *into, const struct tally *from);
+/* It is empty afterwards, and can be used again. */
+void tally_free(struct tally *tally);
+
+/*
+ * Where some have stages and some have none, @total covers only the former, so
+ * that the stages still add up to it, and @left_out counts the rest.
+ */
+struct latency {
+	struct summary total;
+	u64 left_out;
+	bool staged;
+	struct summary stages[STAGE_COUNT];	/* a count of 0: not measured */
+	double shares[STAGE_COUNT];		/* of the total, from 0 to 1 */
+};
+
+/* Per request, but for @total_cpu_ns. */
+struct driver_cost {
+	double cpu_ns, irq_ns, copy_ns, after_completion_ns, probe_ns;
+	double interrupts;
+	double total_cpu_ns;
+};
+
+struct breakdown {
+	struct latency request, call;
+	struct driver_cost driver;
+	struct request_counts counts;
+	double mean_bytes;
+	double depth_at_issue, max_depth;
+	bool knows_interrupted;
+	struct victims interrupted;	/* the worst hit first */
+};
+
+int breakdown_make(struct breakdown *breakdown, const struct tally *tally, enum detail detail);
+void breakdown_free(struct breakdown *breakdown);
+
+/* Whether a stage's time is the driver's. */
+static inline bool stage_is_drivers(enum stage stage)
+{
+	return stage >= STAGE_SUBMIT && stage <= STAGE_COMPLETE;
+}
+
+/* The stages in the order in which a call goes through them. */
+extern const enum stage stage_order[STAGE_COUNT];
+
+#endif /* DPERF_ANALYSIS_BREAKDOWN_H */

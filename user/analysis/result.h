@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Every figure of one capture. Printers show it and compute nothing. A double
+ * that was not measured is NAN. docs/json.md says what each figure means.
+ */
+#ifndef DPERF_ANALYSIS_RESULT_H
+#define DPERF_ANALYSIS_RESULT_H
+
+#include "analysis/breakdown.h"
+#include "analysis/filter.h"
+#include "timeline/timeline.h"
+
+#define PAGE_BYTES		4096.0
+/* The raw-disk time of the disk that scores 1, and the CPU test's on the CPU that does. */
+#define SCORE_RAW_DISK_NS	118977.7e6
+#define SCORE_CPU_TEST_NS	10000e6
+
+struct time_split {
+	double elapsed_ns, raw_disk_ns, host_ns, idle_ns;	/* the last three add up */
+	double driver_cpu_ns;
+};
+
+/* One repeat, or one slice of a trace. Requests are not independent samples; these nearly are. */
+struct block {
+	u32 repeat, point;
+	struct time_split time;
+	u64 requests, bytes, request_ns, stage_ns[REQUEST_STAGE_COUNT];
+	u64 driver_ns;		/* the driver's CPU time */
+	u64 own_driver_ns;	/* for the workload's own requests, up to their completion */
+	double interrupts;
+	u64 calls, call_ns;
+	u64 transfers, transfer_bytes;
+	double accounted_ns, measured_ns, soaked_ns;	/* all CPU time, three ways */
+};
+
+struct disk_result {
+	const struct disk *disk;
+	struct breakdown breakdown;
+	struct summary own;	/* a stack's time above its members */
+};
+
+struct op_result {
+	enum op op;
+	struct breakdown breakdown;
+};
+
+/* Reads and writes only, as are the request sizes. */
+struct size_class {
+	u32 min_bytes, max_bytes;
+	struct breakdown breakdown;
+};
+
+struct request_size {
+	u32 bytes;
+	u64 requests;
+	double share;
+};
+
+/* All write-back is one of these, with no process, and so is all of unknown origin. */
+struct process_result {
+	struct origin origin;
+	bool has_process;
+	bool others;		/* the least busy, for whom the table had no room */
+	struct breakdown breakdown;
+};
+
+enum direction { DIRECTION_WRITE, DIRECTION_READ, DIRECTION_COUNT };
+
+struct phase_result {
+	double ns, min_ns, max_ns;	/* the median over the repeats, and their range */
+	struct breakdown breakdown;
+};
+
+struct thread_result {
+	struct record_spec records;
+	struct phase_result phases[DIRECTION_COUNT];
+};
+
+struct run_result {
+	ARRAY(struct thread_result) threads;
+	size_t repeats;
+	double min_elapsed_ns, max_elapsed_ns;
+	double disk_read_share;
+	double cpu_test_ns, cpu_performance;
+	double score;
+	const char *no_score;		/* why there is none */
+	bool score_from_slope;
+	double slope_raw_disk_ns, slope_score;
+};
+
+enum cpu_source { CPU_MEASURED, CPU_SOAKED, CPU_ACCOUNTED, CPU_SOURCE_COUNT };
+
+struct point_result {
+	struct sweep_point point;
+	size_t series;		/* points that differ only in size share it; from 0 up */
+	size_t repeats;
+	u64 transfers, bytes;
+	double elapsed_ns, user_ns, system_ns;
+	double bytes_per_s, iops;
+	double disk_read_share;
+	double cpu_ns[CPU_SOURCE_COUNT];	/* per transfer */
+	enum cpu_source cpu_source;		/* the best of them, which the next three use */
+	double cpu_utilisation, clocks_per_byte, cpu_percent_per_mb_s;
+	double driver_ns, interrupts;		/* per transfer; what the driver's fit is over */
+	struct breakdown breakdown;
+};
+
+struct sweep_result {
+	ARRAY(struct point_result) points;
+	double syscall_ns;
+	double zero_fixed_ns, zero_per_page_ns;	/* reading /dev/zero */
+};
+
+enum cost { COST_DRIVER, COST_CPU, COST_LATENCY, COST_COUNT };
+enum linearity { LINEARITY_UNKNOWN, LINEARITY_LINE, LINEARITY_BENT };
+
+struct fit_point {
+	double bytes, ns, fitted_ns;
+};
+
+struct fit_repeat {
+	double fixed_ns, per_page_ns;
+};
+
+/* cost = fixed + per page * bytes / PAGE_BYTES */
+struct cost_fit {
+	enum cost cost;
+	struct sweep_point series;	/* without a size; of a run, only the op and I/O mode */
+	enum cpu_source cpu_source;	/* COST_CPU */
+	double fixed_ns, per_page_ns;
+	double fixed_ci95_ns, per_page_ci95_ns;		/* half of the interval's width */
+	double r2;
+	enum linearity linearity;
+	double step_from_bytes, step_to_bytes, step_ns;	/* where it bends most */
+	ARRAY(struct fit_point) points;			/* by size */
+	ARRAY(struct fit_repeat) repeats;
+};
+
+struct result {
+	const struct setup *setup;
+	struct filter filter;
+	struct timeline_counts counts;
+	u64 lost_events, missed_probes;
+	bool truncated;			/* those two are not known, then */
+
+	struct breakdown all;
+	struct histogram request_latency, call_latency;
+	const char *no_stages;		/* why requests have none, or NULL */
+	const char *no_raw_disk;	/* why there is no raw-disk time, or NULL */
+	struct time_split time;		/* of a run, its median repeat's */
+	double measured_ns;		/* all windows together */
+	double raw_disk_share, host_share, idle_share;
+	double mean_depth, iops, bytes_per_s;
+	double cpu_percent_per_mb_s;	/* the driver's */
+	u64 foreign_requests;		/* run and sweep: those of other processes */
+
+	ARRAY(struct disk_result) disks;
+	ARRAY(struct op_result) ops;
+	ARRAY(struct size_class) size_classes;
+	ARRAY(struct request_size) request_sizes;	/* the most common first */
+	ARRAY(struct process_result) processes;		/* the busiest first */
+	ARRAY(struct block) blocks;
+	ARRAY(struct cost_fit) fits;
+	struct run_result run;
+	struct sweep_result sweep;
+
+	char *conclusion;
+	struct outcome notes;		/* its warnings: the capture's, then the analysis's */
+};
+
+extern const char *const direction_names[DIRECTION_COUNT];
+extern const char *const cpu_source_names[CPU_SOURCE_COUNT];
+extern const char *const cost_names[COST_COUNT];
+
+/* @filter may be NULL. The capture must outlive the result. Free it either way. */
+int result_make(struct result *result, const struct capture *capture,
+		const struct filter *filter);
+void result_free(struct result *result);
+
+#endif /* DPERF_ANALYSIS_RESULT_H */

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Quantities in words, to three figures. Each is returned by value, so that
+ * units_time(ns).text can be an argument. NAN is "n/a".
+ */
+#ifndef DPERF_ANALYSIS_UNITS_H
+#define DPERF_ANALYSIS_UNITS_H
+
+#include "system/base.h"
+
+struct quantity {
+	char text[48];
+};
+
+struct quantity units_number(double value);	/* 0.25, 12.3, 1,234 */
+struct quantity units_count(double count);	/* 12,800 */
+struct quantity units_time(double ns);		/* 840 ns, 4.10 µs, 1.20 s */
+struct quantity units_micros(double ns);	/* in µs, without the unit */
+struct quantity units_bytes(double bytes);	/* 512 B, 4 KiB, 1.50 MiB */
+struct quantity units_rate(double bytes_per_s);	/* 19.0 MB/s */
+struct quantity units_percent(double share);	/* 0.4%, 37% */
+
+static inline const char *units_plural(double count)
+{
+	return count == 1 ? "" : "s";
+}
+
+#endif /* DPERF_ANALYSIS_UNITS_H */
