@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "system/error.h"
+#include "uapi/version.h"
+
+static const struct {
+	const char *name, *operands, *summary;
+	int (*main)(int argc, char **argv);
+} commands[] = {
+	{ "run", "[TARGET]", "the five-thread record test (the default)", NULL },
+	{ "sweep", "[TARGET]", "cost per transfer: fixed + per 4 KiB page", NULL },
+
+	{ "trace", "-d DISK... [-- COMMAND...]", "capture any workload", NULL },
+	{ "watch", "[DISK...]", "live view", NULL },
+
+	{ "report", "FILE", "analyse or convert a capture", NULL },
+	{ "compare", "FILE FILE...", "captures side by side", NULL },
+	{ "fit", "FILE...", "least squares over a CSV or captures", NULL },
+
+	{ "check", "[TARGET]", "what can be measured here", NULL },
+};
+
+static int help_print(void)
+{
+	puts("Usage: " PROGRAM " [COMMAND] [FLAG...] [ARGUMENT...]\n\n"
+	     "Splits the time of each block request into driver and disk.\n");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		printf("  %-7s %-26s  %s\n", commands[i].name, commands[i].operands,
+		       commands[i].summary);
+	puts("\nTARGET is a folder (default .), a block device or a file. A device or a file\n"
+	     "is only read, unless --overwrite is given. '" PROGRAM " COMMAND --help' lists\n"
+	     "a command's flags, and --version prints the version.\n\n"
+	     "Example:\n  sudo " PROGRAM " /mnt/data");
+	return EXIT_OK;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	const char *word = argc > 1 ? argv[1] : ".";
+
+	if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"))
+		return help_print();
+	if (!strcmp(word, "--version") || !strcmp(word, "-V")) {
+		puts(PROGRAM " " DPERF_VERSION);
+		return EXIT_OK;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(word, commands[i].name) && commands[i].main)
+			return commands[i].main(argc - 1, argv + 1);
+	if (commands[0].main && (*word == '-' || !strcmp(word, ".") || strchr(word, '/')))
+		return commands[0].main(argc, argv);
+	return error_usage("there is no command '%s'; '" PROGRAM " --help' lists them. To test a "
+			   "folder of that name, write ./%s", word, word);
+}
+
+static void signal_discard(int number)
+{
+}
+
+static void process_prepare(void)
+{
+	int fd;
+
+	/* Were one of the three closed, a disk could take its number and be sent our messages. */
+	do
+		fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	close_fd(&fd);
+
+	/* These become plain write errors. Unlike SIG_IGN, a handler does not outlive exec. */
+	signal(SIGPIPE, signal_discard);
+	signal(SIGXFSZ, signal_discard);
+	setlocale(LC_CTYPE, "");
+}
+
+int main(int argc, char **argv)
+{
+	const struct error *error = error_last();
+	int code;
+
+	process_prepare();
+	code = dispatch(argc, argv);
+	if ((fflush(stdout) || ferror(stdout)) && (code >= 0 || !error->exit_code))
+		code = error_errno("cannot write to standard output");
+	if (code >= 0)
+		return code;
+	if (code == -ECANCELED && !error->exit_code)
+		return EXIT_OK;
+	fprintf(stderr, PROGRAM ": %s\n", *error->text ? error->text : strerror(-code));
+	return error->exit_code ?: EXIT_FAILED;
+}

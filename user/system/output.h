@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Files that dperf writes. None is ever a device, a symbolic link or one of
+ * the command's own inputs. @inputs is a list of paths that ends with NULL, or
+ * is NULL itself.
+ */
+#ifndef DPERF_SYSTEM_OUTPUT_H
+#define DPERF_SYSTEM_OUTPUT_H
+
+#include <sys/types.h>
+
+#include "system/base.h"
+
+#define OUTPUT_PRIVATE	0600	/* captures */
+#define OUTPUT_PUBLIC	0666	/* less the umask */
+
+/* It has no name until it is committed, so a crash leaves nothing behind. */
+struct output {
+	int fd;			/* for reading and writing */
+	char *path;		/* NULL for a scratch file */
+	char *temporary;	/* its name meanwhile, where the file system insists on one */
+};
+
+#define OUTPUT_NONE { .fd = -1 }
+
+int output_open(struct output *output, const char *path, mode_t mode, const char *const *inputs);
+/* One that never gets a name, in $TMPDIR or else in a folder that is not on device @avoid. */
+int output_open_scratch(struct output *output, dev_t avoid);
+
+/* Gives the whole file its name in one step, replacing what had it. @output->fd stays open. */
+int output_commit(struct output *output);
+/*
+ * Keeps a file that could not be finished, and replaces nothing: if its name
+ * is taken, it becomes NAME.partial. @output->path then says which.
+ */
+int output_salvage(struct output *output);
+/* Discards the file unless it was committed or salvaged. */
+void output_close(struct output *output);
+
+/* Opens or creates a log, and returns its descriptor. */
+int output_open_append(const char *path, const char *const *inputs);
+/* Whether output_open() or output_open_append() would object to what is at @path. */
+int output_check(const char *path, const char *const *inputs);
+
+/* Returns the descriptor of a new file in @folder that has no name. */
+int unnamed_file_open(const char *folder);
+
+#endif /* DPERF_SYSTEM_OUTPUT_H */
