@@ -10,7 +10,9 @@
 #include "system/environment.h"
 #include "uapi/event.h"
 
-#define META_MAX_THREADS 256
+#define META_MAX_THREADS	256
+#define META_MAX_POINTS		1024
+#define META_MAX_REPEATS	10000
 
 enum command { COMMAND_RUN, COMMAND_SWEEP, COMMAND_TRACE, COMMAND_WATCH };
 enum detail { DETAIL_NONE, DETAIL_LIGHT, DETAIL_FULL };
@@ -152,6 +154,10 @@ char *outcome_encode(const struct outcome *outcome);
 int setup_decode(struct setup *setup, const char *text, size_t len);
 int window_decode(struct window *window, const struct setup *setup, const char *text, size_t len);
 int outcome_decode(struct outcome *outcome, const char *text, size_t len);
+
+/* For reports: null for what is not known, and members by name. @text makes each string. */
+struct json_object *environment_to_json(const struct environment *environment,
+					struct json_object *(*text)(const char *text));
 
 int __printf(3, 4) outcome_warn(struct outcome *outcome, const char *code, const char *fmt, ...);
 

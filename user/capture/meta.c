@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "capture/format.h"
+#include "capture/meta.h"
+#include "capture/meta_field.h"
+#include "system/error.h"
+
+const char *const command_names[] = { "run", "sweep", "trace", "watch" };
+const char *const detail_names[] = { "none", "light", "full" };
+const char *const io_mode_names[] = { "direct", "sync", "buffered" };
+const char *const pattern_names[] = { "seq", "random" };
+const char *const soak_names[] = { "none", "cpu", "memory" };
+const char *const target_kind_names[] = { "none", "folder", "file", "device" };
+const char *const op_names[] = { "read", "write", "flush", "discard", "passthrough", "other" };
+
+/* Room for any real figure, and for sums of a few without overflow. */
+#define LARGE		(1ULL << 60)
+#define YEAR_9999	253370764800ULL
+#define MAX_BASELINES	1024
+#define MAX_WARNINGS	1024
+
+/* Each row is about a member of the struct that OF names at that point. */
+#define MEMBER(member)	(((OF *)0)->member)
+#define ROW(member, kind_, ...)							\
+	{ .key = #member, .kind = kind_, .offset = offsetof(OF, member),	\
+	  .size = sizeof(MEMBER(member)), __VA_ARGS__ }
+
+#define BOOL(member)		ROW(member, FIELD_BOOL)
+#define RANGE(member, a, b)	ROW(member, FIELD_NUMBER, .least = a, .most = b)
+#define NUMBER(member)		RANGE(member, 0, LARGE)
+#define IF_KNOWN(member)	ROW(member, FIELD_NUMBER, .most = LARGE, .zero_is_null = true)
+#define OPTIONAL(member)	ROW(member, FIELD_OPTIONAL, .most = LARGE)
+#define ENUM(member, n)		ROW(member, FIELD_ENUM, .names = n, .most = ARRAY_SIZE(n) - 1)
+#define CHARS(member)		ROW(member, FIELD_CHARS)
+#define STRING(member)		ROW(member, FIELD_STRING)
+#define STRUCT(member, f)	ROW(member, FIELD_STRUCT, .fields = f)
+#define LIST(member, f, n)							\
+	{ .key = #member, .kind = FIELD_ARRAY, .offset = offsetof(OF, member),	\
+	  .size = sizeof(*MEMBER(member).at), .fields = f, .most = n }
+#define INLINE(key_, member, f, count)						\
+	{ .key = key_, .kind = FIELD_INLINE, .offset = offsetof(OF, member),	\
+	  .size = sizeof(*MEMBER(member)), .fields = f,				\
+	  .most = ARRAY_SIZE(MEMBER(member)), .count_offset = count }
+
+#define OF struct disk
+static const struct field disk_fields[] = {
+	CHARS(name), CHARS(whole), CHARS(head), NUMBER(major), NUMBER(minor), NUMBER(partition),
+	RANGE(start_sector, 0, LARGE >> 9), RANGE(sectors, 0, LARGE >> 9), IF_KNOWN(sector_bytes),
+	BOOL(bio_based), BOOL(rotational), RANGE(members, 0, UINT64_MAX), CHARS(driver),
+	CHARS(model), CHARS(scheduler), CHARS(write_cache), CHARS(transfer_mode), {}
+};
+#undef OF
+
+#define OF struct environment
+static const struct field environment_fields[] = {
+	CHARS(kernel), CHARS(architecture), CHARS(cpu), IF_KNOWN(cpus), IF_KNOWN(cpu_hz),
+	CHARS(governor), CHARS(idle_states), CHARS(clock_source), CHARS(virtualisation),
+	CHARS(file_system), INLINE("disks", disks.at, disk_fields, offsetof(OF, disks.count)), {}
+};
+#undef OF
+
+#define OF struct dperf_cost
+static const struct field cost_fields[] = {
+	RANGE(before_ns, 0, NSEC_PER_SEC), RANGE(after_ns, 0, NSEC_PER_SEC), {}
+};
+#undef OF
+
+#define OF struct probe_setup
+static const struct field probe_fields[] = {
+	NUMBER(hooks), RANGE(cpus, 0, STREAM_MAX_CPUS), NUMBER(ring_bytes), NUMBER(pid),
+	NUMBER(recorder_tid), INLINE("costs", costs, cost_fields, FIELD_NO_COUNT), {}
+};
+#undef OF
+
+#define OF struct record_spec
+static const struct field record_fields[] = {
+	RANGE(bytes, 1, UINT32_MAX), RANGE(count, 1, UINT32_MAX), {}
+};
+#undef OF
+
+#define OF struct run_setup
+static const struct field run_fields[] = {
+	ENUM(io, io_mode_names), LIST(records, record_fields, META_MAX_THREADS), BOOL(standard),
+	BOOL(read_only), BOOL(keep_cache), NUMBER(cpu_test_ns),
+	ROW(slope, FIELD_REAL, .most = LARGE), STRING(system), STRING(tester), STRING(remarks), {}
+};
+#undef OF
+
+#define OF struct sweep_point
+static const struct field point_fields[] = {
+	ROW(op, FIELD_ENUM, .names = op_names, .most = OP_WRITE), ENUM(pattern, pattern_names),
+	ENUM(io, io_mode_names), RANGE(bytes, 1, UINT32_MAX), RANGE(depth, 1, UINT16_MAX),
+	RANGE(threads, 1, META_MAX_THREADS), NUMBER(offset_bytes), {}
+};
+#undef OF
+
+#define OF struct baseline
+static const struct field baseline_fields[] = {
+	NUMBER(bytes), RANGE(calls, 1, LARGE), NUMBER(cpu_ns), {}
+};
+#undef OF
+
+#define OF struct sweep_setup
+static const struct field sweep_fields[] = {
+	LIST(points, point_fields, META_MAX_POINTS), LIST(baselines, baseline_fields, MAX_BASELINES),
+	NUMBER(region_bytes), ENUM(soak, soak_names), {}
+};
+#undef OF
+
+#define OF struct setup
+static const struct field setup_fields[] = {
+	ENUM(command, command_names), STRING(version), STRING(label), STRING(target),
+	STRING(traced_command), ENUM(target_kind, target_kind_names),
+	RANGE(started_at, 0, YEAR_9999), ENUM(detail, detail_names), STRING(detail_reason),
+	BOOL(no_idle), STRUCT(environment, environment_fields), STRUCT(probe, probe_fields),
+	STRUCT(run, run_fields), STRUCT(sweep, sweep_fields), {}
+};
+#undef OF
+
+#define OF struct thread_times
+static const struct field thread_fields[] = { NUMBER(write_ns), NUMBER(read_ns), {} };
+#undef OF
+
+#define OF struct window
+static const struct field window_fields[] = {
+	NUMBER(index), NUMBER(start_ns), NUMBER(end_ns), RANGE(repeat, 0, META_MAX_REPEATS - 1),
+	NUMBER(point), NUMBER(transfers), NUMBER(bytes), NUMBER(user_ns), NUMBER(system_ns),
+	OPTIONAL(soaked_ns), NUMBER(read_bytes), OPTIONAL(disk_read_bytes),
+	LIST(threads, thread_fields, META_MAX_THREADS), {}
+};
+#undef OF
+
+#define OF struct warning
+static const struct field warning_fields[] = {
+	ROW(code, FIELD_STRING, .least = 1), ROW(message, FIELD_STRING, .least = 1), {}
+};
+#undef OF
+
+#define OF struct outcome
+static const struct field outcome_fields[] = {
+	NUMBER(lost_events), NUMBER(missed_probes), LIST(warnings, warning_fields, MAX_WARNINGS), {}
+};
+#undef OF
+
+/* Users' text is stored byte for byte, be it UTF-8 or not. Each report escapes it. */
+static char *encode(const struct field *fields, const void *from)
+{
+	struct json_object *object = fields_encode(fields, from, json_object_new_string);
+	const char *text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
+	char *copy = object && text ? strdup(text) : NULL;
+
+	json_object_put(object);
+	if (!copy)
+		error_nomem();
+	return copy;
+}
+
+static int decode(const struct field *fields, void *to, const char *text, size_t len)
+{
+	struct json_tokener *tokener = json_tokener_new();
+	struct json_object *object;
+	int err;
+
+	if (!tokener)
+		return error_nomem();
+	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+	object = json_tokener_parse_ex(tokener, text, min(len, (size_t)INT_MAX));
+	if (object && json_tokener_get_parse_end(tokener) != len)
+		err = error_set(-EBADMSG, "something follows the JSON");
+	else
+		err = fields_decode(fields, to, object);
+	json_object_put(object);
+	json_tokener_free(tokener);
+	return err;
+}
+
+char *setup_encode(const struct setup *setup)
+{
+	return encode(setup_fields, setup);
+}
+
+char *window_encode(const struct window *window)
+{
+	return encode(window_fields, window);
+}
+
+char *outcome_encode(const struct outcome *outcome)
+{
+	return encode(outcome_fields, outcome);
+}
+
+/* Peels off the disks that have nothing left below them: a loop, or a stray member, remains. */
+static bool stacks_are_sound(const struct disk_set *disks)
+{
+	u64 peeled = 0;
+
+	for (unsigned int round = 0; round < disks->count; round++)
+		for (unsigned int i = 0; i < disks->count; i++)
+			if (!(disks->at[i].members & ~peeled))
+				peeled |= 1ULL << i;
+	return (unsigned int)__builtin_popcountll(peeled) == disks->count;
+}
+
+int setup_decode(struct setup *setup, const char *text, size_t len)
+{
+	int err = decode(setup_fields, setup, text, len);
+
+	if (!err && !stacks_are_sound(&setup->environment.disks))
+		err = error_set(-EBADMSG, "a disk lies on itself, or on one that is not there");
+	return err ? error_prefix(err, "its setup") : 0;
+}
+
+int window_decode(struct window *window, const struct setup *setup, const char *text, size_t len)
+{
+	int err = decode(window_fields, window, text, len);
+
+	if (err)
+		return error_prefix(err, "a window");
+	if (window->end_ns < window->start_ns)
+		return error_set(-EBADMSG, "a window ends before it starts");
+	if (window->point >= (setup->command == COMMAND_SWEEP ? setup->sweep.points.count : 1))
+		return error_set(-EBADMSG, "a window belongs to no point of a sweep");
+	if (window->threads.count && window->threads.count != setup->run.records.count)
+		return error_set(-EBADMSG, "a window has the wrong number of threads");
+	return 0;
+}
+
+int outcome_decode(struct outcome *outcome, const char *text, size_t len)
+{
+	int err = decode(outcome_fields, outcome, text, len);
+
+	return err ? error_prefix(err, "its outcome") : 0;
+}
+
+struct json_object *environment_to_json(const struct environment *environment,
+					struct json_object *(*text)(const char *text))
+{
+	struct json_object *object = fields_encode(environment_fields, environment, text);
+	struct json_object *list = json_object_object_get(object, "disks");
+	const struct disk_set *disks = &environment->disks;
+
+	for (unsigned int i = 0; object && i < disks->count; i++) {
+		struct json_object *names = json_object_new_array();
+
+		for (unsigned int member = 0; names && member < disks->count; member++)
+			if (disks->at[i].members >> member & 1)
+				json_object_array_add(names, text(disks->at[member].name));
+		json_object_object_add(json_object_array_get_idx(list, i), "members", names);
+	}
+	return object;
+}
+
+int outcome_warn(struct outcome *outcome, const char *code, const char *fmt, ...)
+{
+	struct warning *warning = array_add(&outcome->warnings);
+	va_list args;
+
+	if (!warning)
+		return -ENOMEM;
+	va_start(args, fmt);
+	if (vasprintf(&warning->message, fmt, args) < 0)
+		warning->message = NULL;
+	va_end(args);
+	warning->code = strdup(code);
+	if (warning->code && warning->message)
+		return 0;
+	fields_free(warning_fields, warning);
+	outcome->warnings.count--;
+	return error_nomem();
+}
+
+void setup_free(struct setup *setup)
+{
+	fields_free(setup_fields, setup);
+}
+
+void window_free(struct window *window)
+{
+	fields_free(window_fields, window);
+}
+
+void outcome_free(struct outcome *outcome)
+{
+	fields_free(outcome_fields, outcome);
+}
+
+void meta_free(struct meta *meta)
+{
+	setup_free(&meta->setup);
+	array_for_each(window, &meta->windows)
+		window_free(window);
+	array_free(&meta->windows);
+	outcome_free(&meta->outcome);
+}
