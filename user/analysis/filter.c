@@ -67,6 +67,7 @@ int selection_make(struct selection *selection, const struct filter *filter,
 		.pid = filter->pid,
 		.from = filter->from_ns ? after(origin, filter->from_ns) : 0,
 		.to = filter->to_ns ? after(origin, filter->to_ns) : UINT64_MAX,
+		.epoch = origin,
 		.nr_windows = meta->windows.count,
 	};
 	/* A call belongs to no one disk of several. */

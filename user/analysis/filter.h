@@ -19,6 +19,7 @@ struct selection {
 	u64 disks;		/* bit n: disk n of the setup */
 	u32 ops, pid;
 	u64 from, to;		/* on the capture's clock */
+	u64 epoch;		/* when the first window opened */
 	size_t nr_windows;
 	bool calls;		/* whether those of the tool's own workload can be in it */
 };
