@@ -13,7 +13,7 @@ struct any_array {
 
 static struct any_array elements_of(const struct field *field, const char *base)
 {
-	struct any_array array = { (char *)base + field->offset, field->most };
+	struct any_array array = { (char *)base + field->offset, field->most, 0 };
 
 	if (field->kind == FIELD_ARRAY)
 		memcpy(&array, base + field->offset, sizeof(array));
