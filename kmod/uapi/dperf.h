@@ -20,7 +20,7 @@
  *
  * DPERF_CMD_START
  *	request: ABI, FD, RING_BYTES, FLAGS, and DISK once or more
- *	reply:   CPUS, HOOKS, COSTS, TIME
+ *	reply:   CPUS, HOOKS, COSTS, TIME, and PID: the calling process's
  *
  *	Events name a disk by its position in the request. Where two share a
  *	queue, as partitions do, the first one's position stands for both. The

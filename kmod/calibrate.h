@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _DPERF_CALIBRATE_H
+#define _DPERF_CALIBRATE_H
+
+#include "uapi/event.h"
+
+/* The rings are empty and no disk is shown, before and after. */
+int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT]);
+
+#endif /* _DPERF_CALIBRATE_H */

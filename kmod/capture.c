@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The life of the one capture: what is set up in which order, and who may ask for it. */
+#include <linux/mm.h>
+#include <linux/mutex.h>
+#include <linux/netlink.h>
+#include <linux/pid.h>
+
+#include "calibrate.h"
+#include "capture.h"
+#include "context.h"
+#include "driver.h"
+#include "hook.h"
+
+/* Serialises control. No probe takes it, and nothing under it touches user memory. */
+static DEFINE_MUTEX(lock);
+
+static struct {
+	const struct file *file;	/* NULL while there is no capture */
+	struct pid *owner;
+	u32 ring_bytes;
+	bool attached;
+} capture;
+
+static int check_ring_bytes(u32 bytes, struct netlink_ext_ack *extack)
+{
+	u64 total = (u64)bytes * num_possible_cpus();
+
+	if (!is_power_of_2(bytes) || !PAGE_ALIGNED(bytes) ||
+	    bytes < DPERF_MIN_RING_BYTES || bytes > DPERF_MAX_RING_BYTES) {
+		NL_SET_ERR_MSG(extack, "a ring must be a power of two, from one page to 1 GiB");
+		return -EINVAL;
+	}
+	if (total > DPERF_MAX_TOTAL_BYTES || total >> PAGE_SHIFT > si_mem_available() / 2) {
+		NL_SET_ERR_MSG(extack, "the rings would take over 4 GiB, or half the free memory");
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+static void detach(void)
+{
+	if (!capture.attached)
+		return;
+	dperf_disks_hide();
+	dperf_hooks_detach();
+	dperf_driver_detach();
+	capture.attached = false;
+}
+
+/* Undoes any part of prepare() and attach(). */
+static void release(void)
+{
+	int cpu;
+
+	detach();
+	for_each_possible_cpu(cpu)
+		dperf_ring_free(&per_cpu(dperf_cpus, cpu).ring);
+	dperf_filter_free();
+	dperf_disks_put();
+}
+
+static int prepare(const struct dperf_config *config, struct netlink_ext_ack *extack)
+{
+	int cpu, err;
+
+	err = dperf_disks_get(config->disks, config->nr_disks, extack);
+	if (err)
+		return err;
+
+	dperf_clock_select(config->flags & DPERF_F_TSC);
+	err = dperf_filter_alloc(config->flags & DPERF_F_FULL);
+	for_each_possible_cpu(cpu) {
+		struct dperf_cpu *state = per_cpu_ptr(&dperf_cpus, cpu);
+
+		memset(state, 0, sizeof(*state));
+		if (!err)
+			err = dperf_ring_alloc(&state->ring, config->ring_bytes);
+	}
+	if (err)
+		NL_SET_ERR_MSG(extack, "no memory for the rings");
+	return err;
+}
+
+/*
+ * The disks are shown to the probes last, so that a request is seen either by
+ * all of them or by none. Calibration comes before the tracepoints, since it
+ * needs the rings to itself.
+ */
+static int attach(struct dperf_started *started, struct netlink_ext_ack *extack)
+{
+	u32 wanted = DPERF_HOOK_BLOCK;
+	int err;
+
+	capture.attached = true;
+	if (dperf_filter.full) {
+		err = dperf_driver_attach(extack);
+		if (err)
+			return err;
+		started->hooks = DPERF_HOOK_SUBMIT;
+		wanted |= DPERF_HOOK_IRQ | DPERF_HOOK_IPI | DPERF_HOOK_SCHED | DPERF_HOOK_ATA |
+			  DPERF_HOOK_SCSI | DPERF_HOOK_NVME;
+	}
+
+	err = dperf_calibrate(started->costs);
+	if (err) {
+		NL_SET_ERR_MSG(extack, "no memory to calibrate the probes");
+		return err;
+	}
+
+	err = dperf_hooks_attach(wanted, &started->hooks, extack);
+	if (!err)
+		dperf_disks_show();
+	return err;
+}
+
+int dperf_capture_start(struct file *file, const struct dperf_config *config,
+			struct dperf_started *started, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	mutex_lock(&lock);
+	if (capture.file) {
+		NL_SET_ERR_MSG(extack, "another capture is open");
+		err = -EBUSY;
+		goto unlock;
+	}
+
+	err = check_ring_bytes(config->ring_bytes, extack) ?: prepare(config, extack) ?:
+	      attach(started, extack);
+	if (err) {
+		release();
+		goto unlock;
+	}
+	capture.file = file;
+	capture.owner = get_pid(task_tgid(current));
+	capture.ring_bytes = config->ring_bytes;
+unlock:
+	mutex_unlock(&lock);
+	return err;
+}
+
+static int check_owner(const struct file *file, struct netlink_ext_ack *extack)
+{
+	lockdep_assert_held(&lock);
+	if (capture.file == file)
+		return 0;
+	NL_SET_ERR_MSG(extack, "no capture was started on this descriptor");
+	return -ENXIO;
+}
+
+int dperf_capture_enrol(const struct file *file, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	mutex_lock(&lock);
+	err = check_owner(file, extack);
+	if (!err && dperf_filter.full)
+		dperf_filter_guard(current);
+	mutex_unlock(&lock);
+	return err;
+}
+
+int dperf_capture_stop(const struct file *file, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	mutex_lock(&lock);
+	err = check_owner(file, extack);
+	if (!err)
+		detach();
+	mutex_unlock(&lock);
+	return err;
+}
+
+int dperf_capture_count(const struct file *file, u64 *lost, u64 *missed,
+			struct netlink_ext_ack *extack)
+{
+	int cpu, err;
+
+	mutex_lock(&lock);
+	err = check_owner(file, extack);
+	*lost = 0;
+	*missed = dperf_driver_missed();
+	for_each_possible_cpu(cpu) {
+		*lost += READ_ONCE(per_cpu(dperf_cpus, cpu).ring.lost);
+		*missed += READ_ONCE(per_cpu(dperf_cpus, cpu).missed);
+	}
+	mutex_unlock(&lock);
+	return err;
+}
+
+int dperf_capture_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	unsigned long pages, cpu;
+	int err = -ENXIO;
+
+	mutex_lock(&lock);
+	pages = 1 + (capture.ring_bytes >> PAGE_SHIFT);
+	cpu = vma->vm_pgoff / pages;
+	if (capture.file == file && !(vma->vm_pgoff % pages) && cpu < nr_cpu_ids &&
+	    cpu_possible(cpu))
+		err = dperf_ring_mmap(&per_cpu(dperf_cpus, cpu).ring, vma);
+	mutex_unlock(&lock);
+	return err;
+}
+
+void dperf_capture_close(const struct file *file)
+{
+	mutex_lock(&lock);
+	if (capture.file == file) {
+		release();
+		put_pid(capture.owner);
+		memset(&capture, 0, sizeof(capture));
+	}
+	mutex_unlock(&lock);
+}
+
+pid_t dperf_capture_owner(void)
+{
+	pid_t owner;
+
+	mutex_lock(&lock);
+	owner = pid_vnr(capture.owner);
+	mutex_unlock(&lock);
+	return owner;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _DPERF_CAPTURE_H
+#define _DPERF_CAPTURE_H
+
+#include "disk.h"
+#include "uapi/event.h"
+
+struct dperf_config {
+	u32 ring_bytes;
+	u32 flags;
+	unsigned int nr_disks;
+	struct dperf_disk_name disks[DPERF_MAX_DISKS];
+};
+
+struct dperf_started {
+	u32 hooks;
+	struct dperf_cost costs[DPERF_EV_COUNT];
+};
+
+/* @file is an open /dev/dperf. The capture belongs to the one that started it. */
+int dperf_capture_start(struct file *file, const struct dperf_config *config,
+			struct dperf_started *started, struct netlink_ext_ack *extack);
+int dperf_capture_enrol(const struct file *file, struct netlink_ext_ack *extack);
+int dperf_capture_stop(const struct file *file, struct netlink_ext_ack *extack);
+int dperf_capture_count(const struct file *file, u64 *lost, u64 *missed,
+			struct netlink_ext_ack *extack);
+int dperf_capture_mmap(struct file *file, struct vm_area_struct *vma);
+void dperf_capture_close(const struct file *file);
+/* As the caller's pid namespace sees it, or 0. */
+pid_t dperf_capture_owner(void);
+
+#endif /* _DPERF_CAPTURE_H */

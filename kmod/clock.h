@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * CLOCK_MONOTONIC, for a quarter of what ktime_get_mono_fast_ns() costs.
+ *
+ * Where the TSC is the clock source, each CPU reads the real clock at most once
+ * a millisecond and counts cycles from there. Between two readings it is off by
+ * no more than NTP's correction: 50 ns for a crystal that is 50 ppm out.
+ */
+#ifndef _DPERF_CLOCK_H
+#define _DPERF_CLOCK_H
+
+#include <linux/timekeeping.h>
+#include <linux/timex.h>
+
+struct dperf_clock {
+	u64 cycles, ns;		/* of one instant */
+	u64 span;		/* cycles that may be counted from it; 0 before the first */
+	u64 mult;		/* nanoseconds per cycle, times 2^32 */
+	u64 last;		/* the latest stamp */
+};
+
+void dperf_clock_select(bool tsc);
+u64 dperf_clock_anchor(struct dperf_clock *clock);
+
+static __always_inline u64 dperf_clock_cycles(void)
+{
+#ifdef CONFIG_X86
+	return rdtsc_ordered();
+#else
+	return 0;
+#endif
+}
+
+/* Interrupts are off. */
+static __always_inline u64 dperf_clock_read(struct dperf_clock *clock)
+{
+	u64 passed = dperf_clock_cycles() - clock->cycles;
+
+	if (likely(passed < clock->span))
+		clock->last = clock->ns + (passed * clock->mult >> 32);
+	else
+		clock->last = dperf_clock_anchor(clock);
+	return clock->last;
+}
+
+#endif /* _DPERF_CLOCK_H */

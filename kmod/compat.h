@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The code is written for the newest kernel. This gives older ones what they lack. */
+#ifndef _DPERF_COMPAT_H
+#define _DPERF_COMPAT_H
+
+#include <linux/version.h>
+
+#if LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL < 601
+#error "dperf needs Linux 6.1 or later: point KDIR at the headers of a newer kernel"
+#endif
+
+#include <linux/blk-mq.h>
+
+/* Linux 6.12 moved it. */
+#if __has_include(<linux/unaligned.h>)
+#include <linux/unaligned.h>
+#else
+#include <asm/unaligned.h>
+#endif
+
+/* Linux 6.10 packed bd_partno into the flags. */
+#ifndef BD_PARTNO
+#define bdev_partno(bdev) ((bdev)->bd_partno)
+#endif
+
+/*
+ * Linux 6.13, and stable 6.12, changed the argument of queue_rqs from a
+ * pointer to the first request into a struct rq_list, which starts with one.
+ */
+static inline struct request *dperf_rq_list_first(const void *list)
+{
+	return *(struct request *const *)list;
+}
+
+#endif /* _DPERF_COMPAT_H */

@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What each CPU is in the middle of, and how a probe writes an event.
+ *
+ * Most interrupts have nothing to do with the traced disks, and that shows only
+ * when they end. So entering a context just notes the time in a frame. The
+ * frame is announced, with that time, when the first event inside it is
+ * written. One that was never announced leaves no trace, and since nothing was
+ * written in between, a ring stays in order of time.
+ *
+ * Everything here runs with interrupts off.
+ */
+#ifndef _DPERF_CONTEXT_H
+#define _DPERF_CONTEXT_H
+
+#include <linux/percpu.h>
+
+#include "clock.h"
+#include "compat.h"
+#include "filter.h"
+#include "ring.h"
+
+#define DPERF_MAX_FRAMES	10
+#define DPERF_NAMES		8
+
+/* Stands for the frames that a task was in when it was switched out. */
+#define DPERF_CONTEXT_RESUMED	0x7f
+
+struct dperf_frame {
+	u64 time;
+	u32 number;
+	u16 foreign;
+	u8 context;		/* enum dperf_context | DPERF_CONTEXT_HARD */
+	u8 flags;
+};
+
+#define DPERF_FRAME_OURS	BIT(0)	/* it has worked for a traced disk */
+#define DPERF_FRAME_FINISHED	BIT(1)	/* what it defers from now on is not the driver's */
+
+struct dperf_cpu {
+	struct dperf_ring ring;
+	struct dperf_clock clock;
+	unsigned int depth;
+	unsigned int announced;		/* the outermost so many frames */
+	unsigned int raised;		/* softirqs that an announced frame has raised */
+	unsigned int sectors;		/* of the PIO copy under way */
+	bool ipi_due;			/* set by the CPU that finished one of our requests */
+	const struct request *foreign;	/* the last that was counted; only compared */
+	u64 missed;
+	struct dperf_frame frames[DPERF_MAX_FRAMES];
+	struct dperf_name {
+		u64 key;
+		u64 comm[2];
+	} names[DPERF_NAMES];
+};
+
+DECLARE_PER_CPU(struct dperf_cpu, dperf_cpus);
+
+/* Newer kernels run tracepoints with preemption on, so each probe protects itself. */
+#define dperf_cpu_get(flags) ({ local_irq_save(flags); this_cpu_ptr(&dperf_cpus); })
+#define dperf_cpu_put(flags) local_irq_restore(flags)
+
+/* Writes a struct of uapi/event.h, given its initialisers. */
+#define dperf_write(cpu, type, ...)						\
+	do {									\
+		struct dperf_ring *__ring = &(cpu)->ring;			\
+		type *__event = dperf_ring_reserve(__ring, sizeof(type));	\
+										\
+		*__event = (type) { __VA_ARGS__ };				\
+		dperf_ring_commit(__ring, __event, sizeof(type));		\
+	} while (0)
+
+#define dperf_write_bare(cpu, type, arg, time) \
+	dperf_write(cpu, struct dperf_ev_bare, DPERF_HEAD(type, arg, time))
+#define dperf_write_pair(cpu, type, arg, time, a, b) \
+	dperf_write(cpu, struct dperf_ev_pair, DPERF_HEAD(type, arg, time), a, b)
+
+void dperf_context_announce(struct dperf_cpu *cpu);
+void dperf_context_write_name(struct dperf_cpu *cpu, const struct task_struct *task, u64 time);
+void dperf_context_finish_elsewhere(struct dperf_cpu *cpu, u64 time);
+void dperf_context_count_foreign(const struct request *rq);
+void dperf_context_end_copy(struct dperf_cpu *cpu, u64 time);
+void dperf_context_overflow(struct dperf_cpu *cpu);
+
+/* The time of an event that is about to be written. */
+static __always_inline u64 dperf_stamp(struct dperf_cpu *cpu)
+{
+	if (unlikely(cpu->announced != cpu->depth))
+		dperf_context_announce(cpu);
+	return dperf_clock_read(&cpu->clock);
+}
+
+/* A name is said again each second, so that user space can forget the tasks that are gone. */
+static __always_inline u64 dperf_name_key(const struct task_struct *task, u64 time)
+{
+	return (time & ~(BIT_ULL(30) - 1)) | task->pid;
+}
+
+static __always_inline void dperf_context_name(struct dperf_cpu *cpu,
+					       const struct task_struct *task, u64 time)
+{
+	const struct dperf_name *name = &cpu->names[task->pid & (DPERF_NAMES - 1)];
+
+	if (unlikely(name->key != dperf_name_key(task, time) ||
+		     name->comm[0] != get_unaligned((const u64 *)task->comm) ||
+		     name->comm[1] != get_unaligned((const u64 *)task->comm + 1)))
+		dperf_context_write_name(cpu, task, time);
+}
+
+static __always_inline struct dperf_frame *dperf_context_top(struct dperf_cpu *cpu)
+{
+	return cpu->depth ? &cpu->frames[cpu->depth - 1] : NULL;
+}
+
+static __always_inline unsigned int dperf_frame_context(const struct dperf_frame *frame)
+{
+	return frame->context & ~DPERF_CONTEXT_HARD;
+}
+
+static __always_inline void dperf_context_push(struct dperf_cpu *cpu, u8 context, u32 number,
+					       u64 time)
+{
+	if (unlikely(cpu->depth == DPERF_MAX_FRAMES))
+		dperf_context_overflow(cpu);
+	cpu->frames[cpu->depth++] = (struct dperf_frame) {
+		.time = time,
+		.number = number,
+		.context = context,
+	};
+}
+
+/*
+ * Leaves the innermost frame, and returns it if it was announced. It may be of
+ * another kind, or absent, when a capture starts in the middle of a context.
+ */
+static __always_inline const struct dperf_frame *dperf_context_pop(struct dperf_cpu *cpu,
+								   enum dperf_context context)
+{
+	const struct dperf_frame *frame = dperf_context_top(cpu);
+
+	if (unlikely(!frame || (dperf_frame_context(frame) != context &&
+				frame->context != DPERF_CONTEXT_RESUMED)))
+		return NULL;
+	if (cpu->announced < cpu->depth--)
+		return NULL;
+	cpu->announced = cpu->depth;
+	return frame;
+}
+
+/* The driver, or the block layer, is through with a request in the current context. */
+static __always_inline void dperf_context_finish(struct dperf_cpu *cpu, u64 time, u8 flags)
+{
+	struct dperf_frame *frame = dperf_context_top(cpu);
+
+	if (likely(frame))
+		frame->flags |= DPERF_FRAME_OURS | flags;
+	if (unlikely(!frame || dperf_frame_context(frame) >= DPERF_CONTEXT_SOFTIRQ))
+		dperf_context_finish_elsewhere(cpu, time);
+}
+
+void dperf_context_enter(enum dperf_context context, u32 number, bool ours);
+void dperf_context_exit(enum dperf_context context, u32 source, const struct task_struct *thread);
+
+#endif /* _DPERF_CONTEXT_H */

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The disks of a capture. Only a reference to each one's queue is kept. That
+ * keeps its address from being reused, and does not stand in the way of
+ * removing the disk or unloading its driver.
+ */
+#include <linux/device.h>
+#include <linux/file.h>
+#include <linux/netlink.h>
+#include <linux/pci.h>
+
+#include "disk.h"
+
+struct dperf_disks dperf_disks __read_mostly;
+
+/* SCSI has scsi_dispatch_cmd_done, and NVMe over PCI has nvme_sq. */
+static bool marks_done(struct gendisk *gendisk)
+{
+	const struct device *parent = disk_to_dev(gendisk)->parent;
+
+	if (!parent)
+		return false;
+	if (parent->bus && !strcmp(parent->bus->name, "scsi"))
+		return true;
+	return parent->class && !strcmp(parent->class->name, "nvme") && parent->parent &&
+	       dev_is_pci(parent->parent);
+}
+
+static int add_gendisk(struct gendisk *gendisk, struct netlink_ext_ack *extack)
+{
+	struct dperf_disk *disk = &dperf_disks.at[dperf_disks.count];
+	struct request_queue *queue = gendisk->queue;
+	int err = -ENODEV;
+
+	/* Removal waits for this count, so the driver stays while it is looked at. */
+	if (!percpu_ref_tryget(&queue->q_usage_counter))
+		goto out;
+	if (disk_live(gendisk) && blk_get_queue(queue)) {
+		*disk = (struct dperf_disk) {
+			.queue = queue,
+			.dev = disk_devt(gendisk),
+			.index = dperf_disks.count++,
+			.bio_based = !queue_is_mq(queue),
+			.marks_done = marks_done(gendisk),
+		};
+		if (!disk->bio_based) {
+			disk->queue_rq = queue->mq_ops->queue_rq;
+			disk->queue_rqs = queue->mq_ops->queue_rqs;
+			disk->commit_rqs = queue->mq_ops->commit_rqs;
+		}
+		err = 0;
+	}
+	percpu_ref_put(&queue->q_usage_counter);
+out:
+	if (err)
+		NL_SET_ERR_MSG(extack, "the disk is being removed or reconfigured");
+	return err;
+}
+
+/* The paths of an NVMe multipath head have the requests, and cannot be opened. */
+static int add_hidden(struct gendisk *head, const char *name, struct netlink_ext_ack *extack)
+{
+	struct device *dev = class_find_device_by_name(disk_to_dev(head)->class, name);
+	int err = -ENODEV;
+
+	if (dev && dev->type == disk_to_dev(head)->type &&
+	    dev_to_disk(dev)->flags & GENHD_FL_HIDDEN)
+		err = add_gendisk(dev_to_disk(dev), extack);
+	else
+		NL_SET_ERR_MSG(extack, "there is no hidden disk of that name");
+	put_device(dev);
+	return err;
+}
+
+static int add_named(const struct dperf_disk_name *name, struct netlink_ext_ack *extack)
+{
+	struct file *file = fget(name->fd);
+	int err = -ENOTBLK;
+
+	if (file && S_ISBLK(file_inode(file)->i_mode)) {
+		struct gendisk *gendisk = I_BDEV(file->f_mapping->host)->bd_disk;
+
+		err = name->hidden ? add_hidden(gendisk, name->hidden, extack) :
+				     add_gendisk(gendisk, extack);
+	} else {
+		NL_SET_ERR_MSG(extack, "a disk's descriptor is not that of a block device");
+	}
+	if (file)
+		fput(file);
+	return err;
+}
+
+int dperf_disks_get(const struct dperf_disk_name *names, unsigned int count,
+		    struct netlink_ext_ack *extack)
+{
+	int err = 0;
+
+	for (unsigned int i = 0; i < count && !err; i++)
+		err = add_named(&names[i], extack);
+	return err;
+}
+
+void dperf_disks_put(void)
+{
+	while (dperf_disks.count)
+		blk_put_queue(dperf_disks.at[--dperf_disks.count].queue);
+}
+
+void dperf_disks_show(void)
+{
+	/* Pairs with the acquire in dperf_for_each_shown(). */
+	smp_store_release(&dperf_disks.shown, dperf_disks.at + dperf_disks.count);
+}
+
+void dperf_disks_hide(void)
+{
+	WRITE_ONCE(dperf_disks.shown, dperf_disks.at);
+}

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/random.h>
+#include <linux/threads.h>
+#include <linux/vmalloc.h>
+
+#include "filter.h"
+
+#define MAP_LONGS BITS_TO_LONGS(PID_MAX_LIMIT)
+
+struct dperf_filter dperf_filter __read_mostly;
+
+int dperf_filter_alloc(bool full)
+{
+	dperf_filter.full = full;
+	dperf_filter.key_add = get_random_u32();
+	dperf_filter.key_mul = get_random_u32() | 1;
+	if (!full)
+		return 0;
+
+	dperf_filter.watched = vcalloc(3 * MAP_LONGS, sizeof(long));
+	if (!dperf_filter.watched)
+		return -ENOMEM;
+	dperf_filter.guarded = dperf_filter.watched + MAP_LONGS;
+	dperf_filter.parked = dperf_filter.guarded + MAP_LONGS;
+	return 0;
+}
+
+/* Forgets what a rehearsal in the current task has taught. */
+void dperf_filter_reset(void)
+{
+	dperf_filter.deferring = false;
+	atomic_set(&dperf_filter.learning, 0);
+	bitmap_zero(dperf_filter.sources, 1 << DPERF_SOURCE_SHIFT);
+	if (dperf_filter.full) {
+		clear_bit(current->pid, dperf_filter.watched);
+		clear_bit(current->pid, dperf_filter.guarded);
+	}
+}
+
+void dperf_filter_free(void)
+{
+	vfree(dperf_filter.watched);
+	memset(&dperf_filter, 0, sizeof(dperf_filter));
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Which tasks, interrupts and work items have to do with the traced disks.
+ * The probes learn it as they go. Bits are only ever set, without a lock, and
+ * one too many costs some events that user space then ignores.
+ */
+#ifndef _DPERF_FILTER_H
+#define _DPERF_FILTER_H
+
+#include <linux/bitops.h>
+#include <linux/sched.h>
+
+#define DPERF_SOURCE_SHIFT 13
+
+struct dperf_filter {
+	bool full;
+	/* A driver finishes requests in a tasklet or thread, so interrupts that defer count. */
+	bool deferring;
+	/* Hardware queues that await their first completion. Until then any interrupt may count. */
+	atomic_t learning;
+	u32 key_add, key_mul;
+	/* By pid, in full detail only. */
+	unsigned long *watched;		/* its sleeps and wake-ups count */
+	unsigned long *guarded;		/* so does whatever interrupts it */
+	unsigned long *parked;		/* it was switched out within a context */
+	/* By id: interrupt handlers and work functions. */
+	DECLARE_BITMAP(sources, 1 << DPERF_SOURCE_SHIFT);
+};
+
+extern struct dperf_filter dperf_filter;
+
+int dperf_filter_alloc(bool full);
+void dperf_filter_reset(void);
+void dperf_filter_free(void);
+
+/*
+ * A secret offset hides the address, and the odd factor spreads the result.
+ * Both are one-to-one, so only objects a multiple of 32 GiB apart share an id.
+ */
+static __always_inline u32 dperf_id(const void *object)
+{
+	return ((u32)((unsigned long)object >> 3) + dperf_filter.key_add) * dperf_filter.key_mul;
+}
+
+/* Looks first, so that the line stays shared between CPUs. */
+static __always_inline void dperf_filter_set(unsigned long nr, unsigned long *map)
+{
+	if (unlikely(!test_bit(nr, map)))
+		set_bit(nr, map);
+}
+
+static __always_inline bool dperf_filter_knows(u32 source)
+{
+	return test_bit(source >> (32 - DPERF_SOURCE_SHIFT), dperf_filter.sources);
+}
+
+static __always_inline void dperf_filter_learn(u32 source)
+{
+	dperf_filter_set(source >> (32 - DPERF_SOURCE_SHIFT), dperf_filter.sources);
+}
+
+static __always_inline bool dperf_filter_is_learning(void)
+{
+	return atomic_read(&dperf_filter.learning) > 0;
+}
+
+static __always_inline bool dperf_filter_watches(const struct task_struct *task)
+{
+	return test_bit(task->pid, dperf_filter.watched);
+}
+
+static __always_inline bool dperf_filter_guards(const struct task_struct *task)
+{
+	return test_bit(task->pid, dperf_filter.guarded);
+}
+
+static __always_inline void dperf_filter_watch(const struct task_struct *task)
+{
+	if (task->pid)
+		dperf_filter_set(task->pid, dperf_filter.watched);
+}
+
+static inline void dperf_filter_guard(const struct task_struct *task)
+{
+	dperf_filter_watch(task);
+	if (task->pid)
+		dperf_filter_set(task->pid, dperf_filter.guarded);
+}
+
+#endif /* _DPERF_FILTER_H */

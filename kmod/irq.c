@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Interrupt handlers, timer callbacks, completion IPIs and softirqs. */
+#include <linux/interrupt.h>
+
+#include "context.h"
+#include "probes.h"
+
+/* Those in which a driver can go on with what its handler began. */
+#define DRIVER_SOFTIRQS (BIT(HI_SOFTIRQ) | BIT(IRQ_POLL_SOFTIRQ) | BIT(TASKLET_SOFTIRQ))
+
+/* A line can be shared, so a handler is known by its action. */
+void dperf_on_irq_handler_entry(void *data, int irq, struct irqaction *action)
+{
+	dperf_context_enter(DPERF_CONTEXT_IRQ, irq,
+			    dperf_filter_knows(dperf_id(action)) || dperf_filter_is_learning() ||
+			    (action->thread && dperf_filter_guards(action->thread)));
+}
+
+void dperf_on_irq_handler_exit(void *data, int irq, struct irqaction *action, int ret)
+{
+	dperf_context_exit(DPERF_CONTEXT_IRQ, ret == IRQ_NONE ? 0 : dperf_id(action),
+			   ret & IRQ_WAKE_THREAD ? action->thread : NULL);
+}
+
+void dperf_on_hrtimer_expire_entry(void *data, struct hrtimer *timer, ktime_t *now)
+{
+	dperf_context_enter(DPERF_CONTEXT_TIMER, 0, false);
+}
+
+void dperf_on_hrtimer_expire_exit(void *data, struct hrtimer *timer)
+{
+	dperf_context_exit(DPERF_CONTEXT_TIMER, 0, NULL);
+}
+
+void dperf_on_timer_expire_entry(void *data, struct timer_list *timer, unsigned long now)
+{
+	dperf_context_enter(DPERF_CONTEXT_TIMER, 0, false);
+}
+
+void dperf_on_timer_expire_exit(void *data, struct timer_list *timer)
+{
+	dperf_context_exit(DPERF_CONTEXT_TIMER, 0, NULL);
+}
+
+void dperf_on_call_function_single_entry(void *data, int vector)
+{
+	dperf_context_enter(DPERF_CONTEXT_IPI, 0, false);
+}
+
+void dperf_on_call_function_single_exit(void *data, int vector)
+{
+	dperf_context_exit(DPERF_CONTEXT_IPI, 0, NULL);
+}
+
+static bool raise_counts(struct dperf_cpu *cpu, const struct dperf_frame *frame,
+			 unsigned int vector)
+{
+	if (vector == BLOCK_SOFTIRQ) {
+		if (dperf_frame_context(frame) != DPERF_CONTEXT_IPI || !READ_ONCE(cpu->ipi_due))
+			return false;
+		WRITE_ONCE(cpu->ipi_due, false);
+		return true;
+	}
+	return !(frame->flags & DPERF_FRAME_FINISHED) &&
+	       (cpu->announced == cpu->depth || READ_ONCE(dperf_filter.deferring) ||
+		dperf_filter_is_learning());
+}
+
+void dperf_on_softirq_raise(void *data, unsigned int vector)
+{
+	struct dperf_frame *frame;
+	struct dperf_cpu *cpu;
+	unsigned long flags;
+
+	if (!(BIT(vector) & (DRIVER_SOFTIRQS | BIT(BLOCK_SOFTIRQ))))
+		return;
+	cpu = dperf_cpu_get(flags);
+	frame = dperf_context_top(cpu);
+	if (frame ? raise_counts(cpu, frame, vector) :
+		    vector != BLOCK_SOFTIRQ && dperf_filter_guards(current)) {
+		u64 now = dperf_stamp(cpu);
+
+		if (frame)
+			frame->flags |= DPERF_FRAME_OURS;
+		cpu->raised |= BIT(vector);
+		dperf_write_bare(cpu, DPERF_EV_RAISE, vector, now);
+	}
+	dperf_cpu_put(flags);
+}
+
+/* A softirq does not leave its CPU, even where it can be preempted. */
+void dperf_on_softirq_entry(void *data, unsigned int vector)
+{
+	bool raised = this_cpu_read(dperf_cpus.raised) & BIT(vector);
+
+	if (raised)
+		this_cpu_and(dperf_cpus.raised, ~(1U << vector));
+	dperf_context_enter(DPERF_CONTEXT_SOFTIRQ, vector, raised);
+}
+
+void dperf_on_softirq_exit(void *data, unsigned int vector)
+{
+	dperf_context_exit(DPERF_CONTEXT_SOFTIRQ, 0, NULL);
+}

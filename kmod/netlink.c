@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The commands of uapi/dperf.h. */
+#include <linux/blkdev.h>
+#include <linux/file.h>
+#include <linux/module.h>
+#include <net/genetlink.h>
+
+#include "capture.h"
+#include "device.h"
+#include "netlink.h"
+#include "uapi/version.h"
+
+static struct genl_family family;
+
+static const struct nla_policy disk_policy[DPERF_DISK_A_MAX + 1] = {
+	[DPERF_DISK_A_FD]	= { .type = NLA_U32 },
+	[DPERF_DISK_A_HIDDEN]	= { .type = NLA_NUL_STRING, .len = DISK_NAME_LEN - 1 },
+};
+
+static const struct nla_policy policy[DPERF_A_MAX + 1] = {
+	[DPERF_A_ABI]		= { .type = NLA_U32 },
+	[DPERF_A_FD]		= { .type = NLA_U32 },
+	[DPERF_A_RING_BYTES]	= { .type = NLA_U32 },
+	[DPERF_A_FLAGS]		= NLA_POLICY_MASK(NLA_U32, DPERF_F_ALL),
+	[DPERF_A_DISK]		= NLA_POLICY_NESTED(disk_policy),
+};
+
+static int fill_info(struct genl_info *info, struct file *file, struct sk_buff *reply)
+{
+	pid_t owner = dperf_capture_owner();
+
+	if (nla_put_u32(reply, DPERF_A_ABI, DPERF_ABI) ||
+	    nla_put_string(reply, DPERF_A_VERSION, DPERF_VERSION) ||
+	    (owner && nla_put_u32(reply, DPERF_A_OWNER, owner)))
+		return -EMSGSIZE;
+	return 0;
+}
+
+static int parse_disks(struct genl_info *info, struct dperf_config *config)
+{
+	struct nlattr *attr, *disk[DPERF_DISK_A_MAX + 1];
+	struct dperf_disk_name *name;
+	int left, err;
+
+	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left) {
+		if (nla_type(attr) != DPERF_A_DISK)
+			continue;
+		if (config->nr_disks == DPERF_MAX_DISKS) {
+			NL_SET_ERR_MSG_ATTR(info->extack, attr, "too many disks for one capture");
+			return -E2BIG;
+		}
+		err = nla_parse_nested(disk, DPERF_DISK_A_MAX, attr, disk_policy, info->extack);
+		if (err)
+			return err;
+		if (!disk[DPERF_DISK_A_FD]) {
+			NL_SET_ERR_MSG_ATTR(info->extack, attr, "a disk needs a descriptor");
+			return -EINVAL;
+		}
+		name = &config->disks[config->nr_disks++];
+		name->fd = nla_get_u32(disk[DPERF_DISK_A_FD]);
+		if (disk[DPERF_DISK_A_HIDDEN])
+			name->hidden = nla_data(disk[DPERF_DISK_A_HIDDEN]);
+	}
+	return 0;
+}
+
+static int parse_config(struct genl_info *info, struct dperf_config *config)
+{
+	struct nlattr **attrs = info->attrs;
+
+	if (!attrs[DPERF_A_ABI] || nla_get_u32(attrs[DPERF_A_ABI]) != DPERF_ABI) {
+		GENL_SET_ERR_MSG(info, "tool and module are of different versions");
+		return -EPROTO;
+	}
+	if (!attrs[DPERF_A_RING_BYTES] || !attrs[DPERF_A_FLAGS] || !attrs[DPERF_A_DISK]) {
+		GENL_SET_ERR_MSG(info, "a capture needs a ring size, flags and a disk");
+		return -EINVAL;
+	}
+	config->ring_bytes = nla_get_u32(attrs[DPERF_A_RING_BYTES]);
+	config->flags = nla_get_u32(attrs[DPERF_A_FLAGS]);
+	return parse_disks(info, config);
+}
+
+static int fill_start(struct genl_info *info, struct file *file, struct sk_buff *reply)
+{
+	struct dperf_config *config = kzalloc(sizeof(*config), GFP_KERNEL);
+	struct dperf_started started = {};
+	int err;
+
+	if (!config)
+		return -ENOMEM;
+	err = parse_config(info, config);
+	if (!err)
+		err = dperf_capture_start(file, config, &started, info->extack);
+	kfree(config);
+	if (err)
+		return err;
+
+	if (nla_put_u32(reply, DPERF_A_CPUS, nr_cpu_ids) ||
+	    nla_put_u32(reply, DPERF_A_HOOKS, started.hooks) ||
+	    nla_put_u32(reply, DPERF_A_PID, task_tgid_nr(current)) ||
+	    nla_put(reply, DPERF_A_COSTS, sizeof(started.costs), started.costs) ||
+	    nla_put_u64_64bit(reply, DPERF_A_TIME, ktime_get_ns(), DPERF_A_PAD))
+		return -EMSGSIZE;
+	return 0;
+}
+
+static int fill_enrol(struct genl_info *info, struct file *file, struct sk_buff *reply)
+{
+	return dperf_capture_enrol(file, info->extack) ?:
+	       nla_put_u32(reply, DPERF_A_PID, task_pid_nr(current));
+}
+
+static int fill_stop(struct genl_info *info, struct file *file, struct sk_buff *reply)
+{
+	return dperf_capture_stop(file, info->extack);
+}
+
+static int fill_stats(struct genl_info *info, struct file *file, struct sk_buff *reply)
+{
+	u64 lost, missed;
+
+	return dperf_capture_count(file, &lost, &missed, info->extack) ?:
+	       nla_put_u64_64bit(reply, DPERF_A_LOST, lost, DPERF_A_PAD) ?:
+	       nla_put_u64_64bit(reply, DPERF_A_MISSED, missed, DPERF_A_PAD);
+}
+
+static int (*const fill[])(struct genl_info *, struct file *, struct sk_buff *) = {
+	[DPERF_CMD_INFO]	= fill_info,
+	[DPERF_CMD_START]	= fill_start,
+	[DPERF_CMD_ENROL]	= fill_enrol,
+	[DPERF_CMD_STOP]	= fill_stop,
+	[DPERF_CMD_STATS]	= fill_stats,
+};
+
+static int answer(struct genl_info *info, struct file *file)
+{
+	struct sk_buff *reply = genlmsg_new(NLMSG_GOODSIZE, GFP_KERNEL);
+	u8 cmd = info->genlhdr->cmd;
+	void *header;
+	int err;
+
+	if (!reply)
+		return -ENOMEM;
+	header = genlmsg_put_reply(reply, info, &family, 0, cmd);
+	err = header ? fill[cmd](info, file, reply) : -EMSGSIZE;
+	if (err) {
+		nlmsg_free(reply);
+		return err;
+	}
+	genlmsg_end(reply, header);
+	return genlmsg_reply(reply, info);
+}
+
+static int answer_anyone(struct sk_buff *skb, struct genl_info *info)
+{
+	return answer(info, NULL);
+}
+
+/* GENL_ADMIN_PERM would ask for CAP_NET_ADMIN, which is not enough to watch every task. */
+static int answer_admin(struct sk_buff *skb, struct genl_info *info)
+{
+	struct file *file = NULL;
+	int err;
+
+	if (!netlink_capable(skb, CAP_SYS_ADMIN)) {
+		GENL_SET_ERR_MSG(info, "needs CAP_SYS_ADMIN in the initial user namespace");
+		return -EPERM;
+	}
+	if (info->attrs[DPERF_A_FD])
+		file = dperf_device_get(nla_get_u32(info->attrs[DPERF_A_FD]));
+	if (!file) {
+		GENL_SET_ERR_MSG(info, "needs a descriptor of /dev/dperf");
+		return -EBADF;
+	}
+	err = answer(info, file);
+	fput(file);
+	return err;
+}
+
+static const struct genl_small_ops ops[] = {
+	{ .cmd = DPERF_CMD_INFO,	.doit = answer_anyone },
+	{ .cmd = DPERF_CMD_START,	.doit = answer_admin },
+	{ .cmd = DPERF_CMD_ENROL,	.doit = answer_admin },
+	{ .cmd = DPERF_CMD_STOP,	.doit = answer_admin },
+	{ .cmd = DPERF_CMD_STATS,	.doit = answer_admin },
+};
+
+/* There is no MODULE_ALIAS_GENL_FAMILY on purpose: it would let any user load the module. */
+static struct genl_family family __ro_after_init = {
+	.name		= DPERF_NAME,
+	.version	= DPERF_ABI,
+	.maxattr	= DPERF_A_MAX,
+	.policy		= policy,
+	.small_ops	= ops,
+	.n_small_ops	= ARRAY_SIZE(ops),
+	.netnsok	= true,
+	.parallel_ops	= true,
+	.module		= THIS_MODULE,
+};
+
+int dperf_netlink_register(void)
+{
+	return genl_register_family(&family);
+}
+
+void dperf_netlink_unregister(void)
+{
+	genl_unregister_family(&family);
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The probes, each named for the tracepoint that hook.c puts it on. */
+#ifndef _DPERF_PROBES_H
+#define _DPERF_PROBES_H
+
+#include "compat.h"
+
+struct ata_queued_cmd;
+struct irqaction;
+struct pool_workqueue;
+struct scsi_cmnd;
+
+/* block.c */
+void dperf_on_block_bio_queue(void *data, struct bio *bio);
+void dperf_on_block_bio_remap(void *data, struct bio *bio, dev_t dev, sector_t from);
+void dperf_on_block_bio_complete(void *data, struct request_queue *queue, struct bio *bio);
+void dperf_on_block_split(void *data, struct bio *bio, unsigned int sector);
+void dperf_on_block_getrq(void *data, struct bio *bio);
+void dperf_on_block_rq_remap(void *data, struct request *rq, dev_t dev, sector_t from);
+void dperf_on_block_rq_issue(void *data, struct request *rq);
+void dperf_on_block_rq_requeue(void *data, struct request *rq);
+void dperf_on_block_rq_complete(void *data, struct request *rq, blk_status_t error,
+				unsigned int bytes);
+
+/* driver.c */
+void dperf_on_scsi_dispatch_cmd_done(void *data, struct scsi_cmnd *cmd);
+void dperf_on_nvme_sq(void *data, struct request *rq, __le16 head, int tail);
+
+/* irq.c */
+void dperf_on_irq_handler_entry(void *data, int irq, struct irqaction *action);
+void dperf_on_irq_handler_exit(void *data, int irq, struct irqaction *action, int ret);
+void dperf_on_hrtimer_expire_entry(void *data, struct hrtimer *timer, ktime_t *now);
+void dperf_on_hrtimer_expire_exit(void *data, struct hrtimer *timer);
+void dperf_on_timer_expire_entry(void *data, struct timer_list *timer, unsigned long now);
+void dperf_on_timer_expire_exit(void *data, struct timer_list *timer);
+void dperf_on_call_function_single_entry(void *data, int vector);
+void dperf_on_call_function_single_exit(void *data, int vector);
+void dperf_on_softirq_raise(void *data, unsigned int vector);
+void dperf_on_softirq_entry(void *data, unsigned int vector);
+void dperf_on_softirq_exit(void *data, unsigned int vector);
+
+/* sched.c */
+void dperf_on_sched_switch(void *data, bool preempt, struct task_struct *prev,
+			   struct task_struct *next, unsigned int state);
+void dperf_on_sched_waking(void *data, struct task_struct *task);
+void dperf_on_workqueue_queue_work(void *data, int target, struct pool_workqueue *pwq,
+				   struct work_struct *work);
+void dperf_on_workqueue_execute_start(void *data, struct work_struct *work);
+void dperf_on_workqueue_execute_end(void *data, struct work_struct *work, work_func_t func);
+
+/* ata.c */
+void dperf_on_ata_qc_issue(void *data, struct ata_queued_cmd *qc);
+void dperf_on_ata_sff_hsm_state(void *data, struct ata_queued_cmd *qc, unsigned char status);
+void dperf_on_ata_sff_pio_transfer_data(void *data, struct ata_queued_cmd *qc,
+					unsigned int offset, unsigned int count);
+
+#endif /* _DPERF_PROBES_H */

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Tasks that sleep and wake, and the work items that drivers run. */
+#include <linux/workqueue.h>
+
+#include "context.h"
+#include "probes.h"
+
+/* Waiting for what is a spinlock on other kernels is not a sleep. */
+static __always_inline bool goes_to_sleep(bool preempt, unsigned int state)
+{
+	return !preempt && state != TASK_RUNNING && !(state & TASK_RTLOCK_WAIT);
+}
+
+/*
+ * Frames belong to a task, and a submit routine or a worker can be switched
+ * out, as can a softirq on PREEMPT_RT. User space keeps them for the task. Here
+ * it is enough to remember that there were some.
+ */
+static noinline void park(struct dperf_cpu *cpu, const struct task_struct *task)
+{
+	dperf_filter_guard(task);
+	if (task->pid)
+		set_bit(task->pid, dperf_filter.parked);
+	cpu->depth = 0;
+	cpu->announced = 0;
+}
+
+static noinline void resume(struct dperf_cpu *cpu, const struct task_struct *task, u64 now)
+{
+	clear_bit(task->pid, dperf_filter.parked);
+	dperf_context_push(cpu, DPERF_CONTEXT_RESUMED, 0, now);
+	cpu->announced = cpu->depth;
+}
+
+/* Interrupts are off in both of the scheduler's tracepoints. */
+void dperf_on_sched_switch(void *data, bool preempt, struct task_struct *prev,
+			   struct task_struct *next, unsigned int state)
+{
+	struct dperf_cpu *cpu = this_cpu_ptr(&dperf_cpus);
+	u64 now;
+
+	if (!cpu->depth && !dperf_filter_watches(prev) && !dperf_filter_watches(next))
+		return;
+
+	now = dperf_stamp(cpu);
+	if (unlikely(cpu->sectors))
+		dperf_context_end_copy(cpu, now);
+	dperf_write_pair(cpu, DPERF_EV_SWITCH, goes_to_sleep(preempt, state), now, prev->pid,
+			 next->pid);
+	if (unlikely(cpu->depth))
+		park(cpu, prev);
+	if (dperf_filter_guards(next)) {
+		dperf_context_name(cpu, next, now);
+		if (unlikely(test_bit(next->pid, dperf_filter.parked)))
+			resume(cpu, next, now);
+	}
+}
+
+void dperf_on_sched_waking(void *data, struct task_struct *task)
+{
+	struct dperf_cpu *cpu;
+	unsigned long flags;
+	u64 now;
+
+	if (!dperf_filter_watches(task))
+		return;
+	cpu = dperf_cpu_get(flags);
+	now = dperf_stamp(cpu);
+	dperf_write_pair(cpu, DPERF_EV_WAKE, 0, now, task->pid, 0);
+	dperf_cpu_put(flags);
+}
+
+static bool queued_by_driver(struct dperf_cpu *cpu, const struct dperf_frame *frame)
+{
+	/* The thread of an interrupt handler has no frame. */
+	if (!frame)
+		return (current->flags & (PF_KTHREAD | PF_WQ_WORKER)) == PF_KTHREAD &&
+		       dperf_filter_guards(current);
+	if (frame->flags & DPERF_FRAME_FINISHED)
+		return false;
+
+	switch (dperf_frame_context(frame)) {
+	case DPERF_CONTEXT_IRQ:
+		return cpu->announced == cpu->depth || READ_ONCE(dperf_filter.deferring);
+	case DPERF_CONTEXT_SUBMIT:
+	case DPERF_CONTEXT_RESUMED:
+		return true;
+	default:
+		return false;
+	}
+}
+
+void dperf_on_workqueue_queue_work(void *data, int target, struct pool_workqueue *pwq,
+				   struct work_struct *work)
+{
+	unsigned long flags;
+	struct dperf_cpu *cpu = dperf_cpu_get(flags);
+	struct dperf_frame *frame = dperf_context_top(cpu);
+	bool driver = queued_by_driver(cpu, frame);
+
+	if (driver || (!frame && in_task() && !(current->flags & PF_KTHREAD))) {
+		u64 now = dperf_stamp(cpu);
+
+		if (!driver) {
+			dperf_context_name(cpu, current, now);
+		} else {
+			dperf_filter_learn(dperf_id(work->func));
+			if (frame)
+				frame->flags |= DPERF_FRAME_OURS;
+		}
+		dperf_write_pair(cpu, DPERF_EV_WORK,
+				 driver ? DPERF_QUEUER_DRIVER : DPERF_QUEUER_PROCESS, now,
+				 dperf_id(work), current->pid);
+	}
+	dperf_cpu_put(flags);
+}
+
+void dperf_on_workqueue_execute_start(void *data, struct work_struct *work)
+{
+	if (dperf_filter_knows(dperf_id(work->func)))
+		dperf_context_enter(DPERF_CONTEXT_WORK, dperf_id(work), true);
+}
+
+/* The work item may have freed itself. */
+void dperf_on_workqueue_execute_end(void *data, struct work_struct *work, work_func_t func)
+{
+	if (dperf_filter_knows(dperf_id(func)))
+		dperf_context_exit(DPERF_CONTEXT_WORK, 0, NULL);
+}
