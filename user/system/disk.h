@@ -3,6 +3,8 @@
 #ifndef DPERF_SYSTEM_DISK_H
 #define DPERF_SYSTEM_DISK_H
 
+#include <sys/types.h>
+
 #include "system/base.h"
 #include "uapi/dperf.h"
 
@@ -34,9 +36,30 @@ struct disk_set {
 	struct disk at[DPERF_MAX_DISKS];
 };
 
+/* -ENODEV if there is no block device of that name. */
+int disk_describe(struct disk *disk, const char *name);
+bool disk_name_of(char name[DISK_NAME_MAX], dev_t device);
 /* Opens the disk, or a hidden path's head, for reading, and returns the descriptor. */
 int disk_open(const struct disk *disk);
 /* False once it has been unplugged, or its driver unloaded. */
 bool disk_is_present(const struct disk *disk);
+/* Why its transfers are copied through swiotlb, or NULL if nothing says that they are. */
+const char *disk_bounce_reason(const struct disk *disk);
+
+enum disk_scope {
+	SCOPE_PARTITION,	/* a partition stays one */
+	SCOPE_WHOLE,		/* it stands for its disk */
+};
+
+/*
+ * Each adds what is not yet in the set: a stack first, then what lies below
+ * it. A path is a block device, or anything on a file system. If that has no
+ * local disk, the result is -ENOTBLK and the error says why.
+ */
+int disk_set_add_path(struct disk_set *set, const char *path, enum disk_scope scope);
+/* What a user wrote: a name such as "sda2", or else a path. */
+int disk_set_add(struct disk_set *set, const char *word, enum disk_scope scope);
+/* Every whole disk that is not empty. */
+int disk_set_add_all(struct disk_set *set);
 
 #endif /* DPERF_SYSTEM_DISK_H */

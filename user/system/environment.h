@@ -22,4 +22,10 @@ struct environment {
 	struct disk_set disks;
 };
 
+/* Fills in all but the file system and the disks. */
+void environment_read(struct environment *environment);
+
+/* Keeps the CPUs out of deep idle states until the descriptor that it returns is closed. */
+int idle_states_forbid(void);
+
 #endif /* DPERF_SYSTEM_ENVIRONMENT_H */

@@ -17,6 +17,17 @@ static bool path_is(const char *path, const struct stat *file)
 	return !stat(path, &other) && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
 }
 
+bool paths_collide(const char *first, const char *second)
+{
+	__autofree char *a = strdup(first), *b = strdup(second);
+	struct stat file;
+
+	if (!stat(first, &file))
+		return path_is(second, &file);
+	return a && b && !strcmp(basename(a), basename(b)) && !stat(dirname(a), &file) &&
+	       path_is(dirname(b), &file);
+}
+
 static int file_check(const char *path, const struct stat *file, const char *const *inputs)
 {
 	if (S_ISLNK(file->st_mode))
@@ -58,16 +69,16 @@ static char *temporary_name(const char *folder)
 }
 
 /* Like open(). Sets @name, which the caller frees, only if the file had to have one. */
-static int temporary_open(const char *folder, mode_t mode, char **name)
+static int temporary_open(const char *folder, int flags, mode_t mode, char **name)
 {
-	int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+	int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC | flags, mode);
 
 	if (fd >= 0 || (errno != EOPNOTSUPP && errno != EISDIR))
 		return fd;
 	*name = temporary_name(folder);
 	if (!*name)
 		return -1;
-	fd = open(*name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+	fd = open(*name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC | flags, mode);
 	if (fd < 0) {
 		free(*name);
 		*name = NULL;
@@ -75,10 +86,10 @@ static int temporary_open(const char *folder, mode_t mode, char **name)
 	return fd;
 }
 
-int unnamed_file_open(const char *folder)
+int unnamed_file_open(const char *folder, int flags)
 {
 	__autofree char *name = NULL;
-	int fd = temporary_open(folder, OUTPUT_PRIVATE, &name);
+	int fd = temporary_open(folder, flags, OUTPUT_PRIVATE, &name);
 
 	if (fd < 0)
 		return error_errno("cannot create a file in %s", folder);
@@ -103,7 +114,7 @@ int output_open(struct output *output, const char *path, mode_t mode, const char
 	if (!copy || !output->path)
 		err = error_nomem();
 	else
-		output->fd = temporary_open(dirname(copy), mode, &output->temporary);
+		output->fd = temporary_open(dirname(copy), 0, mode, &output->temporary);
 	if (!err && output->fd < 0)
 		err = error_errno("cannot create %s", path);
 	if (err)
@@ -119,7 +130,7 @@ int output_open_scratch(struct output *output, dev_t avoid)
 
 	*output = (struct output)OUTPUT_NONE;
 	if (chosen && *chosen) {
-		output->fd = unnamed_file_open(chosen);
+		output->fd = unnamed_file_open(chosen, 0);
 		return output->fd < 0 ? error_prefix(output->fd, "TMPDIR") : 0;
 	}
 	for (int picky = 1; picky >= 0; picky--) {
@@ -128,7 +139,7 @@ int output_open_scratch(struct output *output, dev_t avoid)
 
 			if (picky && (stat(folders[i], &folder) || folder.st_dev == avoid))
 				continue;
-			err = unnamed_file_open(folders[i]);
+			err = unnamed_file_open(folders[i], 0);
 			if (err >= 0) {
 				output->fd = err;
 				return 0;

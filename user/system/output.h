@@ -42,7 +42,10 @@ int output_open_append(const char *path, const char *const *inputs);
 /* Whether output_open() or output_open_append() would object to what is at @path. */
 int output_check(const char *path, const char *const *inputs);
 
-/* Returns the descriptor of a new file in @folder that has no name. */
-int unnamed_file_open(const char *folder);
+/* Whether the two name one file, or would once it is created. */
+bool paths_collide(const char *first, const char *second);
+
+/* Returns the descriptor of a new file in @folder that has no name. @flags are open()'s. */
+int unnamed_file_open(const char *folder, int flags);
 
 #endif /* DPERF_SYSTEM_OUTPUT_H */

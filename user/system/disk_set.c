@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "system/disk.h"
+#include "system/error.h"
+#include "system/mount.h"
+#include "system/sysfs.h"
+
+/* Returns the disk's index. */
+static int name_add(struct disk_set *set, const char *name, enum disk_scope scope)
+{
+	unsigned int index, subsystem, namespace;
+	SYSFS_LIST(members);
+	struct disk disk;
+	int err;
+
+	err = disk_describe(&disk, name);
+	if (err)
+		return err;
+	if (disk.partition && scope == SCOPE_WHOLE)
+		return name_add(set, disk.whole, scope);
+	for (index = 0; index < set->count; index++)
+		if (!strcmp(set->at[index].name, name))
+			return index;
+	if (index == DPERF_MAX_DISKS)
+		return error_set(-E2BIG, "at most %d disks can be traced at once, counting the members of stacks",
+				 DPERF_MAX_DISKS);
+	set->at[set->count++] = disk;
+
+	if (disk.bio_based && sscanf(disk.whole, "nvme%un%u", &subsystem, &namespace) == 2)
+		sysfs_list(&members, SYSFS_BLOCK "nvme%uc*n%u", subsystem, namespace);
+	else
+		sysfs_list(&members, SYSFS_BLOCK "%s/slaves/*", disk.whole);
+	sysfs_for_each(member, &members) {
+		int below = name_add(set, basename(member), scope);
+
+		if (below < 0)
+			return below;
+		set->at[index].members |= 1ULL << below;
+	}
+	return index;
+}
+
+static int device_add(struct disk_set *set, dev_t device, enum disk_scope scope)
+{
+	char name[DISK_NAME_MAX];
+
+	if (!disk_name_of(name, device))
+		return error_set(-ENOTBLK, "sysfs knows no block device %u:%u", major(device),
+				 minor(device));
+	return min(name_add(set, name, scope), 0);
+}
+
+/* The mount table names one device of a btrfs, and sysfs the others. */
+static int btrfs_add(struct disk_set *set, dev_t device, enum disk_scope scope)
+{
+	char name[DISK_NAME_MAX];
+	SYSFS_LIST(siblings);
+	SYSFS_LIST(found);
+	int err = device_add(set, device, scope);
+
+	if (err || !disk_name_of(name, device))
+		return err;
+	sysfs_list(&found, "/sys/fs/btrfs/*/devices/%s", name);
+	sysfs_for_each(path, &found)
+		sysfs_list(&siblings, "%.*s*", (int)(basename(path) - path), path);
+	sysfs_for_each(path, &siblings) {
+		err = name_add(set, basename(path), scope);
+		if (err < 0)
+			return err;
+	}
+	return 0;
+}
+
+/* In a container, an overlay's upper folder is out of sight, or the path means another place. */
+static bool upper_is_visible(const struct mount *mount)
+{
+	struct mount below;
+
+	return *mount->upper && !mount_find(&below, mount->upper) && !*below.upper;
+}
+
+int disk_set_add_path(struct disk_set *set, const char *path, enum disk_scope scope)
+{
+	struct stat file, source;
+	struct mount mount;
+
+	if (stat(path, &file))
+		return error_errno("%s", path);
+	if (S_ISBLK(file.st_mode))
+		return device_add(set, file.st_rdev, scope);
+	if (!S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode))
+		return error_set(-EINVAL, "%s is not a block device, a folder or a file", path);
+	if (major(file.st_dev))
+		return device_add(set, file.st_dev, scope);
+
+	if (mount_find(&mount, path))
+		return -ENOTBLK;
+	if (mount.in_memory)
+		return error_set(-ENOTBLK, "%s is on %s, which is memory and has no disk", path,
+				 mount.type);
+	if (mount.remote)
+		return error_set(-ENOTBLK, "%s is on %s, whose disks belong to another machine",
+				 path, mount.type);
+	if (upper_is_visible(&mount))
+		return disk_set_add_path(set, mount.upper, scope);
+	if (*mount.source == '/' && !stat(mount.source, &source) && S_ISBLK(source.st_mode))
+		return btrfs_add(set, source.st_rdev, scope);
+	return error_set(-ENOTBLK, "%s is on %s, which does not say what disks it uses", path,
+			 mount.type);
+}
+
+int disk_set_add(struct disk_set *set, const char *word, enum disk_scope scope)
+{
+	if (!strchr(word, '/') &&
+	    ((*word != '.' && sysfs_exists(SYSFS_BLOCK "%s/size", word)) || access(word, F_OK)))
+		return min(name_add(set, word, scope), 0);
+	return disk_set_add_path(set, word, scope);
+}
+
+int disk_set_add_all(struct disk_set *set)
+{
+	SYSFS_LIST(all);
+
+	sysfs_list(&all, SYSFS_BLOCK "*");
+	sysfs_for_each(path, &all) {
+		int err;
+
+		if (!sysfs_number("%s/size", path) || sysfs_exists("%s/partition", path) ||
+		    sysfs_number("%s/hidden", path))
+			continue;
+		err = name_add(set, basename(path), SCOPE_WHOLE);
+		if (err < 0)
+			return err;
+	}
+	return set->count ? 0 : error_missing(-ENODEV, "this machine has no disk");
+}

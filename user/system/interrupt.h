@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Ctrl-C, SIGTERM and SIGHUP, turned into a flag so that a command can tidy up. */
+#ifndef DPERF_SYSTEM_INTERRUPT_H
+#define DPERF_SYSTEM_INTERRUPT_H
+
+#include "system/base.h"
+
+extern int interrupt_caught;
+
+void interrupt_catch(void);
+/* Those signals kill again. */
+void interrupt_release(void);
+/* 0, or -EINTR with the exit code that a shell gives for the signal. */
+int interrupt_check(void);
+
+/* The signal that came, or 0. */
+static inline int interrupt_signal(void)
+{
+	return __atomic_load_n(&interrupt_caught, __ATOMIC_RELAXED);
+}
+
+#endif /* DPERF_SYSTEM_INTERRUPT_H */
