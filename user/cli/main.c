@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
-#include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "system/error.h"
+#include "system/text.h"
 #include "uapi/version.h"
 
 static const struct {
 	const char *name, *operands, *summary;
 	int (*main)(int argc, char **argv);
 } commands[] = {
-	{ "run", "[TARGET]", "the five-thread record test (the default)", NULL },
+	{ "run", "[TARGET]", "the five-thread record test (the default)", run_command },
 	{ "sweep", "[TARGET]", "cost per transfer: fixed + per 4 KiB page", NULL },
 
-	{ "trace", "-d DISK... [-- COMMAND...]", "capture any workload", NULL },
+	{ "trace", "-d DISK... [-- COMMAND...]", "capture any workload", trace_command },
 	{ "watch", "[DISK...]", "live view", NULL },
 
 	{ "report", "FILE", "analyse or convert a capture", NULL },
@@ -76,7 +76,7 @@ static void process_prepare(void)
 	/* These become plain write errors. Unlike SIG_IGN, a handler does not outlive exec. */
 	signal(SIGPIPE, signal_discard);
 	signal(SIGXFSZ, signal_discard);
-	setlocale(LC_CTYPE, "");
+	text_terminal();
 }
 
 int main(int argc, char **argv)
@@ -92,6 +92,6 @@ int main(int argc, char **argv)
 		return code;
 	if (code == -ECANCELED && !error->exit_code)
 		return EXIT_OK;
-	fprintf(stderr, PROGRAM ": %s\n", *error->text ? error->text : strerror(-code));
+	text_line(stderr, PROGRAM ": %s", *error->text ? error->text : strerror(-code));
 	return error->exit_code ?: EXIT_FAILED;
 }

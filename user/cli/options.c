@@ -225,13 +225,13 @@ int options_parse(const struct usage *usage, const struct flag *flags, int argc,
 		  struct operands *operands)
 {
 	struct option longs[MAX_FLAGS + 2] = {};
-	char shorts[3 * MAX_FLAGS + 3] = "+h";
+	char shorts[3 * MAX_FLAGS + 2] = "h";
 	int code;
 
-	getopt_describe(flags, longs, shorts + 2);
+	getopt_describe(flags, longs, shorts + 1);
 	opterr = 0;
 	optind = 0;
-	while ((code = getopt_long(argc, argv, shorts + !usage->runs_command, longs, NULL)) != -1) {
+	while ((code = getopt_long(argc, argv, shorts, longs, NULL)) != -1) {
 		const struct flag *flag = flag_find(flags, code);
 		int err;
 

@@ -123,12 +123,11 @@ struct usage {
 	const char *about;	/* a paragraph, which is wrapped */
 	const char *example;	/* what follows the program's name */
 	unsigned int least, most;	/* operands */
-	bool runs_command;	/* flags end at the first operand */
 };
 
 struct operands {
 	unsigned int count;
-	char **at;		/* ends with NULL */
+	char **at;
 };
 
 /*

@@ -3,6 +3,7 @@
 #ifndef DPERF_SYSTEM_DISK_H
 #define DPERF_SYSTEM_DISK_H
 
+#include <sys/sysmacros.h>
 #include <sys/types.h>
 
 #include "system/base.h"
@@ -35,6 +36,11 @@ struct disk_set {
 	unsigned int count;
 	struct disk at[DPERF_MAX_DISKS];
 };
+
+static inline dev_t disk_device(const struct disk *disk)
+{
+	return makedev(disk->major, disk->minor);
+}
 
 /* -ENODEV if there is no block device of that name. */
 int disk_describe(struct disk *disk, const char *name);

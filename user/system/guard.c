@@ -4,7 +4,6 @@
 #include <linux/loop.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/sysmacros.h>
 
 #include "system/disk.h"
 #include "system/error.h"
@@ -16,7 +15,7 @@
 
 static struct stat node_of(const struct disk *disk)
 {
-	return (struct stat){ .st_mode = S_IFBLK, .st_rdev = makedev(disk->major, disk->minor) };
+	return (struct stat){ .st_mode = S_IFBLK, .st_rdev = disk_device(disk) };
 }
 
 /*

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <signal.h>
-
 #include "system/error.h"
 #include "system/interrupt.h"
 
@@ -11,13 +9,26 @@ static void interrupt_note(int number)
 	__atomic_store_n(&interrupt_caught, number, __ATOMIC_RELAXED);
 }
 
+void interrupt_signals(sigset_t *set)
+{
+	struct sigaction hangup;
+
+	sigemptyset(set);
+	sigaddset(set, SIGINT);
+	sigaddset(set, SIGTERM);
+	/* Under nohup, it stays ignored. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(set, SIGHUP);
+}
+
 static void handlers_set(sighandler_t handler)
 {
-	signal(SIGINT, handler);
-	signal(SIGTERM, handler);
-	/* Under nohup, it stays ignored. */
-	if (signal(SIGHUP, handler) == SIG_IGN)
-		signal(SIGHUP, SIG_IGN);
+	sigset_t set;
+
+	interrupt_signals(&set);
+	for (int number = 1; number < NSIG; number++)
+		if (sigismember(&set, number) > 0)
+			signal(number, handler);
 }
 
 void interrupt_catch(void)

@@ -3,11 +3,15 @@
 #ifndef DPERF_SYSTEM_INTERRUPT_H
 #define DPERF_SYSTEM_INTERRUPT_H
 
+#include <signal.h>
+
 #include "system/base.h"
 
 extern int interrupt_caught;
 
 void interrupt_catch(void);
+/* The signals that it catches. */
+void interrupt_signals(sigset_t *set);
 /* Those signals kill again. */
 void interrupt_release(void);
 /* 0, or -EINTR with the exit code that a shell gives for the signal. */

@@ -58,6 +58,17 @@ int output_check(const char *path, const char *const *inputs)
 	return 0;
 }
 
+int output_check_writable(const char *path)
+{
+	__autofree char *copy = strdup(path);
+
+	if (!copy)
+		return error_nomem();
+	if (access(path, W_OK) && (errno != ENOENT || access(dirname(copy), W_OK)))
+		return error_errno("cannot write to %s", path);
+	return 0;
+}
+
 static char *temporary_name(const char *folder)
 {
 	char *name;

@@ -41,7 +41,7 @@ void output_close(struct output *output);
 int output_open_append(const char *path, const char *const *inputs);
 /* Whether output_open() or output_open_append() would object to what is at @path. */
 int output_check(const char *path, const char *const *inputs);
-
+int output_check_writable(const char *path);
 /* Whether the two name one file, or would once it is created. */
 bool paths_collide(const char *first, const char *second);
 

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/readiness.h"
+#include "cli/measurement.h"
+#include "system/error.h"
+#include "system/interrupt.h"
+#include "system/mount.h"
+#include "system/sysfs.h"
+#include "system/text.h"
+#include "uapi/version.h"
+
+int text_keep(char **to, const char *text)
+{
+	*to = text ? strdup(text) : NULL;
+	return text && !*to ? error_nomem() : 0;
+}
+
+int measurement_prepare(struct measurement *m, const char *const *inputs)
+{
+	struct setup *setup = &m->setup;
+	int err;
+
+	interrupt_catch();
+	setup->started_at = time(NULL);
+	setup->detail = m->probe.detail;
+	setup->no_idle = m->probe.no_idle;
+	environment_read(&setup->environment);
+
+	err = present_check(setup->command, &m->presentation) ?:
+	      text_keep(&setup->version, DPERF_VERSION) ?: text_keep(&setup->label, m->label);
+	if (err)
+		return err;
+	if (m->output_path)
+		return output_open(&m->output, m->output_path, OUTPUT_PRIVATE, inputs);
+	return output_open_scratch(&m->output, m->target.file.st_dev);
+}
+
+/* Somebody who asked for a level of detail is not given less. */
+static int detail_settle(struct measurement *m)
+{
+	struct setup *setup = &m->setup;
+	int err = disk_set_add_path(&setup->environment.disks, m->target.path, SCOPE_WHOLE);
+
+	if (err && err != -ENOTBLK && setup->detail != DETAIL_NONE)
+		return err;
+	if (!err && setup->detail == DETAIL_NONE)
+		return text_keep(&setup->detail_reason, "--detail none was given");
+	if (!err) {
+		err = module_require(NULL);
+		if (!err || m->probe.detail_given || error_last()->exit_code != EXIT_MISSING)
+			return err;
+	}
+	setup->detail = DETAIL_NONE;
+	return text_keep(&setup->detail_reason, error_last()->text);
+}
+
+int measurement_aim(struct measurement *m, const char *path)
+{
+	struct environment *environment = &m->setup.environment;
+	struct target *target = &m->target;
+	struct mount mount;
+	int err;
+
+	if (m->force && !m->overwrite)
+		return error_usage("--force means something only together with --overwrite");
+	err = target_identify(target, path) ?:
+	      measurement_prepare(m, (const char *[]){ path, NULL }) ?:
+	      target_open(target, m->overwrite, m->force) ?:
+	      text_keep(&m->setup.target, path) ?: detail_settle(m);
+	if (err)
+		return err;
+
+	m->setup.target_kind = target->kind;
+	if (target->kind != TARGET_DEVICE && !mount_find(&mount, path)) {
+		string_copy(environment->file_system, sizeof(environment->file_system), mount.type);
+		target->remote = !mount.in_memory && !environment->disks.count;
+	}
+	return 0;
+}
+
+int measurement_fit_io(struct measurement *m, enum io_mode *io, bool chosen)
+{
+	if (*io != IO_DIRECT || m->target.alignment)
+		return 0;
+	if (chosen)
+		return error_set(-EOPNOTSUPP, "%s has no direct I/O. Try --io sync or --io buffered",
+				 m->target.path);
+	*io = IO_BUFFERED;
+	return outcome_warn(&m->outcome, "no_direct_io",
+			    "%s has no direct I/O, so the test went through the page cache, as with --io buffered. Try --io sync to take every write to the disk.",
+			    m->target.path);
+}
+
+static int bouncing_warn(struct measurement *m)
+{
+	const struct disk_set *disks = &m->setup.environment.disks;
+
+	for (unsigned int i = 0; i < disks->count; i++) {
+		const char *reason = disk_bounce_reason(&disks->at[i]);
+
+		if (reason)
+			return outcome_warn(&m->outcome, "swiotlb",
+					    "Transfers of %s are probably copied through swiotlb, because %s. That copy counts as the driver's cost per page. Compare with a boot in which it is not needed.",
+					    disks->at[i].name, reason);
+	}
+	return 0;
+}
+
+int measurement_start(struct measurement *m)
+{
+	int err = bouncing_warn(m) ?: interrupt_check();
+
+	if (err)
+		return err;
+	if (m->probe.no_idle) {
+		m->idle_fd = idle_states_forbid();
+		if (m->idle_fd < 0)
+			return m->idle_fd;
+	}
+	return recorder_start(&m->recorder, m->output.fd, &m->setup, m->probe.ring_bytes);
+}
+
+static int capture_salvage(struct measurement *m, int err)
+{
+	struct error cause = *error_last();
+
+	if (!m->output_path)
+		return error_set(err, "%s. It is a scratch file: set TMPDIR to a folder with more room, or use -o",
+				 cause.text);
+	if (lseek(m->output.fd, 0, SEEK_END) <= 0 || output_salvage(&m->output))
+		return error_set(err, "%s", cause.text);
+	return error_set(err, "%s. What was written until then is in %s", cause.text,
+			 m->output.path);
+}
+
+static bool disk_has_vanished(const struct disk_set *disks)
+{
+	for (unsigned int i = 0; i < disks->count; i++)
+		if (!disk_is_present(&disks->at[i]))
+			return true;
+	return false;
+}
+
+int measurement_finish(struct measurement *m, int err)
+{
+	struct error cause = *error_last();
+	int recorder_err = recorder_finish(m->recorder, &m->outcome);
+
+	m->recorder = NULL;
+	target_close(&m->target);
+	close_fd(&m->idle_fd);
+	m->idle_fd = -1;
+
+	if (recorder_err && err != -EINTR && err != -EILSEQ)
+		return capture_salvage(m, recorder_err);
+	if (!err)
+		return output_commit(&m->output);
+	/* Repeats that were finished when the disk went are worth having. */
+	if (err != -EINTR && disk_has_vanished(&m->setup.environment.disks)) {
+		if (m->output_path && !output_salvage(&m->output))
+			return error_set(err, "the disk vanished during the test (%s). What was measured until then is in %s",
+					 cause.text, m->output.path);
+		return error_set(err, "the disk vanished during the test (%s)", cause.text);
+	}
+	*error_last() = cause;
+	return err;
+}
+
+int measurement_present(struct measurement *m)
+{
+	const char *const inputs[] = { m->target.path, m->output_path, NULL };
+	struct capture *capture;
+	int err;
+
+	interrupt_release();
+	err = capture_open_fd(&capture, m->output.fd);
+	if (err)
+		return err;
+	/* A result that took long to measure is not thrown away for the sake of its log. */
+	if (m->log_path) {
+		m->presentation.log_fd = max(output_open_append(m->log_path, inputs), -1);
+		if (m->presentation.log_fd < 0)
+			text_line(stderr, "warning: %s. Choose another log with --log, or none with --no-log.",
+				  error_last()->text);
+	}
+	err = present_capture(capture, &m->presentation);
+	capture_close(capture);
+	return err;
+}
+
+void measurement_free(struct measurement *m)
+{
+	close_fd(&m->presentation.log_fd);
+	close_fd(&m->idle_fd);
+	output_close(&m->output);
+	target_close(&m->target);
+	outcome_free(&m->outcome);
+	setup_free(&m->setup);
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The steps that run, sweep and trace share, in the order in which they take them. */
+#ifndef DPERF_CLI_MEASUREMENT_H
+#define DPERF_CLI_MEASUREMENT_H
+
+#include "capture/recorder.h"
+#include "cli/options.h"
+#include "cli/present.h"
+#include "system/output.h"
+#include "workload/target.h"
+
+struct measurement {
+	/* From the flags. */
+	struct probe_options probe;
+	struct presentation presentation;
+	const char *output_path, *label, *log_path;
+	bool overwrite, force;
+
+	struct setup setup;
+	struct outcome outcome;
+	struct target target;
+	struct output output;
+	struct recorder *recorder;
+	int idle_fd;
+};
+
+#define MEASUREMENT_OF(command_) {						\
+	.probe = PROBE_OPTIONS_DEFAULT, .presentation = PRESENTATION_DEFAULT,	\
+	.setup.command = command_, .target = TARGET_CLOSED,			\
+	.output = OUTPUT_NONE, .idle_fd = -1					\
+}
+
+#define FLAGS_MEASUREMENT(m, formats)								\
+	FLAG_TEXT("output", "FILE", &(m)->output_path, "save the capture", .letter = 'o'),	\
+	FLAG_TEXT("label", "TEXT", &(m)->label, "name the capture in reports"),		\
+	FLAG_CHOICE("format", "FORMAT", &(m)->presentation.format, format_names, formats),	\
+	FLAG_CONSTANT("json", &(m)->presentation.format, FORMAT_JSON,				\
+		      "short for --format json"),						\
+	FLAG_BOOL("verbose", &(m)->presentation.verbose, "show every breakdown",		\
+		  .letter = 'v'),								\
+	FLAGS_PROBE(&(m)->probe)
+
+#define FLAGS_OVERWRITE(m)								\
+	FLAG_BOOL("overwrite", &(m)->overwrite,						\
+		  "write to a device or an existing file, and destroy what it holds"),	\
+	FLAG_BOOL("force", &(m)->force,							\
+		  "with --overwrite: even if it holds a file system or another signature")
+
+/*
+ * Refuses a bad format or output, and reads the environment. From here on,
+ * Ctrl-C only sets a flag. @inputs is as for output_open().
+ */
+int measurement_prepare(struct measurement *m, const char *const *inputs);
+/*
+ * For our own workloads: prepares, opens the target and finds its disks. If
+ * there are none or the module cannot be used, only calls will be recorded.
+ */
+int measurement_aim(struct measurement *m, const char *path);
+/* If the target has no direct I/O, that is an error where @chosen, and else a change of @io. */
+int measurement_fit_io(struct measurement *m, enum io_mode *io, bool chosen);
+int measurement_start(struct measurement *m);
+/* Stops the recorder and, if the workload's result @err allows, saves the capture. */
+int measurement_finish(struct measurement *m, int err);
+int measurement_present(struct measurement *m);
+void measurement_free(struct measurement *m);
+
+/* Stores a copy of @text, which may be NULL. */
+int text_keep(char **to, const char *text);
+
+#endif /* DPERF_CLI_MEASUREMENT_H */

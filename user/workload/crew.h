@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The workload's threads. They live as long as the capture, and sleep between jobs. */
+#ifndef DPERF_WORKLOAD_CREW_H
+#define DPERF_WORKLOAD_CREW_H
+
+#include "capture/recorder.h"
+#include "system/interrupt.h"
+#include "workload/target.h"
+
+struct crew;
+
+struct worker {
+	unsigned int index;
+	struct call_log *log;
+	const bool *stop;
+	/* Zero when a job starts. Only the worker writes them. */
+	u64 transfers, bytes, read_bytes;
+};
+
+struct job {
+	unsigned int threads;
+	int (*work)(struct worker *worker, void *context);
+	/* Called now and then in the thread that waits, if there is a terminal to draw on. */
+	void (*show_progress)(void *context, u64 transfers);
+	void *context;
+};
+
+int crew_start(struct crew **out, struct recorder *recorder, const struct target *target,
+	       unsigned int threads);
+void crew_free(struct crew *crew);
+
+/*
+ * Does the job in all of its threads at once. With a @window, that is opened
+ * and gets the counts and CPU times; the caller adds its own and closes it.
+ * The first thread to fail stops the others, and its error is returned. So is
+ * -EINTR for Ctrl-C, and -ESHUTDOWN once the recorder has ended.
+ */
+int crew_run(struct crew *crew, const struct job *job, struct window *window);
+
+/* A worker that finds this false returns at once. */
+static inline bool worker_goes_on(const struct worker *worker)
+{
+	return !__atomic_load_n(worker->stop, __ATOMIC_RELAXED) && !interrupt_signal();
+}
+
+static inline void worker_count(struct worker *worker, enum op op, u32 bytes)
+{
+	__atomic_store_n(&worker->transfers, worker->transfers + 1, __ATOMIC_RELAXED);
+	worker->bytes += bytes;
+	if (op == OP_READ)
+		worker->read_bytes += bytes;
+}
+
+/* A stamped fsync(). Returns 0 or a negative errno value, and sets no error. */
+int worker_flush(struct worker *worker, int fd);
+
+#endif /* DPERF_WORKLOAD_CREW_H */

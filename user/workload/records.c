@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+
+#include "system/error.h"
+#include "system/number.h"
+#include "system/progress.h"
+#include "workload/crew.h"
+#include "workload/records.h"
+
+#define DEFAULT_NS		(2 * NSEC_PER_SEC)
+#define QUIET_NS		(NSEC_PER_SEC / 2)
+#define MAX_IMAGE_BYTES		GIB
+/* No folio is larger, so that threads on one device or file share none. */
+#define REGION_ALIGNMENT	(2 * MIB)
+/* A long file repeats its image. With an odd factor, no lost address bit can hide in that. */
+#define IMAGE_PERIOD		(61 * 64 * KIB)
+
+/* One thread's file, or its region of the target. */
+struct lane {
+	struct record_spec spec;
+	int fd;
+	u64 start, bytes;
+	u8 *image, *buffer;
+};
+
+struct test {
+	const struct run_setup *run;
+	const struct target *target;
+	u32 block;		/* transfers are whole ones: 1, unless I/O is direct */
+	unsigned int repeat, repeats;
+	u64 started, transfers_per_repeat;
+	struct window window;
+	struct lane lanes[META_MAX_THREADS];
+};
+
+static int record_parse(struct record_spec *spec, char *text, double scale)
+{
+	char *times = strpbrk(text, "xX");
+	u64 bytes;
+	int err;
+
+	if (!times)
+		return error_usage("'%s' is not SIZExCOUNT, such as 4kx100", text);
+	*times = 0;
+	err = number_parse(text, UNIT_SIZE, 1, TARGET_MAX_TRANSFER_BYTES, &bytes) ?:
+	      number_parse(times + 1, UNIT_COUNT, 1, RECORDS_MAX_COUNT, &spec->count);
+	if (err)
+		return err;
+	if (spec->count * scale > RECORDS_MAX_COUNT)
+		return error_usage("with --scale, a thread would have more than %llu records",
+				   RECORDS_MAX_COUNT);
+	spec->bytes = bytes;
+	spec->count = max(llround(spec->count * scale), 1LL);
+	return 0;
+}
+
+static int list_parse(struct run_setup *run, const char *text, double scale)
+{
+	__autofree char *copy = strdup(text);
+	int err = copy ? 0 : error_nomem();
+
+	for (char *rest = copy; rest && !err;) {
+		if (run->records.count == META_MAX_THREADS)
+			return error_usage("there can be at most %d threads", META_MAX_THREADS);
+		if (!array_add(&run->records))
+			return -ENOMEM;
+		err = record_parse(&run->records.at[run->records.count - 1], strsep(&rest, ","),
+				   scale);
+	}
+	return err;
+}
+
+int records_parse(struct run_setup *run, const char *text, double scale)
+{
+	struct run_setup standard = {};
+	int err = list_parse(run, text, scale) ?: list_parse(&standard, RECORDS_1991, 1);
+
+	run->standard = !err && run->records.count == standard.records.count;
+	for (size_t i = 0; run->standard && i < run->records.count; i++)
+		run->standard = run->records.at[i].bytes == standard.records.at[i].bytes &&
+				run->records.at[i].count == standard.records.at[i].count;
+	array_free(&standard.records);
+	return err;
+}
+
+static u64 largest_transfer(const struct test *test, const struct lane *lane)
+{
+	return round_up_to(lane->spec.bytes + test->block - 1, test->block);
+}
+
+static u64 image_bytes(const struct test *test, const struct lane *lane)
+{
+	return round_up_to(min(lane->bytes, IMAGE_PERIOD + largest_transfer(test, lane)),
+			   sizeof(u64));
+}
+
+/* Returns the room that they take. */
+static u64 lanes_place(struct test *test, u64 alignment)
+{
+	u64 end = 0;
+
+	for (size_t i = 0; i < test->run->records.count; i++) {
+		struct lane *lane = &test->lanes[i];
+
+		*lane = (struct lane){ .spec = test->run->records.at[i], .fd = -1 };
+		lane->bytes = round_up_to(lane->spec.bytes * lane->spec.count, test->block);
+		end = round_up_to(end, alignment);
+		if (test->target->kind != TARGET_FOLDER)
+			lane->start = end;
+		end = min(end + lane->bytes, (u64)INT64_MAX);
+	}
+	return end;
+}
+
+static int test_plan(struct test *test, const struct run_setup *run, const struct target *target)
+{
+	u64 least = max((u64)sysconf(_SC_PAGESIZE), (u64)target->alignment);
+	u64 alignment = target->kind == TARGET_FOLDER ? least : REGION_ALIGNMENT;
+	u64 needed, memory = 0;
+
+	*test = (struct test){ .run = run, .target = target,
+			       .block = run->io == IO_DIRECT ? target->alignment : 1 };
+	while ((needed = lanes_place(test, alignment)) > target->bytes && alignment > least)
+		alignment /= 2;
+
+	for (size_t i = 0; i < run->records.count; i++) {
+		const struct lane *lane = &test->lanes[i];
+
+		memory += image_bytes(test, lane) + largest_transfer(test, lane);
+		test->transfers_per_repeat += lane->spec.count * (run->read_only ? 1 : 2);
+	}
+	if (memory > MAX_IMAGE_BYTES)
+		return error_usage("these records need %" PRIu64 " bytes of memory, and the limit is %s",
+				   memory, number_text(MAX_IMAGE_BYTES, UNIT_SIZE));
+	if (needed > target->bytes && (target->bytes || target->kind != TARGET_FOLDER))
+		return error_set(-ENOSPC, "%s has no room for the test: it needs %" PRIu64
+				 " bytes and has %" PRIu64 ". Try a smaller --scale",
+				 target->path, needed, target->bytes);
+	return 0;
+}
+
+int records_check(const struct run_setup *run, const struct target *target)
+{
+	struct test test;
+
+	return test_plan(&test, run, target);
+}
+
+static int lane_transfer(struct worker *worker, const struct test *test, const struct lane *lane,
+			 enum op op)
+{
+	for (u64 i = 0; i < lane->spec.count && worker_goes_on(worker); i++) {
+		u64 record = i * lane->spec.bytes, first = record / test->block * test->block;
+		u32 bytes = round_up_to(record + lane->spec.bytes, test->block) - first;
+		const u8 *image = lane->image + first % IMAGE_PERIOD;
+		u64 offset = lane->start + first;
+		s64 done;
+
+		call_begin(worker->log);
+		done = op == OP_WRITE ? pwrite(lane->fd, image, bytes, offset) :
+					pread(lane->fd, lane->buffer, bytes, offset);
+		if (done < 0)
+			done = -errno;
+		call_end(worker->log, op, bytes);
+		if (done != bytes)
+			return transfer_failed(test->target, op, offset, bytes, done);
+		worker_count(worker, op, bytes);
+
+		if (op == OP_READ && !test->run->read_only &&
+		    memcmp(lane->buffer + (record - first), image + (record - first),
+			   lane->spec.bytes))
+			return error_set(-EILSEQ, "%s gave back other data than was written: record %"
+					 PRIu64 " of thread %u, at byte %" PRIu64 ". Suspect the disk, its driver or the memory",
+					 test->target->path, i + 1, worker->index + 1,
+					 lane->start + record);
+	}
+	return 0;
+}
+
+static int lane_work(struct worker *worker, void *context)
+{
+	const struct test *test = context;
+	const struct lane *lane = &test->lanes[worker->index];
+	struct thread_times *times = &test->window.threads.at[worker->index];
+	u64 start = clock_now();
+	int err;
+
+	if (!test->run->read_only) {
+		err = lane_transfer(worker, test, lane, OP_WRITE);
+		if (err || !worker_goes_on(worker))
+			return err;
+		err = test->run->io == IO_BUFFERED ? worker_flush(worker, lane->fd) : 0;
+		if (err)
+			return transfer_failed(test->target, OP_FLUSH, 0, 0, err);
+		times->write_ns = clock_now() - start;
+		if (test->run->io != IO_DIRECT && !test->run->keep_cache)
+			file_drop_cache(lane->fd, lane->start, lane->bytes);
+	}
+	start = clock_now();
+	err = lane_transfer(worker, test, lane, OP_READ);
+	times->read_ns = clock_now() - start;
+	return err;
+}
+
+static int lane_open(const struct test *test, struct lane *lane)
+{
+	static const int flags[] = { [IO_DIRECT] = O_DIRECT, [IO_SYNC] = O_SYNC, [IO_BUFFERED] = 0 };
+	const struct target *target = test->target;
+
+	close_fd(&lane->fd);
+	lane->fd = target_file_open(target, flags[test->run->io]);
+	if (lane->fd < 0 || test->run->read_only)
+		return min(lane->fd, 0);
+	if (test->run->io == IO_DIRECT && target->kind != TARGET_DEVICE)
+		return file_lay_out(target, lane->fd, lane->start, lane->bytes);
+	/* Creating this file, and deleting the last, must not be paid for in the window. */
+	return fsync(lane->fd) ? transfer_failed(target, OP_FLUSH, 0, 0, -errno) : 0;
+}
+
+static int lane_prepare(const struct test *test, struct lane *lane)
+{
+	u64 bytes = image_bytes(test, lane);
+	int err;
+
+	if (!test->repeat) {
+		lane->image = buffer_new(bytes);
+		lane->buffer = buffer_new(largest_transfer(test, lane));
+		if (!lane->image || !lane->buffer)
+			return -ENOMEM;
+	}
+	/* What an earlier repeat wrote must not pass for this one's. */
+	buffer_fill(lane->image, min(bytes, IMAGE_PERIOD), clock_now());
+	for (u64 at = IMAGE_PERIOD; at < bytes; at += IMAGE_PERIOD)
+		memcpy(lane->image + at, lane->image, min(bytes - at, IMAGE_PERIOD));
+
+	if (!test->repeat || (test->target->kind == TARGET_FOLDER && test->run->io != IO_DIRECT)) {
+		err = lane_open(test, lane);
+		if (err)
+			return err;
+	}
+	if (!test->run->keep_cache)
+		file_drop_cache(lane->fd, lane->start, lane->bytes);
+	return 0;
+}
+
+static void test_show_progress(void *context, u64 transfers)
+{
+	const struct test *test = context;
+	double part = (double)transfers / test->transfers_per_repeat;
+	u64 elapsed = clock_now() - test->started;
+
+	if (elapsed < QUIET_NS)
+		return;
+	if (test->repeats)
+		progress_show((test->repeat + part) / test->repeats, "repeat %u of %u",
+			      test->repeat + 1, test->repeats);
+	else
+		progress_show(min((double)elapsed / DEFAULT_NS,
+				  (test->repeat + part) / (test->repeat + 1)),
+			      "repeat %u", test->repeat + 1);
+}
+
+static int test_repeat(struct test *test, struct crew *crew, struct recorder *recorder)
+{
+	const struct job job = { test->run->records.count, lane_work, test_show_progress, test };
+	int err = 0;
+
+	test->window = (struct window){ .repeat = test->repeat };
+	for (unsigned int i = 0; i < job.threads && !err; i++)
+		err = array_add(&test->window.threads) ? lane_prepare(test, &test->lanes[i]) :
+							 -ENOMEM;
+	err = err ?: crew_run(crew, &job, &test->window) ?:
+	      recorder_close_window(recorder, &test->window);
+	window_free(&test->window);
+	return err;
+}
+
+static bool test_is_over(const struct test *test)
+{
+	if (test->repeats)
+		return test->repeat == test->repeats;
+	return test->repeat == META_MAX_REPEATS ||
+	       (test->repeat && clock_now() - test->started >= DEFAULT_NS);
+}
+
+int records_run(const struct run_setup *run, const struct target *target, unsigned int repeats,
+		struct recorder *recorder)
+{
+	struct crew *crew = NULL;
+	struct test test;
+	int err;
+
+	err = test_plan(&test, run, target) ?:
+	      crew_start(&crew, recorder, target, run->records.count);
+	test.repeats = repeats;
+	test.started = clock_now();
+	for (; !err && !test_is_over(&test); test.repeat++)
+		err = test_repeat(&test, crew, recorder);
+	progress_clear();
+
+	crew_free(crew);
+	for (size_t i = 0; i < run->records.count; i++) {
+		close_fd(&test.lanes[i].fd);
+		free(test.lanes[i].image);
+		free(test.lanes[i].buffer);
+	}
+	return err;
+}
