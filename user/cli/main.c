@@ -14,7 +14,7 @@ static const struct {
 	int (*main)(int argc, char **argv);
 } commands[] = {
 	{ "run", "[TARGET]", "the five-thread record test (the default)", run_command },
-	{ "sweep", "[TARGET]", "cost per transfer: fixed + per 4 KiB page", NULL },
+	{ "sweep", "[TARGET]", "cost per transfer: fixed + per 4 KiB page", sweep_command },
 
 	{ "trace", "-d DISK... [-- COMMAND...]", "capture any workload", trace_command },
 	{ "watch", "[DISK...]", "live view", NULL },

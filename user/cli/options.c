@@ -100,8 +100,8 @@ static int number_find(const struct flag *flag, const char *text, u64 *value)
 	return number_parse(text, flag->unit, flag->least, flag->most, value);
 }
 
-static int list_parse(const struct flag *flag, const char *text,
-		      int (*find)(const struct flag *flag, const char *text, u64 *value))
+int flag_parse_list(const struct flag *flag, const char *text,
+		    int (*find)(const struct flag *flag, const char *text, u64 *value))
 {
 	struct number_list *list = flag->to;
 	__autofree char *copy = strdup(text);
@@ -127,12 +127,12 @@ static int list_parse(const struct flag *flag, const char *text,
 
 int flag_parse_numbers(const struct flag *flag, const char *text)
 {
-	return list_parse(flag, text, number_find);
+	return flag_parse_list(flag, text, number_find);
 }
 
 int flag_parse_choices(const struct flag *flag, const char *text)
 {
-	return list_parse(flag, text, choice_find);
+	return flag_parse_list(flag, text, choice_find);
 }
 
 /* Goes on from @column, and starts every line at @indent. */

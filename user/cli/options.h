@@ -97,6 +97,9 @@ int flag_parse_numbers(const struct flag *flag, const char *text);
 int flag_parse_choice(const struct flag *flag, const char *text);
 int flag_parse_constant(const struct flag *flag, const char *text);
 int flag_parse_choices(const struct flag *flag, const char *text);
+/* Into a struct number_list, with @find for each item. */
+int flag_parse_list(const struct flag *flag, const char *text,
+		    int (*find)(const struct flag *flag, const char *text, u64 *value));
 int flag_parse_ring_size(const struct flag *flag, const char *text);
 
 /* The flags of every command that uses the module. */

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <liburing.h>
+#include <sys/uio.h>
+
+#include "system/error.h"
+#include "workload/generator.h"
+
+struct flight {
+	u64 offset, start;
+};
+
+struct queue {
+	struct io_uring ring;
+	u32 idle[GENERATOR_MAX_DEPTH];
+	struct flight flights[GENERATOR_MAX_DEPTH];
+};
+
+static int ring_open(struct io_uring *ring, u32 depth)
+{
+	int err = io_uring_queue_init(depth, ring, 0);
+
+	if (err == -ENOSYS || err == -EPERM || err == -EACCES)
+		return error_missing(err, "a depth above 1 needs io_uring, which is not available here (%s). See the sysctl kernel.io_uring_disabled and a container's seccomp profile, or use --threads",
+				     strerror(-err));
+	return err ? error_set(err, "cannot set up io_uring for depth %u: %s", depth,
+			       strerror(-err)) : 0;
+}
+
+int generator_check_depth(void)
+{
+	struct io_uring ring;
+	int err = ring_open(&ring, 2);
+
+	if (!err)
+		io_uring_queue_exit(&ring);
+	return err;
+}
+
+int generator_init(struct generator *generator, const struct target *target, int fd,
+		   const void *write_buffer, size_t buffer_bytes, u32 depth)
+{
+	struct queue *queue;
+	int err;
+
+	*generator = (struct generator){ .target = target, .fd = fd, .write_buffer = write_buffer,
+					 .read_buffer = buffer_new(buffer_bytes) };
+	if (!generator->read_buffer)
+		return -ENOMEM;
+	if (depth == 1)
+		return 0;
+	queue = malloc(sizeof(*queue));
+	err = queue ? ring_open(&queue->ring, depth) : error_nomem();
+	if (err)
+		free(queue);
+	else
+		generator->queue = queue;
+	return err;
+}
+
+void generator_free(struct generator *generator)
+{
+	if (generator->queue)
+		io_uring_queue_exit(&generator->queue->ring);
+	free(generator->queue);
+	free(generator->read_buffer);
+	close(generator->fd);
+}
+
+int generator_prepare(struct generator *generator)
+{
+	const struct sweep_point *point = generator->point;
+
+	posix_fadvise(generator->fd, 0, 0,
+		      point->pattern == PATTERN_RANDOM ? POSIX_FADV_RANDOM : POSIX_FADV_NORMAL);
+	return file_set_direct(generator->fd, point->io == IO_DIRECT);
+}
+
+/* The cache would serve a second lap through the slice, or finish writes after the clock stops. */
+static int slice_scrub(const struct generator *generator, struct worker *worker)
+{
+	const struct sweep_point *point = generator->point;
+	int err = 0;
+
+	if (point->op == OP_WRITE && point->io == IO_BUFFERED)
+		err = worker_flush(worker, generator->fd);
+	if (point->op == OP_READ && point->io != IO_DIRECT && !generator->cursor.left)
+		file_drop_cache(generator->fd, generator->start,
+				generator->cursor.slots * point->bytes);
+	return err ? transfer_failed(generator->target, OP_FLUSH, 0, 0, err) : 0;
+}
+
+static u64 offset_next(struct generator *generator)
+{
+	return generator->start + cursor_next(&generator->cursor) * generator->point->bytes;
+}
+
+static int serial_run(struct generator *generator, struct worker *worker, u64 deadline)
+{
+	const struct iovec vector = { (void *)generator->write_buffer, generator->point->bytes };
+	const bool sync = generator->point->io == IO_SYNC;
+	const enum op op = generator->point->op;
+	const u32 bytes = generator->point->bytes;
+	u64 now;
+
+	do {
+		u64 offset = offset_next(generator);
+		s64 done;
+
+		call_begin(worker->log);
+		if (op == OP_READ)
+			done = pread(generator->fd, generator->read_buffer, bytes, offset);
+		else if (sync)
+			done = pwritev2(generator->fd, &vector, 1, offset, RWF_SYNC);
+		else
+			done = pwrite(generator->fd, generator->write_buffer, bytes, offset);
+		if (done < 0)
+			done = -errno;
+		now = call_end(worker->log, op, bytes);
+		if (done != bytes)
+			return transfer_failed(generator->target, op, offset, bytes, done);
+		worker_count(worker, op, bytes);
+	} while (generator->cursor.left && worker->transfers < generator->transfers &&
+		 now < deadline && worker_goes_on(worker));
+	return 0;
+}
+
+static void flight_start(struct generator *generator, u32 slot, u64 now)
+{
+	struct io_uring_sqe *sqe = io_uring_get_sqe(&generator->queue->ring);
+	const struct sweep_point *point = generator->point;
+	u64 offset = offset_next(generator);
+
+	generator->queue->flights[slot] = (struct flight){ offset, now };
+	if (point->op == OP_READ)
+		io_uring_prep_read(sqe, generator->fd,
+				   generator->read_buffer + (size_t)slot * point->bytes, point->bytes,
+				   offset);
+	else
+		io_uring_prep_write(sqe, generator->fd, generator->write_buffer, point->bytes, offset);
+	if (point->op == OP_WRITE && point->io == IO_SYNC)
+		sqe->rw_flags = RWF_SYNC;
+	io_uring_sqe_set_data64(sqe, slot);
+}
+
+/* Whatever goes wrong, it waits for all that is in flight: the kernel still uses the buffers. */
+static int queued_run(struct generator *generator, struct worker *worker, u64 deadline)
+{
+	const struct sweep_point *point = generator->point;
+	u64 left = generator->transfers - worker->transfers, now = clock_now();
+	struct queue *queue = generator->queue;
+	u32 idle = point->depth;
+	int err = 0;
+
+	if (point->io != IO_DIRECT)
+		left = min(left, generator->cursor.left ?: generator->cursor.slots);
+	for (u32 slot = 0; slot < idle; slot++)
+		queue->idle[slot] = slot;
+	do {
+		struct io_uring_cqe *cqe;
+		unsigned int head, reaped = 0;
+		int entered;
+
+		for (; idle && left; left--)
+			flight_start(generator, queue->idle[--idle], now);
+		entered = io_uring_submit_and_wait(&queue->ring, 1);
+		if (entered < 0 && entered != -EINTR && entered != -EAGAIN && entered != -EBUSY)
+			return error_set(entered, "io_uring: %s", strerror(-entered));
+
+		now = clock_now();
+		io_uring_for_each_cqe(&queue->ring, head, cqe) {
+			const struct flight *flight = &queue->flights[cqe->user_data];
+
+			if ((u32)cqe->res != point->bytes && !err)
+				err = transfer_failed(generator->target, point->op, flight->offset,
+						      point->bytes, cqe->res);
+			call_async(worker->log, point->op, point->bytes, flight->start, now);
+			worker_count(worker, point->op, point->bytes);
+			queue->idle[idle++] = cqe->user_data;
+			reaped++;
+		}
+		io_uring_cq_advance(&queue->ring, reaped);
+		if (err || now >= deadline || !worker_goes_on(worker))
+			left = 0;
+	} while (left || idle < point->depth);
+	return err;
+}
+
+int generator_run(struct generator *generator, struct worker *worker)
+{
+	u64 deadline = clock_now() + generator->ns;
+	int err = 0;
+
+	while (!err && worker->transfers < generator->transfers && worker_goes_on(worker)) {
+		err = generator->point->depth > 1 ? queued_run(generator, worker, deadline) :
+						    serial_run(generator, worker, deadline);
+		if (!err && worker_goes_on(worker))
+			err = slice_scrub(generator, worker);
+		if (clock_now() >= deadline)
+			break;
+	}
+	return err;
+}
