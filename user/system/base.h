@@ -17,7 +17,9 @@ typedef uint64_t u64;
 typedef int32_t s32;
 typedef int64_t s64;
 
+#ifndef __printf
 #define __printf(fmt, first)	__attribute__((__format__(__printf__, fmt, first)))
+#endif
 #define __cleanup(fn)		__attribute__((__cleanup__(fn)))
 
 #ifndef ARRAY_SIZE

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "kselftest_harness.h"
+#include "support/tree.h"
+#include "system/environment.h"
+#include "system/error.h"
+#include "system/guard.h"
+
+#define IDE	"pci0/0000:00:01.1"
+#define UNIT	IDE "/ata2/host1/target1:0:1/1:0:1:0"
+#define SDA	UNIT "/block/sda"
+#define VDA	"pci0/0000:00:04.0/virtio1/block/vda"
+#define MD0	"virtual/block/md0"
+#define DM0	"virtual/block/dm-0"
+
+FIXTURE(disks) {
+	struct disk_set set;
+};
+
+/* dm-0 lies on md0, and that on sda2 and vda. */
+FIXTURE_SETUP(disks)
+{
+	tree_enter();
+	tree_disk(SDA, "8:0", true);
+	tree_partition(SDA, "sda1", "8:1", "1");
+	tree_partition(SDA, "sda2", "8:2", "2");
+	tree_link("sys/devices/" UNIT, "sys/devices/" SDA "/device");
+	tree_file("QEMU HARDDISK   ", "sys/devices/" UNIT "/model");
+	tree_file("none [mq-deadline] bfq", "sys/devices/" SDA "/queue/scheduler");
+	tree_file("write back", "sys/devices/" SDA "/queue/write_cache");
+	tree_file("XFER_UDMA_5", "sys/class/ata_device/dev2.1/xfer_mode");
+	tree_file("32", "sys/devices/" IDE "/dma_mask_bits");
+	tree_file("", "drivers/sd");
+	tree_file("", "drivers/ata_piix");
+	tree_link("drivers/sd", "sys/devices/" UNIT "/driver");
+	tree_link("drivers/ata_piix", "sys/devices/" IDE "/driver");
+	tree_disk(VDA, "254:0", true);
+	tree_disk(MD0, "9:0", false);
+	tree_file("raid0", "sys/devices/" MD0 "/md/level");
+	tree_link("sys/devices/" SDA "/sda2", "sys/devices/" MD0 "/slaves/sda2");
+	tree_link("sys/devices/" VDA, "sys/devices/" MD0 "/slaves/vda");
+	tree_disk(DM0, "253:0", false);
+	tree_file("CRYPT-LUKS2-0123", "sys/devices/" DM0 "/dm/uuid");
+	tree_link("sys/devices/" MD0, "sys/devices/" DM0 "/slaves/md0");
+}
+
+FIXTURE_TEARDOWN(disks)
+{
+	tree_leave();
+}
+
+TEST_F(disks, a_partition_has_its_adapters_driver_and_mode)
+{
+	const struct disk *disk = self->set.at;
+
+	ASSERT_EQ(0, disk_set_add(&self->set, "sda2", SCOPE_PARTITION));
+	EXPECT_STREQ("sda", disk->whole);
+	EXPECT_EQ(2, disk->partition);
+	EXPECT_EQ(2048, disk->start_sector);
+	EXPECT_EQ(makedev(8, 2), disk_device(disk));
+	EXPECT_FALSE(disk->bio_based);
+	EXPECT_STREQ("ata_piix", disk->driver);
+	EXPECT_STREQ("QEMU HARDDISK", disk->model);
+	EXPECT_STREQ("mq-deadline", disk->scheduler);
+	EXPECT_STREQ("write back", disk->write_cache);
+	EXPECT_STREQ("UDMA5", disk->transfer_mode);
+}
+
+TEST_F(disks, a_stack_comes_with_all_below_it_once)
+{
+	const struct disk *at = self->set.at;
+
+	ASSERT_EQ(0, disk_set_add(&self->set, "dm-0", SCOPE_WHOLE));
+	ASSERT_EQ(0, disk_set_add(&self->set, "sda1", SCOPE_WHOLE));
+	ASSERT_EQ(4, self->set.count);
+	EXPECT_STREQ("crypt", at[0].driver);
+	EXPECT_EQ(0x2, at[0].members);
+	EXPECT_STREQ("raid0", at[1].driver);
+	EXPECT_TRUE(at[1].bio_based);
+	EXPECT_EQ(0xc, at[1].members);
+	EXPECT_STREQ("sda", at[2].name);
+	EXPECT_EQ(0, at[2].partition);
+	EXPECT_STREQ("vda", at[3].name);
+}
+
+TEST_F(disks, a_multipath_head_has_its_hidden_paths)
+{
+	tree_disk("virtual/nvme-subsys0/nvme0n1", "259:0", false);
+	tree_disk("pci0/nvme0/nvme0c0n1", NULL, true);
+	tree_disk("pci0/nvme1/nvme0c1n1", NULL, true);
+	tree_disk("pci0/nvme1/nvme0c1n11", NULL, true);
+	ASSERT_EQ(0, disk_set_add(&self->set, "nvme0n1", SCOPE_WHOLE));
+	ASSERT_EQ(3, self->set.count);
+	EXPECT_EQ(0x6, self->set.at[0].members);
+	EXPECT_STREQ("nvme", self->set.at[0].driver);
+	EXPECT_STREQ("nvme0n1", self->set.at[2].head);
+}
+
+TEST_F(disks, all_means_whole_disks_that_are_not_empty)
+{
+	tree_disk("virtual/block/loop0", "7:0", true);
+	tree_file("0", "sys/devices/virtual/block/loop0/size");
+	ASSERT_EQ(0, disk_set_add_all(&self->set));
+	EXPECT_EQ(4, self->set.count);
+}
+
+TEST_F(disks, one_too_many_is_refused)
+{
+	for (int i = 0; i < DPERF_MAX_DISKS; i++) {
+		char folder[32], number[16];
+
+		snprintf(folder, sizeof(folder), "virtual/block/nullb%d", i);
+		snprintf(number, sizeof(number), "250:%d", i);
+		tree_disk(folder, number, true);
+	}
+	EXPECT_EQ(-E2BIG, disk_set_add_all(&self->set));
+	EXPECT_NE(NULL, strstr(error_last()->text, "at most 64 disks"));
+	EXPECT_EQ(-ENODEV, disk_set_add(&self->set, "sdz", SCOPE_WHOLE));
+}
+
+/* /proc stands in: like each of these, it has no device number. */
+TEST_F(disks, a_file_system_without_a_disk_says_why)
+{
+	static const char *const cases[][2] = {
+		{ "tmpfs none", "memory" }, { "nfs4 server:/", "another machine" },
+		{ "9p host", "another machine" }, { "fuse.thing thing", "does not say" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char line[128];
+
+		snprintf(line, sizeof(line), "2 1 0:9 / /proc rw - %s rw", cases[i][0]);
+		tree_file(line, "proc/self/mountinfo");
+		EXPECT_EQ(-ENOTBLK, disk_set_add(&self->set, "/proc/self", SCOPE_WHOLE));
+		EXPECT_NE(NULL, strstr(error_last()->text, cases[i][1]))
+			TH_LOG("%s", error_last()->text);
+	}
+}
+
+TEST_F(disks, bouncing_is_suspected_only_with_a_reason)
+{
+	ASSERT_EQ(0, disk_set_add(&self->set, "sda", SCOPE_WHOLE));
+	tree_file("        spanned  1000\n  start_pfn:           4096", "proc/zoneinfo");
+	EXPECT_EQ(NULL, disk_bounce_reason(self->set.at));
+	tree_file("quiet swiotlb=1024,force", "proc/cmdline");
+	EXPECT_NE(NULL, strstr(disk_bounce_reason(self->set.at), "swiotlb=force"));
+	tree_file("swiotlb=1024 libata.force=noncq", "proc/cmdline");
+	EXPECT_EQ(NULL, disk_bounce_reason(self->set.at));
+	tree_file("        spanned  1000\n  start_pfn:           1048576", "proc/zoneinfo");
+	EXPECT_NE(NULL, strstr(disk_bounce_reason(self->set.at), "cannot address"));
+	tree_file("DMA-FQ", "sys/devices/" IDE "/iommu_group/type");
+	EXPECT_EQ(NULL, disk_bounce_reason(self->set.at));
+}
+
+static const char *refusal(unsigned int high, unsigned int low)
+{
+	struct stat node = { .st_mode = S_IFBLK, .st_rdev = makedev(high, low) };
+
+	return guard_check_unused("X", &node) == -EBUSY ? strchr(error_last()->text, ':') + 2 : "";
+}
+
+TEST_F(disks, a_device_in_use_is_refused_with_the_reason)
+{
+	EXPECT_STREQ("", refusal(8, 0));
+	tree_file("2 1 8:1 / /my\\040data rw - ext4 /nowhere rw", "proc/self/mountinfo");
+	EXPECT_STREQ("it is mounted on /my data", refusal(8, 1));
+	EXPECT_STREQ("its partition sda1 is mounted on /my data", refusal(8, 0));
+	EXPECT_STREQ("", refusal(8, 2));
+	tree_link("sys/devices/" MD0, "sys/devices/" VDA "/holders/md0");
+	EXPECT_STREQ("it is a member of md0", refusal(254, 0));
+	EXPECT_NE(NULL, strstr(refusal(99, 0), "sysfs does not list it"));
+}
+
+TEST_F(disks, a_file_in_use_is_refused_by_any_name)
+{
+	char path[PATH_MAX], line[2 * PATH_MAX];
+
+	tree_file("precious", "image");
+	ASSERT_NE(NULL, realpath("image", path));
+	ASSERT_EQ(0, link("image", "alias"));
+	snprintf(line, sizeof(line), "Filename\tType\tSize\tUsed\tPriority\n%s file 4 0 -2", path);
+	tree_file(line, "proc/swaps");
+	EXPECT_EQ(-EBUSY, guard_open("alias", true));
+	EXPECT_NE(NULL, strstr(error_last()->text, "swap"));
+
+	ASSERT_EQ(0, unlink("proc/swaps"));
+	tree_disk("virtual/block/loop3", "7:3", true);
+	tree_file(path, "sys/devices/virtual/block/loop3/loop/backing_file");
+	EXPECT_EQ(-EBUSY, guard_open("alias", true));
+	EXPECT_NE(NULL, strstr(error_last()->text, "loop3"));
+	EXPECT_STREQ("precious\n", tree_read("image"));
+}
+
+TEST_F(disks, the_environment_lists_enabled_idle_states)
+{
+	struct environment environment = {};
+
+	tree_file("model\t: 6\nmodel name\t: Some CPU\ncpu MHz\t\t: 2400.500", "proc/cpuinfo");
+	tree_file("POLL", "sys/devices/system/cpu/cpu0/cpuidle/state0/name");
+	tree_file("C1", "sys/devices/system/cpu/cpu0/cpuidle/state1/name");
+	tree_file("C6", "sys/devices/system/cpu/cpu0/cpuidle/state2/name");
+	tree_file("1", "sys/devices/system/cpu/cpu0/cpuidle/state2/disable");
+	environment_read(&environment);
+	EXPECT_STREQ("Some CPU", environment.cpu);
+	EXPECT_EQ(2400500000, environment.cpu_hz);
+	EXPECT_STREQ("POLL C1", environment.idle_states);
+	EXPECT_STREQ("", environment.governor);
+}
+
+TEST_HARNESS_MAIN
