@@ -23,6 +23,7 @@ struct time_split {
 /* One repeat, or one slice of a trace. Requests are not independent samples; these nearly are. */
 struct block {
 	u32 repeat, point;
+	bool whole;		/* a repeat that ended, and that no filter cuts into */
 	struct time_split time;
 	u64 requests, bytes, request_ns, stage_ns[REQUEST_STAGE_COUNT];
 	u64 driver_ns;		/* the driver's CPU time */
@@ -84,7 +85,7 @@ struct run_result {
 	double cpu_test_ns, cpu_performance;
 	double score;
 	const char *no_score;		/* why there is none */
-	bool score_from_slope;
+	bool from_slope;		/* raw-disk time and score are --slope's */
 	double slope_raw_disk_ns, slope_score;
 };
 
@@ -107,6 +108,7 @@ struct point_result {
 
 struct sweep_result {
 	ARRAY(struct point_result) points;
+	size_t nr_series;
 	double syscall_ns;
 	double zero_fixed_ns, zero_per_page_ns;	/* reading /dev/zero */
 };
@@ -171,6 +173,20 @@ struct result {
 extern const char *const direction_names[DIRECTION_COUNT];
 extern const char *const cpu_source_names[CPU_SOURCE_COUNT];
 extern const char *const cost_names[COST_COUNT];
+
+double block_cpu_ns(const struct block *block, enum cpu_source source);
+
+/* Chung's measure of what moving data costs. */
+static inline double clocks_per_byte(double cpu_ns, double cpu_hz, double bytes)
+{
+	return cpu_hz > 0 ? quotient(cpu_ns / NSEC_PER_SEC * cpu_hz, bytes) : NAN;
+}
+
+/* Bonnie's: the percentage of one CPU that each MB/s takes. */
+static inline double cpu_percent_per_mb_s(double cpu_ns, double bytes)
+{
+	return quotient(100 * cpu_ns / NSEC_PER_SEC, bytes / 1e6);
+}
 
 /* @filter may be NULL. The capture must outlive the result. Free it either way. */
 int result_make(struct result *result, const struct capture *capture,

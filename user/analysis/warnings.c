@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the data says against itself. Each warning gives the symptom, the cause and the cure. */
+#include "analysis/collector.h"
+#include "analysis/units.h"
+
+#define PROBE_SHARE_LIMIT		0.25
+#define UNATTRIBUTED_SHARE_LIMIT	0.10
+#define DISK_READ_SHARE_LIMIT		0.5
+
+static bool has_warning(const struct result *result, const char *code)
+{
+	array_for_each(warning, &result->notes.warnings)
+		if (warning->code && !strcmp(warning->code, code))
+			return true;
+	return false;
+}
+
+/* The command that made the capture may have said it already, and knew more. */
+#define warn(result, code, ...) \
+	(has_warning(result, code) ? 0 : outcome_warn(&(result)->notes, code, __VA_ARGS__))
+
+static int warn_of_no_module(struct result *result)
+{
+	const struct setup *setup = result->setup;
+
+	if (setup->detail != DETAIL_NONE || !setup->detail_reason)
+		return 0;
+	return warn(result, setup->environment.disks.count ? "no_module" : "no_disk",
+		    "only whole calls were timed: %s", setup->detail_reason);
+}
+
+static int warn_of_loss(struct result *result)
+{
+	if (!result->lost_events && !result->counts.gaps)
+		return 0;
+	return warn(result, "lost_events",
+		    "%s events were lost: the rings filled faster than they were drained. Try a larger --ring-size, --detail light, or -o on a faster disk.",
+		    result->lost_events ? units_count(result->lost_events).text : "some");
+}
+
+static int warn_of_unmatched(struct result *result)
+{
+	if (!result->counts.unmatched)
+		return 0;
+	return warn(result, "unmatched_requests",
+		    "%s of %s requests are left out of the figures, because some of their events are missing. Try a larger --ring-size.",
+		    units_count(result->counts.unmatched).text,
+		    units_count(result->counts.requests).text);
+}
+
+static int warn_of_missed_probes(struct result *result)
+{
+	if (!result->missed_probes)
+		return 0;
+	return warn(result, "missed_probes",
+		    "the kernel skipped %s probes on the driver's submit routine, so driver CPU is too low. Another tracer may be probing the same code: stop it, or try --detail light.",
+		    units_count(result->missed_probes).text);
+}
+
+static int warn_of_probe_cost(struct result *result)
+{
+	const struct driver_cost *driver = &result->all.driver;
+
+	if (!(driver->probe_ns > PROBE_SHARE_LIMIT * driver->cpu_ns))
+		return 0;
+	return warn(result, "probe_cost",
+		    "the probes took an estimated %s per request out of driver CPU and left %s, so that figure is rough. Compare it only with captures from this machine; --detail light disturbs less.",
+		    units_time(driver->probe_ns).text, units_time(driver->cpu_ns).text);
+}
+
+static int warn_of_foreign_io(struct result *result)
+{
+	const char *name = "other processes";
+
+	if (!result->foreign_requests)
+		return 0;
+	array_for_each(process, &result->processes) {
+		if (process->origin.kind == ORIGIN_PROCESS && process->has_process) {
+			name = process->origin.process.comm;
+			break;
+		}
+	}
+	return warn(result, "foreign_io",
+		    "%s of %s requests were not the test's (most came from %s), and competed with it for the disk. Run it again when the disk is quiet.",
+		    units_count(result->foreign_requests).text,
+		    units_count(result->all.counts.requests).text, name);
+}
+
+static double least_disk_read_share(const struct result *result)
+{
+	double least = result->setup->command == COMMAND_RUN ? result->run.disk_read_share : NAN;
+
+	array_for_each(point, &result->sweep.points)
+		least = fmin(least, point->disk_read_share);
+	return least;
+}
+
+static int warn_of_memory(struct result *result)
+{
+	double share = least_disk_read_share(result);
+
+	if (result_is_of_memory(result))
+		return warn(result, "memory_measured",
+			    "no I/O reached a disk, so memory was measured. The target is in memory, cached, or was never written. Try a folder on a disk, with --io direct.");
+	if (!(share < DISK_READ_SHARE_LIMIT))
+		return 0;
+	return warn(result, "memory_measured",
+		    "only %s of the bytes read came from the disk, so for reads memory was measured. They were cached, or never written. Try --io direct%s.",
+		    units_percent(share).text,
+		    result->setup->run.keep_cache ? ", without --keep-cache" : " on written data");
+}
+
+static int warn_of_errors(struct result *result)
+{
+	u64 errors = 0;
+
+	/* A passthrough command often fails by design: it asks what the disk supports. */
+	array_for_each(op, &result->ops)
+		if (op->op != OP_PASSTHROUGH)
+			errors += op->breakdown.counts.errors;
+	if (!errors)
+		return 0;
+	return warn(result, "io_errors",
+		    "%s request%s failed, and error handling is part of the times shown. The kernel's log (dmesg) says why.",
+		    units_count(errors).text, units_plural(errors));
+}
+
+static int warn_of_unattributed(struct result *result)
+{
+	double share = result->all.request.shares[STAGE_UNATTRIBUTED];
+
+	if (result->setup->detail != DETAIL_FULL || !(share > UNATTRIBUTED_SHARE_LIMIT))
+		return 0;
+	return warn(result, "unattributed",
+		    "%s of the requests' time may be the driver's or the disk's: %s",
+		    units_percent(share).text, result->all.counts.polled ?
+		    "they were polled, so no interrupt marks the disk's end. Try without polling." :
+		    "the driver works where no probe sees it, such as in a thread of its own. 'dperf-probe check' lists the hooks in use.");
+}
+
+static int warn_of_slope(struct result *result)
+{
+	const struct run_result *run = &result->run;
+	double slope = result->setup->run.slope;
+
+	if (result->setup->command != COMMAND_RUN || isnan(slope) || !run->repeats ||
+	    !isnan(run->slope_raw_disk_ns))
+		return 0;
+	return warn(result, "slope_misfit",
+		    "the slope does not fit this machine: %g times the CPU test's %s leaves nothing of the test's %s. Find this system's own with 'dperf-probe fit'.",
+		    slope, units_time(run->cpu_test_ns).text,
+		    units_time(result->time.elapsed_ns).text);
+}
+
+int warnings_add(struct result *result, const struct outcome *outcome)
+{
+	static int (*const checks[])(struct result *result) = {
+		warn_of_no_module, warn_of_memory, warn_of_loss, warn_of_unmatched,
+		warn_of_missed_probes, warn_of_errors, warn_of_foreign_io, warn_of_unattributed,
+		warn_of_probe_cost, warn_of_slope,
+	};
+	int err = 0;
+
+	array_for_each(warning, &outcome->warnings)
+		err = err ?: outcome_warn(&result->notes, warning->code ?: "", "%s",
+					  warning->message ?: "");
+	for (size_t i = 0; !err && i < ARRAY_SIZE(checks); i++)
+		err = checks[i](result);
+	return err;
+}
