@@ -191,6 +191,7 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, enum 
 	int err;
 
 	*breakdown = (struct breakdown) {
+		.traced = detail != DETAIL_NONE,
 		.driver = {
 			.cpu_ns = quotient(tally->cpu_ns, costed),
 			.irq_ns = quotient(tally->irq_cpu_ns, costed),

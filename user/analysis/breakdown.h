@@ -84,6 +84,7 @@ struct driver_cost {
 };
 
 struct breakdown {
+	bool traced;			/* if not, nothing is known of requests */
 	struct latency request, call;
 	struct driver_cost driver;
 	struct request_counts counts;

@@ -90,3 +90,14 @@ struct quantity units_percent(double share)
 	snprintf(result.text, sizeof(result.text), "%.1f%%", share * 100);
 	return result;
 }
+
+struct quantity units_date(s64 seconds)
+{
+	struct quantity result;
+	time_t time = seconds;
+	struct tm utc;
+
+	if (!gmtime_r(&time, &utc) || !strftime(result.text, sizeof(result.text), "%FT%TZ", &utc))
+		return unknown;
+	return result;
+}

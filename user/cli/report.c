@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/present.h"
+#include "system/error.h"
+
+#define MAX_PID		(1U << 22)
+#define MAX_OFFSET_NS	(365 * 24 * 3600 * NSEC_PER_SEC)
+
+static const struct usage usage = {
+	.command = "report",
+	.operands = "FILE",
+	.about = "Prints what the command that made the capture printed, on any machine and without root. It can also show a part of the capture, or convert it.",
+	.example = "report nvme.dperf --op write --from 2s --to 3s",
+	.least = 1,
+	.most = 1,
+};
+
+int report_command(int argc, char **argv)
+{
+	struct presentation presentation = PRESENTATION_DEFAULT;
+	struct filter *filter = &presentation.filter;
+	struct number_list ops = {};
+	struct text_list disks = {};
+	u64 pid = 0;
+	const struct flag flags[] = {
+		FLAG_CHOICE("format", "FORMAT", &presentation.format, format_names,
+			    "text (default), json, csv, html, perfetto or blktrace"),
+		FLAG_CONSTANT("json", &presentation.format, FORMAT_JSON, "short for --format json"),
+		FLAG_BOOL("verbose", &presentation.verbose, "show every table", .letter = 'v'),
+		FLAG_TEXTS("disk", "NAME", &disks, "only this disk, and those below it; repeatable",
+			   .letter = 'd'),
+		FLAG_CHOICES("op", "OP,...", &ops, op_names,
+			     "only these: read, write, flush, discard, passthrough, other"),
+		FLAG_COUNT("pid", "PID", &pid, 1, MAX_PID, "only this process or thread"),
+		FLAG_TIME("from", "TIME", &filter->from_ns, 0, MAX_OFFSET_NS,
+			  "only what started this long after measuring began, or later"),
+		FLAG_TIME("to", "TIME", &filter->to_ns, 1, MAX_OFFSET_NS,
+			  "only what started before this time"),
+		{}
+	};
+	struct operands operands;
+	struct capture *capture;
+	int err = options_parse(&usage, flags, argc, argv, &operands);
+
+	if (err)
+		return err;
+	if (filter->to_ns && filter->to_ns <= filter->from_ns)
+		return error_usage("--to must be later than --from");
+	filter->pid = pid;
+	for (unsigned int i = 0; i < ops.count; i++)
+		filter->ops |= 1U << ops.at[i];
+	for (unsigned int i = 0; i < disks.count && i < ARRAY_SIZE(filter->disks); i++)
+		filter->disks[filter->nr_disks++] = disks.at[i];
+
+	err = capture_open(&capture, operands.at[0]);
+	if (err)
+		return err;
+	err = present_capture(capture, &presentation);
+	capture_close(capture);
+	return err;
+}

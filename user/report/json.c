@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/json.h"
+#include "system/error.h"
+#include "system/text.h"
+
+/* Up to here, a double holds every whole number. */
+#define EXACT_LIMIT 0x1p53
+
+static bool failed;
+
+static bool attach(struct json_object *to, const char *key, struct json_object *value)
+{
+	if (to && !(key ? json_object_object_add(to, key, value) : json_object_array_add(to, value)))
+		return true;
+	json_object_put(value);
+	failed = true;
+	return false;
+}
+
+struct json_object *json_put(struct json_object *to, const char *key, struct json_object *value)
+{
+	failed |= !value;
+	return attach(to, key, value) ? value : NULL;
+}
+
+struct json_object *json_put_object(struct json_object *to, const char *key)
+{
+	return json_put(to, key, json_object_new_object());
+}
+
+struct json_object *json_put_array(struct json_object *to, const char *key)
+{
+	return json_put(to, key, json_object_new_array());
+}
+
+void json_put_null(struct json_object *to, const char *key)
+{
+	attach(to, key, NULL);
+}
+
+void json_put_bool(struct json_object *to, const char *key, bool value)
+{
+	json_put(to, key, json_object_new_boolean(value));
+}
+
+void json_put_count(struct json_object *to, const char *key, u64 value)
+{
+	json_put(to, key, json_object_new_uint64(value));
+}
+
+static struct json_object *string_new(const char *text)
+{
+	__autofree char *valid = text_valid(text);
+
+	return valid ? json_object_new_string(valid) : NULL;
+}
+
+void json_put_text(struct json_object *to, const char *key, const char *text)
+{
+	if (text)
+		json_put(to, key, string_new(text));
+	else
+		json_put_null(to, key);
+}
+
+void json_put_number(struct json_object *to, const char *key, double value)
+{
+	char digits[32];
+
+	if (!isfinite(value)) {
+		json_put_null(to, key);
+	} else if (fabs(value) < EXACT_LIMIT && value == rint(value)) {
+		json_put(to, key, json_object_new_int64(value));
+	} else {
+		snprintf(digits, sizeof(digits), "%.12g", value);
+		json_put(to, key, json_object_new_double_s(value, digits));
+	}
+}
+
+static void put_statistic(struct json_object *to, const char *key, const struct summary *summary)
+{
+	struct json_object *object = json_put_object(to, key);
+	double known = summary->count ? 1 : NAN;
+
+	json_put_count(object, "count", summary->count);
+	json_put_count(object, "sum_ns", summary->sum_ns);
+	json_put_number(object, "mean_ns", summary->mean_ns);
+	json_put_number(object, "min_ns", known * summary->min_ns);
+	json_put_number(object, "p50_ns", known * summary->p50_ns);
+	json_put_number(object, "p99_ns", known * summary->p99_ns);
+	json_put_number(object, "p999_ns", known * summary->p999_ns);
+	json_put_number(object, "max_ns", known * summary->max_ns);
+}
+
+void json_put_summary(struct json_object *to, const char *key, const struct summary *summary)
+{
+	if (summary->count)
+		put_statistic(to, key, summary);
+	else
+		json_put_null(to, key);
+}
+
+static void put_latency(struct json_object *to, const char *key, const struct latency *latency,
+			int nr_stages)
+{
+	struct json_object *object = json_put_object(to, key), *stages;
+
+	put_statistic(object, "total", &latency->total);
+	json_put_count(object, "left_out", latency->left_out);
+	if (!latency->staged) {
+		json_put_null(object, "stages");
+		return;
+	}
+	stages = json_put_object(object, "stages");
+	for (int i = 0; i < nr_stages; i++)
+		json_put_summary(stages, stage_names[i], &latency->stages[i]);
+}
+
+static void put_driver(struct json_object *to, const struct driver_cost *driver)
+{
+	struct json_object *object = json_put_object(to, "driver");
+
+	json_put_number(object, "cpu_ns_per_request", driver->cpu_ns);
+	json_put_number(object, "irq_ns_per_request", driver->irq_ns);
+	json_put_number(object, "after_completion_ns_per_request", driver->after_completion_ns);
+	json_put_number(object, "copy_ns_per_request", driver->copy_ns);
+	json_put_number(object, "probe_ns_per_request", driver->probe_ns);
+	json_put_number(object, "interrupts_per_request", driver->interrupts);
+	json_put_number(object, "cpu_ns", driver->total_cpu_ns);
+}
+
+static void put_counts(struct json_object *to, const struct breakdown *breakdown)
+{
+	const struct request_counts *counts = &breakdown->counts;
+	double known = breakdown->traced ? 1 : NAN;
+	/* A bio is seen before anything could merge, split or requeue it. */
+	double of_requests = counts->requests && !breakdown->request.staged ? NAN : known;
+	struct json_object *object;
+
+	json_put_number(to, "requests", known * counts->requests);
+	json_put_number(to, "request_bytes", known * counts->bytes);
+	json_put_number(to, "mean_request_bytes", breakdown->mean_bytes);
+	json_put_number(to, "merges", of_requests * counts->merges);
+	json_put_number(to, "splits", of_requests * counts->splits);
+	json_put_number(to, "flushes", known * counts->flushes);
+	json_put_number(to, "requeues", of_requests * counts->requeues);
+	json_put_number(to, "errors", known * counts->errors);
+	json_put_number(to, "polled", of_requests * counts->polled);
+	object = json_put_object(to, "depth_at_issue");
+	json_put_number(object, "mean", breakdown->depth_at_issue);
+	json_put_number(object, "max", breakdown->max_depth);
+	if (!breakdown->request.staged) {
+		json_put_null(to, "protocols");
+		return;
+	}
+	object = json_put_object(to, "protocols");
+	for (int i = 0; i < PROTOCOL_COUNT; i++)
+		json_put_count(object, protocol_names[i], counts->protocols[i]);
+}
+
+static void put_interrupted(struct json_object *to, const struct victims *victims)
+{
+	struct json_object *array = json_put_array(to, "interrupted"), *object;
+
+	array_for_each(victim, &victims->list) {
+		object = json_put_object(array, NULL);
+		json_put_count(object, "pid", victim->process.pid);
+		json_put_text(object, "comm", victim->process.comm);
+		json_put_count(object, "irq_ns", victim->irq_ns);
+	}
+	if (!victims->others_ns)
+		return;
+	object = json_put_object(array, NULL);
+	json_put_null(object, "pid");
+	json_put_null(object, "comm");
+	json_put_count(object, "irq_ns", victims->others_ns);
+}
+
+void json_put_breakdown(struct json_object *to, const struct breakdown *breakdown)
+{
+	if (breakdown->traced)
+		put_latency(to, "request", &breakdown->request, REQUEST_STAGE_COUNT);
+	else
+		json_put_null(to, "request");
+	if (breakdown->call.total.count)
+		put_latency(to, "call", &breakdown->call, STAGE_COUNT);
+	else
+		json_put_null(to, "call");
+	put_driver(to, &breakdown->driver);
+	if (breakdown->knows_interrupted)
+		put_interrupted(to, &breakdown->interrupted);
+	else
+		json_put_null(to, "interrupted");
+	put_counts(to, breakdown);
+}
+
+void json_put_series(struct json_object *to, const struct sweep_point *series)
+{
+	json_put_text(to, "op", op_names[series->op]);
+	json_put_text(to, "pattern", pattern_names[series->pattern]);
+	json_put_text(to, "io", io_mode_names[series->io]);
+	json_put_count(to, "depth", series->depth);
+	json_put_count(to, "threads", series->threads);
+	json_put_count(to, "offset_bytes", series->offset_bytes);
+}
+
+void json_put_environment(struct json_object *to, const struct environment *environment)
+{
+	json_put(to, "environment", environment_to_json(environment, string_new));
+}
+
+struct json_object *json_document(const char *command, const char *label,
+				  const struct outcome *notes)
+{
+	struct json_object *document = json_object_new_object(), *warnings;
+
+	json_put_count(document, "schema", JSON_SCHEMA);
+	json_put_text(document, "command", command);
+	json_put_text(document, "label", label);
+	warnings = json_put_array(document, "warnings");
+	for (size_t i = 0; notes && i < notes->warnings.count; i++) {
+		struct json_object *warning = json_put_object(warnings, NULL);
+
+		json_put_text(warning, "code", notes->warnings.at[i].code);
+		json_put_text(warning, "message", notes->warnings.at[i].message);
+	}
+	return document;
+}
+
+static int print(FILE *out, struct json_object *document, int flags)
+{
+	const char *text = NULL;
+
+	if (!failed)
+		text = json_object_to_json_string_ext(document, flags | JSON_C_TO_STRING_NOSLASHESCAPE);
+	if (text)
+		fprintf(out, "%s\n", text);
+	json_object_put(document);
+	failed = false;
+	return text ? 0 : error_nomem();
+}
+
+int json_print(FILE *out, struct json_object *document)
+{
+	return print(out, document, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
+}
+
+int json_print_line(FILE *out, struct json_object *document)
+{
+	return print(out, document, JSON_C_TO_STRING_PLAIN);
+}

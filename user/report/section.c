@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/section.h"
+#include "report/summary.h"
+#include "system/text.h"
+
+#define BAR_COLUMNS	10
+#define HEADING_DISKS	4
+#define BRIEF_VICTIMS	3
+
+/* A line that is put together from parts, some of which may be missing. */
+struct phrase {
+	char text[1024];
+};
+
+static void append(struct phrase *phrase, const char *before, const char *part, const char *after)
+{
+	size_t len = strlen(phrase->text);
+
+	if (part && *part)
+		snprintf(phrase->text + len, sizeof(phrase->text) - len, "%s%s%s", len ? before : "",
+			 part, after);
+}
+
+void warnings_print(FILE *out, const struct outcome *notes)
+{
+	array_for_each(warning, &notes->warnings)
+		text_line(out, "warning: %s", warning->message);
+}
+
+static void print_disk(FILE *out, const struct disk *disk, const char *file_system)
+{
+	const char *parts[] = { disk->name, disk->model, disk->driver, disk->transfer_mode,
+				disk->scheduler, disk->write_cache, file_system };
+	struct phrase line = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		append(&line, "  ", parts[i], "");
+	text_paragraph(out, 2, "%s", line.text);
+}
+
+static void print_filter(FILE *out, const struct filter *filter)
+{
+	struct phrase line = {};
+	char pid[32];
+
+	for (unsigned int i = 0; i < filter->nr_disks; i++)
+		append(&line, ", ", filter->disks[i], "");
+	for (int op = 0; op < OP_COUNT; op++)
+		append(&line, ", ", filter->ops >> op & 1 ? op_names[op] : NULL, "");
+	snprintf(pid, sizeof(pid), "pid %u", filter->pid);
+	append(&line, ", ", filter->pid ? pid : NULL, "");
+	if (filter->from_ns || filter->to_ns) {
+		append(&line, ", ", units_time(filter->from_ns).text, "");
+		append(&line, " to ", filter->to_ns ? units_time(filter->to_ns).text : "the end", "");
+	}
+	text_paragraph(out, 2, "Only: %s", line.text);
+}
+
+static void append_counts(struct phrase *line, const struct result *result)
+{
+	u64 requests = result->all.counts.requests;
+
+	if (!result->all.traced)
+		return;
+	append(line, ", ", units_count(requests).text, requests == 1 ? " request" : " requests");
+	if (result->counts.unmatched)
+		append(line, ", ", units_count(result->counts.unmatched).text, " lost");
+	else if (result->lost_events)
+		append(line, ", ", units_count(result->lost_events).text, " events lost");
+	else
+		append(line, ", ", result->truncated ? "cut short" : "none lost", "");
+	if (result->setup->detail == DETAIL_LIGHT)
+		append(line, ", ", "light detail", "");
+}
+
+void section_heading(FILE *out, const struct result *result, const char *workload)
+{
+	const struct environment *environment = &result->setup->environment;
+	struct phrase line = { "Linux" };
+	size_t shown = 0;
+
+	if (result->setup->label)
+		text_line(out, "%s", result->setup->label);
+	array_for_each(disk, &result->disks)
+		if (shown++ < HEADING_DISKS)
+			print_disk(out, disk->disk, shown == 1 ? environment->file_system : NULL);
+	if (shown > HEADING_DISKS)
+		text_line(out, "and %zu more disks", shown - HEADING_DISKS);
+	if (!shown)
+		text_line(out, "%s  %s  no local disk", result->setup->target ?: "",
+			  environment->file_system);
+
+	append(&line, " ", environment->kernel, "");
+	if (environment->cpus)
+		append(&line, ", ", units_count(environment->cpus).text,
+		       environment->cpus == 1 ? " CPU" : " CPUs");
+	if (strcmp(environment->virtualisation, "none"))
+		append(&line, ", in ", environment->virtualisation, "");
+	append(&line, ", ", environment->clock_source, " clock");
+	append(&line, ", ", environment->governor, " governor");
+	text_paragraph(out, 2, "%s", line.text);
+
+	line = (struct phrase) {};
+	append(&line, "", workload, "");
+	append_counts(&line, result);
+	text_paragraph(out, 2, "%s", line.text);
+	if (filter_is_set(&result->filter))
+		print_filter(out, &result->filter);
+}
+
+static void add_times(struct table *table, const struct summary *summary, double share)
+{
+	if (!summary->count) {
+		table_more(table, "", "", "");
+		return;
+	}
+	table_more(table, units_time(summary->mean_ns).text, units_time(summary->p99_ns).text,
+		   isnan(share) ? "" : units_percent(share).text);
+}
+
+static const char *owner_of(enum stage stage)
+{
+	if (stage_is_drivers(stage))
+		return "driver";
+	return stage == STAGE_DEVICE ? "disk" : stage == STAGE_PROBE ? "dperf" : "";
+}
+
+int section_stages(FILE *out, const char *title, const struct breakdown *breakdown,
+		   bool verbose)
+{
+	const struct latency *call = &breakdown->call, *request = &breakdown->request;
+	struct table *table = table_new("llrRrLrRrL");
+
+	table_add(table, title, "", "call", "p99", "share", "",
+		  request->staged ? "request" : "bio", "p99", "share", "");
+	for (int i = 0; i < STAGE_COUNT; i++) {
+		enum stage stage = stage_order[i];
+		const struct summary *of_call = &call->stages[stage];
+		const struct summary *of_request = &request->stages[stage];
+
+		if (verbose ? !of_call->count && !of_request->count :
+			      !of_call->sum_ns && !of_request->sum_ns)
+			continue;
+		table_row(table);
+		table_cell(table, "  %s", stage_names[stage]);
+		table_more(table, owner_of(stage));
+		add_times(table, of_call, call->shares[stage]);
+		table_more(table, call->staged ? table_bar(call->shares[stage], BAR_COLUMNS).text : "");
+		add_times(table, of_request, request->shares[stage]);
+		if (!call->staged)
+			table_more(table, table_bar(request->shares[stage], BAR_COLUMNS).text);
+	}
+	if (call->total.count || request->total.count) {
+		table_add(table, "  total", "");
+		add_times(table, &call->total, NAN);
+		table_more(table, "");
+		add_times(table, &request->total, NAN);
+	}
+	return table_print(table, out);
+}
+
+void section_driver(FILE *out, const struct result *result)
+{
+	const struct driver_cost *driver = &result->all.driver;
+	const u64 *protocols = result->all.counts.protocols;
+	struct phrase line = {};
+
+	if (isnan(driver->cpu_ns)) {
+		text_paragraph(out, FACT_INDENT, FACT "n/a: %s", "Driver CPU",
+			       result->no_stages ?: "light detail does not see the driver");
+		return;
+	}
+	text_paragraph(out, FACT_INDENT,
+		       FACT "%s per request (%s after completion), %s interrupts", "Driver CPU",
+		       units_time(driver->cpu_ns).text,
+		       units_time(driver->after_completion_ns).text,
+		       units_number(driver->interrupts).text);
+	if (protocols[DPERF_PROTOCOL_PIO]) {
+		append(&line, "", units_count(protocols[DPERF_PROTOCOL_PIO]).text, " requests");
+		text_paragraph(out, FACT_INDENT, FACT "%s; the CPU copies for %s per request", "PIO",
+			       line.text, units_time(driver->copy_ns).text);
+	}
+}
+
+void section_elapsed(FILE *out, const struct result *result)
+{
+	const struct time_split *time = &result->time;
+	struct phrase line = {};
+
+	if (result->no_raw_disk)
+		text_paragraph(out, FACT_INDENT, FACT "%s; raw disk n/a: %s", "Elapsed",
+			       units_time(time->elapsed_ns).text, result->no_raw_disk);
+	else if (result->run.from_slope)
+		text_paragraph(out, FACT_INDENT, FACT "%s = raw disk %s (%s) + host %s, by the slope",
+			       "Elapsed", units_time(time->elapsed_ns).text,
+			       units_time(time->raw_disk_ns).text,
+			       units_percent(result->raw_disk_share).text,
+			       units_time(time->host_ns).text);
+	else
+		text_paragraph(out, FACT_INDENT, FACT "%s = raw disk %s (%s) + host %s + idle %s",
+			       "Elapsed", units_time(time->elapsed_ns).text,
+			       units_time(time->raw_disk_ns).text,
+			       units_percent(result->raw_disk_share).text,
+			       units_time(time->host_ns).text, units_time(time->idle_ns).text);
+
+	if (!isnan(time->driver_cpu_ns))
+		append(&line, "", units_time(time->driver_cpu_ns).text, " of driver CPU");
+	if (!isnan(result->mean_depth)) {
+		append(&line, ", ", "mean depth", "");
+		append(&line, " ", units_number(result->mean_depth).text, "");
+	}
+	if (result->setup->command == COMMAND_RUN && !isnan(result->run.disk_read_share))
+		append(&line, ", ", units_percent(result->run.disk_read_share).text,
+		       " of reads from disk");
+	if (*line.text)
+		text_paragraph(out, FACT_INDENT, FACT "%s", "", line.text);
+}
+
+void section_counts(FILE *out, const struct result *result)
+{
+	const struct request_counts *counts = &result->all.counts;
+	struct phrase sizes = {};
+
+	if (!counts->requests)
+		return;
+	text_paragraph(out, FACT_INDENT, FACT "%s, %s requests/s, %s in all", "Throughput",
+		       units_rate(result->bytes_per_s).text, units_number(result->iops).text,
+		       units_bytes(counts->bytes).text);
+	for (size_t i = 0; i < result->request_sizes.count && i < 4; i++) {
+		append(&sizes, ", ", units_bytes(result->request_sizes.at[i].bytes).text, "");
+		append(&sizes, " (", units_percent(result->request_sizes.at[i].share).text, ")");
+	}
+	if (*sizes.text)
+		text_paragraph(out, FACT_INDENT, FACT "%s", "Sizes", sizes.text);
+	if (!result->all.request.staged)
+		return;
+	text_paragraph(out, FACT_INDENT, FACT "%s at issue, at most %s", "Queue depth",
+		       units_number(result->all.depth_at_issue).text,
+		       units_count(result->all.max_depth).text);
+	text_paragraph(out, FACT_INDENT,
+		       FACT "merges %s, splits %s, flushes %s, requeues %s, errors %s", "Events",
+		       units_count(counts->merges).text, units_count(counts->splits).text,
+		       units_count(counts->flushes).text, units_count(counts->requeues).text,
+		       units_count(counts->errors).text);
+}
+
+void section_interrupted(FILE *out, const struct result *result, bool verbose)
+{
+	const struct victims *victims = &result->all.interrupted;
+	size_t shown = 0;
+
+	if (!result->all.knows_interrupted)
+		return;
+	array_for_each(victim, &victims->list) {
+		if (shown == BRIEF_VICTIMS && !verbose)
+			break;
+		text_line(out, FACT "%s (%u) lost %s", shown++ ? "" : "Interrupted",
+			  victim->process.comm, victim->process.pid,
+			  units_time(victim->irq_ns).text);
+	}
+}
+
+struct quantity section_interval(double ns, double ci95_ns)
+{
+	struct quantity result = units_micros(ns);
+	size_t len = strlen(result.text);
+
+	if (isfinite(ci95_ns))
+		snprintf(result.text + len, sizeof(result.text) - len, " ± %.16s",
+			 units_micros(ci95_ns).text);
+	return result;
+}
+
+void section_bend(FILE *out, const char *name, const struct cost_fit *fit)
+{
+	if (fit->linearity != LINEARITY_BENT)
+		return;
+	text_paragraph(out, 4, "  %s is not a line: it steps %s by %s between %s and %s.", name,
+		       fit->step_ns < 0 ? "down" : "up", units_time(fabs(fit->step_ns)).text,
+		       units_bytes(fit->step_from_bytes).text, units_bytes(fit->step_to_bytes).text);
+}

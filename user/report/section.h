@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The parts that the text reports share. */
+#ifndef DPERF_REPORT_SECTION_H
+#define DPERF_REPORT_SECTION_H
+
+#include "analysis/result.h"
+#include "report/table.h"
+
+/* A line such as "Driver CPU   56 µs per request": its name's width, and the format to start it. */
+#define FACT_INDENT	13
+#define FACT		"%-13s"
+
+/* The label, the disks and the machine. @workload says what ran. */
+void section_heading(FILE *out, const struct result *result, const char *workload);
+/* Calls and requests side by side. Stages that took no time show only if @verbose. */
+int section_stages(FILE *out, const char *title, const struct breakdown *breakdown,
+		   bool verbose);
+void section_driver(FILE *out, const struct result *result);
+void section_elapsed(FILE *out, const struct result *result);
+void section_counts(FILE *out, const struct result *result);
+void section_interrupted(FILE *out, const struct result *result, bool verbose);
+/* "50.1 ± 0.2", in µs */
+struct quantity section_interval(double ns, double ci95_ns);
+void section_bend(FILE *out, const char *name, const struct cost_fit *fit);
+
+/* A table with a row for each group of requests. */
+struct table *group_table_new(const char *title);
+void group_table_add(struct table *table, const char *name, const struct breakdown *breakdown);
+int section_disks(FILE *out, const struct result *result);
+/* By op, size class and process. */
+int section_groups(FILE *out, const struct result *result, bool verbose);
+
+#endif /* DPERF_REPORT_SECTION_H */

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A row for each point of a sweep: SQLIO's columns, then dperf's own. */
+#include "report/summary.h"
+#include "system/text.h"
+
+/* Each column is written once, below, and gives its name or its value. */
+struct row {
+	FILE *out;
+	bool heading;
+	size_t columns;
+};
+
+static void put_text(struct row *row, const char *name, const char *text)
+{
+	if (row->columns++)
+		fputc(',', row->out);
+	text_csv_field(row->out, row->heading ? name : text);
+}
+
+static void put_number(struct row *row, const char *name, double value)
+{
+	put_text(row, name, NULL);
+	if (!row->heading && isfinite(value))
+		fprintf(row->out, value == rint(value) ? "%.0f" : "%.9g", value);
+}
+
+static void put_sqlio(struct row *row, const struct setup *setup, const struct point_result *point)
+{
+	double hz = setup->environment.cpu_hz;
+
+	put_number(row, "mb_per_s", point->bytes_per_s / 1e6);
+	put_number(row, "iops", point->iops);
+	put_text(row, "op", op_names[point->point.op]);
+	put_number(row, "bytes", point->point.bytes);
+	put_number(row, "depth", point->point.depth);
+	put_text(row, "io", io_mode_names[point->point.io]);
+	put_number(row, "threads", point->point.threads);
+	put_number(row, "elapsed_s", point->elapsed_ns / NSEC_PER_SEC);
+	put_number(row, "region_bytes", setup->sweep.region_bytes);
+	put_number(row, "cpu_mhz", hz ? hz / 1e6 : NAN);
+	put_number(row, "user_ms", point->user_ns / NSEC_PER_MSEC);
+	put_number(row, "kernel_ms", point->system_ns / NSEC_PER_MSEC);
+	put_text(row, "started_at", units_date(setup->started_at).text);
+	put_text(row, "label", setup->label);
+}
+
+static void put_row(struct row row, const struct setup *setup, const struct point_result *point)
+{
+	const struct breakdown *breakdown = &point->breakdown;
+	const struct summary *call = &breakdown->call.total;
+	double known = call->count ? 1 : NAN;
+	char name[64];
+
+	put_sqlio(&row, setup, point);
+	put_text(&row, "pattern", pattern_names[point->point.pattern]);
+	put_number(&row, "offset_bytes", point->point.offset_bytes);
+	put_number(&row, "pages", point->point.bytes / PAGE_BYTES);
+	put_number(&row, "transfers", point->transfers);
+	put_number(&row, "latency_mean_ns", call->mean_ns);
+	put_number(&row, "latency_p50_ns", known * call->p50_ns);
+	put_number(&row, "latency_p99_ns", known * call->p99_ns);
+	put_number(&row, "latency_p999_ns", known * call->p999_ns);
+	for (int i = 0; i < REQUEST_STAGE_COUNT; i++) {
+		snprintf(name, sizeof(name), "%s_ns", stage_names[i]);
+		put_number(&row, name, breakdown->request.stages[i].mean_ns);
+	}
+	put_number(&row, "interrupts_per_transfer", point->interrupts);
+	put_number(&row, "driver_ns_per_transfer", point->driver_ns);
+	for (int i = CPU_SOURCE_COUNT; i--;) {
+		snprintf(name, sizeof(name), "cpu_%s_ns", cpu_source_names[i]);
+		put_number(&row, name, point->cpu_ns[i]);
+	}
+	put_number(&row, "cpu_utilisation", point->cpu_utilisation);
+	put_number(&row, "clocks_per_byte", point->clocks_per_byte);
+	put_number(&row, "cpu_percent_per_mb_s", point->cpu_percent_per_mb_s);
+	fputc('\n', row.out);
+}
+
+int sweep_csv_print(FILE *out, const struct result *result)
+{
+	static const struct point_result nothing;
+
+	put_row((struct row) { .out = out, .heading = true }, result->setup, &nothing);
+	array_for_each(point, &result->sweep.points)
+		put_row((struct row) { .out = out }, result->setup, point);
+	return 0;
+}

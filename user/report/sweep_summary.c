@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A sweep as text: a table of points and their lines for each series. */
+#include "analysis/cost.h"
+#include "report/section.h"
+#include "report/summary.h"
+#include "system/text.h"
+
+#define for_each_point(point, result, index) \
+	array_for_each(point, &(result)->sweep.points) if (point->series == (index))
+
+/* A column that is unknown throughout disappears. */
+static struct quantity or_blank(struct quantity quantity, double value)
+{
+	return isnan(value) ? (struct quantity) {} : quantity;
+}
+
+static struct quantity micros(double ns)
+{
+	return or_blank(units_micros(ns), ns);
+}
+
+static int print_speeds(FILE *out, const struct result *result, size_t series)
+{
+	struct table *table = table_new("rrrrRRrrrR");
+
+	table_add(table, "Size", "MB/s", "IOPS", "mean µs", "p50", "p99", "submit", "device", "irq",
+		  "irqs");
+	for_each_point(point, result, series) {
+		const struct summary *call = &point->breakdown.call.total;
+		const struct summary *stages = point->breakdown.request.stages;
+		double known = call->count ? 1 : NAN;
+
+		table_add(table, units_bytes(point->point.bytes).text,
+			  units_number(point->bytes_per_s / 1e6).text, units_number(point->iops).text,
+			  micros(call->mean_ns).text, micros(known * call->p50_ns).text,
+			  micros(known * call->p99_ns).text, micros(stages[STAGE_SUBMIT].mean_ns).text,
+			  micros(stages[STAGE_DEVICE].mean_ns).text,
+			  micros(stages[STAGE_IRQ].mean_ns).text,
+			  or_blank(units_number(point->interrupts), point->interrupts).text);
+	}
+	return table_print(table, out);
+}
+
+static int print_cpu(FILE *out, const struct result *result, size_t series)
+{
+	struct table *table = table_new("rrrrrRr");
+
+	table_add(table, "CPU µs", "driver", "accounted", "measured", "soaked", "CPU use",
+		  "clocks/byte");
+	for_each_point(point, result, series)
+		table_add(table, units_bytes(point->point.bytes).text, micros(point->driver_ns).text,
+			  micros(point->cpu_ns[CPU_ACCOUNTED]).text,
+			  micros(point->cpu_ns[CPU_MEASURED]).text,
+			  micros(point->cpu_ns[CPU_SOAKED]).text,
+			  units_percent(point->cpu_utilisation).text,
+			  units_number(point->clocks_per_byte).text);
+	return table_print(table, out);
+}
+
+static const char *fit_name(const struct cost_fit *fit)
+{
+	static const char *const cpu[CPU_SOURCE_COUNT] = {
+		[CPU_MEASURED] = "all CPU",
+		[CPU_SOAKED] = "all CPU (soaked)",
+		[CPU_ACCOUNTED] = "all CPU (accounted)",
+	};
+
+	return fit->cost == COST_CPU ? cpu[fit->cpu_source] : cost_names[fit->cost];
+}
+
+static int print_fits(FILE *out, const struct result *result, const struct sweep_point *series)
+{
+	const struct sweep_result *sweep = &result->sweep;
+	struct table *table = table_new("lllR");
+	int err;
+
+	table_add(table, "Cost in µs", "per transfer", "per page", "r²");
+	array_for_each(fit, &result->fits) {
+		if (!series_equal(&fit->series, series))
+			continue;
+		table_row(table);
+		table_cell(table, "  %s", fit_name(fit));
+		table_more(table, section_interval(fit->fixed_ns, fit->fixed_ci95_ns).text,
+			   section_interval(fit->per_page_ns, fit->per_page_ci95_ns).text);
+		table_cell(table, "%.4f", fit->r2);
+	}
+	if (!isnan(sweep->zero_fixed_ns))
+		table_add(table, "  /dev/zero", units_micros(sweep->zero_fixed_ns).text,
+			  units_micros(sweep->zero_per_page_ns).text);
+	table_add(table, "  bare system call", units_micros(sweep->syscall_ns).text);
+	err = table_print(table, out);
+	array_for_each(fit, &result->fits)
+		if (series_equal(&fit->series, series))
+			section_bend(out, fit_name(fit), fit);
+	return err;
+}
+
+static int print_stages(FILE *out, const struct result *result, size_t series)
+{
+	int err = 0;
+
+	for_each_point(point, result, series) {
+		fputc('\n', out);
+		err = err ?: section_stages(out, units_bytes(point->point.bytes).text,
+					    &point->breakdown, false);
+	}
+	return err;
+}
+
+static int print_series(FILE *out, const struct result *result, const struct point_result *first,
+			bool verbose)
+{
+	int err;
+
+	fputc('\n', out);
+	if (result->sweep.nr_series > 1)
+		text_line(out, "%s:", series_name(&first->point).text);
+	err = print_speeds(out, result, first->series);
+	fputc('\n', out);
+	err = err ?: print_cpu(out, result, first->series);
+	fputc('\n', out);
+	return err ?: print_fits(out, result, &first->point) ?:
+	       verbose ? print_stages(out, result, first->series) : 0;
+}
+
+int summary_print_sweep(FILE *out, const struct result *result, bool verbose)
+{
+	const struct sweep_result *sweep = &result->sweep;
+	char workload[256] = "sweep";
+	size_t series = 0;
+	int err = 0;
+
+	if (sweep->nr_series)
+		snprintf(workload, sizeof(workload), "%s, %zu repeat%s over %s",
+			 sweep->nr_series == 1 ? series_name(&sweep->points.at->point).text : "sweep",
+			 sweep->points.at->repeats, units_plural(sweep->points.at->repeats),
+			 units_bytes(result->setup->sweep.region_bytes).text);
+	section_heading(out, result, workload);
+	array_for_each(point, &sweep->points) {
+		if (!err && point->series == series) {
+			err = print_series(out, result, point, verbose);
+			series++;
+		}
+	}
+	err = err ?: section_disks(out, result);
+	fputc('\n', out);
+	if (isnan(result->all.driver.cpu_ns))
+		section_driver(out, result);
+	if (verbose)
+		section_interrupted(out, result, verbose);
+	text_paragraph(out, 0, "%s", result->conclusion);
+	return err;
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <libsmartcols.h>
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "report/table.h"
+#include "system/error.h"
+#include "system/text.h"
+
+#define GAP "  "
+
+struct table {
+	struct libscols_table *cells;
+	struct libscols_line *row;
+	size_t next, count;
+	bool failed;
+	struct column {
+		bool optional, used;
+		size_t width;
+	} columns[];
+};
+
+struct table *table_new(const char *columns)
+{
+	size_t count = strlen(columns);
+	struct table *table = calloc(1, sizeof(*table) + count * sizeof(*table->columns));
+
+	if (!table)
+		return NULL;
+	table->count = count;
+	table->cells = scols_new_table();
+	table->failed = !table->cells || scols_table_set_column_separator(table->cells, GAP) ||
+			scols_table_enable_noheadings(table->cells, true) ||
+			scols_table_enable_noencoding(table->cells, true) ||
+			scols_table_set_termforce(table->cells, SCOLS_TERMFORCE_NEVER);
+	for (size_t i = 0; !table->failed && i < count; i++) {
+		table->columns[i].optional = isupper(columns[i]);
+		table->failed = !scols_table_new_column(table->cells, "", 0,
+							tolower(columns[i]) == 'r' ? SCOLS_FL_RIGHT : 0);
+	}
+	return table;
+}
+
+void table_row(struct table *table)
+{
+	if (!table || table->failed)
+		return;
+	table->row = scols_table_new_line(table->cells, NULL);
+	table->failed = !table->row;
+	table->next = 0;
+}
+
+static void put(struct table *table, const char *text)
+{
+	__autofree char *printable = text_printable(text);
+	struct column *column;
+
+	if (!table || table->failed || table->next == table->count)
+		return;
+	table->failed = !printable || scols_line_set_data(table->row, table->next, printable);
+	if (table->failed)
+		return;
+	column = &table->columns[table->next++];
+	column->width = max(column->width, text_width(printable));
+	column->used |= *printable && scols_table_get_nlines(table->cells) > 1;
+}
+
+void table_cell(struct table *table, const char *fmt, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, fmt);
+	if (vasprintf(&text, fmt, args) >= 0) {
+		put(table, text);
+		free(text);
+	} else if (table) {
+		table->failed = true;
+	}
+	va_end(args);
+}
+
+void table_cells(struct table *table, const char *const *cells, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		put(table, cells[i]);
+}
+
+static void hide_columns(struct table *table)
+{
+	size_t limit = text_terminal()->columns, width = 0;
+
+	for (size_t i = 0; i < table->count; i++)
+		if (table->columns[i].used)
+			width += table->columns[i].width + strlen(GAP);
+	for (size_t i = table->count; i--;) {
+		const struct column *column = &table->columns[i];
+
+		if (column->used && !(column->optional && limit && width > limit + strlen(GAP)))
+			continue;
+		if (column->used)
+			width -= column->width + strlen(GAP);
+		scols_column_set_flags(scols_table_get_column(table->cells, i), SCOLS_FL_HIDDEN);
+	}
+}
+
+static void print_lines(FILE *out, char *text)
+{
+	bool bold = text_terminal()->colour;
+
+	for (const char *line; (line = strsep(&text, "\n")); bold = false) {
+		int len = strlen(line);
+
+		while (len && line[len - 1] == ' ')
+			len--;
+		fprintf(out, bold ? "\033[1m%.*s\033[0m\n" : "%.*s\n", len, line);
+	}
+}
+
+int table_print(struct table *table, FILE *out)
+{
+	__autofree char *text = NULL;
+	bool failed = !table || table->failed;
+
+	if (!failed && scols_table_get_nlines(table->cells) > 1) {
+		hide_columns(table);
+		failed = scols_print_table_to_string(table->cells, &text);
+		if (!failed)
+			print_lines(out, text);
+	}
+	if (table)
+		scols_unref_table(table->cells);
+	free(table);
+	return failed ? error_nomem() : 0;
+}
+
+struct quantity table_bar(double share, unsigned int columns)
+{
+	static const char *const ends[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" };
+	unsigned int eighths = lround(fmin(fmax(share, 0), 1) * min(columns, 15U) * 8);
+	struct quantity bar = {};
+	char *end = bar.text;
+
+	if (!text_terminal()->utf8) {
+		memset(end, '#', (eighths + 4) / 8);
+		return bar;
+	}
+	for (; eighths >= 8; eighths -= 8)
+		end = stpcpy(end, "█");
+	strcpy(end, ends[eighths]);
+	return bar;
+}
