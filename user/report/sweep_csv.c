@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A row for each point of a sweep: SQLIO's columns, then dperf's own. */
+#include "analysis/units.h"
 #include "report/summary.h"
 #include "system/text.h"
 
