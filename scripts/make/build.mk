@@ -31,7 +31,7 @@ user: $(BUILD)/dperf-probe ## build/dperf-probe alone, which needs no kernel hea
 
 $(BUILD)/dperf-probe: $(USER_OBJECTS)
 	$(call say,LD,$@)
-	$(Q)$(CC) $(USER_CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+	$(Q)$(CC) $(USER_CFLAGS) -Wl,--gc-sections $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
 $(BUILD)/user/%.o: user/%.c | libraries
 	$(call say,CC,$@)
