@@ -23,7 +23,7 @@ static const struct {
 	{ "compare", "FILE FILE...", "captures side by side", NULL },
 	{ "fit", "FILE...", "least squares over a CSV or captures", NULL },
 
-	{ "check", "[TARGET]", "what can be measured here", NULL },
+	{ "check", "[TARGET]", "what can be measured here", check_command },
 };
 
 static int help_print(void)
