@@ -17,7 +17,7 @@ library_cflags = $(eval library_cflags := \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))$(library_cflags)
 USER_CPPFLAGS = -Iuser -Ikmod -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(library_cflags) $(CPPFLAGS)
 USER_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(CFLAGS)
-USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm $(LDLIBS)
+USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lcsv -lm $(LDLIBS)
 
 USER_SOURCES := $(sort $(wildcard user/*/*.c))
 USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/%.o)
@@ -31,7 +31,7 @@ user: $(BUILD)/dperf-probe ## build/dperf-probe alone, which needs no kernel hea
 
 $(BUILD)/dperf-probe: $(USER_OBJECTS)
 	$(call say,LD,$@)
-	$(Q)$(CC) $(USER_CFLAGS) -Wl,--gc-sections $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+	$(Q)$(CC) $(USER_CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
 $(BUILD)/user/%.o: user/%.c | libraries
 	$(call say,CC,$@)

@@ -23,6 +23,11 @@ const struct cost_fit *cost_fit_find(const struct result *result, enum cost cost
 /* Whether two points differ in nothing but their size. */
 bool series_equal(const struct sweep_point *a, const struct sweep_point *b);
 
+static inline bool point_equal(const struct sweep_point *a, const struct sweep_point *b)
+{
+	return a->bytes == b->bytes && series_equal(a, b);
+}
+
 struct series_name {
 	char text[128];
 };

@@ -19,6 +19,7 @@ struct quantity units_micros(double ns);	/* in µs, without the unit */
 struct quantity units_bytes(double bytes);	/* 512 B, 4 KiB, 1.50 MiB */
 struct quantity units_rate(double bytes_per_s);	/* 19.0 MB/s */
 struct quantity units_percent(double share);	/* 0.4%, 37% */
+struct quantity units_ratio(double ratio);	/* 1.052, 12.3 */
 struct quantity units_date(s64 seconds);	/* 2026-02-01T12:00:00Z */
 
 static inline const char *units_plural(double count)

@@ -19,9 +19,9 @@ static const struct {
 	{ "trace", "-d DISK... [-- COMMAND...]", "capture any workload", trace_command },
 	{ "watch", "[DISK...]", "live view", NULL },
 
-	{ "report", "FILE", "analyse or convert a capture", NULL },
-	{ "compare", "FILE FILE...", "captures side by side", NULL },
-	{ "fit", "FILE...", "least squares over a CSV or captures", NULL },
+	{ "report", "FILE", "analyse or convert a capture", report_command },
+	{ "compare", "FILE FILE...", "captures side by side", compare_command },
+	{ "fit", "FILE...", "least squares over a CSV or captures", fit_command },
 
 	{ "check", "[TARGET]", "what can be measured here", check_command },
 };

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A comparison as text and as JSON. */
+#ifndef DPERF_REPORT_COMPARISON_H
+#define DPERF_REPORT_COMPARISON_H
+
+#include <stdio.h>
+
+#include "analysis/compare.h"
+#include "analysis/units.h"
+
+struct json_object;
+
+struct row_title {
+	char text[192];
+};
+
+struct row_title comparison_row_title(const struct comparison *comparison,
+				      const struct metric_row *row);
+/* A side's value, with its unit. */
+struct quantity comparison_value(const struct metric_row *row, size_t side);
+
+int comparison_print(FILE *out, const struct comparison *comparison, bool verbose);
+struct json_object *comparison_to_json(const struct comparison *comparison);
+
+#endif /* DPERF_REPORT_COMPARISON_H */
