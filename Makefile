@@ -3,9 +3,10 @@
 VERSION = $(shell sed -n 's/^.define[[:space:]]*DPERF_VERSION[[:space:]]*"\(.*\)"/\1/p' \
 		kmod/uapi/version.h)
 
-# V=1 shows whole commands.
+# V=1 shows whole commands, and -s nothing.
 Q := $(if $(filter 1,$(V)),,@)
-say = $(if $(Q),@printf '  %-7s %s\n' '$(1)' '$(2)')
+SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+say = $(if $(SILENT)$(filter 1,$(V)),,@printf '  %-7s %s\n' '$(1)' '$(2)')
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:

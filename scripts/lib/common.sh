@@ -53,3 +53,16 @@ cached()
 	fi
 	[[ -e $entry/.complete ]] && echo "$entry"
 }
+
+# build GOAL...: runs make quietly, one at a time in this checkout.
+build()
+{
+	mkdir -p "$TOP/build"
+	flock "$TOP/build/.lock" env -u MAKEFLAGS make -s -C "$TOP" -j"${JOBS:-$(nproc)}" "$@" >&2
+}
+
+# Builds all that a guest with this kernel is given.
+build_for_kernel()
+{
+	build user "build/lab/$1"/{dperf,knowncost}.ko
+}

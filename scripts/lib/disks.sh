@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# The lab's controllers. Each disk_TYPE function adds QEMU devices for one disk and names the
+# guest's drivers. It is given:
+#   $drive    the properties that every disk needs
+#   $bus      an id for the controller
+#   $unit     how many disks that controller has already
+
+device()
+{
+	QEMU+=(-device "$1")
+}
+
+# QEMU refuses to load a snapshot into a machine with an NVMe controller, so those come after it.
+late_device()
+{
+	LATE_DEVICES+=("$1")
+}
+
+controller()
+{
+	((unit)) || device "$1,id=$bus"
+}
+
+scsi_disk()
+{
+	device "scsi-hd,bus=$bus.0,scsi-id=$unit,$drive"
+}
+
+# The machine's own PIIX3: a "controller" is one of its two channels.
+disk_ide()
+{
+	device "ide-hd,bus=ide.$((${bus##*-} - 1)),unit=$unit,$drive"
+	DRIVERS+=(ata_piix sd_mod)
+}
+
+disk_ahci()
+{
+	controller ahci
+	device "ide-hd,bus=$bus.$unit,$drive"
+	DRIVERS+=(ahci sd_mod)
+}
+
+disk_nvme()
+{
+	late_device "nvme,$drive${1-}"
+	DRIVERS+=(nvme)
+}
+
+disk_nvme4k()
+{
+	disk_nvme ,logical_block_size=4096,physical_block_size=4096
+}
+
+# A namespace that is added late stays invisible, so this one needs a real boot.
+disk_nvme-multipath()
+{
+	cold=1
+	device "nvme-subsys,id=$bus-subsys,nqn=$bus"
+	late_device "nvme,id=$bus,subsys=$bus-subsys,${drive#*,}"
+	late_device "nvme-ns,bus=$bus,shared=on,${drive%,*}"
+	DRIVERS+=(nvme)
+}
+
+disk_virtio()
+{
+	device "virtio-blk-pci,$drive"
+	DRIVERS+=(virtio_blk)
+}
+
+disk_virtio-scsi()
+{
+	controller virtio-scsi-pci
+	scsi_disk
+	DRIVERS+=(virtio_scsi sd_mod)
+}
+
+disk_ncr()
+{
+	controller lsi53c895a
+	scsi_disk
+	DRIVERS+=(sym53c8xx sd_mod)
+}
+
+disk_usb()
+{
+	controller qemu-xhci
+	device "usb-storage,bus=$bus.0,$drive"
+	DRIVERS+=(xhci_pci usb_storage sd_mod)
+}
+
+declare -A DISKS_OF_TYPE=() CONTROLLERS_OF_TYPE=() DISKS_ON_BUS=()
+DISK_NAMES=()
+DRIVERS=()
+LATE_DEVICES=()
+
+# add_disk TYPE[:OPTION]...
+add_disk()
+{
+	local options option type name bus unit drive backing
+	local index=${#DISK_NAMES[@]} size=1G shared=0 latency=
+
+	IFS=: read -ra options <<<"$1"
+	type=${options[0]-}
+	declare -F "disk_$type" >/dev/null || die_usage "no disk of type '$type'"
+	for option in "${options[@]:1}"; do
+		case $option in
+		size=*) size=${option#*=} ;;
+		latency=*) latency=${option#*=} ;;
+		shared) shared=1 ;;
+		*) die_usage "no disk option '$option'" ;;
+		esac
+	done
+
+	name=$type
+	((++DISKS_OF_TYPE[$type] == 1)) || name+=-${DISKS_OF_TYPE[$type]}
+	if ((shared)); then
+		[[ $name != "$type" && $type != nvme* && $type != virtio ]] ||
+			die_usage "'$1' has no controller to share"
+	else
+		((++CONTROLLERS_OF_TYPE[$type]))
+	fi
+	bus=$type-${CONTROLLERS_OF_TYPE[$type]}
+	unit=${DISKS_ON_BUS[$bus]-0}
+	DISKS_ON_BUS[$bus]=$((unit + 1))
+
+	if [[ $latency ]]; then
+		backing=driver=null-co,size=$size,latency-ns=$latency,read-zeroes=on
+	else
+		truncate -s "$size" "$RUN/$name.img" || die_usage "bad size in '$1'"
+		backing=file=$name.img,format=raw,cache=unsafe
+	fi
+	QEMU+=(-drive "if=none,id=disk$index,$backing")
+	drive=drive=disk$index,serial=labdisk${index}x
+	"disk_$type"
+	DISK_NAMES+=("$name")
+}
