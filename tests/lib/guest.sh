@@ -176,7 +176,7 @@ blktrace_stop()
 		-f '%a %d %N %S %p %T.%9t\n' >/dev/null
 	# shellcheck disable=SC2034
 	read -r BLKTRACE_REQUESTS BLKTRACE_BYTES < <(
-		awk '$2 !~ /N/ && ($1 == "D" || $1 == "R") {
+		awk '$2 !~ /^N/ && ($1 == "D" || $1 == "R") {
 			sign = $1 == "D" ? 1 : -1; requests += sign; bytes += sign * $3
 		     } END { printf "%d %.0f\n", requests, bytes }' "$dir/events")
 }
