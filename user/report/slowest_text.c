@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <stdarg.h>
+
+#include "analysis/breakdown.h"
+#include "analysis/units.h"
+#include "report/slowest.h"
+#include "system/text.h"
+
+#define INDENT		"   "
+#define LABEL_COLUMNS	44U
+#define MAX_CELLS	36U
+#define MIN_CELLS	8U
+
+static struct phrase __printf(1, 2) phrase_make(const char *fmt, ...)
+{
+	struct phrase phrase;
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(phrase.text, sizeof(phrase.text), fmt, args);
+	va_end(args);
+	return phrase;
+}
+
+static struct phrase process_phrase(const struct process *process)
+{
+	return phrase_make("%s (pid %u)", *process->comm ? process->comm : "a task", process->pid);
+}
+
+static struct phrase issuer_phrase(const struct span *span)
+{
+	const struct process *process = &span->origin.process;
+
+	if (span->kind == SPAN_CALL && process->tid)
+		return phrase_make(" by thread %u (tid %u)", span->thread, process->tid);
+	if (span->kind == SPAN_CALL)
+		return phrase_make(" by thread %u", span->thread);
+	if (span->origin.kind == ORIGIN_UNKNOWN)
+		return (struct phrase){};
+	if (span->origin.kind == ORIGIN_WRITEBACK)
+		return phrase_make(" by write-back");
+	if (span->origin.kind == ORIGIN_CAPTURE)
+		return phrase_make(" to dperf's own capture");
+	return phrase_make(" by %s", process_phrase(process).text);
+}
+
+struct phrase span_phrase(const struct span *span)
+{
+	bool is_fsync = span->kind == SPAN_CALL && span->op == OP_FLUSH;
+	struct phrase size = {}, disk = {}, sector = {};
+
+	if (span->bytes)
+		size = phrase_make(" of %s", units_bytes(span->bytes).text);
+	if (span->disk)
+		disk = phrase_make(" on %s", span->disk->name);
+	if (span->disk && span->bytes && span->op != OP_PASSTHROUGH)
+		sector = phrase_make(" at sector %" PRIu64, span->sector);
+	return phrase_make("%s%s%s%s%s", is_fsync ? "fsync" : op_names[span->op], size.text,
+			   disk.text, sector.text, issuer_phrase(span).text);
+}
+
+struct phrase activity_phrase(const struct activity *activity)
+{
+	if (activity->kind == ACTIVITY_IRQ)
+		return phrase_make("%s %u", activity_names[activity->kind], activity->number);
+	return phrase_make("%s", activity_names[activity->kind]);
+}
+
+/* A cell is solid where the stage fills most of it, and marked where it only occurs. */
+static const char *cell_glyph(const struct span *span, enum stage stage, unsigned int cell,
+			      unsigned int cells)
+{
+	double width = (double)span_ns(span) / cells, from = cell * width, filled = 0;
+	bool utf8 = text_terminal()->utf8;
+
+	for (size_t i = 0; i < span->nr_segments; i++) {
+		const struct segment *segment = &span->segments[i];
+
+		if (segment->stage == stage)
+			filled += fmax(fmin(segment->end - span->start, from + width) -
+				       fmax(segment->start - span->start, from), 0);
+	}
+	if (filled >= width / 2)
+		return utf8 ? "█" : "#";
+	return filled <= 0 ? " " : utf8 ? "▏" : "|";
+}
+
+static void column_print(FILE *out, const char *text, size_t width)
+{
+	__autofree char *printable = text_printable(text);
+
+	if (printable)
+		fprintf(out, "%*s%s", (int)time_since(text_width(printable), width), "", printable);
+}
+
+static void waterfall_print(FILE *out, const struct slow *slow)
+{
+	unsigned int room = time_since(LABEL_COLUMNS, text_terminal()->columns ?: UINT32_MAX);
+	unsigned int cells = min(max(room, MIN_CELLS), MAX_CELLS);
+	const struct span *span = &slow->span;
+
+	fprintf(out, INDENT "%-12s%10s%7s%10s  0", "stage", "time", "share", "usual");
+	column_print(out, units_time(span_ns(span)).text, cells - 1);
+	fputc('\n', out);
+
+	for (size_t i = 0; i < STAGE_COUNT; i++) {
+		enum stage stage = stage_order[i];
+		unsigned int used = cells;
+
+		if (!span->stage_ns[stage])
+			continue;
+		while (used && *cell_glyph(span, stage, used - 1, cells) == ' ')
+			used--;
+		fprintf(out, INDENT "%-12s", stage_names[stage]);
+		column_print(out, units_time(span->stage_ns[stage]).text, 10);
+		column_print(out, units_percent(slow->cause.shares[stage]).text, 7);
+		column_print(out, units_time(slow->cause.usual_stage_ns[stage]).text, 10);
+		fputs(used ? "  " : "", out);
+		for (unsigned int cell = 0; cell < used; cell++)
+			fputs(cell_glyph(span, stage, cell, cells), out);
+		fputc('\n', out);
+	}
+}
+
+static void rest_print(FILE *out, const struct ranking *ranking, size_t shown)
+{
+	if (ranking->offered > shown)
+		text_line(out, INDENT "  and %s more", units_count(ranking->offered - shown).text);
+}
+
+static void blockers_print(FILE *out, const struct slow *slow)
+{
+	u64 count = slow->ahead.ranking.offered;
+
+	if (!count) {
+		text_line(out, INDENT "Waited behind no other request.");
+		return;
+	}
+	text_line(out, INDENT "Waited behind %s request%s:", units_count(count).text,
+		  units_plural(count));
+	array_for_each(blocker, &slow->ahead)
+		text_line(out, INDENT "  for %s, %s", units_time(blocker->overlap_ns).text,
+			  span_phrase(&blocker->span).text);
+	rest_print(out, &slow->ahead.ranking, slow->ahead.count);
+}
+
+static void activities_print(FILE *out, const struct slow *slow)
+{
+	if (slow->served_by.count)
+		text_line(out, INDENT "Served by:");
+	array_for_each(activity, &slow->served_by)
+		text_line(out, INDENT "  after %s, %s on CPU %u for %s%s%s",
+			  units_time(time_since(slow->span.start, activity->start)).text,
+			  activity_phrase(activity).text, activity->cpu,
+			  units_time(activity->end - activity->start).text,
+			  activity->interrupts_task ? ", interrupting " : "",
+			  activity->interrupts_task ? process_phrase(&activity->process).text : "");
+	rest_print(out, &slow->served_by.ranking, slow->served_by.count);
+}
+
+static void circumstances_print(FILE *out, const struct slow *slow)
+{
+	const struct wakeup *wakeup = &slow->wakeup;
+
+	if (slow->span.kind == SPAN_CALL)
+		text_paragraph(out, 5, INDENT "%s: %s.",
+			       slow->span.requests > 1 ?
+			       phrase_make("Last of its %u requests", slow->span.requests).text :
+			       "Request", span_phrase(&slow->request).text);
+	if (slow->request.error)
+		text_line(out, INDENT "Failed: %s.", strerror(slow->request.error));
+	blockers_print(out, slow);
+	activities_print(out, slow);
+	if (slow->has_wakeup)
+		text_line(out, INDENT "Woke %s, which ran on CPU %u %s later.",
+			  process_phrase(&wakeup->process).text, wakeup->cpu,
+			  units_time(wakeup->running - wakeup->woken).text);
+}
+
+void slowest_print_text(FILE *out, const struct slowest *slowest)
+{
+	const char *kind = span_kind_names[slowest->kind];
+
+	if (!slowest->list.count) {
+		text_line(out, "There are no calls or requests to explain.");
+		return;
+	}
+	text_line(out, "The %sslowest of %s %s%s",
+		  slowest->list.count > 1 ? phrase_make("%zu ", slowest->list.count).text : "",
+		  units_count(slowest->candidates).text, kind, units_plural(slowest->candidates));
+
+	array_for_each(slow, &slowest->list) {
+		const struct span *span = &slow->span;
+
+		fputc('\n', out);
+		text_paragraph(out, 3, "%td. %s at %.6f s: %s", slow - slowest->list.at + 1,
+			       units_time(span_ns(span)).text,
+			       (double)time_since(slowest->epoch, span->start) / NSEC_PER_SEC,
+			       span_phrase(span).text);
+		text_paragraph(out, 3, INDENT "%s", slow->cause.sentence);
+		if (span->staged) {
+			fputc('\n', out);
+			waterfall_print(out, slow);
+		}
+		if (slow->has_request) {
+			fputc('\n', out);
+			circumstances_print(out, slow);
+		}
+	}
+}
