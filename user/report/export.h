@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A capture's requests for other programs, as docs/exports.md describes. Each
+ * streams. Times count from the opening of the first window, as a filter's do.
+ */
+#ifndef DPERF_REPORT_EXPORT_H
+#define DPERF_REPORT_EXPORT_H
+
+#include <stdio.h>
+
+#include "analysis/filter.h"
+#include "system/error.h"
+#include "timeline/timeline.h"
+
+int export_csv(FILE *out, const struct capture *capture, const struct selection *selection);
+int export_blktrace(FILE *out, const struct capture *capture, const struct selection *selection);
+int export_perfetto(FILE *out, const struct capture *capture, const struct selection *selection);
+
+/* So that a closed pipe or a full disk ends the replay at once. */
+static inline int export_check(FILE *out)
+{
+	return ferror(out) ? error_errno("cannot write the export") : 0;
+}
+
+#endif /* DPERF_REPORT_EXPORT_H */

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Four events for each request: queued, allocated, issued and completed. The
+ * tools want them in order of time, while requests come in the order of their
+ * ends, so events wait here until the timeline's horizon has passed them.
+ */
+#include <ctype.h>
+#include <linux/blktrace_api.h>
+
+#include "report/export.h"
+
+#define KERNEL_MINOR_BITS	20
+#define NAMED_TASKS		1024
+#define MIN_BATCH		1024
+
+struct held_event {
+	struct blk_io_trace trace;
+	u64 order;		/* keeps those of one instant as they came */
+	u8 disk;
+};
+
+struct stream {
+	FILE *out;
+	const struct disk_set *disks;
+	const struct selection *selection;
+	ARRAY(struct held_event) held;
+	size_t next_sort;
+	u64 order;
+	ARRAY(u32) sequences;	/* blkparse wants a count for each CPU and disk */
+	u32 named[NAMED_TASKS];
+};
+
+static u32 request_categories(const struct request *request)
+{
+	static const u32 by_op[OP_COUNT] = {
+		[OP_READ] = BLK_TC_FS | BLK_TC_READ,
+		[OP_WRITE] = BLK_TC_FS | BLK_TC_WRITE,
+		[OP_FLUSH] = BLK_TC_FS | BLK_TC_READ | BLK_TC_FLUSH,	/* as the kernel has it */
+		[OP_DISCARD] = BLK_TC_FS | BLK_TC_WRITE | BLK_TC_DISCARD,
+		[OP_PASSTHROUGH] = BLK_TC_PC,
+		[OP_OTHER] = BLK_TC_FS | BLK_TC_WRITE,
+	};
+	u32 categories = by_op[request->op];
+
+	categories |= request->flags & DPERF_RQ_SYNC ? BLK_TC_SYNC : 0;
+	categories |= request->flags & DPERF_RQ_META ? BLK_TC_META : 0;
+	categories |= request->flags & DPERF_RQ_FUA ? BLK_TC_FUA : 0;
+	categories |= request->flags & DPERF_RQ_AHEAD ? BLK_TC_AHEAD : 0;
+	return BLK_TC_ACT(categories);
+}
+
+/* The tools print a name as it is, so only plain characters go in. */
+static void task_announce(struct stream *stream, struct blk_io_trace trace,
+			  const struct process *process)
+{
+	u32 *named = &stream->named[process->tid % NAMED_TASKS];
+	char comm[sizeof(process->comm)] = {};
+
+	if (*named == process->tid)
+		return;
+	*named = process->tid;
+	for (size_t i = 0; i < sizeof(comm) - 1 && process->comm[i]; i++) {
+		u8 byte = process->comm[i];
+
+		comm[i] = isascii(byte) && isprint(byte) ? byte : '?';
+	}
+	trace.action = BLK_TN_PROCESS;
+	trace.pdu_len = sizeof(comm);
+	fwrite(&trace, sizeof(trace), 1, stream->out);
+	fwrite(comm, sizeof(comm), 1, stream->out);
+}
+
+static int request_hold(void *context, const struct request *request)
+{
+	struct stream *stream = context;
+	const struct disk *disk = &stream->disks->at[request->disk];
+	const struct {
+		u32 action;
+		u64 time;
+		u16 cpu, error;
+	} steps[] = {
+		{ BLK_TA_QUEUE, request->start, request->queue_cpu, 0 },
+		{ BLK_TA_GETRQ, request->getrq, request->queue_cpu, 0 },
+		{ BLK_TA_ISSUE, request->issue, request->issue_cpu, 0 },
+		{ BLK_TA_COMPLETE, request->end, request->end_cpu, -request->error },
+	};
+	struct blk_io_trace trace = {
+		.magic = BLK_IO_TRACE_MAGIC | BLK_IO_TRACE_VERSION,
+		.pid = request->origin.process.tid,
+		.device = disk->major << KERNEL_MINOR_BITS | disk->minor,
+	};
+
+	if (!selection_has_request(stream->selection, request))
+		return 0;
+	task_announce(stream, trace, &request->origin.process);
+	trace.sector = request->sector;
+	trace.bytes = request->bytes;
+
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		struct held_event *event = array_add(&stream->held);
+
+		if (!event)
+			return -ENOMEM;
+		trace.time = max((u64)trace.time,
+				 time_since(stream->selection->epoch, steps[i].time));
+		trace.action = steps[i].action | request_categories(request);
+		trace.cpu = steps[i].cpu;
+		trace.error = steps[i].error;
+		*event = (struct held_event){ trace, stream->order++, request->disk };
+	}
+	return 0;
+}
+
+static int event_compare(const void *left, const void *right)
+{
+	const struct held_event *a = left, *b = right;
+
+	if (a->trace.time != b->trace.time)
+		return a->trace.time < b->trace.time ? -1 : 1;
+	return a->order < b->order ? -1 : 1;
+}
+
+static int event_write(struct stream *stream, struct held_event *event)
+{
+	size_t slot = (size_t)event->trace.cpu * stream->disks->count + event->disk;
+
+	while (stream->sequences.count <= slot)
+		if (!array_add(&stream->sequences))
+			return -ENOMEM;
+	event->trace.sequence = ++stream->sequences.at[slot];
+	fwrite(&event->trace, sizeof(event->trace), 1, stream->out);
+	return 0;
+}
+
+static int stream_release(struct stream *stream, u64 before)
+{
+	struct held_event *events = stream->held.at;
+	size_t done;
+
+	if (!events)
+		return 0;
+	qsort(events, stream->held.count, sizeof(*events), event_compare);
+	for (done = 0; done < stream->held.count && events[done].trace.time < before; done++) {
+		int err = event_write(stream, &events[done]);
+
+		if (err)
+			return err;
+	}
+	stream->held.count -= done;
+	memmove(events, events + done, stream->held.count * sizeof(*events));
+	/* While a stuck request holds the horizon back, this keeps the sorting from repeating. */
+	stream->next_sort = 2 * stream->held.count;
+	return export_check(stream->out);
+}
+
+static int horizon_pass(void *context, u64 time)
+{
+	struct stream *stream = context;
+
+	if (stream->held.count < stream->next_sort + MIN_BATCH)
+		return 0;
+	return stream_release(stream, time_since(stream->selection->epoch, time));
+}
+
+int export_blktrace(FILE *out, const struct capture *capture, const struct selection *selection)
+{
+	struct stream stream = {
+		.out = out,
+		.disks = &capture->meta.setup.environment.disks,
+		.selection = selection,
+	};
+	const struct timeline_sink sink = {
+		.request = request_hold,
+		.horizon = horizon_pass,
+		.context = &stream,
+	};
+	int err = timeline_replay(capture, &sink, NULL) ?: stream_release(&stream, UINT64_MAX);
+
+	array_free(&stream.held);
+	array_free(&stream.sequences);
+	return err;
+}

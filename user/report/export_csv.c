@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include "report/export.h"
+#include "system/text.h"
+
+struct sheet {
+	FILE *out;
+	const struct setup *setup;
+	const struct selection *selection;
+};
+
+static void header_print(FILE *out)
+{
+	fputs("id,start_ns,disk,op,sector,bytes,origin,pid,tid,comm,total_ns", out);
+	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
+		fprintf(out, ",%s_ns", stage_names[stage]);
+	fputs(",driver_cpu_ns,interrupts,depth,merges,splits,requeues,error,issue_cpu,end_cpu,"
+	      "call,label\n", out);
+}
+
+/* What was not measured is an empty field. */
+static void number_print(FILE *out, bool measured, u64 value)
+{
+	fputc(',', out);
+	if (measured)
+		fprintf(out, "%" PRIu64, value);
+}
+
+static int row_print(void *context, const struct request *request)
+{
+	const struct sheet *sheet = context;
+	const struct setup *setup = sheet->setup;
+	const struct process *process = &request->origin.process;
+	bool known = request->origin.kind != ORIGIN_UNKNOWN, full = setup->detail == DETAIL_FULL;
+	FILE *out = sheet->out;
+
+	if (!selection_has_request(sheet->selection, request))
+		return 0;
+
+	fprintf(out, "%" PRIu64 ",%" PRIu64 ",", request->id,
+		time_since(sheet->selection->epoch, request->start));
+	text_csv_field(out, setup->environment.disks.at[request->disk].name);
+	fprintf(out, ",%s,%" PRIu64 ",%u,%s", op_names[request->op], request->sector,
+		request->bytes, origin_names[request->origin.kind]);
+	number_print(out, known, process->pid);
+	number_print(out, known, process->tid);
+	fputc(',', out);
+	text_csv_field(out, known ? process->comm : "");
+
+	number_print(out, true, request->end - request->start);
+	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
+		number_print(out, stage_is_measured(stage, setup->detail),
+			     request->stage_ns[stage]);
+	number_print(out, full, request->cpu_ns);
+	fputc(',', out);
+	if (full)
+		fprintf(out, "%g", request->interrupts);
+
+	fprintf(out, ",%u,%u,%u,%u,%d,%u,%u", request->depth, request->merges, request->splits,
+		request->requeues, request->error, request->issue_cpu, request->end_cpu);
+	number_print(out, request->call, request->call);
+	fputc(',', out);
+	text_csv_field(out, setup->label);
+	fputc('\n', out);
+	return export_check(out);
+}
+
+int export_csv(FILE *out, const struct capture *capture, const struct selection *selection)
+{
+	struct sheet sheet = {
+		.out = out,
+		.setup = &capture->meta.setup,
+		.selection = selection,
+	};
+	const struct timeline_sink sink = { .request = row_print, .context = &sheet };
+
+	header_print(out);
+	return timeline_replay(capture, &sink, NULL);
+}

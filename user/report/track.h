@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A file of trace events, the JSON format that Perfetto and chrome://tracing
+ * read. Slices on one row must nest, so a track has as many rows as it needs to
+ * keep overlapping ones apart. The first failure is kept for trace_file_close().
+ */
+#ifndef DPERF_REPORT_TRACK_H
+#define DPERF_REPORT_TRACK_H
+
+#include "report/json.h"
+
+enum track_group { TRACK_THREADS = 1, TRACK_DISKS, TRACK_CPUS };
+
+struct trace_file {
+	FILE *out;
+	u64 epoch;
+	void *tracks;		/* a tsearch() tree */
+	u32 rows;
+	u64 events, arrows;
+	int err;
+};
+
+/* An instant on a row. */
+struct spot {
+	enum track_group group;
+	u32 row;
+	u64 time;
+};
+
+void trace_file_open(struct trace_file *file, FILE *out, u64 epoch, const char *label);
+int trace_file_close(struct trace_file *file);
+
+/* Reserves a row of the named track from @start to @end, and returns where that begins. */
+struct spot __printf(5, 6) track_reserve(struct trace_file *file, enum track_group group, u64 start,
+					 u64 end, const char *fmt, ...);
+/* @arguments, which may be NULL, are taken over. */
+void track_slice(struct trace_file *file, struct spot spot, u64 end, const char *category,
+		 const char *name, struct json_object *arguments);
+/* Joins the slices that lie at two spots. */
+void track_arrow(struct trace_file *file, struct spot from, struct spot to);
+
+#endif /* DPERF_REPORT_TRACK_H */
