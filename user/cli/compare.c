@@ -3,6 +3,7 @@
 #include "cli/options.h"
 #include "cli/present.h"
 #include "report/comparison.h"
+#include "report/html.h"
 #include "report/json.h"
 #include "report/summary.h"
 #include "system/error.h"
@@ -17,9 +18,29 @@ static const struct usage usage = {
 	.most = COMPARE_MAX_CAPTURES,
 };
 
-static int print(const struct comparison *comparison, const struct presentation *presentation)
+static int print_html(const struct comparison *comparison, struct capture *const *captures)
+{
+	struct heatmaps *heatmaps[COMPARE_MAX_CAPTURES] = {};
+	int err = 0;
+
+	for (size_t i = 0; !err && i < comparison->count; i++) {
+		struct selection all;
+
+		err = selection_make(&all, &(struct filter){}, &captures[i]->meta) ?:
+		      heatmaps_make(&heatmaps[i], captures[i], &all);
+	}
+	err = err ?: html_print_comparison(stdout, comparison, heatmaps);
+	for (size_t i = 0; i < comparison->count; i++)
+		free(heatmaps[i]);
+	return err;
+}
+
+static int print(const struct comparison *comparison, struct capture *const *captures,
+		 const struct presentation *presentation)
 {
 	warnings_print(stderr, &comparison->notes);
+	if (presentation->format == FORMAT_HTML)
+		return print_html(comparison, captures);
 	if (presentation->format == FORMAT_JSON)
 		return json_print(stdout, comparison_to_json(comparison));
 	return comparison_print(stdout, comparison, presentation->verbose);
@@ -42,12 +63,13 @@ int compare_command(int argc, char **argv)
 	const char *const formats[] = {
 		[FORMAT_TEXT] = format_names[FORMAT_TEXT],
 		[FORMAT_JSON] = format_names[FORMAT_JSON],
+		[FORMAT_HTML] = format_names[FORMAT_HTML],
 	};
 	struct presentation presentation = PRESENTATION_DEFAULT;
 	double fail_above = NAN;
 	const struct flag flags[] = {
 		FLAG_CHOICE("format", "FORMAT", &presentation.format, formats,
-			    "text (default) or json"),
+			    "text (default), json or html"),
 		FLAG_CONSTANT("json", &presentation.format, FORMAT_JSON, "short for --format json"),
 		FLAG_BOOL("verbose", &presentation.verbose,
 			  "give every ratio, and each point of a sweep", .letter = 'v'),
@@ -68,7 +90,7 @@ int compare_command(int argc, char **argv)
 		if (!err)
 			err = comparison_add(comparison, captures[opened++], files.at[i]);
 	}
-	err = err ?: comparison_finish(comparison) ?: print(comparison, &presentation) ?:
+	err = err ?: comparison_finish(comparison) ?: print(comparison, captures, &presentation) ?:
 	      judge(comparison, fail_above);
 	comparison_free(comparison);
 	while (opened)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/slowest.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/present.h"
@@ -22,12 +23,14 @@ int report_command(int argc, char **argv)
 	struct filter *filter = &presentation.filter;
 	struct number_list ops = {};
 	struct text_list disks = {};
-	u64 pid = 0;
+	u64 pid = 0, slowest = 0;
 	const struct flag flags[] = {
 		FLAG_CHOICE("format", "FORMAT", &presentation.format, format_names,
 			    "text (default), json, csv, html, perfetto or blktrace"),
 		FLAG_CONSTANT("json", &presentation.format, FORMAT_JSON, "short for --format json"),
 		FLAG_BOOL("verbose", &presentation.verbose, "show every table", .letter = 'v'),
+		FLAG_COUNT("slowest", "N", &slowest, 1, SLOWEST_MAX,
+			   "explain the N slowest calls or requests instead"),
 		FLAG_TEXTS("disk", "NAME", &disks, "only this disk, and those below it; repeatable",
 			   .letter = 'd'),
 		FLAG_CHOICES("op", "OP,...", &ops, op_names,
@@ -47,6 +50,7 @@ int report_command(int argc, char **argv)
 		return err;
 	if (filter->to_ns && filter->to_ns <= filter->from_ns)
 		return error_usage("--to must be later than --from");
+	presentation.slowest = slowest;
 	filter->pid = pid;
 	for (unsigned int i = 0; i < ops.count; i++)
 		filter->ops |= 1U << ops.at[i];

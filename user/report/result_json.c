@@ -186,7 +186,7 @@ static void put_fit(struct json_object *to, const struct cost_fit *fit, enum com
 	}
 }
 
-static void put_fits(struct json_object *to, const struct result *result)
+void json_put_fits(struct json_object *to, const struct result *result)
 {
 	struct json_object *array = json_put_array(to, "fits");
 
@@ -312,7 +312,7 @@ struct json_object *result_to_json(const struct result *result)
 	else
 		put_blocks(to, result);
 	if (setup->command != COMMAND_TRACE)
-		put_fits(to, result);
+		json_put_fits(to, result);
 	put_disks(to, result);
 	put_ops(to, result);
 	put_sizes(to, result);

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Puts the page together.
+
+const words = (...parts) => parts.filter(part => part).join(' · ');
+
+const processName = process =>
+	process.pid === null ? process.origin ?? 'others' : `${process.comm} (pid ${process.pid})`;
+
+function headline(result) {
+	const latency = result.call ?? result.request, kind = result.call ? 'call' : 'request';
+
+	return tiles([
+		['driver CPU per request', show.time(result.driver.cpu_ns_per_request)],
+		['in the device', show.time(result.request?.stages?.device?.mean_ns)],
+		[`mean ${kind}`, show.time(latency?.total.mean_ns)],
+		[`p99 ${kind}`, show.time(latency?.total.p99_ns)],
+		['interrupts per request', show.number(result.driver.interrupts_per_request)],
+		['mean depth', show.number(result.mean_depth)],
+		['throughput', show.rate(result.bytes_per_s)],
+	]);
+}
+
+function threadsSection(result) {
+	return section('threads', 'The record test',
+		words(`${result.io} I/O`, `median of ${result.repeats}`,
+		      `elapsed ${show.time(result.elapsed_ns)}`, `raw disk ${show.time(result.raw_disk_ns)}`,
+		      `host ${show.time(result.host_ns)}`, `idle ${show.time(result.idle_ns)}`,
+		      `1991 score ${show.number(result.score_1991)}`, result.no_score_reason),
+		table([
+			['thread', (thread, index) => `${index}`, 'words'],
+			['record bytes', thread => show.count(thread.record_bytes)],
+			['records', thread => show.count(thread.records)],
+			['write', thread => show.time(thread.write_ns)],
+			['read', thread => show.time(thread.read_ns)],
+		], result.threads));
+}
+
+function groupsSection(result) {
+	return result.requests > 0 && section('groups', 'Requests',
+		'Driver CPU and interrupts are per request.',
+		groupTable('disk', result.disks, disk => disk.name),
+		groupTable('operation', result.ops, op => op.op),
+		groupTable('process', result.processes.slice(0, 12), processName),
+		result.interrupted?.length > 0 && table([
+			['interrupted', processName, 'words'],
+			['time lost to these interrupts', victim => show.time(victim.irq_ns)],
+		], result.interrupted.slice(0, 8)));
+}
+
+function environmentSection(result) {
+	const { disks, ...machine } = result.environment;
+	const facts = object => table([['', ([key]) => key.replaceAll('_', ' '), 'words'],
+		['', ([, value]) => `${value}`, 'words']],
+	Object.entries(object).filter(([, value]) => value !== null && value !== ''), 'prose facts');
+
+	return section('environment', 'Environment', null, columns(
+		facts({ target: result.target, command: result.traced_command ?? null, ...machine }),
+		facts({ detail: result.detail, ...result.capture })));
+}
+
+function captureSections({ result }) {
+	const fits = fitsSection((result.fits ?? []).map(fit => ({ name: seriesName(fit), fit })));
+
+	return [
+		result.points ? [fits, pointsSection(result)] : headline(result),
+		stagesSection(result), latencySections(data), slowestSection(data),
+		result.threads && [threadsSection(result), fits],
+		groupsSection(result), environmentSection(result),
+	];
+}
+
+function subtitle({ environment, started_at: startedAt, filter }) {
+	const limits = filter && words(...filter.disks, ...filter.ops, filter.pid && `pid ${filter.pid}`,
+		filter.from_ns && `from ${show.time(filter.from_ns)}`,
+		filter.to_ns && `to ${show.time(filter.to_ns)}`);
+
+	return words(...environment.disks.slice(0, 4).map(disk =>
+		[disk.name, disk.model, disk.driver, disk.transfer_mode].filter(word => word).join(' ')),
+	`Linux ${environment.kernel}`, startedAt, limits && `only ${limits}`);
+}
+
+function buildPage({ result }) {
+	const isComparison = result.command === 'compare';
+	const name = isComparison ? result.captures.map(capture => capture.name).join(', ') :
+				    result.label ?? result.target ?? '';
+
+	document.title = `dperf ${result.command}: ${name}`;
+	document.body.append(html('main', {},
+		html('h1', {}, html('span', {}, `dperf ${result.command}`), name),
+		!isComparison && note(subtitle(result)),
+		html('p', { class: 'lead' }, result.conclusion),
+		result.warnings.map(warning => html('p', { class: 'warning' }, warning.message)),
+		isComparison ? comparisonSections(data) : captureSections(data)));
+	drawCharts();
+	addEventListener('resize', drawCharts);
+	document.body.dataset.drawn = 'yes';
+}
+
+buildPage(data);

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Stages as stacked bars and as tables.
+
+const BAR_HEIGHT = 30;
+
+const stageLegend = isShown => legend(data.stages.filter(isShown).map(({ name, owner }) =>
+	swatch(name, [name, owner && html('span', { class: 'note' }, ` (${owner})`)])));
+
+const stageMean = (latency, stage) => latency.stages[stage.name]?.mean_ns ?? 0;
+
+// Bars are [name, the "call" or "request" of a breakdown]. As shares, all are equally long.
+function stageBars(candidates, asShares) {
+	const bars = candidates.filter(([, latency]) => latency?.stages && latency.total.mean_ns);
+	const longest = Math.max(...bars.map(([, latency]) => latency.total.mean_ns));
+	const x = asShares ?
+		{ scale: linearScale(0, 1), format: show.percent, title: 'share of the mean latency' } :
+		{ scale: linearScale(0, longest), format: show.time, title: 'mean latency' };
+	const left = 16 + 7 * Math.min(Math.max(...bars.map(([name]) => name.length)), 22);
+	const frame = { name: 'Stages', height: bars.length * BAR_HEIGHT + 52, top: 6, left, right: 64, x };
+
+	const drawBar = ([name, latency], y, px) => {
+		const total = latency.total.mean_ns, at = ns => px(asShares ? ns / total : ns);
+		let used = 0;
+
+		return [
+			label(left - 8, y + 19, [shorten(name, 22), tip(name)], 'end', 'name'),
+			data.stages.filter(stage => stageMean(latency, stage)).map(stage => {
+				const ns = stageMean(latency, stage), from = at(used);
+
+				used += ns;
+				return box(from, y + 4, at(used) - from, BAR_HEIGHT - 8, stage.name,
+					   `${stage.name}: ${show.time(ns)}`, 'part');
+			}),
+			label(at(total) + 7, y + 19, show.time(total), 'start', 'name'),
+		];
+	};
+
+	return bars.length > 0 && html('div', {},
+		chart(frame, (px, py, plot) =>
+			bars.map((bar, index) => drawBar(bar, plot.top + index * BAR_HEIGHT, px))),
+		stageLegend(stage => bars.some(([, latency]) => stageMean(latency, stage))));
+}
+
+function stageTable(kind, latency) {
+	if (!latency?.total.count)
+		return null;
+
+	const stages = data.stages.filter(stage => latency.stages && stageMean(latency, stage));
+
+	return table([
+		[`${show.count(latency.total.count)} ${kind}s`, ([name]) => name, 'words'],
+		...['mean', 'p50', 'p99', 'max'].map(figure =>
+			[figure, ([, summary]) => show.time(summary[`${figure}_ns`])]),
+	], [
+		...stages.map(({ name }) => [swatch(name, name), latency.stages[name]]),
+		[html('b', {}, 'total'), latency.total],
+	]);
+}
+
+function stagesSection(result) {
+	const ifSeveral = (groups, name) => groups.length > 1 ?
+		groups.map(group => [`${group[name]} requests`, group.request]) : [];
+
+	return section('stages', 'Where the time goes', null,
+		stageBars([['calls', result.call], ['requests', result.request],
+			...ifSeveral(result.ops, 'op'), ...ifSeveral(result.disks, 'name')], true),
+		columns(stageTable('call', result.call), stageTable('request', result.request)));
+}
+
+function groupTable(title, groups, nameOf) {
+	return groups.length > 0 && table([
+		[title, nameOf, 'words'],
+		['requests', group => show.count(group.requests)],
+		['mean size', group => show.bytes(group.mean_request_bytes)],
+		['mean', group => show.time(group.request?.total.mean_ns)],
+		['p99', group => show.time(group.request?.total.p99_ns)],
+		['driver CPU', group => show.time(group.driver.cpu_ns_per_request)],
+		['interrupts', group => show.number(group.driver.interrupts_per_request)],
+		['errors', group => show.count(group.errors)],
+	], groups);
+}
