@@ -17,7 +17,7 @@ static const struct {
 	{ "sweep", "[TARGET]", "cost per transfer: fixed + per 4 KiB page", sweep_command },
 
 	{ "trace", "-d DISK... [-- COMMAND...]", "capture any workload", trace_command },
-	{ "watch", "[DISK...]", "live view", NULL },
+	{ "watch", "[DISK...]", "live view", watch_command },
 
 	{ "report", "FILE", "analyse or convert a capture", report_command },
 	{ "compare", "FILE FILE...", "captures side by side", compare_command },

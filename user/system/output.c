@@ -215,7 +215,7 @@ int output_commit(struct output *output)
 	if (err)
 		return err;
 	/* The old file goes only once the new one would survive a power cut. */
-	if (fdatasync(output->fd) || output_replace(output))
+	if ((!output->short_lived && fdatasync(output->fd)) || output_replace(output))
 		return error_errno("cannot save %s", output->path);
 	return 0;
 }

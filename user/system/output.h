@@ -19,6 +19,7 @@ struct output {
 	int fd;			/* for reading and writing */
 	char *path;		/* NULL for a scratch file */
 	char *temporary;	/* its name meanwhile, where the file system insists on one */
+	bool short_lived;	/* it is replaced without waiting for the disk */
 };
 
 #define OUTPUT_NONE { .fd = -1 }

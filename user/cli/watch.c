@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/readiness.h"
+#include "cli/commands.h"
+#include "cli/measurement.h"
+#include "report/prometheus.h"
+#include "report/reading.h"
+#include "report/summary.h"
+#include "system/error.h"
+#include "system/interrupt.h"
+#include "timeline/live.h"
+#include "uapi/version.h"
+
+#define MIN_INTERVAL_NS	(50 * NSEC_PER_MSEC)
+#define DAY_NS		(24 * 3600 * NSEC_PER_SEC)
+#define PRESENCE_NS	(500 * NSEC_PER_MSEC)
+
+struct watch {
+	/* From the flags. */
+	struct probe_options probe;
+	enum format format;
+	const char *label, *metrics_path;
+	u64 interval_ns, count, time_ns, slower_than_ns;
+	bool verbose, quiet, shows_slow;
+
+	struct setup setup;
+	struct outcome outcome;
+	struct monitor monitor;
+	struct timeline_sink sink;
+	struct ticker ticker;
+	struct live *live;
+	const struct disk *vanished;
+	u64 presence_checked;
+	int idle_fd;
+};
+
+static const struct usage usage = {
+	.command = "watch",
+	.operands = "[DISK...]",
+	.about = "Prints a line for each disk and interval: its load, its latency, and how that splits into queue, driver and device. With no DISK it shows all. It ends with the totals.",
+	.example = "watch nvme0n1 --slower-than 10ms",
+	.most = DPERF_MAX_DISKS,
+};
+
+static int metrics_write(const struct watch *watch)
+{
+	__cleanup(output_close) struct output output = OUTPUT_NONE;
+	int err = output_open(&output, watch->metrics_path, OUTPUT_PUBLIC, NULL);
+	FILE *out;
+
+	if (err)
+		return err;
+	out = fdopen(dup(output.fd), "w");
+	if (!out)
+		return error_errno("cannot write %s", watch->metrics_path);
+	prometheus_print(out, &watch->monitor);
+	err = ferror(out);
+	if (fclose(out) || err)
+		return error_errno("cannot write %s", watch->metrics_path);
+	/* To wait for a stalled disk would be to lose the very events that tell of it. */
+	output.short_lived = true;
+	return output_commit(&output);
+}
+
+static int stdout_flush(void)
+{
+	return fflush(stdout) || ferror(stdout) ? error_errno("cannot write to standard output") : 0;
+}
+
+static int interval_close(struct watch *watch)
+{
+	__cleanup(reading_free) struct reading reading = {};
+	struct timeline_counts counts;
+	struct losses losses;
+	int err = live_count(watch->live, &counts, &watch->outcome);
+
+	if (err)
+		return err;
+	losses = (struct losses) {
+		.unmatched_requests = counts.unmatched,
+		.lost_events = watch->outcome.lost_events,
+		.missed_probes = watch->outcome.missed_probes,
+	};
+	err = monitor_read_interval(&watch->monitor, clock_now(), &losses, &reading);
+	if (!err && watch->metrics_path)
+		err = metrics_write(watch);
+	if (!err && !watch->quiet)
+		err = ticker_print_reading(&watch->ticker, &reading, NULL);
+	return err ?: stdout_flush();
+}
+
+static bool watch_is_over(struct watch *watch)
+{
+	const struct disk_set *disks = &watch->setup.environment.disks;
+	u64 now = clock_now();
+
+	if (now - watch->presence_checked >= min(watch->interval_ns, PRESENCE_NS)) {
+		watch->presence_checked = now;
+		for (unsigned int i = 0; i < disks->count; i++)
+			if (!disk_is_present(&disks->at[i]))
+				watch->vanished = &disks->at[i];
+	}
+	return watch->vanished || interrupt_signal() ||
+	       (watch->time_ns && now - watch->monitor.epoch >= watch->time_ns);
+}
+
+static int poll_until(struct watch *watch, u64 end)
+{
+	int err = 0;
+
+	while (!err && !watch_is_over(watch) && clock_now() < end) {
+		struct timespec nap = { .tv_nsec = min(time_since(clock_now(), end), LIVE_POLL_NS) };
+
+		nanosleep(&nap, NULL);
+		err = live_poll(watch->live) ?: stdout_flush();
+	}
+	return err;
+}
+
+/* The last interval is left open, for what is still in the rings. */
+static int intervals_run(struct watch *watch)
+{
+	for (u64 done = 1;; done++) {
+		/* Ends keep to a grid. One that we were stopped or held up for is skipped. */
+		u64 now = clock_now(), into = (now - watch->monitor.epoch) % watch->interval_ns;
+		int err = poll_until(watch, now - into + watch->interval_ns);
+
+		if (err || done == watch->count || watch_is_over(watch))
+			return err;
+		err = interval_close(watch);
+		if (err)
+			return err;
+	}
+}
+
+static int totals_print(struct watch *watch)
+{
+	__cleanup(reading_free) struct reading reading = {};
+	int err = monitor_read_total(&watch->monitor, &reading);
+
+	if (!err && watch->vanished)
+		err = outcome_warn(&watch->outcome, "disk_vanished",
+				   "%s was removed, so watching ended there.",
+				   watch->vanished->name);
+	if (!err && reading.losses.lost_events)
+		err = outcome_warn(&watch->outcome, "lost_events",
+				   "Events came faster than they were read, so some requests are missing from the figures. Try a larger --ring-size, or --detail light.");
+	if (err)
+		return err;
+	warnings_print(stderr, &watch->outcome);
+	return watch->quiet ? 0 : ticker_print_reading(&watch->ticker, &reading, &watch->outcome);
+}
+
+static int watch_prepare(struct watch *watch, const struct operands *words)
+{
+	struct setup *setup = &watch->setup;
+	struct disk_set *disks = &setup->environment.disks;
+	int err = 0;
+
+	if (watch->probe.detail == DETAIL_NONE)
+		return error_usage("--detail none leaves nothing to watch");
+	if (watch->quiet && !watch->metrics_path && !watch->shows_slow)
+		return error_usage("--quiet leaves nothing to show without --prometheus or --slower-than");
+	if (watch->metrics_path)
+		err = output_check(watch->metrics_path, (const char *const *)words->at);
+	for (unsigned int i = 0; !err && i < words->count; i++)
+		err = disk_set_add(disks, words->at[i], SCOPE_PARTITION);
+	if (!err && !words->count)
+		err = disk_set_add_all(disks);
+
+	setup->command = COMMAND_WATCH;
+	setup->detail = watch->probe.detail;
+	setup->no_idle = watch->probe.no_idle;
+	environment_read(&setup->environment);
+	return err ?: text_keep(&setup->version, DPERF_VERSION) ?:
+	       text_keep(&setup->label, watch->label) ?: module_require(NULL) ?:
+	       monitor_init(&watch->monitor, setup);
+}
+
+static int watch_start(struct watch *watch)
+{
+	int err;
+
+	watch->ticker = (struct ticker) {
+		.out = stdout,
+		.json = watch->format == FORMAT_JSON,
+		.verbose = watch->verbose,
+		.monitor = &watch->monitor,
+	};
+	if (watch->shows_slow)
+		monitor_follow_slow(&watch->monitor, watch->slower_than_ns, ticker_print_slow,
+				    &watch->ticker);
+	if (watch->probe.no_idle) {
+		watch->idle_fd = idle_states_forbid();
+		if (watch->idle_fd < 0)
+			return watch->idle_fd;
+	}
+	interrupt_catch();
+	watch->sink = monitor_sink(&watch->monitor);
+	err = live_start(&watch->live, &watch->setup, watch->probe.ring_bytes, &watch->sink);
+	if (err)
+		return err;
+	watch->setup.started_at = time(NULL);
+	monitor_start(&watch->monitor, clock_now());
+	/* Counters are seen to start at zero, and a bad path shows at once. */
+	return watch->metrics_path ? metrics_write(watch) : 0;
+}
+
+static void watch_free(struct watch *watch)
+{
+	if (watch->live)
+		live_free(watch->live);
+	close_fd(&watch->idle_fd);
+	monitor_free(&watch->monitor);
+	outcome_free(&watch->outcome);
+	setup_free(&watch->setup);
+}
+
+int watch_command(int argc, char **argv)
+{
+	const char *const formats[] = {
+		[FORMAT_TEXT] = format_names[FORMAT_TEXT],
+		[FORMAT_JSON] = format_names[FORMAT_JSON],
+	};
+	__cleanup(watch_free) struct watch watch = {
+		.probe = PROBE_OPTIONS_DEFAULT,
+		.interval_ns = NSEC_PER_SEC,
+		.idle_fd = -1,
+	};
+	const struct flag flags[] = {
+		FLAG_TIME("interval", "TIME", &watch.interval_ns, MIN_INTERVAL_NS, DAY_NS,
+			  "how long each line covers (default 1s)", .letter = 'i'),
+		FLAG_COUNT("count", "N", &watch.count, 1, UINT32_MAX, "stop after N intervals"),
+		FLAG_TIME("time", "TIME", &watch.time_ns, NSEC_PER_MSEC, 365 * DAY_NS,
+			  "stop after this long"),
+		FLAG_TIME("slower-than", "TIME", &watch.slower_than_ns, 0, DAY_NS,
+			  "print each request that takes longer, such as 10ms, with its cause",
+			  .given = &watch.shows_slow),
+		FLAG_TEXT("prometheus", "FILE", &watch.metrics_path,
+			  "keep metrics in FILE, for node_exporter's textfile collector"),
+		FLAG_BOOL("quiet", &watch.quiet, "print no intervals and no totals", .letter = 'q'),
+		FLAG_CHOICE("format", "FORMAT", &watch.format, formats,
+			    "text (default), or json: an object on each line"),
+		FLAG_CONSTANT("json", &watch.format, FORMAT_JSON, "short for --format json"),
+		FLAG_BOOL("verbose", &watch.verbose, "give each stage a column", .letter = 'v'),
+		FLAG_TEXT("label", "TEXT", &watch.label, "put this name in the JSON and the metrics"),
+		FLAGS_PROBE(&watch.probe),
+		{}
+	};
+	struct operands words;
+
+	return options_parse(&usage, flags, argc, argv, &words) ?: watch_prepare(&watch, &words) ?:
+	       watch_start(&watch) ?: intervals_run(&watch) ?: live_stop(watch.live) ?:
+	       interval_close(&watch) ?: totals_print(&watch);
+}

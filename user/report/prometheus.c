@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include "report/prometheus.h"
+#include "system/text.h"
+
+/* One metric of one operation on one disk. */
+struct sample {
+	FILE *out;
+	const char *name;
+	const struct disk *disk;
+	enum op op;
+	enum detail detail;
+};
+
+static void label_print(FILE *out, char separator, const char *name, const char *text)
+{
+	__autofree char *valid = text_valid(text);
+
+	fprintf(out, "%c%s=\"", separator, name);
+	for (const char *at = valid ?: ""; *at; at++) {
+		if (*at == '"' || *at == '\\')
+			fprintf(out, "\\%c", *at);
+		else if ((u8)*at < ' ')
+			fprintf(out, "\\\\x%02x", *at);
+		else
+			fputc(*at, out);
+	}
+	fputc('"', out);
+}
+
+/* All up to the value. @label is a further one, or NULL. */
+static void sample_begin(const struct sample *sample, const char *suffix, const char *label,
+			 const char *text)
+{
+	fprintf(sample->out, "dperf_%s%s", sample->name, suffix);
+	label_print(sample->out, '{', "device", sample->disk->name);
+	label_print(sample->out, ',', "op", op_names[sample->op]);
+	if (label)
+		label_print(sample->out, ',', label, text);
+	fputs("} ", sample->out);
+}
+
+static void seconds_print(FILE *out, u64 ns)
+{
+	fprintf(out, "%llu.%09llu\n", ns / NSEC_PER_SEC, ns % NSEC_PER_SEC);
+}
+
+static void count_print(const struct sample *sample, u64 count)
+{
+	sample_begin(sample, "", NULL, NULL);
+	fprintf(sample->out, "%" PRIu64 "\n", count);
+}
+
+static void buckets_print(const struct sample *sample, const struct buckets *buckets)
+{
+	for (int i = 0; i < MONITOR_BOUNDS; i++) {
+		char bound[32];
+
+		snprintf(bound, sizeof(bound), "%g", (double)monitor_bounds_ns[i] / NSEC_PER_SEC);
+		sample_begin(sample, "_bucket", "le", bound);
+		fprintf(sample->out, "%" PRIu64 "\n", buckets->up_to[i]);
+	}
+	sample_begin(sample, "_bucket", "le", "+Inf");
+	fprintf(sample->out, "%" PRIu64 "\n", buckets->count);
+	sample_begin(sample, "_sum", NULL, NULL);
+	seconds_print(sample->out, buckets->sum_ns);
+	sample_begin(sample, "_count", NULL, NULL);
+	fprintf(sample->out, "%" PRIu64 "\n", buckets->count);
+}
+
+static void requests_print(const struct sample *sample, const struct series *series)
+{
+	count_print(sample, series->total.counts.requests);
+}
+
+static void bytes_print(const struct sample *sample, const struct series *series)
+{
+	count_print(sample, series->total.counts.bytes);
+}
+
+static void errors_print(const struct sample *sample, const struct series *series)
+{
+	count_print(sample, series->total.counts.errors);
+}
+
+static void requeues_print(const struct sample *sample, const struct series *series)
+{
+	count_print(sample, series->total.counts.requeues);
+}
+
+static void stages_print(const struct sample *sample, const struct series *series)
+{
+	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++) {
+		if (!stage_is_measured(stage, sample->detail))
+			continue;
+		sample_begin(sample, "", "stage", stage_names[stage]);
+		seconds_print(sample->out, series->total.request.stages[stage].sum);
+	}
+}
+
+static void driver_cpu_print(const struct sample *sample, const struct series *series)
+{
+	sample_begin(sample, "", NULL, NULL);
+	seconds_print(sample->out, series->total.cpu_ns);
+}
+
+static void interrupts_print(const struct sample *sample, const struct series *series)
+{
+	sample_begin(sample, "", NULL, NULL);
+	fprintf(sample->out, "%.3f\n", series->total.interrupts);
+}
+
+static void latency_print(const struct sample *sample, const struct series *series)
+{
+	buckets_print(sample, &series->latency);
+}
+
+static void raw_disk_print(const struct sample *sample, const struct series *series)
+{
+	buckets_print(sample, &series->raw_disk);
+}
+
+static const struct metric {
+	const char *name, *type;
+	enum { NEEDS_NOTHING, NEEDS_REQUESTS, NEEDS_FULL_DETAIL } needs;
+	void (*print)(const struct sample *sample, const struct series *series);
+	const char *help;
+} metrics[] = {
+	{ "requests_total", "counter", NEEDS_NOTHING, requests_print,
+	  "Requests completed; on a disk that has none, bios." },
+	{ "transferred_bytes_total", "counter", NEEDS_NOTHING, bytes_print,
+	  "Bytes in those requests." },
+	{ "errors_total", "counter", NEEDS_NOTHING, errors_print,
+	  "Requests that failed." },
+	{ "requeues_total", "counter", NEEDS_REQUESTS, requeues_print,
+	  "Times that the driver sent a request back." },
+	{ "stage_seconds_total", "counter", NEEDS_REQUESTS, stages_print,
+	  "Time that requests spent in each stage." },
+	{ "driver_cpu_seconds_total", "counter", NEEDS_FULL_DETAIL, driver_cpu_print,
+	  "CPU time of the driver's submit routine, handlers and threads." },
+	{ "interrupts_total", "counter", NEEDS_FULL_DETAIL, interrupts_print,
+	  "Interrupts, each divided among the requests that it served." },
+	{ "request_duration_seconds", "histogram", NEEDS_NOTHING, latency_print,
+	  "Time from submission to completion." },
+	{ "raw_disk_duration_seconds", "histogram", NEEDS_FULL_DETAIL, raw_disk_print,
+	  "Time in the device, without the driver's." },
+};
+
+static void family_begin(FILE *out, const char *name, const char *type, const char *help)
+{
+	fprintf(out, "# HELP dperf_%s %s\n# TYPE dperf_%s %s\n", name, help, name, type);
+}
+
+static void metric_print(FILE *out, const struct metric *metric, const struct monitor *monitor)
+{
+	const struct disk_set *disks = &monitor->setup->environment.disks;
+	struct sample sample = { out, metric->name, .detail = monitor->setup->detail };
+
+	if (metric->needs == NEEDS_FULL_DETAIL && sample.detail != DETAIL_FULL)
+		return;
+	family_begin(out, metric->name, metric->type, metric->help);
+	for (unsigned int i = 0; i < disks->count; i++) {
+		sample.disk = &disks->at[i];
+		if (sample.disk->bio_based && metric->needs != NEEDS_NOTHING)
+			continue;
+		for (sample.op = 0; sample.op < OP_COUNT; sample.op++) {
+			const struct series *series = &monitor->series[i][sample.op];
+
+			if (sample.op == OP_READ || sample.op == OP_WRITE || series->latency.count)
+				metric->print(&sample, series);
+		}
+	}
+}
+
+static void info_print(FILE *out, const struct setup *setup)
+{
+	const struct disk_set *disks = &setup->environment.disks;
+
+	family_begin(out, "info", "gauge", "How these figures are taken.");
+	fputs("dperf_info", out);
+	label_print(out, '{', "version", setup->version);
+	label_print(out, ',', "detail", detail_names[setup->detail]);
+	label_print(out, ',', "label", setup->label);
+	fputs("} 1\n", out);
+
+	family_begin(out, "disk_info", "gauge", "Each disk, as it was at the start.");
+	for (const struct disk *disk = disks->at; disk < disks->at + disks->count; disk++) {
+		fputs("dperf_disk_info", out);
+		label_print(out, '{', "device", disk->name);
+		label_print(out, ',', "driver", disk->driver);
+		label_print(out, ',', "model", disk->model);
+		label_print(out, ',', "scheduler", disk->scheduler);
+		fputs("} 1\n", out);
+	}
+}
+
+static void loss_print(FILE *out, const char *name, u64 count, const char *help)
+{
+	family_begin(out, name, "counter", help);
+	fprintf(out, "dperf_%s %" PRIu64 "\n", name, count);
+}
+
+void prometheus_print(FILE *out, const struct monitor *monitor)
+{
+	info_print(out, monitor->setup);
+	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++)
+		metric_print(out, &metrics[i], monitor);
+	loss_print(out, "lost_events_total", monitor->losses.lost_events,
+		   "Events that found their ring full.");
+	loss_print(out, "missed_probes_total", monitor->losses.missed_probes,
+		   "Probes that could not run.");
+	loss_print(out, "unmatched_requests_total", monitor->losses.unmatched_requests,
+		   "Requests left out because some of their events were lost.");
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef DPERF_REPORT_PROMETHEUS_H
+#define DPERF_REPORT_PROMETHEUS_H
+
+#include <stdio.h>
+
+#include "analysis/monitor.h"
+
+/* The monitor's totals, just after it closed an interval. docs/watch.md lists the metrics. */
+void prometheus_print(FILE *out, const struct monitor *monitor);
+
+#endif /* DPERF_REPORT_PROMETHEUS_H */
