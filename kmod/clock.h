@@ -9,7 +9,7 @@
 #ifndef _DPERF_CLOCK_H
 #define _DPERF_CLOCK_H
 
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 #include <linux/timex.h>
 
 struct dperf_clock {

@@ -3,8 +3,7 @@
 #ifndef DPERF_CAPTURE_FORMAT_H
 #define DPERF_CAPTURE_FORMAT_H
 
-#include "system/base.h"
-#include "uapi/event.h"
+#include "capture/meta.h"
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "captures are little-endian, and dperf does not swap bytes"
@@ -20,6 +19,7 @@
 #define STREAM_MAX_CPUS		8192
 #define STREAM_CONTROL		STREAM_MAX_CPUS
 #define STREAM_THREAD(index)	(STREAM_CONTROL + 1 + (index))
+#define STREAM_COUNT		STREAM_THREAD(META_MAX_THREADS)
 
 struct file_header {
 	char magic[8];
@@ -81,6 +81,12 @@ union event_body {
 	struct ev_call call;
 	struct ev_async async;
 };
+
+/* A head has 48 bits of the time, which is the one nearest to @near that ends in them. */
+static inline u64 event_time(u64 head, u64 near)
+{
+	return near + ((s64)((head & ~0xffffULL) - (near << 16)) >> 16);
+}
 
 /* By type; 0 for one that does not exist. */
 extern const u8 event_bytes[256];

@@ -33,7 +33,7 @@ int merge_add(void *merge, unsigned int stream, const void *data, size_t bytes);
 int merge_add_stored(struct merge *merge, const struct chunk_header *header, u64 offset);
 /* Ends a round, and delivers what no later round can precede. */
 int merge_round(struct merge *merge, const struct round *round);
-/* Delivers the rest, up to @time. */
+/* Delivers the rest of the rounds that have ended, up to @time. */
 int merge_flush(struct merge *merge, u64 time);
 
 #endif /* DPERF_CAPTURE_MERGE_H */

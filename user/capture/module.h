@@ -4,6 +4,7 @@
 #define DPERF_CAPTURE_MODULE_H
 
 #include "capture/meta.h"
+#include "capture/ring.h"
 
 struct module;
 
@@ -27,7 +28,7 @@ int module_stop(struct module *module);
 int module_count(struct module *module, struct outcome *outcome);
 void module_close(struct module *module);
 
-/* NULL for a CPU that can never come online. */
-struct ring *module_ring(struct module *module, unsigned int cpu);
+/* Drains every CPU's ring. */
+int module_drain(struct module *module, ring_consumer consume, void *context);
 
 #endif /* DPERF_CAPTURE_MODULE_H */

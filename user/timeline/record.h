@@ -114,6 +114,8 @@ struct call {
 	u64 stage_ns[STAGE_COUNT];
 	const struct segment *segments;
 	size_t nr_segments;
+	/* DETAIL_FULL: its time on a CPU, less probes and what counts as the driver's. */
+	u64 cpu_ns;
 	u32 requests;
 	u64 last_request;	/* the id of the last one that it waited for, or 0 */
 };

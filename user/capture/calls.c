@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/calls.h"
+#include "system/error.h"
+
+/* The most that follows one call_log_reserve(). */
+#define RESERVED_WORDS 3
+
+struct call_log *call_log_new(void)
+{
+	struct call_log *log = malloc(sizeof(*log));
+
+	if (!log) {
+		error_nomem();
+		return NULL;
+	}
+	/* Touch every page now, so that none faults in between two stamps. */
+	explicit_bzero(log, sizeof(*log));
+	log->ring = (struct ring) { &log->page, (u8 *)log->words, sizeof(log->words) };
+	return log;
+}
+
+void call_log_wait(struct call_log *log)
+{
+	const struct timespec pause = { .tv_nsec = NSEC_PER_MSEC };
+
+	for (;;) {
+		/* Pairs with the release store in ring_drain(). */
+		u64 tail = __atomic_load_n(&log->page.tail, __ATOMIC_ACQUIRE) / sizeof(u64);
+
+		log->limit = tail + CALL_LOG_WORDS - RESERVED_WORDS;
+		if (log->head < log->limit)
+			return;
+		nanosleep(&pause, NULL);
+	}
+}
+
+void call_log_mark(struct call_log *log, enum user_event_type type, u32 value, u64 time)
+{
+	call_log_reserve(log);
+	call_log_put(log, DPERF_HEAD(type, 0, time));
+	call_log_put(log, value);
+	call_log_publish(log);
+}

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <xxhash.h>
+
+#include "capture/format.h"
+
+#define BARE	sizeof(struct dperf_ev_bare)
+#define PAIR	sizeof(struct dperf_ev_pair)
+
+const u8 event_bytes[256] = {
+	[DPERF_EV_GAP]		= BARE,
+	[DPERF_EV_TASK]		= sizeof(struct dperf_ev_task),
+	[DPERF_EV_QUEUE]	= sizeof(struct dperf_ev_queue),
+	[DPERF_EV_SPLIT]	= PAIR,
+	[DPERF_EV_GETRQ]	= PAIR,
+	[DPERF_EV_ISSUE]	= sizeof(struct dperf_ev_issue),
+	[DPERF_EV_UNISSUED]	= sizeof(struct dperf_ev_issue),
+	[DPERF_EV_MEMBER]	= PAIR,
+	[DPERF_EV_REQUEUE]	= PAIR,
+	[DPERF_EV_COMPLETE]	= PAIR,
+	[DPERF_EV_STACK_QUEUE]	= sizeof(struct dperf_ev_stack),
+	[DPERF_EV_STACK_REMAP]	= sizeof(struct dperf_ev_stack),
+	[DPERF_EV_STACK_END]	= PAIR,
+	[DPERF_EV_SUBMIT_ENTER]	= PAIR,
+	[DPERF_EV_SUBMIT_INNER]	= BARE,
+	[DPERF_EV_SUBMIT_EXIT]	= BARE,
+	[DPERF_EV_DONE]		= PAIR,
+	[DPERF_EV_ENTER]	= PAIR,
+	[DPERF_EV_EXIT]		= sizeof(struct dperf_ev_exit),
+	[DPERF_EV_RAISE]	= BARE,
+	[DPERF_EV_WORK]		= PAIR,
+	[DPERF_EV_SWITCH]	= PAIR,
+	[DPERF_EV_WAKE]		= PAIR,
+	[DPERF_EV_ATA_COMMAND]	= PAIR,
+	[DPERF_EV_ATA_SERVE]	= PAIR,
+	[DPERF_EV_COPY_BEGIN]	= PAIR,
+	[DPERF_EV_COPY_END]	= PAIR,
+	[EV_WINDOW_OPEN]	= PAIR,
+	[EV_WINDOW_CLOSE]	= PAIR,
+	[EV_THREAD]		= PAIR,
+	[EV_CALL_BEGIN]		= BARE,
+	[EV_CALL_END]		= sizeof(struct ev_call),
+	[EV_CALL_ASYNC]		= sizeof(struct ev_async),
+};
+
+/* A CRC would cost as much per request as all the probes of light detail. */
+u32 chunk_sum(const void *payload, size_t bytes)
+{
+	return XXH64(payload, bytes, 0);
+}
+
+struct chunk_header chunk_header_make(enum chunk_type type, unsigned int stream,
+				      const void *payload, size_t bytes)
+{
+	struct chunk_header header = {
+		.type = type,
+		.stream = stream,
+		.bytes = bytes,
+		.sum = chunk_sum(payload, bytes),
+	};
+
+	header.check = chunk_sum(&header, offsetof(struct chunk_header, check));
+	return header;
+}
+
+bool chunk_header_is_sound(const struct chunk_header *header)
+{
+	return header->check == chunk_sum(header, offsetof(struct chunk_header, check));
+}

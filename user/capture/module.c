@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include "capture/format.h"
+#include "capture/genl.h"
+#include "capture/module.h"
+#include "system/error.h"
+
+#define DEVICE			"/dev/" DPERF_NAME
+#define DEFAULT_RING_BYTES	(16U << 20)
+#define DEFAULT_TOTAL_BYTES	(256U << 20)
+
+#define __autoreply __cleanup(genl_reply_free)
+
+struct module {
+	int fd;
+	pthread_mutex_t lock;	/* of the socket */
+	struct genl genl;
+	size_t page_bytes;
+	ARRAY(struct ring) rings;
+};
+
+static int query(struct genl *genl, struct module_info *info)
+{
+	struct genl_reply reply __autoreply = {};
+	int err = genl_ask(genl, genl_request(genl, DPERF_CMD_INFO), &reply);
+
+	*info = (struct module_info) {
+		.abi = genl_reply_get(&reply, DPERF_A_ABI),
+		.owner = genl_reply_get(&reply, DPERF_A_OWNER),
+	};
+	if (reply.attrs[DPERF_A_VERSION])
+		nla_strlcpy(info->version, reply.attrs[DPERF_A_VERSION], sizeof(info->version));
+	return err;
+}
+
+int module_query(struct module_info *info)
+{
+	struct genl genl __cleanup(genl_close) = {};
+
+	return genl_open(&genl) ?: query(&genl, info);
+}
+
+/* A request about this capture. */
+static struct nl_msg *request_for(const struct module *module, enum dperf_cmd cmd)
+{
+	struct nl_msg *request = genl_request(&module->genl, cmd);
+
+	if (request)
+		nla_put_u32(request, DPERF_A_FD, module->fd);
+	return request;
+}
+
+static int ask(struct module *module, enum dperf_cmd cmd, struct genl_reply *reply)
+{
+	int err;
+
+	pthread_mutex_lock(&module->lock);
+	err = genl_ask(&module->genl, request_for(module, cmd), reply);
+	pthread_mutex_unlock(&module->lock);
+	return err;
+}
+
+static u64 choose_ring_bytes(u64 wanted, u64 page_bytes)
+{
+	u64 cpus = max(sysconf(_SC_NPROCESSORS_CONF), 1L), bytes = page_bytes;
+
+	if (wanted) {
+		while (bytes < min(wanted, 2ULL * DPERF_MAX_RING_BYTES))
+			bytes *= 2;
+		return bytes;
+	}
+	while (bytes < DEFAULT_RING_BYTES && 2 * bytes * cpus <= DEFAULT_TOTAL_BYTES)
+		bytes *= 2;
+	return bytes;
+}
+
+static int explain_busy(struct module *module)
+{
+	struct module_info info;
+
+	if (query(&module->genl, &info) || !info.owner)
+		return error_set(-EBUSY, "another capture is running; one at a time");
+	return error_set(-EBUSY, "another capture is running, in process %u; one at a time",
+			 info.owner);
+}
+
+static int ask_start(struct module *module, const struct setup *setup, const int *fds,
+		     struct genl_reply *reply)
+{
+	const struct environment *environment = &setup->environment;
+	struct nl_msg *request = request_for(module, DPERF_CMD_START);
+	u32 flags = (setup->detail == DETAIL_FULL ? DPERF_F_FULL : 0) |
+		    (strcmp(environment->clock_source, "tsc") ? 0 : DPERF_F_TSC);
+	int err;
+
+	if (!request)
+		return error_nomem();
+	nla_put_u32(request, DPERF_A_ABI, DPERF_ABI);
+	nla_put_u32(request, DPERF_A_RING_BYTES, setup->probe.ring_bytes);
+	nla_put_u32(request, DPERF_A_FLAGS, flags);
+	for (unsigned int i = 0; i < environment->disks.count; i++) {
+		struct nlattr *nest = nla_nest_start(request, DPERF_A_DISK | NLA_F_NESTED);
+
+		nla_put_u32(request, DPERF_DISK_A_FD, fds[i]);
+		if (environment->disks.at[i].head[0])
+			nla_put_string(request, DPERF_DISK_A_HIDDEN, environment->disks.at[i].name);
+		nla_nest_end(request, nest);
+	}
+
+	err = genl_ask(&module->genl, request, reply);
+	if (err == -ENOMEM)
+		return error_prefix(err, "try a smaller --ring-size");
+	return err == -EBUSY ? explain_busy(module) : err;
+}
+
+static int attach(struct module *module, struct setup *setup)
+{
+	const struct disk_set *disks = &setup->environment.disks;
+	struct genl_reply reply __autoreply = {};
+	struct probe_setup *probe = &setup->probe;
+	u64 before = clock_now(), kernel_time;
+	int fds[DPERF_MAX_DISKS] = {}, err = 0;
+	unsigned int opened;
+
+	for (opened = 0; opened < disks->count; opened++) {
+		fds[opened] = disk_open(&disks->at[opened]);
+		if (fds[opened] < 0) {
+			err = fds[opened];
+			break;
+		}
+	}
+	if (!err)
+		err = ask_start(module, setup, fds, &reply);
+	while (opened)
+		close(fds[--opened]);
+	if (err)
+		return err;
+
+	kernel_time = genl_reply_get(&reply, DPERF_A_TIME);
+	if (kernel_time + NSEC_PER_MSEC < before || kernel_time > clock_now() + NSEC_PER_MSEC)
+		return error_missing(-ETIME, "the clock is not the kernel's: leave this %s",
+				     "time namespace");
+
+	probe->cpus = min(genl_reply_get(&reply, DPERF_A_CPUS), (u64)STREAM_MAX_CPUS);
+	probe->hooks = genl_reply_get(&reply, DPERF_A_HOOKS);
+	probe->pid = genl_reply_get(&reply, DPERF_A_PID);
+	nla_memcpy(probe->costs, reply.attrs[DPERF_A_COSTS], sizeof(probe->costs));
+	return 0;
+}
+
+static int map_rings(struct module *module, const struct probe_setup *probe)
+{
+	size_t bytes = module->page_bytes + probe->ring_bytes;
+
+	for (unsigned int cpu = 0; cpu < probe->cpus; cpu++) {
+		struct ring *ring = array_add(&module->rings);
+		void *map;
+
+		if (!ring)
+			return -ENOMEM;
+		map = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, module->fd,
+			   cpu * bytes);
+		if (map == MAP_FAILED && errno == ENXIO)
+			continue;
+		if (map == MAP_FAILED)
+			return error_errno("cannot map the ring of CPU %u", cpu);
+		/* A child must not keep the capture open. */
+		madvise(map, bytes, MADV_DONTFORK);
+		*ring = (struct ring) { map, (u8 *)map + module->page_bytes, probe->ring_bytes };
+	}
+	return 0;
+}
+
+static int open_device(struct module *module)
+{
+	module->fd = open(DEVICE, O_RDWR | O_CLOEXEC);
+	if (module->fd < 0)
+		return error_missing(-errno, "cannot open " DEVICE ": %s", strerror(errno));
+	return 0;
+}
+
+int module_start(struct module **out, struct setup *setup, u64 ring_bytes)
+{
+	struct module *module = calloc(1, sizeof(*module));
+	int err;
+
+	if (!module)
+		return error_nomem();
+	module->fd = -1;
+	module->page_bytes = sysconf(_SC_PAGESIZE);
+	pthread_mutex_init(&module->lock, NULL);
+	setup->probe.ring_bytes = choose_ring_bytes(ring_bytes, module->page_bytes);
+
+	err = genl_open(&module->genl) ?: open_device(module) ?: attach(module, setup) ?:
+	      map_rings(module, &setup->probe);
+	if (err)
+		module_close(module);
+	else
+		*out = module;
+	return err;
+}
+
+int module_enrol(struct module *module, u32 *tid)
+{
+	struct genl_reply reply __autoreply = {};
+	int err = ask(module, DPERF_CMD_ENROL, &reply);
+
+	*tid = genl_reply_get(&reply, DPERF_A_PID);
+	return err;
+}
+
+int module_stop(struct module *module)
+{
+	struct genl_reply reply __autoreply = {};
+
+	return ask(module, DPERF_CMD_STOP, &reply);
+}
+
+int module_count(struct module *module, struct outcome *outcome)
+{
+	struct genl_reply reply __autoreply = {};
+	int err = ask(module, DPERF_CMD_STATS, &reply);
+
+	outcome->lost_events = genl_reply_get(&reply, DPERF_A_LOST);
+	outcome->missed_probes = genl_reply_get(&reply, DPERF_A_MISSED);
+	return err;
+}
+
+int module_drain(struct module *module, ring_consumer consume, void *context)
+{
+	int err = 0;
+
+	array_for_each(ring, &module->rings) {
+		if (ring->page && !err)
+			err = ring_drain(ring, ring - module->rings.at, consume, context);
+	}
+	return err;
+}
+
+void module_close(struct module *module)
+{
+	if (!module)
+		return;
+	array_for_each(ring, &module->rings) {
+		if (ring->page)
+			munmap(ring->page, module->page_bytes + ring->bytes);
+	}
+	array_free(&module->rings);
+	close_fd(&module->fd);
+	genl_close(&module->genl);
+	pthread_mutex_destroy(&module->lock);
+	free(module);
+}

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/resource.h>
+
+#include "capture/file.h"
+#include "capture/module.h"
+#include "capture/recorder.h"
+#include "system/error.h"
+
+/*
+ * The rings are visited on a timer, so that no probe ever has to wake a task.
+ * A ring of the default size takes the events of 50,000 requests and more.
+ */
+#define ROUND_NS	(20 * NSEC_PER_MSEC)
+#define PRESENCE_NS	(250 * NSEC_PER_MSEC)
+#define WRITE_OUT_NS	(2 * NSEC_PER_SEC)
+
+struct recorder {
+	struct setup *setup;
+	struct module *module;		/* NULL with DETAIL_NONE */
+	pthread_t thread;
+	atomic_bool ended;
+	struct call_log *control;
+	u32 windows;
+	u64 window_start;
+
+	pthread_mutex_t lock;		/* of the file, and all below */
+	pthread_cond_t changed;
+	int fd;
+	bool ready, stopping;
+	bool drained;			/* something has been, in this round */
+	struct call_log *logs[META_MAX_THREADS];
+	unsigned int nr_logs;
+	const struct disk *vanished;
+	int err;
+	struct error error;
+};
+
+/* The first failure is kept. Nothing is written after it, so the file ends where it struck. */
+static int note(struct recorder *recorder, int err)
+{
+	if (err && !recorder->err) {
+		recorder->err = err;
+		recorder->error = *error_last();
+		recorder->ended = true;
+	}
+	return recorder->err;
+}
+
+static int failure(const struct recorder *recorder)
+{
+	if (recorder->err)
+		*error_last() = recorder->error;
+	return recorder->err;
+}
+
+static int write_events(void *context, unsigned int stream, const void *data, size_t bytes)
+{
+	struct recorder *recorder = context;
+
+	recorder->drained = true;
+	return recorder->err ?: file_write_chunk(recorder->fd, CHUNK_EVENTS, stream, data, bytes);
+}
+
+static void write_round(struct recorder *recorder)
+{
+	struct round round = { .start_ns = clock_now() };
+
+	recorder->drained = false;
+	if (recorder->module)
+		note(recorder, module_drain(recorder->module, write_events, recorder));
+	note(recorder, ring_drain(&recorder->control->ring, STREAM_CONTROL, write_events,
+				  recorder));
+	for (unsigned int i = 0; i < recorder->nr_logs; i++) {
+		if (recorder->logs[i])
+			note(recorder, ring_drain(&recorder->logs[i]->ring, STREAM_THREAD(i),
+						  write_events, recorder));
+	}
+	round.end_ns = clock_now();
+	if (recorder->drained && !recorder->err)
+		note(recorder, file_write_chunk(recorder->fd, CHUNK_ROUND, 0, &round,
+						sizeof(round)));
+}
+
+static void check_presence(struct recorder *recorder)
+{
+	const struct disk_set *disks = &recorder->setup->environment.disks;
+
+	for (unsigned int i = 0; recorder->module && i < disks->count; i++) {
+		if (!recorder->vanished && !disk_is_present(&disks->at[i])) {
+			recorder->vanished = &disks->at[i];
+			recorder->ended = true;
+		}
+	}
+}
+
+static void keep_draining(struct recorder *recorder)
+{
+	u64 checked = clock_now(), written_out = checked;
+
+	while (!recorder->stopping) {
+		u64 due = clock_now() + ROUND_NS;
+		struct timespec until = { due / NSEC_PER_SEC, due % NSEC_PER_SEC };
+
+		pthread_cond_clockwait(&recorder->changed, &recorder->lock, CLOCK_MONOTONIC,
+				       &until);
+		write_round(recorder);
+		if (due - checked >= PRESENCE_NS) {
+			check_presence(recorder);
+			checked = due;
+		}
+		/*
+		 * Left to the kernel, the capture's own pages would look like anybody's
+		 * write-back. A test of our own is better off with no such I/O at all.
+		 */
+		if (recorder->setup->command == COMMAND_TRACE && due - written_out >= WRITE_OUT_NS) {
+			sync_file_range(recorder->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+			written_out = due;
+		}
+	}
+}
+
+static void *record(void *context)
+{
+	struct recorder *recorder = context;
+	struct setup *setup = recorder->setup;
+
+	pthread_setname_np(pthread_self(), "dperf-recorder");
+	pthread_mutex_lock(&recorder->lock);
+	if (recorder->module) {
+		/* It has little to do, and must get to do it when every CPU is busy. */
+		setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
+		note(recorder, module_enrol(recorder->module, &setup->probe.recorder_tid));
+	}
+	if (!recorder->err)
+		note(recorder, file_write_start(recorder->fd, setup));
+	recorder->ready = true;
+	pthread_cond_broadcast(&recorder->changed);
+	keep_draining(recorder);
+	pthread_mutex_unlock(&recorder->lock);
+	return NULL;
+}
+
+static int start_thread(struct recorder *recorder)
+{
+	sigset_t all, old;
+	int err;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	err = pthread_create(&recorder->thread, NULL, record, recorder);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	if (err)
+		return error_set(-err, "cannot start a thread: %s", strerror(err));
+
+	pthread_mutex_lock(&recorder->lock);
+	while (!recorder->ready)
+		pthread_cond_wait(&recorder->changed, &recorder->lock);
+	pthread_mutex_unlock(&recorder->lock);
+	return 0;
+}
+
+static void stop_thread(struct recorder *recorder)
+{
+	pthread_mutex_lock(&recorder->lock);
+	recorder->stopping = true;
+	pthread_cond_broadcast(&recorder->changed);
+	pthread_mutex_unlock(&recorder->lock);
+	pthread_join(recorder->thread, NULL);
+}
+
+static void recorder_free(struct recorder *recorder)
+{
+	module_close(recorder->module);
+	for (unsigned int i = 0; i < recorder->nr_logs; i++)
+		free(recorder->logs[i]);
+	free(recorder->control);
+	pthread_cond_destroy(&recorder->changed);
+	pthread_mutex_destroy(&recorder->lock);
+	free(recorder);
+}
+
+int recorder_start(struct recorder **out, int fd, struct setup *setup, u64 ring_bytes)
+{
+	struct recorder *recorder = calloc(1, sizeof(*recorder));
+	int err = 0;
+
+	if (!recorder)
+		return error_nomem();
+	recorder->setup = setup;
+	recorder->fd = fd;
+	pthread_mutex_init(&recorder->lock, NULL);
+	pthread_cond_init(&recorder->changed, NULL);
+
+	recorder->control = call_log_new();
+	if (!recorder->control)
+		err = -ENOMEM;
+	else if (setup->detail != DETAIL_NONE)
+		err = module_start(&recorder->module, setup, ring_bytes);
+	if (!err)
+		err = start_thread(recorder);
+	if (!err && recorder->ended && !recorder->vanished) {
+		stop_thread(recorder);
+		err = failure(recorder);
+	}
+
+	if (err)
+		recorder_free(recorder);
+	else
+		*out = recorder;
+	return err;
+}
+
+int recorder_enrol(struct recorder *recorder, unsigned int index, struct call_log **log)
+{
+	u32 tid = gettid();
+	int err = recorder->module ? module_enrol(recorder->module, &tid) : 0;
+
+	if (err)
+		return err;
+	pthread_mutex_lock(&recorder->lock);
+	if (!recorder->logs[index])
+		recorder->logs[index] = call_log_new();
+	recorder->nr_logs = max(recorder->nr_logs, index + 1);
+	*log = recorder->logs[index];
+	pthread_mutex_unlock(&recorder->lock);
+	if (!*log)
+		return -ENOMEM;
+	call_log_mark(*log, EV_THREAD, tid, clock_now());
+	return 0;
+}
+
+void recorder_open_window(struct recorder *recorder)
+{
+	recorder->window_start = clock_now();
+	call_log_mark(recorder->control, EV_WINDOW_OPEN, recorder->windows, recorder->window_start);
+}
+
+/* A window follows its events, so that a truncated capture has all of each window that it names. */
+int recorder_close_window(struct recorder *recorder, struct window *window)
+{
+	int err;
+
+	window->end_ns = clock_now();
+	window->start_ns = recorder->window_start;
+	window->index = recorder->windows++;
+	call_log_mark(recorder->control, EV_WINDOW_CLOSE, window->index, window->end_ns);
+
+	pthread_mutex_lock(&recorder->lock);
+	write_round(recorder);
+	if (!recorder->err)
+		note(recorder, file_write_text(recorder->fd, CHUNK_WINDOW, window_encode(window)));
+	err = failure(recorder);
+	pthread_mutex_unlock(&recorder->lock);
+	return err;
+}
+
+bool recorder_has_ended(const struct recorder *recorder)
+{
+	return atomic_load_explicit(&recorder->ended, memory_order_relaxed);
+}
+
+int recorder_finish(struct recorder *recorder, struct outcome *outcome)
+{
+	/* Detaching takes a while, and the rings are drained until it is done. */
+	int err = recorder->module ? module_stop(recorder->module) ?:
+				     module_count(recorder->module, outcome) : 0;
+
+	stop_thread(recorder);
+	note(recorder, err);
+	write_round(recorder);
+	check_presence(recorder);
+	if (recorder->vanished)
+		note(recorder, outcome_warn(outcome, "disk_vanished",
+					    "%s was unplugged or lost its driver; %s",
+					    recorder->vanished->name, "the capture ends there"));
+	if (!recorder->err)
+		note(recorder, file_write_text(recorder->fd, CHUNK_OUTCOME,
+					       outcome_encode(outcome)));
+	err = failure(recorder);
+	recorder_free(recorder);
+	return err;
+}

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/module.h"
+#include "system/error.h"
+#include "timeline/live.h"
+
+struct live {
+	struct module *module;
+	struct timeline *timeline;
+	struct merge *merge;
+};
+
+int live_start(struct live **out, struct setup *setup, u64 ring_bytes,
+	       const struct timeline_sink *sink)
+{
+	struct live *live = calloc(1, sizeof(*live));
+	int err = live ? module_start(&live->module, setup, ring_bytes) : error_nomem();
+
+	if (!err)
+		live->timeline = timeline_new(setup, sink);
+	if (!err && live->timeline) {
+		struct event_sink input = timeline_input(live->timeline);
+
+		live->merge = merge_new(&input, -1);
+	}
+	if (err || !live->merge) {
+		live_free(live);
+		return err ?: -ENOMEM;
+	}
+	*out = live;
+	return 0;
+}
+
+int live_poll(struct live *live)
+{
+	struct round round = { .start_ns = clock_now() };
+	int err = module_drain(live->module, merge_add, live->merge);
+
+	round.end_ns = clock_now();
+	return err ?: merge_round(live->merge, &round);
+}
+
+int live_stop(struct live *live)
+{
+	return module_stop(live->module) ?: live_poll(live) ?:
+	       merge_flush(live->merge, UINT64_MAX) ?: timeline_finish(live->timeline);
+}
+
+int live_count(struct live *live, struct timeline_counts *counts, struct outcome *outcome)
+{
+	*counts = *timeline_counts(live->timeline);
+	return module_count(live->module, outcome);
+}
+
+void live_free(struct live *live)
+{
+	if (!live)
+		return;
+	merge_free(live->merge);
+	timeline_free(live->timeline);
+	module_close(live->module);
+	free(live);
+}

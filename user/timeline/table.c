@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "timeline/table.h"
+
+static bool grow(struct table *table)
+{
+	struct table bigger = { .size = table->size ? 2 * table->size : 64, .count = table->count };
+
+	bigger.slots = calloc(bigger.size, sizeof(*bigger.slots));
+	if (!bigger.slots)
+		return false;
+	for (size_t i = 0; i < table->size; i++) {
+		if (table->slots[i].value)
+			*table_slot(&bigger, table->slots[i].key) = table->slots[i];
+	}
+	free(table->slots);
+	*table = bigger;
+	return true;
+}
+
+bool table_put(struct table *table, u32 key, void *value)
+{
+	struct table_slot *slot;
+
+	if (2 * table->count >= table->size && !table_get(table, key) && !grow(table))
+		return false;
+	slot = table_slot(table, key);
+	table->count += !slot->value;
+	*slot = (struct table_slot) { key, value };
+	return true;
+}
+
+/* Later slots move up into the hole if that is on their way from home, so no search ends early. */
+static void remove_at(struct table *table, size_t hole)
+{
+	size_t mask = table->size - 1;
+
+	for (size_t at = (hole + 1) & mask; table->slots[at].value; at = (at + 1) & mask) {
+		if (((at - table_home(table, table->slots[at].key)) & mask) >= ((at - hole) & mask)) {
+			table->slots[hole] = table->slots[at];
+			hole = at;
+		}
+	}
+	table->slots[hole].value = NULL;
+	table->count--;
+}
+
+void *table_take(struct table *table, u32 key)
+{
+	struct table_slot *slot = table->size ? table_slot(table, key) : NULL;
+	void *value = slot ? slot->value : NULL;
+
+	if (value)
+		remove_at(table, slot - table->slots);
+	return value;
+}
+
+void table_sweep(struct table *table, bool (*drop)(void *value, void *context), void *context)
+{
+	for (size_t at = 0; at < table->size && table->count; at++) {
+		while (table->slots[at].value && drop(table->slots[at].value, context))
+			remove_at(table, at);
+	}
+}
+
+void table_free(struct table *table)
+{
+	free(table->slots);
+	*table = (struct table) {};
+}

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "timeline/state.h"
+
+/* The idle task stands in if memory runs out. */
+struct task *task_get(struct timeline *tl, u32 tid)
+{
+	struct task *task = tid ? table_get(&tl->tasks, tid) : &tl->idle;
+
+	if (!task) {
+		task = calloc(1, sizeof(*task));
+		if (!ensure(tl, task && table_put(&tl->tasks, tid, task))) {
+			free(task);
+			return &tl->idle;
+		}
+		task->process.pid = tid;
+		task->process.tid = tid;
+	}
+	task->seen = tl->now;
+	return task;
+}
+
+/* Switches between tasks of no interest are not recorded, so events say who runs. */
+struct task *task_make_current(struct timeline *tl, struct cpu *cpu, u32 tid)
+{
+	if (cpu->task->process.tid != tid)
+		cpu->task = task_get(tl, tid);
+	cpu->task->seen = tl->now;
+	cpu->task->cpu = cpu->id;
+	return cpu->task;
+}
+
+void task_on_name(struct timeline *tl, struct cpu *cpu, const struct event *event)
+{
+	const struct dperf_ev_task *body = &event->body->task;
+	struct task *task = task_make_current(tl, cpu, body->pid);
+	struct process *process = &task->process;
+
+	if (task == &tl->idle)
+		return;
+	task->flags = event->arg;
+	process->pid = body->tgid;
+	memset(process->comm, 0, sizeof(process->comm));
+	memcpy(process->comm, body->comm, strnlen(body->comm, sizeof(process->comm) - 1));
+	/* A driver's thread is named just after the switch that began its span. */
+	if (task->span)
+		task->span->record.process = *process;
+}
+
+struct origin task_origin(const struct timeline *tl, const struct task *task)
+{
+	const struct probe_setup *probe = &tl->setup->probe;
+	struct origin origin = { ORIGIN_PROCESS, task->process };
+
+	if (!task->process.tid || task->flags & DPERF_TASK_KERNEL)
+		origin.kind = ORIGIN_KERNEL;
+	else if (task->process.tid == probe->recorder_tid)
+		origin.kind = ORIGIN_CAPTURE;
+	else if (task->process.pid == probe->pid)
+		origin.kind = tl->setup->command == COMMAND_TRACE ? ORIGIN_CAPTURE : ORIGIN_TOOL;
+	return origin;
+}
+
+/* A kernel thread that finishes a disk's requests, outside any other context, is its driver's. */
+void task_finishes(struct task *task, unsigned int source)
+{
+	if (task->flags == DPERF_TASK_KERNEL)
+		task->disks |= 1ULL << source;
+}
+
+static bool awaits_hand_over(const struct flight *flight)
+{
+	return flight->with_driver && !flight->done && !flight->handed_over;
+}
+
+static void hand_over(struct timeline *tl, struct flight *flight)
+{
+	flight->handed_over = true;
+	flight_enter(tl, flight, STAGE_DEVICE);
+}
+
+/* The submit routine has returned. Unless that was the last call, the disk has not been told. */
+void task_hold(struct timeline *tl, const struct cpu *cpu, struct task *task,
+	       struct flight *flight, bool last)
+{
+	if (!awaits_hand_over(flight))
+		return;
+	if (last) {
+		hand_over(tl, flight);
+	} else if (ensure(tl, array_reserve(&task->batch, task->batch.count + 1))) {
+		task->batch.at[task->batch.count++] = (struct held) { flight, cpu->probe, cpu->id };
+		flight->refs++;
+		flight_enter(tl, flight, STAGE_SUBMIT);
+	}
+}
+
+static void empty_batch(struct timeline *tl, struct task *task)
+{
+	array_for_each(held, &task->batch)
+		flight_put(tl, held->flight);
+	task->batch.count = 0;
+}
+
+void task_hand_over(struct timeline *tl, const struct cpu *cpu, struct task *task)
+{
+	array_for_each(held, &task->batch) {
+		if (!awaits_hand_over(held->flight))
+			continue;
+		if (held->cpu == cpu->id)
+			held->flight->probe_ns[STAGE_SUBMIT] += cpu->probe - held->probe;
+		hand_over(tl, held->flight);
+	}
+	empty_batch(tl, task);
+}
+
+/* A wake-up that follows a completion in the same context is that completion's doing. */
+void task_on_wake(struct timeline *tl, struct cpu *cpu, const struct event *event)
+{
+	struct task *task = task_get(tl, event->body->pair.a);
+
+	task->woken = tl->now;
+	task->woken_by = cpu->top ? cpu->top->work.last_request : 0;
+	if (task->thread)
+		call_wake(tl, task, cpu->top ? cpu->top->work.last_call : 0);
+}
+
+void task_run(struct timeline *tl, const struct cpu *cpu, struct task *task)
+{
+	struct wakeup wakeup = { task->woken_by, task->process, cpu->id, task->woken, tl->now };
+
+	if (task->woken_by)
+		deliver(tl, wakeup, &wakeup);
+	task->woken_by = 0;
+}
+
+static bool reset(void *value, void *tl)
+{
+	struct task *task = value;
+
+	empty_batch(tl, task);
+	task->stack = NULL;
+	task->woken_by = 0;
+	return false;
+}
+
+/* The spans themselves are gone. */
+void tasks_reset(struct timeline *tl)
+{
+	reset(&tl->idle, tl);
+	table_sweep(&tl->tasks, reset, tl);
+}
+
+static bool free_each(void *value, void *context)
+{
+	struct task *task = value;
+
+	array_free(&task->batch);
+	free(task);
+	return true;
+}
+
+static bool expire(void *value, void *context)
+{
+	const struct task *task = value;
+
+	if (task->seen >= *(const u64 *)context || task->stack || task->span || task->thread ||
+	    task->handles_irq || task->disks || task->batch.count)
+		return false;
+	return free_each(value, NULL);
+}
+
+void tasks_expire(struct timeline *tl, u64 time)
+{
+	for (unsigned int i = 0; i < tl->setup->probe.cpus; i++)
+		tl->cpus[i].task->seen = tl->now;
+	table_sweep(&tl->tasks, expire, &time);
+}
+
+void tasks_free(struct timeline *tl)
+{
+	table_sweep(&tl->tasks, free_each, NULL);
+	table_free(&tl->tasks);
+	array_free(&tl->idle.batch);
+}

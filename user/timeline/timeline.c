@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "system/error.h"
+#include "timeline/state.h"
+
+/* A few bios end without any event. No request that is alive has waited this long for its issue. */
+#define BIO_LIFE_NS	(300 * NSEC_PER_SEC)
+/* Work that was asked for and never began was cancelled. */
+#define ASKED_LIFE_NS	(2 * NSEC_PER_SEC)
+/* Well over the second after which the module says a task's name again. */
+#define TASK_LIFE_NS	(10 * NSEC_PER_SEC)
+
+bool timeline_fail(struct timeline *tl)
+{
+	if (!tl->err)
+		tl->err = error_nomem();
+	return false;
+}
+
+/* Forgets all that is in flight, and adds its requests to @counter. */
+static void abandon(struct timeline *tl, u64 *counter)
+{
+	u64 horizon = 0;
+
+	calls_blind(tl);
+	flights_abandon(tl, counter);
+	spans_drop(tl);
+	contexts_reset(tl);
+	tasks_reset(tl);
+	bios_expire(tl, UINT64_MAX, &horizon);
+	stacks_expire(tl, UINT64_MAX, &horizon);
+}
+
+/*
+ * Any request may have had an event on the CPU that lost some, and ids are
+ * reused at once. So nothing is joined until that ring has room again.
+ */
+static void on_gap(struct timeline *tl, struct cpu *cpu, const struct event *event)
+{
+	tl->counts.gaps++;
+	tl->blind_until = max(tl->blind_until, event->gap_end);
+	abandon(tl, &tl->counts.unmatched);
+}
+
+static const struct handling {
+	event_handler *handle;
+	bool while_blind;
+	bool names_disk;
+} handlings[DPERF_EV_COUNT] = {
+	[DPERF_EV_GAP]		= { on_gap, .while_blind = true },
+	[DPERF_EV_TASK]		= { task_on_name, .while_blind = true },
+	[DPERF_EV_QUEUE]	= { bio_on_queue, .names_disk = true },
+	[DPERF_EV_SPLIT]	= { bio_on_split },
+	[DPERF_EV_GETRQ]	= { bio_on_getrq },
+	[DPERF_EV_MEMBER]	= { bio_on_member },
+	[DPERF_EV_ISSUE]	= { flight_on_issue, .while_blind = true, .names_disk = true },
+	[DPERF_EV_UNISSUED]	= { flight_on_issue, .while_blind = true, .names_disk = true },
+	[DPERF_EV_REQUEUE]	= { flight_on_requeue, .while_blind = true },
+	[DPERF_EV_COMPLETE]	= { flight_on_complete, .while_blind = true },
+	[DPERF_EV_DONE]		= { flight_on_done },
+	[DPERF_EV_STACK_QUEUE]	= { stack_on_queue, .names_disk = true },
+	[DPERF_EV_STACK_REMAP]	= { stack_on_remap, .names_disk = true },
+	[DPERF_EV_STACK_END]	= { stack_on_end },
+	[DPERF_EV_SUBMIT_ENTER]	= { context_on_submit_enter, .names_disk = true },
+	[DPERF_EV_SUBMIT_EXIT]	= { context_on_submit_exit },
+	[DPERF_EV_ENTER]	= { context_on_enter },
+	[DPERF_EV_EXIT]		= { context_on_exit },
+	[DPERF_EV_RAISE]	= { context_on_raise },
+	[DPERF_EV_WORK]		= { context_on_work },
+	[DPERF_EV_SWITCH]	= { context_on_switch },
+	[DPERF_EV_WAKE]		= { task_on_wake },
+	[DPERF_EV_ATA_COMMAND]	= { context_on_ata },
+	[DPERF_EV_ATA_SERVE]	= { context_on_ata },
+	[DPERF_EV_COPY_BEGIN]	= { context_on_ata },
+	[DPERF_EV_COPY_END]	= { context_on_copy_end },
+};
+
+static int misplaced(const struct event *event)
+{
+	return error_set(-EBADMSG, "the capture is damaged: an event of type %u has no place in it",
+			 event->type);
+}
+
+static int on_module_event(struct timeline *tl, const struct event *event)
+{
+	const struct dperf_cost *costs = tl->setup->probe.costs;
+	const struct handling *handling = &handlings[event->type];
+	u64 before = costs[event->type].before_ns, after = costs[event->type].after_ns;
+	struct cpu *cpu;
+
+	if (event->stream >= tl->setup->probe.cpus ||
+	    (handling->names_disk && event->arg >= tl->setup->environment.disks.count))
+		return misplaced(event);
+	cpu = &tl->cpus[event->stream];
+
+	if (event->type == DPERF_EV_COPY_END)
+		before += event->body->pair.b *
+			  probe_between(tl, DPERF_EV_COPY_SECTOR, DPERF_EV_COPY_SECTOR);
+	cpu->probe = cpu->probe_after + before;
+	cpu->probe_after = cpu->probe + after;
+
+	if (tl->now < tl->blind_until && !handling->while_blind)
+		return 0;
+	/* The event may change which task runs, and in what. */
+	if (cpu->task->thread)
+		call_add_probe(tl, cpu->task, before, 0);
+	if (handling->handle)
+		handling->handle(tl, cpu, event);
+	if (cpu->task->thread)
+		call_add_probe(tl, cpu->task, 0, after);
+	return tl->err;
+}
+
+static int on_event(void *context, const struct event *event)
+{
+	struct timeline *tl = context;
+
+	tl->now = event->time;
+	if (event->type < DPERF_EV_COUNT)
+		return on_module_event(tl, event);
+
+	if (event->type == EV_WINDOW_OPEN || event->type == EV_WINDOW_CLOSE) {
+		if (event->stream != STREAM_CONTROL || event->body->pair.a > tl->windows)
+			return misplaced(event);
+		tl->window = event->type == EV_WINDOW_OPEN && event->body->pair.a < tl->windows ?
+			     event->body->pair.a : NO_WINDOW;
+		return 0;
+	}
+	if (event->stream < STREAM_THREAD(0) || event->arg >= OP_COUNT)
+		return misplaced(event);
+	call_on_event(tl, &tl->threads[event->stream - STREAM_THREAD(0)], event);
+	return tl->err;
+}
+
+static int on_reached(void *context, u64 time)
+{
+	struct timeline *tl = context;
+	struct flight *flight;
+	u64 horizon = time;
+
+	tl->now = time;
+	spans_expire(tl, time_since(ASKED_LIFE_NS, time), &horizon);
+	bios_expire(tl, time_since(BIO_LIFE_NS, time), &horizon);
+	stacks_expire(tl, time_since(BIO_LIFE_NS, time), &horizon);
+	TAILQ_FOREACH(flight, &tl->all_flights, link) {
+		if (!flight->dead)
+			horizon = min(horizon, flight->record.start);
+	}
+	if (time - tl->tidied >= ASKED_LIFE_NS) {
+		tl->tidied = time;
+		works_expire(tl, time_since(ASKED_LIFE_NS, time));
+		tasks_expire(tl, time_since(TASK_LIFE_NS, time));
+	}
+	deliver(tl, horizon, horizon);
+	return tl->err;
+}
+
+struct timeline *timeline_new(const struct setup *setup, const struct timeline_sink *sink)
+{
+	const struct disk_set *disks = &setup->environment.disks;
+	struct timeline *tl = calloc(1, sizeof(*tl));
+
+	if (tl)
+		tl->cpus = calloc(setup->probe.cpus + 1, sizeof(*tl->cpus));
+	if (!tl || !tl->cpus) {
+		free(tl);
+		error_nomem();
+		return NULL;
+	}
+	tl->setup = setup;
+	tl->sink = *sink;
+	tl->full = setup->detail == DETAIL_FULL;
+	tl->window = NO_WINDOW;
+	tl->windows = NO_WINDOW;
+	TAILQ_INIT(&tl->stacked);
+	TAILQ_INIT(&tl->all_flights);
+	TAILQ_INIT(&tl->driver_flights);
+	TAILQ_INIT(&tl->spare_flights);
+	TAILQ_INIT(&tl->all_spans);
+	TAILQ_INIT(&tl->spare_spans);
+	strcpy(tl->idle.process.comm, "idle");
+
+	for (unsigned int i = 0; i < setup->probe.cpus; i++)
+		tl->cpus[i] = (struct cpu) { .id = i, .task = &tl->idle };
+	for (unsigned int i = 0; i < META_MAX_THREADS; i++)
+		tl->threads[i].index = i;
+	for (unsigned int i = 0; i < disks->count; i++) {
+		for (unsigned int j = 0; j < disks->count; j++) {
+			if (i == j || !strcmp(disks->at[i].whole, disks->at[j].whole))
+				tl->disks[i].views |= 1ULL << j;
+		}
+	}
+	return tl;
+}
+
+struct event_sink timeline_input(struct timeline *timeline)
+{
+	return (struct event_sink) { on_event, on_reached, timeline };
+}
+
+int timeline_finish(struct timeline *timeline)
+{
+	u64 horizon = 0;
+
+	spans_expire(timeline, UINT64_MAX, &horizon);
+	abandon(timeline, &timeline->counts.cut);
+	return timeline->err;
+}
+
+const struct timeline_counts *timeline_counts(const struct timeline *timeline)
+{
+	return &timeline->counts;
+}
+
+void timeline_free(struct timeline *tl)
+{
+	if (!tl)
+		return;
+	tl->sink = (struct timeline_sink) {};
+	abandon(tl, &tl->counts.cut);
+	flights_free(tl);
+	calls_free(tl);
+	spans_free(tl);
+	works_expire(tl, UINT64_MAX);
+	tasks_free(tl);
+	bios_free(tl);
+	for (unsigned int i = 0; i < tl->setup->probe.cpus; i++)
+		array_free(&tl->cpus[i].members);
+	table_free(&tl->stacks);
+	table_free(&tl->works);
+	array_free(&tl->segments);
+	array_free(&tl->served);
+	free(tl->cpus);
+	free(tl);
+}
+
+int timeline_replay(const struct capture *capture, const struct timeline_sink *sink,
+		    struct timeline_counts *counts)
+{
+	struct timeline *tl = timeline_new(&capture->meta.setup, sink);
+	struct event_sink input;
+	int err;
+
+	if (!tl)
+		return -ENOMEM;
+	tl->windows = capture->meta.windows.count;
+	input = timeline_input(tl);
+	err = capture_replay(capture, &input) ?: timeline_finish(tl);
+	if (counts)
+		*counts = tl->counts;
+	timeline_free(tl);
+	return err;
+}
