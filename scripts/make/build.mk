@@ -8,7 +8,7 @@ ifeq ($(origin CC),default)
 CC := $(if $(CROSS_COMPILE),$(CROSS_COMPILE)gcc,cc)
 endif
 
-LIBRARIES := libnl-genl-3.0 json-c smartcols blkid mount liburing zlib
+LIBRARIES := libnl-genl-3.0 json-c smartcols blkid mount liburing libxxhash
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wno-format-nonliteral \
 	    -Wmissing-prototypes -Wstrict-prototypes $(if $(WERROR),-Werror)
 
