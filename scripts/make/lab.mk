@@ -2,7 +2,8 @@
 # Modules for the lab's kernels, as build/lab/KERNEL/{dperf,knowncost}.ko.
 
 sources_in = $(shell find $(1) -name Kbuild -o -name '*.h' -o -name '*.c' ! -name '*.mod.c')
-KBUILD_FLAGS = CONFIG_DEBUG_INFO_BTF_MODULES= $(if $(WERROR),KCFLAGS=-Werror)
+KBUILD_FLAGS = CONFIG_DEBUG_INFO_BTF_MODULES= $(if $(WERROR),KCFLAGS=-Werror) \
+	       $(if $(SPARSE),C=1 CF=-Wsparse-error)
 
 # $(call link_sources,FROM,TO): before Linux 6.13 kbuild can only build beside the sources, so each
 # kernel gets a folder of links to them.
@@ -18,7 +19,7 @@ define lab_module
 	$(call say,KBUILD,$@)
 	$(Q)$(call link_sources,$(1),$(@:.ko=))
 	$(Q)+$(MAKE) $(if $(Q),-s) -C $(@D)/kernel/build M=$(abspath $(@:.ko=)) $(KBUILD_FLAGS) modules
-	$(Q)strip --strip-debug -o $@ $(@:.ko=)/$(@F)
+	$(Q)$(CROSS_COMPILE)strip --strip-debug -o $@ $(@:.ko=)/$(@F)
 endef
 
 .PRECIOUS: $(BUILD)/lab/%/kernel/release

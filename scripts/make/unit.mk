@@ -13,7 +13,7 @@ unit-tests: $(UNIT_TESTS)
 
 $(BUILD)/kselftest/kselftest_harness.h:
 	@mkdir -p $(BUILD)
-	$(Q)dir=$$(scripts/fetch kselftest) && ln -sfn "$$dir" $(@D)
+	$(Q)dir=$$(scripts/fetch kernel-tools) && ln -sfn "$$dir" $(@D)
 
 $(BUILD)/sanitized/user/%.o: user/%.c | libraries
 	$(call say,CC,$@)

@@ -3,7 +3,7 @@
  * Spending an exact amount of CPU time. The loop watches the clock, and a lap that takes far
  * longer than usual was interrupted or preempted: it counts as one usual lap.
  */
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "knowncost.h"
 
