@@ -403,7 +403,7 @@ int collector_run(struct collector *c, const struct capture *capture, struct res
 	c->meta = &capture->meta;
 	c->result = result;
 	err = selection_make(&c->selection, &result->filter, c->meta) ?: collector_prepare(c) ?:
-	      timeline_replay(capture, &sink, &result->counts);
+	      c->replay(capture, &sink, &result->counts);
 	for (size_t i = 0; c->windows && i < c->meta->windows.count; i++)
 		window_close(&c->windows[i]);
 	return err;

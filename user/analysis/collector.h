@@ -38,6 +38,7 @@ struct stack_tally {
 
 struct collector {
 	const struct meta *meta;
+	typeof(timeline_replay) *replay;
 	struct selection selection;
 	struct result *result;		/* whose blocks fill up meanwhile */
 
@@ -58,7 +59,7 @@ struct collector {
 	u8 recent_disks[RECENT_REQUESTS];	/* by request id */
 };
 
-/* Replays the capture into a zeroed collector. Free it either way. */
+/* Replays the capture into a collector that has only its @replay set. Free it either way. */
 int collector_run(struct collector *collector, const struct capture *capture,
 		  struct result *result);
 void collector_free(struct collector *collector);

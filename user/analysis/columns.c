@@ -63,7 +63,10 @@ static size_t filled_cells(const struct sheet *sheet, const struct sheet_row *ro
 	return count;
 }
 
-/* Of the rows of words above the first with two numbers, the fullest is the heading. */
+/*
+ * Of the rows of words above the first with two numbers, the fullest is the
+ * heading. One just as full that follows it directly holds units.
+ */
 static void find_heading(struct grid *grid)
 {
 	const struct sheet *sheet = grid->sheet;
@@ -75,7 +78,8 @@ static void find_heading(struct grid *grid)
 		if (sheet_numbers_in(sheet, row))
 			continue;
 		grid->first = row + 1;
-		if (filled_cells(sheet, row) >= fullest) {
+		if (filled_cells(sheet, row) >=
+		    fullest + (grid->heading && grid->heading->line + 1 == row->line)) {
 			fullest = filled_cells(sheet, row);
 			grid->heading = row;
 		}

@@ -6,11 +6,10 @@
 #include "analysis/units.h"
 #include "system/error.h"
 
-int comparison_add(struct comparison *comparison, const struct capture *capture, const char *path)
+int comparison_add(struct comparison *comparison, struct result *result, const char *path)
 {
-	enum command command = capture->meta.setup.command;
+	enum command command = result->setup->command;
 	struct side *side = &comparison->sides[comparison->count];
-	int err;
 
 	if (comparison->count == COMPARE_MAX_CAPTURES)
 		return error_usage("at most %d captures can be compared", COMPARE_MAX_CAPTURES);
@@ -21,8 +20,9 @@ int comparison_add(struct comparison *comparison, const struct capture *capture,
 	comparison->command = command;
 	comparison->count++;
 	side->path = path;
-	err = result_make(&side->result, capture, NULL);
-	return err ? error_prefix(err, "%s", path) : 0;
+	side->result = *result;
+	memset(result, 0, sizeof(*result));
+	return 0;
 }
 
 /* The three ways to name a capture, from the best to the surest. */

@@ -94,8 +94,8 @@ struct comparison {
 	struct outcome notes;
 };
 
-/* Start with all zeroes. The capture and its path must outlive the comparison. */
-int comparison_add(struct comparison *comparison, const struct capture *capture, const char *path);
+/* Start with all zeroes. It takes the result over, and leaves an empty one. @path is kept. */
+int comparison_add(struct comparison *comparison, struct result *result, const char *path);
 int comparison_finish(struct comparison *comparison);
 void comparison_free(struct comparison *comparison);
 

@@ -25,13 +25,11 @@ static bool same_system(const struct environment *a, const struct environment *b
 	       !strcmp(a->disks.at[0].model, b->disks.at[0].model);
 }
 
-int normalisation_add_capture(struct normalisation *n, const struct capture *capture,
-			      const char *path)
+int normalisation_add_result(struct normalisation *n, const struct result *result, const char *path)
 {
-	const struct setup *setup = &capture->meta.setup;
-	__cleanup(result_free) struct result result = {};
+	const struct setup *setup = result->setup;
 	struct speed_sample *sample;
-	int err;
+	int err = 0;
 
 	if (setup->command != COMMAND_RUN)
 		return error_usage("it comes from %s, and fit takes captures of run",
@@ -40,22 +38,19 @@ int normalisation_add_capture(struct normalisation *n, const struct capture *cap
 	if (!same_workload(&n->first->run, &setup->run))
 		return error_usage("its records or I/O mode are not those of %s, and only the CPU's speed may differ",
 				   n->captures.at[0].path);
-	err = result_make(&result, capture, NULL);
-	if (err)
-		return err;
-	if (!result.run.repeats || isnan(result.run.cpu_test_ns))
+	if (!result->run.repeats || isnan(result->run.cpu_test_ns))
 		return error_set(-ENODATA, "it holds no whole repeat with a CPU test");
 	sample = array_add(&n->captures);
 	if (!sample)
 		return -ENOMEM;
 	*sample = (struct speed_sample) {
 		.path = path,
-		.cpu_test_ns = result.run.cpu_test_ns,
-		.elapsed_ns = result.time.elapsed_ns,
-		.raw_disk_ns = result.run.from_slope ? NAN : result.time.raw_disk_ns,
+		.cpu_test_ns = result->run.cpu_test_ns,
+		.elapsed_ns = result->time.elapsed_ns,
+		.raw_disk_ns = result->run.from_slope ? NAN : result->time.raw_disk_ns,
 	};
 	regression_add(&n->regression, sample->cpu_test_ns, sample->elapsed_ns, 1);
-	array_for_each(warning, &result.notes.warnings)
+	array_for_each(warning, &result->notes.warnings)
 		err = err ?: outcome_warn(&n->notes, warning->code, "%s: %s", path, warning->message);
 	if (err || same_system(&n->first->environment, &setup->environment))
 		return err;

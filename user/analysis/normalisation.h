@@ -38,9 +38,9 @@ struct normalisation {
 
 int normalisation_add_csv(struct normalisation *normalisation, const char *bytes, size_t len,
 			  const struct column_choice *choice);
-/* The capture and its path must outlive it. */
-int normalisation_add_capture(struct normalisation *normalisation, const struct capture *capture,
-			      const char *path);
+/* The result's capture and @path must outlive it. */
+int normalisation_add_result(struct normalisation *normalisation, const struct result *result,
+			     const char *path);
 int normalisation_finish(struct normalisation *normalisation);
 void normalisation_free(struct normalisation *normalisation);
 

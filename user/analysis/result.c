@@ -169,7 +169,8 @@ static int analyse(struct collector *c, struct result *result, const struct capt
 	return err ?: warnings_add(result, &capture->meta.outcome) ?: conclusion_add(result);
 }
 
-int result_make(struct result *result, const struct capture *capture, const struct filter *filter)
+int result_make_with(struct result *result, const struct capture *capture,
+		     const struct filter *filter, typeof(timeline_replay) *replay)
 {
 	__autofree struct collector *collector = calloc(1, sizeof(*collector));
 	int err;
@@ -186,9 +187,15 @@ int result_make(struct result *result, const struct capture *capture, const stru
 		return error_set(-EBADMSG, "the capture claims to come from watch, which saves none");
 	if (filter)
 		result->filter = *filter;
+	collector->replay = replay;
 	err = analyse(collector, result, capture);
 	collector_free(collector);
 	return err;
+}
+
+int result_make(struct result *result, const struct capture *capture, const struct filter *filter)
+{
+	return result_make_with(result, capture, filter, timeline_replay);
 }
 
 void result_free(struct result *result)

@@ -18,6 +18,14 @@ static const struct usage usage = {
 	.most = COMPARE_MAX_CAPTURES,
 };
 
+static int add(struct comparison *comparison, const struct capture *capture, const char *path)
+{
+	__cleanup(result_free) struct result result;
+	int err = result_make(&result, capture, NULL);
+
+	return err ? error_prefix(err, "%s", path) : comparison_add(comparison, &result, path);
+}
+
 static int print_html(const struct comparison *comparison, struct capture *const *captures)
 {
 	struct heatmaps *heatmaps[COMPARE_MAX_CAPTURES] = {};
@@ -88,7 +96,7 @@ int compare_command(int argc, char **argv)
 	for (unsigned int i = 0; !err && i < files.count; i++) {
 		err = capture_open(&captures[i], files.at[i]);
 		if (!err)
-			err = comparison_add(comparison, captures[opened++], files.at[i]);
+			err = add(comparison, captures[opened++], files.at[i]);
 	}
 	err = err ?: comparison_finish(comparison) ?: print(comparison, captures, &presentation) ?:
 	      judge(comparison, fail_above);

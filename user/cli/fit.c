@@ -60,6 +60,7 @@ static int add_captures(struct normalisation *normalisation, const struct operan
 			struct capture **captures)
 {
 	for (unsigned int i = 0; i < files->count; i++) {
+		__cleanup(result_free) struct result result = {};
 		int err;
 
 		if (!access(files->at[i], R_OK) && !is_capture(files->at[i]))
@@ -70,7 +71,8 @@ static int add_captures(struct normalisation *normalisation, const struct operan
 			captures[i] = NULL;
 			return err;
 		}
-		err = normalisation_add_capture(normalisation, captures[i], files->at[i]);
+		err = result_make(&result, captures[i], NULL) ?:
+		      normalisation_add_result(normalisation, &result, files->at[i]);
 		if (err)
 			return error_prefix(err, "%s", files->at[i]);
 	}

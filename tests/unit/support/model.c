@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <assert.h>
+
+#include "support/model.h"
+
+#define must(pointer) ({ __auto_type _made = (pointer); assert(_made); _made; })
+
+struct disk *model_disk(struct model *model, const char *name)
+{
+	struct disk_set *disks = &model->setup->environment.disks;
+	struct disk *disk = &disks->at[disks->count++];
+
+	strcpy(disk->name, name);
+	strcpy(disk->whole, name);
+	return disk;
+}
+
+struct model *model_new(enum command command)
+{
+	struct model *model = must(calloc(1, sizeof(*model)));
+
+	model->setup = &model->capture.meta.setup;
+	*model->setup = (struct setup) {
+		.command = command,
+		.detail = DETAIL_FULL,
+		.environment = { .kernel = "6.12", .cpus = 1, .cpu_hz = 1000000000 },
+		.probe.pid = MODEL_TOOL_PID,
+		.run = { .standard = true, .slope = NAN },
+	};
+	model_disk(model, "sda");
+	for (u32 i = 0; command == COMMAND_RUN && i < 2; i++)
+		*must(array_add(&model->setup->run.records)) = (struct record_spec) { 512 << i, 10 };
+	return model;
+}
+
+void model_free(struct model **model)
+{
+	result_free(&(*model)->result);
+	meta_free(&(*model)->capture.meta);
+	array_free(&(*model)->transfers);
+	array_free(&(*model)->bios);
+	free(*model);
+}
+
+u32 model_point(struct model *model, u32 bytes)
+{
+	*must(array_add(&model->setup->sweep.points)) =
+		(struct sweep_point) { .bytes = bytes, .depth = 1, .threads = 1 };
+	return model->setup->sweep.points.count - 1;
+}
+
+void model_window(struct model *model, u32 repeat, u32 point)
+{
+	u64 start = (model->window ? model->window->end_ns : 0) + NSEC_PER_SEC;
+
+	model->window = must(array_add(&model->capture.meta.windows));
+	*model->window = (struct window) {
+		.index = model->capture.meta.windows.count - 1,
+		.start_ns = start,
+		.end_ns = start,
+		.repeat = repeat,
+		.point = point,
+		.soaked_ns = -1,
+		.disk_read_bytes = -1,
+	};
+	for (size_t i = 0; i < model->setup->run.records.count; i++)
+		must(array_add(&model->window->threads));
+}
+
+static u64 duration_of(const struct transfer *t)
+{
+	return t->kernel_ns + t->queue_ns + t->submit_ns + t->device_ns + t->unattributed_ns +
+	       t->irq_ns;
+}
+
+void model_add(struct model *model, struct transfer t)
+{
+	struct window *window = model->window;
+
+	t.at = t.at ? window->start_ns + t.at : window->end_ns;
+	t.window = window->index;
+	t.bytes = t.bytes ?: 4096;
+	window->end_ns = max(window->end_ns, t.at + duration_of(&t));
+	if (t.origin.kind == ORIGIN_PROCESS && !t.origin.process.pid) {
+		t.origin = (struct origin) { ORIGIN_TOOL, { MODEL_TOOL_PID, 0, "dperf-probe" } };
+		window->transfers++;
+		window->bytes += t.bytes;
+		window->read_bytes += t.op == OP_READ ? t.bytes : 0;
+		window->system_ns += t.kernel_ns + t.submit_ns;
+		if (t.thread < window->threads.count)
+			*(t.op == OP_READ ? &window->threads.at[t.thread].read_ns :
+			  &window->threads.at[t.thread].write_ns) += duration_of(&t);
+	}
+	*must(array_add(&model->transfers)) = t;
+}
+
+static int replay_request(const struct timeline_sink *sink, const struct transfer *t,
+			  struct request *request)
+{
+	static const enum stage order[] = {
+		STAGE_QUEUE, STAGE_SUBMIT, STAGE_DEVICE, STAGE_UNATTRIBUTED, STAGE_IRQ
+	};
+	const struct served served = { request->id, t->window, t->disk, t->op };
+	const struct activity interrupt = {
+		.kind = ACTIVITY_IRQ, .start = request->end - t->irq_ns, .end = request->end,
+		.cpu_ns = t->irq_ns + t->after_completion_ns, .process = t->interrupted,
+		.interrupts_task = t->interrupted.pid, .served = &served, .nr_served = 1,
+	};
+	struct segment segments[ARRAY_SIZE(order)];
+	u64 time = request->start;
+
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
+		segments[i] = (struct segment) { .start = time, .stage = order[i] };
+		time += request->stage_ns[order[i]];
+		segments[i].end = time;
+	}
+	request->segments = segments;
+	request->nr_segments = ARRAY_SIZE(order);
+	return sink->activity(sink->context, &interrupt) ?: sink->request(sink->context, request);
+}
+
+static int replay_transfer(const struct model *model, const struct timeline_sink *sink,
+			   const struct transfer *t, u64 id)
+{
+	bool traced = model->setup->detail != DETAIL_NONE;
+	bool called = t->origin.kind == ORIGIN_TOOL && model->setup->command != COMMAND_TRACE;
+	struct request request = {
+		.id = id, .call = called ? id : 0, .window = t->window, .disk = t->disk, .op = t->op,
+		.bytes = t->bytes, .origin = t->origin, .error = t->error, .depth = 1,
+		.protocol = t->protocol, .start = t->at + t->kernel_ns,
+		.issue = t->at + t->kernel_ns + t->queue_ns, .end = t->at + duration_of(t),
+		.stage_ns = {
+			[STAGE_QUEUE] = t->queue_ns, [STAGE_SUBMIT] = t->submit_ns,
+			[STAGE_DEVICE] = t->device_ns, [STAGE_UNATTRIBUTED] = t->unattributed_ns,
+			[STAGE_IRQ] = t->irq_ns,
+		},
+		.cpu_ns = t->submit_ns + t->irq_ns + t->after_completion_ns,
+		.irq_cpu_ns = t->irq_ns + t->after_completion_ns,
+		.after_completion_ns = t->after_completion_ns, .interrupts = 1,
+	};
+	struct call call = {
+		.id = id, .window = t->window, .thread = t->thread, .op = t->op, .bytes = t->bytes,
+		.start = t->at, .end = request.end, .staged = traced, .requests = traced,
+		.last_request = traced ? id : 0, .stage_ns[STAGE_KERNEL] = t->kernel_ns,
+	};
+	int err = traced ? replay_request(sink, t, &request) : 0;
+
+	memcpy(call.stage_ns, request.stage_ns, sizeof(request.stage_ns));
+	return err ?: called ? sink->call(sink->context, &call) : 0;
+}
+
+/* Transfers come in order of their starts, so each start is a horizon. */
+static int replay(const struct capture *capture, const struct timeline_sink *sink,
+		  struct timeline_counts *counts)
+{
+	const struct model *model = (const struct model *)capture;
+	int err = 0;
+
+	*counts = (struct timeline_counts) { .unmatched = model->unmatched };
+	array_for_each(bio, &model->bios)
+		err = err ?: sink->stacked_bio(sink->context, bio);
+	array_for_each(t, &model->transfers)
+		err = err ?: sink->horizon(sink->context, t->at) ?:
+		      replay_transfer(model, sink, t, ++counts->requests);
+	return err;
+}
+
+struct result *model_analyse(struct model *model, const struct filter *filter)
+{
+	result_free(&model->result);
+	return result_make_with(&model->result, &model->capture, filter, replay) ? NULL :
+	       &model->result;
+}
+
+const char *model_warning(const struct outcome *notes, const char *code)
+{
+	array_for_each(warning, &notes->warnings)
+		if (!strcmp(warning->code, code))
+			return warning->message;
+	return NULL;
+}
+
+double model_noise(void)
+{
+	double radius = sqrt(-2 * log(1 - drand48()));
+
+	return radius * cos(2 * M_PI * drand48());
+}
