@@ -8,7 +8,7 @@
 
 static struct origin process(u32 pid, const char *comm)
 {
-	struct origin origin = { ORIGIN_PROCESS, { pid, pid } };
+	struct origin origin = { ORIGIN_PROCESS, { pid, pid, "" } };
 
 	strcpy(origin.process.comm, comm);
 	return origin;
@@ -224,9 +224,10 @@ TEST(what_spoils_a_run_is_warned_of)
 	array_for_each(window, &model->capture.meta.windows)
 		window->disk_read_bytes = 0;
 	EXPECT_STREQ("events were lost", model_analyse(model, NULL)->run.no_score);
-	for (size_t i = 0; i < ARRAY_SIZE(codes); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(codes); i++) {
 		EXPECT_NE(NULL, model_warning(&model->result.notes, codes[i]))
 			TH_LOG("%s", codes[i]);
+	}
 	EXPECT_NE(NULL, strstr(model_warning(&model->result.notes, "foreign_io"), "updatedb"));
 }
 

@@ -43,9 +43,10 @@ TEST(files_are_read_as_people_save_them)
 		"x,y,note\n# a remark, in passing\n\u22121,998,ok\nx,y,note\n+1,1003,\n1000,3500.5,a;b\nEnd\n",
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
 		EXPECT_TRUE(reads_right(files[i], CHOICE(), 0))
 			TH_LOG("file %zu: %s", i, error_last()->text);
+	}
 }
 
 TEST(gaps_and_totals_are_left_out_with_a_warning)

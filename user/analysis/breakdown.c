@@ -62,6 +62,7 @@ int tally_add_bio(struct tally *tally, const struct stacked_bio *bio)
 	return histogram_add(&tally->request.unstaged, time_since(bio->start, bio->end));
 }
 
+/* In a full list a newcomer replaces the lowest, as in the table of processes. */
 static int victims_add(struct victims *victims, const struct process *process, u64 ns)
 {
 	struct victim *least = victims->list.at;
@@ -70,9 +71,10 @@ static int victims_add(struct victims *victims, const struct process *process, u
 		if (victim->process.pid == process->pid &&
 		    !strcmp(victim->process.comm, process->comm)) {
 			victim->irq_ns += ns;
+			victim->standing += ns;
 			return 0;
 		}
-		if (victim->irq_ns < least->irq_ns)
+		if (victim->standing < least->standing)
 			least = victim;
 	}
 	if (victims->list.count < TALLY_MAX_VICTIMS) {
@@ -81,7 +83,7 @@ static int victims_add(struct victims *victims, const struct process *process, u
 			return -ENOMEM;
 	}
 	victims->others_ns += least->irq_ns;
-	*least = (struct victim) { *process, ns };
+	*least = (struct victim) { *process, ns, least->standing + ns };
 	return 0;
 }
 

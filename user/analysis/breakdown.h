@@ -31,6 +31,7 @@ struct request_counts {
 struct victim {
 	struct process process;
 	u64 irq_ns;
+	u64 standing;		/* that, and what it inherited with its place in the list */
 };
 
 struct victims {

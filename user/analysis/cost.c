@@ -10,7 +10,7 @@
 #define BEND_SHARE		0.03
 #define BEND_SHARE_UNREPEATED	0.10
 /* Nine sizes get nine chances to stray, so each must leave its 95% interval well behind. */
-#define BEND_CI95S		1.5
+#define BEND_CI95S		2
 /* A size that a run met less often than this, against its commonest, bends nothing. */
 #define BEND_RARITY		0.01
 
