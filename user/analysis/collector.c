@@ -226,13 +226,6 @@ static int give_to_thread(struct collector *c, const struct call *call)
 	return err;
 }
 
-/* The caller's own time on a CPU: all that a transfer takes besides the driver's. */
-static u64 call_cpu_ns(const struct call *call)
-{
-	return call->stage_ns[STAGE_KERNEL] + call->stage_ns[STAGE_BLOCK] +
-	       call->stage_ns[STAGE_QUEUE] + call->stage_ns[STAGE_WAKE];
-}
-
 static int take_call(void *context, const struct call *call)
 {
 	struct collector *c = context;
@@ -253,7 +246,7 @@ static int take_call(void *context, const struct call *call)
 	block->call_ns += time_since(call->start, call->end);
 	if (call->staged) {
 		c->windows[call->window].staged_calls++;
-		c->windows[call->window].call_cpu_ns += call_cpu_ns(call);
+		c->windows[call->window].call_cpu_ns += call->cpu_ns;
 	}
 	err = tally_add_call(leaf, call);
 	if (c->meta->setup.command == COMMAND_RUN)
