@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "system/error.h"
+#include "system/interrupt.h"
 #include "system/text.h"
 #include "uapi/version.h"
 
@@ -93,5 +94,7 @@ int main(int argc, char **argv)
 	if (code == -ECANCELED && !error->exit_code)
 		return EXIT_OK;
 	text_line(stderr, PROGRAM ": %s", *error->text ? error->text : strerror(-code));
+	if (code == -EINTR)
+		interrupt_deliver();
 	return error->exit_code ?: EXIT_FAILED;
 }

@@ -43,9 +43,12 @@ void interrupt_release(void)
 
 int interrupt_check(void)
 {
-	if (!interrupt_signal())
-		return 0;
-	error_set(-EINTR, "interrupted; nothing was saved");
-	error_last()->exit_code = 128 + interrupt_signal();
-	return -EINTR;
+	return interrupt_signal() ? error_set(-EINTR, "interrupted; nothing was saved") : 0;
+}
+
+void interrupt_deliver(void)
+{
+	interrupt_release();
+	if (interrupt_signal())
+		raise(interrupt_signal());
 }

@@ -14,8 +14,10 @@ void interrupt_catch(void);
 void interrupt_signals(sigset_t *set);
 /* Those signals kill again. */
 void interrupt_release(void);
-/* 0, or -EINTR with the exit code that a shell gives for the signal. */
+/* 0, or -EINTR with the error set. */
 int interrupt_check(void);
+/* Dies of the signal that came, if one did: only then does a shell leave the loop that ran us. */
+void interrupt_deliver(void);
 
 /* The signal that came, or 0. */
 static inline int interrupt_signal(void)
