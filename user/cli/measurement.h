@@ -30,10 +30,11 @@ struct measurement {
 	.output = OUTPUT_NONE, .idle_fd = -1					\
 }
 
-#define FLAGS_MEASUREMENT(m, formats)								\
+#define FLAGS_MEASUREMENT(m)									\
 	FLAG_TEXT("output", "FILE", &(m)->output_path, "save the capture", .letter = 'o'),	\
 	FLAG_TEXT("label", "TEXT", &(m)->label, "name the capture in reports"),		\
-	FLAG_CHOICE("format", "FORMAT", &(m)->presentation.format, format_names, formats),	\
+	FLAG_CHOICE("format", "FORMAT", &(m)->presentation.format, format_names,		\
+		    "text (default), json, csv, html, perfetto or blktrace"),			\
 	FLAG_CONSTANT("json", &(m)->presentation.format, FORMAT_JSON,				\
 		      "short for --format json"),						\
 	FLAG_BOOL("verbose", &(m)->presentation.verbose, "show every breakdown",		\

@@ -101,7 +101,7 @@ int run_command(int argc, char **argv)
 		FLAG_TEXT("system", "TEXT", &options.system, "for the log: the test system"),
 		FLAG_TEXT("tester", "TEXT", &options.tester, "for the log: who ran the test"),
 		FLAG_TEXT("remarks", "TEXT", &options.remarks, "for the log: anything else"),
-		FLAGS_MEASUREMENT(&m, "text (default), json, csv, html, perfetto or blktrace"),
+		FLAGS_MEASUREMENT(&m),
 		{}
 	};
 	struct operands operands;

@@ -216,7 +216,7 @@ int sweep_command(int argc, char **argv)
 			    "also measure what an idle-priority soaker loses: cpu (default) or memory",
 			    .value_is_optional = true, .constant = SOAK_CPU),
 		FLAGS_OVERWRITE(&m),
-		FLAGS_MEASUREMENT(&m, "text (default), json, csv or html"),
+		FLAGS_MEASUREMENT(&m),
 		{}
 	};
 	struct operands operands;

@@ -226,7 +226,7 @@ int trace_command(int argc, char **argv)
 			   .letter = 'd'),
 		FLAG_TIME("time", "TIME", &trace.time_ns, NSEC_PER_MSEC, MAX_TIME_NS,
 			  "stop after this long, and send COMMAND a SIGTERM"),
-		FLAGS_MEASUREMENT(&m, "text (default), json, csv, html, perfetto or blktrace"),
+		FLAGS_MEASUREMENT(&m),
 		{}
 	};
 	struct operands operands;
