@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# guest: --disk ide,ahci,nvme,virtio,ncr
+# tags: main
+# timeout: 400
+source tests/lib/guest.sh
+
+# measure NAME DISK ARGUMENT...: appends the result, with blktrace's counts, to $T/all.
+measure()
+{
+	blktrace_start "$2"
+	must probe_json "$T/$1.json" run --no-log --scale 0.02 --repeat 2 -o "$T/last.dperf" "${@:3}"
+	blktrace_stop
+	echo "${comma-}{\"name\": \"$1\", \"requests\": $BLKTRACE_REQUESTS," \
+		"\"bytes\": $BLKTRACE_BYTES, \"run\": $(<"$T/$1.json")}" >>"$T/all"
+	comma=,
+	checks+=("$1: requests and bytes are blktrace's"
+		 ".[] | select(.name == \"$1\") | [.requests, .bytes] as \$theirs |
+		  .run.capture | [.requests, .bytes] | equals(\$theirs)")
+}
+
+load_dperf
+checks=()
+echo [ >"$T/all"
+for type in ide ahci nvme virtio ncr; do
+	disk=/dev/lab/$type
+	# Without --force, the search for signatures would add reads before the capture starts.
+	measure "$type-raw" "$disk" --overwrite --force "$disk"
+
+	# Nor may the file system read its bitmaps, or commit its journal, outside the capture.
+	must mkfs.ext4 -q -F -E nodiscard,lazy_journal_init=1 "$disk" 32M
+	must mkdir -p "$T/mnt"
+	must mount -o noinit_itable,no_prefetch_block_bitmaps,commit=600 "$disk" "$T/mnt"
+	must dperf-probe check "$T/mnt" >/dev/null
+	must sync -f "$T/mnt"
+	measure "$type-ext4" "$disk" "$T/mnt"
+	must umount "$T/mnt"
+done
+echo ] >>"$T/all"
+
+check_json "$T/all" "${checks[@]}" \
+	"each driver is named" '[.[].run.environment.disks[0].driver] | unique |
+		equals(["ahci", "ata_piix", "nvme", "sym53c8xx", "virtio_blk"])' \
+	"nothing is lost or unmatched" '.[].run.capture |
+		[.lost_events, .unmatched_requests, .missed_probes] | equals([0, 0, 0])' \
+	"each record is written and read once a repeat" '.[].run.call.total.count | equals(512)' \
+	"every read comes from the disk" '.[].run.disk_read_share | equals(1)' \
+	"stages add up to the total" '.[].run | (., (.threads[] | .write, .read)) | (.request, .call) |
+		.total.sum_ns as $total | [.stages[].sum_ns] | add | equals($total)' \
+	"no stage is negative" '.[].run | (.request, .call) | .total.max_ns as $most |
+		.stages[] | values | .max_ns | between(0; $most)'
+
+must dperf-probe report --json "$T/last.dperf" >"$T/report.json" 2>/dev/null
+check "report prints the JSON that the run did" cmp "$T/ncr-ext4.json" "$T/report.json"
+finish

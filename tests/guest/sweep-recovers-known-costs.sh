@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# guest: --clock icount
+source tests/lib/guest.sh
+
+sweep()
+{
+	knowncost_reset
+	must probe_json "$T/$1.json" sweep "${@:2}" /dev/knowncost0
+}
+
+# The driver's own account of a request, with no probe attached.
+own_cost()
+{
+	sweep own --detail none --sizes "$1" --count 200 >&2
+	echo $((($(knowncost_counter submit_ns) + $(knowncost_counter irq_ns)) /
+		$(knowncost_counter requests)))
+}
+
+load_dperf
+load_knowncost memory_backed=0 submit_after_ns=50000 page_ns=2000 irq_ns=40000 device_ns=200000
+one_page=$(own_cost 4k)
+per_page=$((($(own_cost 128k) - one_page) / 31))
+note "the driver counts $((one_page - per_page)) ns + $per_page ns per page"
+
+sweep sizes --sizes 512,4k,16k,64k,128k --count 200
+check_json "$T/sizes.json" \
+	"the fixed cost is found" '.fits[] | select(.cost == "driver") | .fixed_ns |
+		near('$((one_page - per_page))'; 2; 1500)' \
+	"it is what was set, and the kernel's work in the handler" '.fits[] |
+		select(.cost == "driver") | .fixed_ns | near(90000; 3)' \
+	"the cost per page is found" '.fits[] | select(.cost == "driver") | .per_page_ns |
+		near('$per_page'; 2; 50)' \
+	"each point has its count, in five repeats" '.points[] |
+		[.transfers, .request.total.count, .repeats] | equals([200, 200, 5])'
+
+sweep soak --sizes 4k,64k --count 200 --repeat 2 --soak
+note "$(jq -c '[.points[].cpu_ns_per_transfer]' "$T/soak.json")"
+check_json "$T/soak.json" \
+	"module and soaker agree" '.points[].cpu_ns_per_transfer | .measured as $measured |
+		.soaked | near($measured; 10)' \
+	"time(1) misses the interrupt" '.points[].cpu_ns_per_transfer | .measured - .accounted |
+		between(30000; 45000)'
+finish

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-only
+source tests/lib/guest.sh
+
+READ=(/run/busybox dd if=/dev/knowncost0 of=/dev/null bs=4096 iflag=direct)
+TRACE=(dperf-probe trace -d knowncost0)
+
+load_dperf
+load_knowncost size_mb=16
+
+check_status "a command's exit code is passed on" 7 "${TRACE[@]}" --json -- \
+	sh -c "echo chatter; ${READ[*]} count=9; exit 7"
+echo "$OUT" >"$T/failed.json"
+check_match "its output makes way for the JSON" "$ERR" chatter
+check_status "so is its death" 137 "${TRACE[@]}" -- sh -c 'kill -KILL $$'
+check_status "one that is not there gives 127" 127 "${TRACE[@]}" -o "$T/none" -- no-such-command
+check "and no capture" test ! -e "$T/none"
+check_status "--time ends a command, and that is success" 0 "${TRACE[@]}" --time 50ms -- sleep 1000
+check_status "it inherits none of our descriptors" 0 "${TRACE[@]}" --no-idle -o "$T/fds" -- \
+	sh -c '! ls -l /proc/$$/fd | grep -e /dev/dperf -e knowncost -e cpu_dma -e socket -e "#"'
+
+"${TRACE[@]}" --json >"$T/stopped.json" 2>"$T/errors" &
+wait_for /run/busybox grep -qs tracing "$T/errors"
+must "${READ[@]}" count=9 2>/dev/null
+kill -INT $!
+wait $!
+check_equal "Ctrl-C ends a trace well" $? 0
+echo "[$(<"$T/failed.json"), $(<"$T/stopped.json")]" >"$T/both"
+check_json "$T/both" "both have all of the I/O" '.[].request.total.count | equals(9)'
+
+exec {closed}> >(:)
+wait $!
+"${TRACE[@]}" -o "$T/piped" -- "${READ[@]}" count=9 1>&$closed 2>"$T/errors"
+check_equal "a closed pipe is a failure" $? 1
+check_match "with the reason" "$(<"$T/errors")" "Broken pipe"
+check_status "and the capture is whole" 0 dperf-probe report "$T/piped"
+
+must mkdir "$T/small"
+must mount -t tmpfs -o size=128k none "$T/small"
+echo old >"$T/small/full"
+check_status "a full disk under the capture is a failure" 1 "${TRACE[@]}" -o "$T/small/full" -- \
+	"${READ[@]}" count=2000
+check_match "that says where the rest is" "$ERR" "No space left.*is in $T/small/full.partial"
+check_equal "the old file is not replaced" "$(<"$T/small/full")" old
+must probe_json "$T/partial.json" report "$T/small/full.partial"
+check_json "$T/partial.json" "what was written can be read" \
+	'.capture | .truncated and .requests > 0'
+finish
