@@ -3,12 +3,6 @@
 #ifndef _DPERF_COMPAT_H
 #define _DPERF_COMPAT_H
 
-#include <linux/version.h>
-
-#if LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL < 601
-#error "dperf needs Linux 6.1 or later: point KDIR at the headers of a newer kernel"
-#endif
-
 #include <linux/blk-mq.h>
 
 /* Linux 6.12 moved it. */
@@ -21,6 +15,13 @@
 /* Linux 6.10 packed bd_partno into the flags. */
 #ifndef BD_PARTNO
 #define bdev_partno(bdev) ((bdev)->bd_partno)
+#endif
+
+/* The time that hrtimer_expire_entry is given used to be a pointer. Kbuild looks which it is. */
+#ifdef DPERF_HRTIMER_NOW_IS_POINTER
+#define dperf_hrtimer_now_t ktime_t *
+#else
+#define dperf_hrtimer_now_t ktime_t
 #endif
 
 /*

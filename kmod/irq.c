@@ -22,7 +22,7 @@ void dperf_on_irq_handler_exit(void *data, int irq, struct irqaction *action, in
 			   ret & IRQ_WAKE_THREAD ? action->thread : NULL);
 }
 
-void dperf_on_hrtimer_expire_entry(void *data, struct hrtimer *timer, ktime_t *now)
+void dperf_on_hrtimer_expire_entry(void *data, struct hrtimer *timer, dperf_hrtimer_now_t now)
 {
 	dperf_context_enter(DPERF_CONTEXT_TIMER, 0, false);
 }

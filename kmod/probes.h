@@ -29,7 +29,7 @@ void dperf_on_nvme_sq(void *data, struct request *rq, __le16 head, int tail);
 /* irq.c */
 void dperf_on_irq_handler_entry(void *data, int irq, struct irqaction *action);
 void dperf_on_irq_handler_exit(void *data, int irq, struct irqaction *action, int ret);
-void dperf_on_hrtimer_expire_entry(void *data, struct hrtimer *timer, ktime_t *now);
+void dperf_on_hrtimer_expire_entry(void *data, struct hrtimer *timer, dperf_hrtimer_now_t now);
 void dperf_on_hrtimer_expire_exit(void *data, struct hrtimer *timer);
 void dperf_on_timer_expire_entry(void *data, struct timer_list *timer, unsigned long now);
 void dperf_on_timer_expire_exit(void *data, struct timer_list *timer);

@@ -75,37 +75,6 @@ static void start_in_worker(struct work_struct *work)
 	count_since(disk, KC_WORKER_NS, start_ns);
 }
 
-static blk_status_t kc_queue_rq(struct blk_mq_hw_ctx *hctx, const struct blk_mq_queue_data *bd)
-{
-	struct request *rq = bd->rq;
-	struct kc_command *cmd = blk_mq_rq_to_pdu(rq);
-	struct kc_disk *disk = cmd->disk;
-	u64 start_ns = ktime_get_ns();
-	s64 before_ns, after_ns;
-
-	kc_costs_next(&cmd->costs);
-	cmd->irqs_left = cmd->costs.irqs;
-	kc_count(disk, KC_REQUESTS, 1);
-	kc_count(disk, KC_BYTES, blk_rq_bytes(rq));
-	before_ns = cmd->costs.submit_before_ns;
-	after_ns = cmd->costs.submit_after_ns + take_stall(cmd, KC_SUBMIT) +
-		   (u64)cmd->costs.page_ns * blk_rq_bytes(rq) / SZ_4K;
-
-	/* The copy is paid for out of these two, so that it is no cost of its own. */
-	if (disk->store && blk_rq_bytes(rq))
-		before_ns -= copy_data(disk, rq);
-	kc_burn(before_ns);
-	blk_mq_start_request(rq);
-	kc_burn(after_ns + min_t(s64, before_ns, 0));
-
-	if (cmd->costs.worker_ns)
-		queue_work(disk->workqueue, &cmd->start_work);
-	else
-		device_start(cmd);
-	count_since(disk, KC_SUBMIT_NS, start_ns);
-	return BLK_STS_OK;
-}
-
 static void end_request(struct kc_command *cmd)
 {
 	kc_burn(cmd->costs.complete_ns);
@@ -202,20 +171,49 @@ irqreturn_t kc_request_interrupt(int irq, void *data)
 	return IRQ_HANDLED;
 }
 
-static int kc_init_request(struct blk_mq_tag_set *set, struct request *rq, unsigned int hctx_index,
-			   unsigned int node)
+/* On first use, since the prototype of blk_mq_ops.init_request differs between kernels. */
+static void command_init(struct kc_command *cmd, struct kc_disk *disk)
 {
-	struct kc_command *cmd = blk_mq_rq_to_pdu(rq);
-
-	cmd->disk = container_of(set, struct kc_disk, tag_set);
+	cmd->disk = disk;
 	hrtimer_setup(&cmd->timer, device_done, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
 	INIT_WORK(&cmd->start_work, start_in_worker);
 	INIT_WORK(&cmd->complete_work, complete_in_worker);
-	return 0;
+}
+
+static blk_status_t kc_queue_rq(struct blk_mq_hw_ctx *hctx, const struct blk_mq_queue_data *bd)
+{
+	struct request *rq = bd->rq;
+	struct kc_command *cmd = blk_mq_rq_to_pdu(rq);
+	struct kc_disk *disk = hctx->queue->disk->private_data;
+	u64 start_ns = ktime_get_ns();
+	s64 before_ns, after_ns;
+
+	if (!cmd->disk)
+		command_init(cmd, disk);
+	kc_costs_next(&cmd->costs);
+	cmd->irqs_left = cmd->costs.irqs;
+	kc_count(disk, KC_REQUESTS, 1);
+	kc_count(disk, KC_BYTES, blk_rq_bytes(rq));
+	before_ns = cmd->costs.submit_before_ns;
+	after_ns = cmd->costs.submit_after_ns + take_stall(cmd, KC_SUBMIT) +
+		   (u64)cmd->costs.page_ns * blk_rq_bytes(rq) / SZ_4K;
+
+	/* The copy is paid for out of these two, so that it is no cost of its own. */
+	if (disk->store && blk_rq_bytes(rq))
+		before_ns -= copy_data(disk, rq);
+	kc_burn(before_ns);
+	blk_mq_start_request(rq);
+	kc_burn(after_ns + min_t(s64, before_ns, 0));
+
+	if (cmd->costs.worker_ns)
+		queue_work(disk->workqueue, &cmd->start_work);
+	else
+		device_start(cmd);
+	count_since(disk, KC_SUBMIT_NS, start_ns);
+	return BLK_STS_OK;
 }
 
 const struct blk_mq_ops kc_request_ops = {
 	.queue_rq = kc_queue_rq,
 	.complete = complete_in_softirq,
-	.init_request = kc_init_request,
 };
