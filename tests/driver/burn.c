@@ -27,20 +27,26 @@ void kc_burn_calibrate(void)
 	}
 }
 
-void kc_burn(s64 ns)
+/* Returns the time that others took meanwhile. */
+u64 kc_burn(s64 ns)
 {
-	u64 last;
+	u64 last, stolen_ns = 0;
 
 	if (ns <= 0)
-		return;
+		return 0;
 
 	/* The first reading costs a lap as well, and half a lap rounds to the nearest. */
 	ns -= lap_ns + lap_ns / 2;
 	last = ktime_get_ns();
 	while (ns > 0) {
-		u64 now = ktime_get_ns();
+		u64 lap = ktime_get_ns() - last;
 
-		ns -= now - last < STOLEN_LAPS * lap_ns ? now - last : lap_ns;
-		last = now;
+		last += lap;
+		if (lap >= STOLEN_LAPS * lap_ns) {
+			stolen_ns += lap - lap_ns;
+			lap = lap_ns;
+		}
+		ns -= lap;
 	}
+	return stolen_ns;
 }

@@ -71,7 +71,7 @@ struct kc_command {
 };
 
 void kc_burn_calibrate(void);
-void kc_burn(s64 ns);
+u64 kc_burn(s64 ns);
 
 void kc_costs_next(struct kc_costs *costs);
 

@@ -7,6 +7,7 @@
 #include "compat.h"
 #include "knowncost.h"
 
+/* Callers move @start_ns on by whatever was stolen from their burning. */
 static void count_since(struct kc_disk *disk, enum kc_counter counter, u64 start_ns)
 {
 	kc_count(disk, counter, ktime_get_ns() - start_ns);
@@ -70,15 +71,9 @@ static void start_in_worker(struct work_struct *work)
 	struct kc_disk *disk = cmd->disk;
 	u64 start_ns = ktime_get_ns();
 
-	kc_burn(cmd->costs.worker_ns);
+	start_ns += kc_burn(cmd->costs.worker_ns);
 	device_start(cmd);
 	count_since(disk, KC_WORKER_NS, start_ns);
-}
-
-static void end_request(struct kc_command *cmd)
-{
-	kc_burn(cmd->costs.complete_ns);
-	blk_mq_end_request(blk_mq_rq_from_pdu(cmd), BLK_STS_OK);
 }
 
 static void end_deferred(struct kc_command *cmd)
@@ -86,7 +81,8 @@ static void end_deferred(struct kc_command *cmd)
 	struct kc_disk *disk = cmd->disk;
 	u64 start_ns = ktime_get_ns();
 
-	end_request(cmd);
+	start_ns += kc_burn(cmd->costs.complete_ns);
+	blk_mq_end_request(blk_mq_rq_from_pdu(cmd), BLK_STS_OK);
 	count_since(disk, KC_COMPLETE_NS, start_ns);
 }
 
@@ -147,7 +143,8 @@ static void complete_request(struct kc_command *cmd)
 		queue_work(disk->workqueue, &cmd->complete_work);
 		break;
 	default:
-		end_request(cmd);
+		kc_burn(cmd->costs.complete_ns);
+		blk_mq_end_request(blk_mq_rq_from_pdu(cmd), BLK_STS_OK);
 	}
 }
 
@@ -161,7 +158,7 @@ irqreturn_t kc_request_interrupt(int irq, void *data)
 	kc_count(disk, KC_INTERRUPTS, 1);
 	llist_for_each_entry_safe(cmd, next, list, node) {
 		kc_count(disk, KC_DEVICE_NS, max_t(s64, start_ns - cmd->armed_ns, 0));
-		kc_burn(cmd->costs.irq_ns + take_stall(cmd, KC_IRQ));
+		start_ns += kc_burn(cmd->costs.irq_ns + take_stall(cmd, KC_IRQ));
 		if (--cmd->irqs_left)
 			device_start(cmd);
 		else
@@ -201,9 +198,9 @@ static blk_status_t kc_queue_rq(struct blk_mq_hw_ctx *hctx, const struct blk_mq_
 	/* The copy is paid for out of these two, so that it is no cost of its own. */
 	if (disk->store && blk_rq_bytes(rq))
 		before_ns -= copy_data(disk, rq);
-	kc_burn(before_ns);
+	start_ns += kc_burn(before_ns);
 	blk_mq_start_request(rq);
-	kc_burn(after_ns + min_t(s64, before_ns, 0));
+	start_ns += kc_burn(after_ns + min_t(s64, before_ns, 0));
 
 	if (cmd->costs.worker_ns)
 		queue_work(disk->workqueue, &cmd->start_work);

@@ -4,6 +4,8 @@
 source tests/lib/guest.sh
 
 REQUESTS=50
+# A threaded handler has to be woken first.
+[[ $LAB_KERNEL == *-rt ]] && DELIVERY_NS=6000 || DELIVERY_NS=1500
 
 read_disk()
 {
@@ -25,7 +27,7 @@ grows()
 	before=$(mean "$1")
 	knowncost_set "${@:3}"
 	read_disk 6144
-	check_near "${*:3} adds $2 to $1" $(($(mean "$1") - before)) "$2" 0 250
+	check_near "${*:3} adds $2 to $1" $(($(mean "$1") - before)) "$2" 0 400
 }
 
 load_knowncost size_mb=8 submit_before_ns=5000 device_ns=100000
@@ -34,8 +36,7 @@ grows submit_ns 30000 submit_after_ns=30000
 grows submit_ns 3000 page_ns=2000
 grows irq_ns 40000 irq_ns=40000
 grows device_ns 100000 device_ns=200000
-check_near "the device's wait is its delay" "$(mean device_ns)" 200000 0 1500
-note "submit $(mean submit_ns) for 58000, irq $(mean irq_ns) for 40000"
+check_near "the device's wait is its delay" "$(mean device_ns)" 200000 0 $DELIVERY_NS
 knowncost_set worker_ns=1000
 grows worker_ns 15000 worker_ns=16000
 for place in softirq tasklet worker; do

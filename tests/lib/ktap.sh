@@ -96,7 +96,11 @@ check_near()
 	[[ $2 =~ ^-?[0-9]+$ ]] || fail "$1" "got '$2', wanted a number near $3" || return
 	off=$(($2 > $3 ? $2 - $3 : $3 - $2))
 	note "$1: $2 against $3"
-	check "$1" test $((off * 100 <= $3 * $4 || off <= ${5-0})) = 1
+	if ((off * 100 <= $3 * $4 || off <= ${5-0})); then
+		pass "$1"
+	else
+		fail "$1" "off by $off"
+	fi
 }
 
 # check_status NAME STATUS COMMAND...: leaves what the command printed in $OUT and $ERR.
