@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-.PHONY: demo test test-all test-debug lint check-arm64
+.PHONY: demo test test-all test-debug lint check-arm64 install-test-packages
 
 demo: ## boot a guest and measure its disks
 	$(Q)scripts/demo
@@ -27,3 +27,6 @@ check-arm64: ## cross-compile the module and the tool
 	$(MAKE) BUILD=build/arm64 WERROR=1 CROSS_COMPILE=aarch64-linux-gnu- PKG_CONFIG=pkg-config \
 		CC="aarch64-linux-gnu-gcc --sysroot=$$dir/sysroot" \
 		user build/arm64/lab/6.12/dperf.ko
+
+install-test-packages:
+	$(Q)scripts/setup install-test
