@@ -55,6 +55,7 @@ disk_nvme4k()
 # A namespace that is added late stays invisible, so this one needs a real boot.
 disk_nvme-multipath()
 {
+	# shellcheck disable=SC2034
 	cold=1
 	device "nvme-subsys,id=$bus-subsys,nqn=$bus"
 	late_device "nvme,id=$bus,subsys=$bus-subsys,${drive#*,}"

@@ -35,7 +35,7 @@ static ssize_t reset_store(struct device *dev, struct device_attribute *attr, co
 static DEVICE_ATTR_WO(reset);
 
 #define COUNTER(name, index) \
-	(&(struct counter_attribute){ __ATTR(name, 0444, counter_show, NULL), index }.attr.attr)
+	(&((struct counter_attribute){ __ATTR(name, 0444, counter_show, NULL), index }).attr.attr)
 
 static struct attribute *counter_attrs[] = {
 	COUNTER(requests, KC_REQUESTS),
