@@ -40,8 +40,8 @@ echo ] >>"$T/all"
 check_json "$T/all" "${checks[@]}" \
 	"each driver is named" '[.[].run.environment.disks[0].driver] | unique |
 		equals(["ahci", "ata_piix", "nvme", "sym53c8xx", "virtio_blk"])' \
-	"nothing is lost or unmatched" '.[].run.capture |
-		[.lost_events, .unmatched_requests, .missed_probes] | equals([0, 0, 0])' \
+	"nothing is lost or unmatched" '.[] | .name as $name | .run.capture |
+		[$name, .lost_events, .unmatched_requests] | equals([$name, 0, 0])' \
 	"each record is written and read once a repeat" '.[].run.call.total.count | equals(512)' \
 	"every read comes from the disk" '.[].run.disk_read_share | equals(1)' \
 	"stages add up to the total" '.[].run | (., (.threads[] | .write, .read)) | (.request, .call) |

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
 #include <liburing.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include "system/error.h"
@@ -90,38 +91,48 @@ static int slice_scrub(const struct generator *generator, struct worker *worker)
 	return err ? transfer_failed(generator->target, OP_FLUSH, 0, 0, err) : 0;
 }
 
-static u64 offset_next(struct generator *generator)
+static u64 lap_left(const struct generator *generator)
+{
+	return generator->cursor.left ?: generator->cursor.slots;
+}
+
+static inline u64 offset_next(struct generator *generator)
 {
 	return generator->start + cursor_next(&generator->cursor) * generator->point->bytes;
 }
 
+/* In a program with threads, libc's pread() spends 50 instructions on being cancellable. */
+static inline ssize_t transfer(enum op op, int fd, void *buffer, size_t bytes, u64 offset)
+{
+	if (sizeof(long) == sizeof(offset))
+		return syscall(op == OP_READ ? SYS_pread64 : SYS_pwrite64, fd, buffer, bytes, offset);
+	return op == OP_READ ? pread(fd, buffer, bytes, offset) : pwrite(fd, buffer, bytes, offset);
+}
+
 static int serial_run(struct generator *generator, struct worker *worker, u64 deadline)
 {
-	const struct iovec vector = { (void *)generator->write_buffer, generator->point->bytes };
-	const bool sync = generator->point->io == IO_SYNC;
 	const enum op op = generator->point->op;
 	const u32 bytes = generator->point->bytes;
+	const bool sync = op == OP_WRITE && generator->point->io == IO_SYNC;
+	void *buffer = op == OP_READ ? generator->read_buffer : (void *)generator->write_buffer;
+	const struct iovec vector = { buffer, bytes };
+	u64 left = min(generator->transfers - worker->transfers, lap_left(generator));
+	struct call_log *log = worker->log;
 	u64 now;
 
 	do {
 		u64 offset = offset_next(generator);
 		s64 done;
 
-		call_begin(worker->log);
-		if (op == OP_READ)
-			done = pread(generator->fd, generator->read_buffer, bytes, offset);
-		else if (sync)
-			done = pwritev2(generator->fd, &vector, 1, offset, RWF_SYNC);
-		else
-			done = pwrite(generator->fd, generator->write_buffer, bytes, offset);
-		if (done < 0)
-			done = -errno;
-		now = call_end(worker->log, op, bytes);
+		call_begin(log);
+		done = sync ? pwritev2(generator->fd, &vector, 1, offset, RWF_SYNC) :
+			      transfer(op, generator->fd, buffer, bytes, offset);
+		now = call_end(log, op, bytes);
 		if (done != bytes)
-			return transfer_failed(generator->target, op, offset, bytes, done);
+			return transfer_failed(generator->target, op, offset, bytes,
+					       done < 0 ? -errno : done);
 		worker_count(worker, op, bytes);
-	} while (generator->cursor.left && worker->transfers < generator->transfers &&
-		 now < deadline && worker_goes_on(worker));
+	} while (--left && now < deadline && worker_goes_on(worker));
 	return 0;
 }
 
@@ -153,7 +164,7 @@ static int queued_run(struct generator *generator, struct worker *worker, u64 de
 	int err = 0;
 
 	if (point->io != IO_DIRECT)
-		left = min(left, generator->cursor.left ?: generator->cursor.slots);
+		left = min(left, lap_left(generator));
 	for (u32 slot = 0; slot < idle; slot++)
 		queue->idle[slot] = slot;
 	do {
