@@ -54,10 +54,11 @@ _dperf_probe()
 	elif [[ $flag == = ]]; then
 		flag=${COMP_WORDS[COMP_CWORD - 2]} joined=1
 	fi
-	if [[ $joined ]] || grep -qE -- "^($flag, --[a-z-]+|....$flag) [A-Z]" <<<"$help" 2>/dev/null; then
+	if [[ $joined ]] ||
+		grep -qE -- "^($flag, --[a-z-]+|....$flag) [A-Z]" <<<"$help" 2>/dev/null; then
 		_dperf_probe_offer "$(_dperf_probe_values "$command" "$flag")" "$current"
 	elif [[ $current == -* ]]; then
-		help=$(sed 's/^....\(--[a-z-]*\).*/\1/' <<<"$help")
+		help=$(grep -oE '^....--[a-z-]+' <<<"$help" | cut -c5-)
 		((COMP_CWORD > 1)) || help+=" --version"
 		_dperf_probe_offer "$help" "$current"
 	elif [[ $command == watch ]]; then

@@ -5,14 +5,16 @@ RUN=(dperf-probe run --detail none --io buffered --repeat 2)
 LABEL=$'=a,"b"\e[2J\xff'
 
 must mkdir "$T/target"
-must "${RUN[@]}" --log "$T/log" --label "$LABEL" --remarks first -o "$T/capture" --json "$T/target" \
-	>"$T/run.json" 2>/dev/null
+must "${RUN[@]}" --log "$T/log" --label "$LABEL" --remarks first -o "$T/capture" --json \
+	"$T/target" >"$T/run.json" 2>/dev/null
 check_json "$T/run.json" \
 	"the workload is that of 1991" '[.threads[] | [.record_bytes, .records]] |
 		equals([[1, 3000], [10, 2000], [100, 1000], [1000, 300], [10000, 100]])' \
 	"every write, flush and read is timed" '.call.total.count | equals(2 * 12805)' \
-	"nothing else is made up" '[.raw_disk_ns, .score_1991, .request.total] | equals([null, null, null])'
-check "report prints the same" cmp "$T/run.json" <(dperf-probe report --json "$T/capture" 2>/dev/null)
+	"nothing else is made up" '[.raw_disk_ns, .score_1991, .request.total] |
+		equals([null, null, null])'
+check "report prints the same" cmp "$T/run.json" \
+	<(dperf-probe report --json "$T/capture" 2>/dev/null)
 check_equal "the capture is private" "$(stat -c %a "$T/capture")" 600
 check_equal "the folder is left empty" "$(ls -A "$T/target")" ""
 

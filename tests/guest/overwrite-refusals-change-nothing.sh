@@ -46,7 +46,8 @@ refused "a file system" 'signature \(ext4\).*--force' --overwrite $DISK
 refused "-o on a device" "it is a device" -o $DISK "$T"
 before=$(fingerprint)
 check_status "--log on a device is refused" 1 dperf-probe run --log $DISK "$T"
-check_status "without --overwrite it is read" 0 dperf-probe run --no-log --scale 0.01 --repeat 1 $DISK
+check_status "without --overwrite it is read" 0 dperf-probe run --no-log --scale 0.01 \
+	--repeat 1 $DISK
 check_match "and that is said" "$ERR" "only read"
 check_status "sweep does not write without it" 2 dperf-probe sweep --op write $DISK
 check_equal "and none of them changed a byte" "$(fingerprint)" "$before"
@@ -99,5 +100,5 @@ kill -STOP $!
 check "--force does write" test "$(fingerprint)" != "$before"
 in_use "held by a run" "another program is using it"
 kill -KILL $!
-wait
+wait 2>/dev/null
 finish

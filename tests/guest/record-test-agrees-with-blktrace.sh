@@ -8,7 +8,8 @@ source tests/lib/guest.sh
 measure()
 {
 	blktrace_start "$2"
-	must probe_json "$T/$1.json" run --no-log --scale 0.02 --repeat 2 -o "$T/last.dperf" "${@:3}"
+	must probe_json "$T/$1.json" run --no-log --scale 0.02 --repeat 2 -o "$T/last.dperf" \
+		"${@:3}"
 	blktrace_stop
 	echo "${comma-}{\"name\": \"$1\", \"requests\": $BLKTRACE_REQUESTS," \
 		"\"bytes\": $BLKTRACE_BYTES, \"run\": $(<"$T/$1.json")}" >>"$T/all"
@@ -20,7 +21,7 @@ measure()
 
 load_dperf
 checks=()
-echo [ >"$T/all"
+echo "[" >"$T/all"
 for type in ide ahci nvme virtio ncr; do
 	disk=/dev/lab/$type
 	# Without --force, the search for signatures would add reads before the capture starts.
@@ -35,7 +36,7 @@ for type in ide ahci nvme virtio ncr; do
 	measure "$type-ext4" "$disk" "$T/mnt"
 	must umount "$T/mnt"
 done
-echo ] >>"$T/all"
+echo "]" >>"$T/all"
 
 check_json "$T/all" "${checks[@]}" \
 	"each driver is named" '[.[].run.environment.disks[0].driver] | unique |
@@ -44,8 +45,8 @@ check_json "$T/all" "${checks[@]}" \
 		[$name, .lost_events, .unmatched_requests] | equals([$name, 0, 0])' \
 	"each record is written and read once a repeat" '.[].run.call.total.count | equals(512)' \
 	"every read comes from the disk" '.[].run.disk_read_share | equals(1)' \
-	"stages add up to the total" '.[].run | (., (.threads[] | .write, .read)) | (.request, .call) |
-		.total.sum_ns as $total | [.stages[].sum_ns] | add | equals($total)' \
+	"stages add up to the total" '.[].run | (., (.threads[] | .write, .read)) |
+		(.request, .call) | .total.sum_ns as $total | [.stages[].sum_ns] | add | equals($total)' \
 	"no stage is negative" '.[].run | (.request, .call) | .total.max_ns as $most |
 		.stages[] | values | .max_ns | between(0; $most)'
 

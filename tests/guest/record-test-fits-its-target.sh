@@ -25,9 +25,10 @@ echo '}' >>"$T/all"
 
 # shellcheck disable=SC2016
 check_json "$T/all" \
-	"large sectors: requests are whole sectors" '.large, .folder | .request_sizes[].bytes % 4096 |
-		equals(0)' \
-	"and one for each call" '.large | [.request.total.count, .call.total.count] | equals([128, 128])' \
+	"large sectors: requests are whole sectors" '.large, .folder |
+		.request_sizes[].bytes % 4096 | equals(0)' \
+	"and one for each call" '.large | [.request.total.count, .call.total.count] |
+		equals([128, 128])' \
 	"sync: each record is written by itself" '.sync.threads[] | .records as $records |
 		.write.request.total.count >= $records' \
 	"buffered: the flush is a call, and reads come from the disk" '.buffered |
@@ -36,14 +37,15 @@ check_json "$T/all" \
 		[.disk_read_share, .score_1991, any(.warnings[].message; test("memory"))] |
 		equals([0, null, true])' \
 	"9p gives call times, and the reason" '.remote |
-		[.call.total.count, .request.total, any(.warnings[].message; test("9p.*another machine"))] |
-		equals([128, null, true])'
+		[.call.total.count, .request.total,
+		 any(.warnings[].message; test("9p.*another machine"))] | equals([128, null, true])'
 check_equal "and keeps no file" "$(cd /results && echo .dperf-*)" '.dperf-*'
 
 check_status "a size below the sector is refused" 2 dperf-probe sweep --sizes 512 "$T/mnt"
 check_match "with the sector's size" "$ERR" "multiples of 4096 bytes"
 
 load_null_blk
-check_status "a disk that loses data fails" 1 dperf-probe run --no-log --scale 0.01 --overwrite /dev/nullb0
+check_status "a disk that loses data fails" 1 dperf-probe run --no-log --scale 0.01 \
+	--overwrite /dev/nullb0
 check_match "and is named" "$ERR" "nullb0 gave back other data than was written"
 finish

@@ -12,8 +12,8 @@ must fio --filename=/dev/knowncost0 --direct=1 --size=64m --number_ios=400 --sto
 	--name=read --bs=16k --rw=read --ioengine=psync \
 	--name=deep --bs=16k --rw=randwrite --ioengine=io_uring --iodepth=8
 must probe_json "$T/read.json" sweep --sizes 16k --count 400 /dev/knowncost0
-must probe_json "$T/deep.json" sweep --sizes 16k --count 2000 --op write --pattern random --depth 8 \
-	--overwrite /dev/knowncost0
+must probe_json "$T/deep.json" sweep --sizes 16k --count 2000 --op write --pattern random \
+	--depth 8 --overwrite /dev/knowncost0
 
 echo "[$(<"$T/fio.json"), $(<"$T/read.json"), $(<"$T/deep.json")]" >"$T/all"
 note "$(jq -c '[.[0].jobs[1].read.bw_bytes, .[1].points[0].bytes_per_s,

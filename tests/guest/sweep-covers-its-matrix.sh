@@ -4,8 +4,8 @@ source tests/lib/guest.sh
 load_dperf
 load_knowncost size_mb=32 depth=8 write_cache=1
 blktrace_start /dev/knowncost0
-must probe_json "$T/places.json" sweep --sizes 4k --offset 0%,100% --region 1M --pattern seq,random \
-	--count 256 --repeat 1 /dev/knowncost0
+must probe_json "$T/places.json" sweep --sizes 4k --offset 0%,100% --region 1M \
+	--pattern seq,random --count 256 --repeat 1 /dev/knowncost0
 blktrace_stop
 check_equal "only the first and the last MiB are read, and all of both" \
 	"$(awk '$1 == "D" && !seen[$4]++ { n[int($4 / 2048)]++ }

@@ -31,10 +31,12 @@ explains "not loaded" "not loaded.*insmod $KO"
 
 load_dperf
 check_status "with it, check is content" 0 "$TOOL" check "$T/mnt"
-check_match "and has attached the probes" "$OUT" "hooks +ok +block layer, submit routine, interrupts"
+check_match "and has attached the probes" "$OUT" \
+	"hooks +ok +block layer, submit routine, interrupts"
 as=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 explains "not root" "only root.*sudo"
-must "${as[@]}" "$TOOL" run --json --no-log --scale 0.01 --repeat 1 "$T/mnt" >"$T/user.json" 2>/dev/null
+must "${as[@]}" "$TOOL" run --json --no-log --scale 0.01 --repeat 1 "$T/mnt" \
+	>"$T/user.json" 2>/dev/null
 check_json "$T/user.json" "a user gets call times, and is told why no more" \
 	'[.call.total.count, .raw_disk_ns, any(.warnings[].message; test("sudo"))] |
 	 equals([128, null, true])'

@@ -118,7 +118,8 @@ TEST_F(meta, a_window_must_fit_its_setup)
 	EXPECT_EQ(0, out.disk_read_bytes);
 	EXPECT_EQ(-EBADMSG, window_try(&self->setup, (struct window){ .point = 1 }, &out));
 	EXPECT_EQ(-EBADMSG, window_try(&self->setup, (struct window){ .start_ns = 1 }, &out));
-	EXPECT_EQ(-EBADMSG, window_try(&self->setup, (struct window){ .threads = { two, 2 } }, &out));
+	EXPECT_EQ(-EBADMSG,
+		  window_try(&self->setup, (struct window){ .threads = { two, 2 } }, &out));
 }
 
 TEST_F(meta, reports_get_nulls_and_members_by_name)

@@ -65,7 +65,8 @@ TEST_F(output, a_link_that_appears_meanwhile_is_left_alone)
 
 TEST_F(output, links_pipes_folders_and_inputs_are_refused)
 {
-	static const char *const paths[] = { "link", "dangling", "pipe", ".", "alias", "", "no/such" };
+	static const char *const paths[] = { "link", "dangling", "pipe", ".", "alias", "",
+					     "no/such" };
 	const char *const inputs[] = { "file", NULL };
 	struct output other;
 

@@ -105,7 +105,8 @@ static const struct field baseline_fields[] = {
 
 #define OF struct sweep_setup
 static const struct field sweep_fields[] = {
-	LIST(points, point_fields, META_MAX_POINTS), LIST(baselines, baseline_fields, MAX_BASELINES),
+	LIST(points, point_fields, META_MAX_POINTS),
+	LIST(baselines, baseline_fields, MAX_BASELINES),
 	NUMBER(region_bytes), ENUM(soak, soak_names), {}
 };
 #undef OF
@@ -167,7 +168,7 @@ static int decode(const struct field *fields, void *to, const char *text, size_t
 	if (!tokener)
 		return error_nomem();
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-	object = json_tokener_parse_ex(tokener, text, min(len, (size_t)INT_MAX));
+	object = json_tokener_parse_ex(tokener, text, min_t(size_t, len, INT_MAX));
 	if (object && json_tokener_get_parse_end(tokener) != len)
 		err = error_set(-EBADMSG, "something follows the JSON");
 	else

@@ -10,7 +10,8 @@
 
 static int privilege_refuse(const char *state)
 {
-	return error_missing(-EPERM, "dperf.ko is %s, but only root can use it. Run this with sudo%s",
+	return error_missing(-EPERM,
+			     "dperf.ko is %s, but only root can use it. Run this with sudo%s",
 			     state, geteuid() ? "" : ", outside any container");
 }
 
@@ -30,7 +31,7 @@ static int module_bring_in(void)
 
 int module_require(struct module_info *info)
 {
-	struct module_info own;
+	struct module_info own = {};
 	int err = module_file_is_loaded() ? 0 : module_bring_in();
 
 	if (err)
@@ -38,7 +39,8 @@ int module_require(struct module_info *info)
 	info = info ?: &own;
 	err = module_query(info);
 	if (err == -ENOENT)
-		return error_missing(err, "dperf.ko is loaded, but does not answer in this network namespace. Run this outside the container");
+		return error_missing(err,
+				     "dperf.ko is loaded, but does not answer in this network namespace. Run this outside the container");
 	if (err)
 		return err;
 	if (info->abi != DPERF_ABI)

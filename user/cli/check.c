@@ -63,17 +63,19 @@ static void target_check(struct check *check)
 	}
 	if (target->writable)
 		finding_add(check, "target", VERDICT_OK,
-			    "%s is a folder; the tests use files without names in it", target->path);
+			    "%s is a folder; the tests use files without names in it",
+			    target->path);
 	else if (guard_check_unused(target->path, &target->file))
 		finding_add(check, "target", VERDICT_NOTE, "it can only be read; dperf %s",
 			    error_last()->text);
 	else
 		finding_add(check, "target", VERDICT_OK,
-			    "%s is a %s, and is only read unless --overwrite is given", target->path,
-			    target_kind_names[target->kind]);
+			    "%s is a %s, and is only read unless --overwrite is given",
+			    target->path, target_kind_names[target->kind]);
 
 	if (target->alignment)
-		finding_add(check, "direct_io", VERDICT_OK, "in blocks of %u bytes", target->alignment);
+		finding_add(check, "direct_io", VERDICT_OK, "in blocks of %u bytes",
+			    target->alignment);
 	else
 		finding_add(check, "direct_io", VERDICT_NOTE,
 			    "this file system has none; use --io sync or --io buffered");
@@ -82,8 +84,8 @@ static void target_check(struct check *check)
 
 static void disk_check(struct check *check, const struct disk *disk)
 {
-	const char *const facts[] = { disk->model, disk->driver, disk->transfer_mode, disk->scheduler,
-				      disk->write_cache };
+	const char *const facts[] = { disk->model, disk->driver, disk->transfer_mode,
+				      disk->scheduler, disk->write_cache };
 	const char *bounces = disk_bounce_reason(disk);
 	char text[ARRAY_SIZE(facts) * (DISK_TEXT_MAX + 2)] = "", *end = text;
 

@@ -16,14 +16,11 @@ static const struct {
 } commands[] = {
 	{ "run", "[TARGET]", "the five-thread record test (the default)", run_command },
 	{ "sweep", "[TARGET]", "cost per transfer: fixed + per 4 KiB page", sweep_command },
-
 	{ "trace", "-d DISK... [-- COMMAND...]", "capture any workload", trace_command },
 	{ "watch", "[DISK...]", "live view", watch_command },
-
 	{ "report", "FILE", "analyse or convert a capture", report_command },
 	{ "compare", "FILE FILE...", "captures side by side", compare_command },
 	{ "fit", "FILE...", "least squares over a CSV or captures", fit_command },
-
 	{ "check", "[TARGET]", "what can be measured here", check_command },
 };
 
@@ -52,12 +49,12 @@ static int dispatch(int argc, char **argv)
 		return EXIT_OK;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (!strcmp(word, commands[i].name) && commands[i].main)
+		if (!strcmp(word, commands[i].name))
 			return commands[i].main(argc - 1, argv + 1);
-	if (commands[0].main && (*word == '-' || !strcmp(word, ".") || strchr(word, '/')))
-		return commands[0].main(argc, argv);
-	return error_usage("there is no command '%s'; '" PROGRAM " --help' lists them. To test a "
-			   "folder of that name, write ./%s", word, word);
+	if (*word == '-' || !strcmp(word, ".") || strchr(word, '/'))
+		return run_command(argc, argv);
+	return error_usage("there is no command '%s'; '" PROGRAM " --help' lists them. To test a folder of that name, write ./%s",
+			   word, word);
 }
 
 static void signal_discard(int number)

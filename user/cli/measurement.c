@@ -82,7 +82,8 @@ int measurement_fit_io(struct measurement *m, enum io_mode *io, bool chosen)
 	if (*io != IO_DIRECT || m->target.alignment)
 		return 0;
 	if (chosen)
-		return error_set(-EOPNOTSUPP, "%s has no direct I/O. Try --io sync or --io buffered",
+		return error_set(-EOPNOTSUPP,
+				 "%s has no direct I/O. Try --io sync or --io buffered",
 				 m->target.path);
 	*io = IO_BUFFERED;
 	return outcome_warn(&m->outcome, "no_direct_io",
@@ -124,7 +125,8 @@ static int capture_salvage(struct measurement *m, int err)
 	struct error cause = *error_last();
 
 	if (!m->output_path)
-		return error_set(err, "%s. It is a scratch file: set TMPDIR to a folder with more room, or use -o",
+		return error_set(err,
+				 "%s. It is a scratch file: set TMPDIR to a folder with more room, or use -o",
 				 cause.text);
 	if (lseek(m->output.fd, 0, SEEK_END) <= 0 || output_salvage(&m->output))
 		return error_set(err, "%s", cause.text);
@@ -157,7 +159,8 @@ int measurement_finish(struct measurement *m, int err)
 	/* Repeats that were finished when the disk went are worth having. */
 	if (err != -EINTR && disk_has_vanished(&m->setup.environment.disks)) {
 		if (m->output_path && !output_salvage(&m->output))
-			return error_set(err, "the disk vanished during the test (%s). What was measured until then is in %s",
+			return error_set(err,
+					 "the disk vanished during the test (%s). What was measured until then is in %s",
 					 cause.text, m->output.path);
 		return error_set(err, "the disk vanished during the test (%s)", cause.text);
 	}
@@ -179,7 +182,8 @@ int measurement_present(struct measurement *m)
 	if (m->log_path) {
 		m->presentation.log_fd = max(output_open_append(m->log_path, inputs), -1);
 		if (m->presentation.log_fd < 0)
-			text_line(stderr, "warning: %s. Choose another log with --log, or none with --no-log.",
+			text_line(stderr,
+				  "warning: %s. Choose another log with --log, or none with --no-log.",
 				  error_last()->text);
 	}
 	err = present_capture(capture, &m->presentation);

@@ -51,7 +51,7 @@ int flag_parse_real(const struct flag *flag, const char *text)
 
 int flag_parse_ring_size(const struct flag *flag, const char *text)
 {
-	u64 least = max((u64)DPERF_MIN_RING_BYTES, (u64)sysconf(_SC_PAGESIZE));
+	u64 least = max_t(u64, DPERF_MIN_RING_BYTES, sysconf(_SC_PAGESIZE));
 	u64 *bytes = flag->to;
 	int err = number_parse(text, UNIT_SIZE, least, DPERF_MAX_RING_BYTES, bytes);
 
@@ -207,7 +207,7 @@ static int flag_refuse(const struct usage *usage, const struct flag *flag, const
 
 static void getopt_describe(const struct flag *flags, struct option *longs, char *shorts)
 {
-	for (int i = 0; flags[i].name && i < MAX_FLAGS; i++) {
+	for (int i = 0; i < MAX_FLAGS && flags[i].name; i++) {
 		const struct flag *flag = &flags[i];
 
 		*longs = (struct option){ .name = flag->name, .val = FIRST_LONG + i };

@@ -68,9 +68,9 @@ struct flag {
 #define FLAG_NUMBER(name, value, to, unit_, least_, most_, ...)			\
 	FLAG(name, value, flag_parse_number, FLAG_TO(u64, to), __VA_ARGS__,	\
 	     .unit = unit_, .least = least_, .most = most_)
-#define FLAG_COUNT(name, value, to, ...)	FLAG_NUMBER(name, value, to, UNIT_COUNT, __VA_ARGS__)
-#define FLAG_SIZE(name, value, to, ...)		FLAG_NUMBER(name, value, to, UNIT_SIZE, __VA_ARGS__)
-#define FLAG_TIME(name, value, to, ...)		FLAG_NUMBER(name, value, to, UNIT_TIME, __VA_ARGS__)
+#define FLAG_COUNT(name, value, to, ...) FLAG_NUMBER(name, value, to, UNIT_COUNT, __VA_ARGS__)
+#define FLAG_SIZE(name, value, to, ...) FLAG_NUMBER(name, value, to, UNIT_SIZE, __VA_ARGS__)
+#define FLAG_TIME(name, value, to, ...) FLAG_NUMBER(name, value, to, UNIT_TIME, __VA_ARGS__)
 #define FLAG_REAL(name, value, to, least_, most_, ...)				\
 	FLAG(name, value, flag_parse_real, FLAG_TO(double, to), __VA_ARGS__,	\
 	     .least = least_, .most = most_)

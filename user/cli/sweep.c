@@ -21,7 +21,9 @@
 #define PERCENT			(1ULL << 63)
 
 /* From the one that changes fastest to the slowest. */
-enum axis { AXIS_SIZE, AXIS_OFFSET, AXIS_THREADS, AXIS_DEPTH, AXIS_IO, AXIS_PATTERN, AXIS_OP, AXES };
+enum axis {
+	AXIS_SIZE, AXIS_OFFSET, AXIS_THREADS, AXIS_DEPTH, AXIS_IO, AXIS_PATTERN, AXIS_OP, AXES
+};
 
 struct sweep_options {
 	struct number_list axes[AXES];
@@ -73,7 +75,8 @@ static u64 round_down_neatly(u64 bytes, u64 block)
 	return bytes / unit * unit;
 }
 
-static u64 region_choose(const struct sweep_options *options, const struct target *target, u64 block)
+static u64 region_choose(const struct sweep_options *options, const struct target *target,
+			 u64 block)
 {
 	const struct number_list *offsets = &options->axes[AXIS_OFFSET];
 	u64 least = list_largest(&options->axes[AXIS_SIZE]) *
@@ -104,7 +107,8 @@ static int offsets_resolve(struct measurement *m, struct number_list *offsets, u
 		for (unsigned int j = 0; j < i; j++)
 			if (offsets->at[j] == *offset)
 				return error_usage("--offset: two of them are byte %s of %s",
-						   number_text(*offset, UNIT_COUNT), m->target.path);
+						   number_text(*offset, UNIT_COUNT),
+						   m->target.path);
 	}
 	if (m->target.kind != TARGET_FOLDER || !list_largest(offsets))
 		return 0;
@@ -192,7 +196,8 @@ int sweep_command(int argc, char **argv)
 	struct sweep_setup *sweep = &m.setup.sweep;
 	struct effort *effort = &options.effort;
 	const struct flag flags[] = {
-		FLAG_NUMBERS("sizes", "LIST", &axes[AXIS_SIZE], UNIT_SIZE, 1, TARGET_MAX_TRANSFER_BYTES,
+		FLAG_NUMBERS("sizes", "LIST", &axes[AXIS_SIZE], UNIT_SIZE, 1,
+			     TARGET_MAX_TRANSFER_BYTES,
 			     "bytes per transfer; the default doubles from one sector to 128k"),
 		FLAG_CHOICES("op", "LIST", &axes[AXIS_OP], transfer_names, "read (default), write"),
 		FLAG_CHOICES("pattern", "LIST", &axes[AXIS_PATTERN], pattern_names,
@@ -201,7 +206,8 @@ int sweep_command(int argc, char **argv)
 			     "direct (default), buffered, sync", .given = &options.io_given),
 		FLAG_NUMBERS("depth", "LIST", &axes[AXIS_DEPTH], UNIT_COUNT, 1, GENERATOR_MAX_DEPTH,
 			     "transfers in flight per thread (default 1)"),
-		FLAG_NUMBERS("threads", "LIST", &axes[AXIS_THREADS], UNIT_COUNT, 1, META_MAX_THREADS,
+		FLAG_NUMBERS("threads", "LIST", &axes[AXIS_THREADS], UNIT_COUNT, 1,
+			     META_MAX_THREADS,
 			     "threads, each with a slice of the region (default 1)"),
 		FLAG("offset", "LIST", offsets_parse, &axes[AXIS_OFFSET],
 		     "where the region starts, in bytes or as in 0%,100% (default 0)"),
@@ -223,7 +229,8 @@ int sweep_command(int argc, char **argv)
 	int err;
 
 	err = options_parse(&usage, flags, argc, argv, &operands) ?: effort_settle(effort) ?:
-	      measurement_aim(&m, operands.count ? operands.at[0] : ".") ?: sweep_plan(&m, &options);
+	      measurement_aim(&m, operands.count ? operands.at[0] : ".") ?:
+	      sweep_plan(&m, &options);
 	if (!err && !m.target.writable)
 		text_line(stderr, PROGRAM ": %s is only read", m.target.path);
 	return err ?: baseline_measure(sweep) ?: measurement_start(&m) ?:

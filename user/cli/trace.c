@@ -71,7 +71,8 @@ static int trace_aim(struct measurement *m, const struct trace *trace)
 					   error_last()->text);
 		if (err)
 			return err;
-		if (stat(inputs[i], &file) || S_ISBLK(file.st_mode) || mount_find(&mount, inputs[i]))
+		if (stat(inputs[i], &file) || S_ISBLK(file.st_mode) ||
+		    mount_find(&mount, inputs[i]))
 			continue;
 		m->target.file = file;
 		if (trace->disks.count == 1)

@@ -134,7 +134,8 @@ int disk_describe(struct disk *disk, const char *name)
 	disk->rotational = sysfs_number("%s/queue/rotational", folder);
 	disk->bio_based = !sysfs_exists("%s/mq", folder);
 	if (!disk->bio_based)
-		sysfs_choice(disk->scheduler, sizeof(disk->scheduler), "%s/queue/scheduler", folder);
+		sysfs_choice(disk->scheduler, sizeof(disk->scheduler), "%s/queue/scheduler",
+			     folder);
 	sysfs_text(disk->write_cache, sizeof(disk->write_cache), "%s/queue/write_cache", folder);
 	if (!sysfs_text(disk->model, sizeof(disk->model), "%s/device/model", folder))
 		sysfs_text(disk->model, sizeof(disk->model), "%s/dm/name", folder);
@@ -159,7 +160,8 @@ int disk_open(const struct disk *disk)
 		return error_errno("cannot open %s", path);
 	if (fstat(fd, &node) || !S_ISBLK(node.st_mode) || node.st_rdev != device_of(name)) {
 		close(fd);
-		return error_set(-ENODEV, "%s is not the disk that the kernel calls %s", path, name);
+		return error_set(-ENODEV, "%s is not the disk that the kernel calls %s", path,
+				 name);
 	}
 	return fd;
 }

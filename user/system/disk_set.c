@@ -24,7 +24,8 @@ static int name_add(struct disk_set *set, const char *name, enum disk_scope scop
 		if (!strcmp(set->at[index].name, name))
 			return index;
 	if (index == DPERF_MAX_DISKS)
-		return error_set(-E2BIG, "at most %d disks can be traced at once, counting the members of stacks",
+		return error_set(-E2BIG,
+				 "at most %d disks can be traced at once, counting the members of stacks",
 				 DPERF_MAX_DISKS);
 	set->at[set->count++] = disk;
 

@@ -46,7 +46,8 @@ static void idle_states_read(char *text, size_t size)
 static void hypervisor_read(char *text, size_t size)
 {
 	static const char *const known[][2] = {
-		{ "KVMKVMKVM", "kvm" }, { "TCGTCGTCGTCG", "qemu-tcg" }, { "VMwareVMware", "vmware" },
+		{ "KVMKVMKVM", "kvm" }, { "TCGTCGTCGTCG", "qemu-tcg" },
+		{ "VMwareVMware", "vmware" },
 		{ "Microsoft Hv", "hyper-v" }, { "XenVMMXenVMM", "xen" },
 		{ "VBoxVBoxVBox", "virtualbox" },
 	};

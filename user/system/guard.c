@@ -113,7 +113,8 @@ static int usage_check(const char *what, const struct stat *file, const char *ow
 	if (!S_ISBLK(file->st_mode))
 		return file_check(what, file, own_loop);
 	if (!disk_name_of(name, file->st_rdev) || disk_describe(&disk, name))
-		return error_set(-EBUSY, "sysfs does not list %s, so nothing says that it is unused",
+		return error_set(-EBUSY,
+				 "sysfs does not list %s, so nothing says that it is unused",
 				 what);
 	err = relatives_check(what, &disk, own_loop);
 	/* To write to a loop device is to write to what lies behind it. */
@@ -133,10 +134,11 @@ int guard_check_unused(const char *path, const struct stat *file)
 static bool ends_are_readable(int fd)
 {
 	off_t size = lseek(fd, 0, SEEK_END);
-	ssize_t len = min(size, (off_t)PROBE_BYTES);
+	ssize_t len = min_t(off_t, size, PROBE_BYTES);
 	char block[PROBE_BYTES];
 
-	return size >= 0 && pread(fd, block, len, 0) == len && pread(fd, block, len, size - len) == len;
+	return size >= 0 && pread(fd, block, len, 0) == len &&
+	       pread(fd, block, len, size - len) == len;
 }
 
 static int signature_check(int fd)
@@ -174,7 +176,8 @@ static int opened_check(const char *path, int fd, const struct stat *expected, b
 		return error_set(-EBUSY, "will not overwrite %s: it has just been replaced", path);
 	err = force ? 0 : signature_check(fd);
 	if (err)
-		return error_set(err, "will not overwrite %s: %s. Add --force if that may be destroyed",
+		return error_set(err,
+				 "will not overwrite %s: %s. Add --force if that may be destroyed",
 				 path, error_last()->text);
 	return 0;
 }
@@ -191,7 +194,8 @@ int guard_open(const char *path, bool force)
 		return err;
 	fd = open(path, O_RDWR | O_CLOEXEC | (S_ISBLK(file.st_mode) ? O_EXCL : 0));
 	if (fd < 0 && errno == EBUSY)
-		return error_set(-EBUSY, "will not overwrite %s: the kernel or another program is using it",
+		return error_set(-EBUSY,
+				 "will not overwrite %s: the kernel or another program is using it",
 				 path);
 	if (fd < 0)
 		return error_errno("cannot open %s for writing", path);

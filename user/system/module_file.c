@@ -50,7 +50,8 @@ static bool signature_is_required(void)
 {
 	char text[32];
 
-	if (sysfs_choice(text, sizeof(text), "/sys/kernel/security/lockdown") && strcmp(text, "none"))
+	if (sysfs_choice(text, sizeof(text), "/sys/kernel/security/lockdown") &&
+	    strcmp(text, "none"))
 		return true;
 	sysfs_text(text, sizeof(text), "/sys/module/module/parameters/sig_enforce");
 	return *text == 'Y';
@@ -108,7 +109,7 @@ int module_file_load(void)
 
 static int built_diagnose(int fd, const char *path, const char *release)
 {
-	size_t bytes = max(lseek(fd, 0, SEEK_END), (off_t)0);
+	size_t bytes = max_t(off_t, lseek(fd, 0, SEEK_END), 0);
 	__autofree char *image = calloc(bytes + 1, 1);
 	char *built_for;
 
@@ -126,7 +127,8 @@ static int built_diagnose(int fd, const char *path, const char *release)
 		return error_missing(-ENOEXEC,
 				     "dperf.ko was built for Linux %s, but this is %s. Install this kernel's headers and run 'make module' again",
 				     built_for, release);
-	if (signature_is_required() && !memmem(image, bytes, SIGNATURE_MARK, strlen(SIGNATURE_MARK)))
+	if (signature_is_required() &&
+	    !memmem(image, bytes, SIGNATURE_MARK, strlen(SIGNATURE_MARK)))
 		return signature_refuse("is not signed");
 	return error_missing(-ENOENT, "dperf.ko is built but not loaded. Run 'sudo insmod %s'%s",
 			     path, process_is_privileged() ? "" : ", then this tool as root");

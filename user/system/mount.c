@@ -68,7 +68,8 @@ static struct libmnt_fs *source_find(struct libmnt_table *table, const struct st
 	struct libmnt_iter *iter = mnt_new_iter(MNT_ITER_FORWARD);
 	struct libmnt_fs *fs = NULL;
 
-	if (!table || !iter || mnt_table_find_next_fs(table, iter, source_matches, (void *)file, &fs))
+	if (!table || !iter ||
+	    mnt_table_find_next_fs(table, iter, source_matches, (void *)file, &fs))
 		fs = NULL;
 	mnt_free_iter(iter);
 	return fs;

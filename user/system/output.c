@@ -4,11 +4,13 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "system/error.h"
 #include "system/output.h"
 
-#define MAX_ATTEMPTS 100
+#define MAX_ATTEMPTS	100
+#define SCRATCH_ROOM	(256U << 20)
 
 static bool path_is(const char *path, const struct stat *file)
 {
@@ -133,9 +135,18 @@ int output_open(struct output *output, const char *path, mode_t mode, const char
 	return err;
 }
 
+static bool folder_suits(const char *path, dev_t avoid)
+{
+	struct statvfs system;
+	struct stat folder;
+
+	return !stat(path, &folder) && folder.st_dev != avoid && !statvfs(path, &system) &&
+	       (u64)system.f_bavail * system.f_frsize >= SCRATCH_ROOM;
+}
+
 int output_open_scratch(struct output *output, dev_t avoid)
 {
-	static const char *const folders[] = { "/tmp", "/var/tmp", "/dev/shm", "." };
+	static const char *const folders[] = { "/tmp", "/var/tmp", "/dev/shm" };
 	const char *chosen = getenv("TMPDIR");
 	int err = 0;
 
@@ -146,9 +157,7 @@ int output_open_scratch(struct output *output, dev_t avoid)
 	}
 	for (int picky = 1; picky >= 0; picky--) {
 		for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
-			struct stat folder;
-
-			if (picky && (stat(folders[i], &folder) || folder.st_dev == avoid))
+			if (picky && !folder_suits(folders[i], avoid))
 				continue;
 			err = unnamed_file_open(folders[i], 0);
 			if (err >= 0) {

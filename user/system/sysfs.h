@@ -18,7 +18,7 @@
 extern const char *sysfs_root;
 
 bool __printf(1, 2) sysfs_exists(const char *fmt, ...);
-FILE * __printf(1, 2) sysfs_open(const char *fmt, ...);
+__printf(1, 2) FILE *sysfs_open(const char *fmt, ...);
 /* The first line, without blanks at either end. */
 bool __printf(3, 4) sysfs_text(char *text, size_t size, const char *fmt, ...);
 u64 __printf(1, 2) sysfs_number(const char *fmt, ...);

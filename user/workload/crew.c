@@ -114,7 +114,8 @@ static int member_start(struct crew *crew)
 	err = pthread_create(&member->thread, &attributes, member_main, member);
 	pthread_attr_destroy(&attributes);
 	if (err)
-		return error_set(-err, "cannot start thread %u: %s", crew->count + 1, strerror(err));
+		return error_set(-err, "cannot start thread %u: %s", crew->count + 1,
+				 strerror(err));
 	crew->count++;
 	return crew_wait(crew, false);
 }

@@ -16,7 +16,8 @@ static inline struct cursor cursor_make(u64 slots, bool shuffled, u64 seed)
 	unsigned int bits = 64 - __builtin_clzll((slots - 1) | 1);
 
 	return (struct cursor){ .slots = slots, .left = slots, .state = seed,
-				.mask = ~0ULL >> (64 - bits), .shift = shuffled ? bits / 2 + 1 : 0 };
+				.mask = ~0ULL >> (64 - bits),
+				.shift = shuffled ? bits / 2 + 1 : 0 };
 }
 
 /*

@@ -22,7 +22,8 @@ static int ring_open(struct io_uring *ring, u32 depth)
 	int err = io_uring_queue_init(depth, ring, 0);
 
 	if (err == -ENOSYS || err == -EPERM || err == -EACCES)
-		return error_missing(err, "a depth above 1 needs io_uring, which is not available here (%s). See the sysctl kernel.io_uring_disabled and a container's seccomp profile, or use --threads",
+		return error_missing(err,
+				     "a depth above 1 needs io_uring, which is not available here (%s). See the sysctl kernel.io_uring_disabled and a container's seccomp profile, or use --threads",
 				     strerror(-err));
 	return err ? error_set(err, "cannot set up io_uring for depth %u: %s", depth,
 			       strerror(-err)) : 0;
@@ -105,7 +106,8 @@ static inline u64 offset_next(struct generator *generator)
 static inline ssize_t transfer(enum op op, int fd, void *buffer, size_t bytes, u64 offset)
 {
 	if (sizeof(long) == sizeof(offset))
-		return syscall(op == OP_READ ? SYS_pread64 : SYS_pwrite64, fd, buffer, bytes, offset);
+		return syscall(op == OP_READ ? SYS_pread64 : SYS_pwrite64, fd, buffer, bytes,
+			       offset);
 	return op == OP_READ ? pread(fd, buffer, bytes, offset) : pwrite(fd, buffer, bytes, offset);
 }
 
@@ -145,10 +147,11 @@ static void flight_start(struct generator *generator, u32 slot, u64 now)
 	generator->queue->flights[slot] = (struct flight){ offset, now };
 	if (point->op == OP_READ)
 		io_uring_prep_read(sqe, generator->fd,
-				   generator->read_buffer + (size_t)slot * point->bytes, point->bytes,
-				   offset);
+				   generator->read_buffer + (size_t)slot * point->bytes,
+				   point->bytes, offset);
 	else
-		io_uring_prep_write(sqe, generator->fd, generator->write_buffer, point->bytes, offset);
+		io_uring_prep_write(sqe, generator->fd, generator->write_buffer, point->bytes,
+				    offset);
 	if (point->op == OP_WRITE && point->io == IO_SYNC)
 		sqe->rw_flags = RWF_SYNC;
 	io_uring_sqe_set_data64(sqe, slot);

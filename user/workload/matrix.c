@@ -56,13 +56,15 @@ static int point_check(const struct sweep_point *point, u64 region, const struct
 		return error_usage("direct I/O on %s needs sizes and offsets that are multiples of %u bytes",
 				   target->path, target->alignment);
 	if (target->kind != TARGET_FOLDER && point->offset_bytes + region > target->bytes)
-		return error_usage("%s has %" PRIu64 " bytes, too few for a region of %s at offset %s",
-				   target->path, target->bytes, number_text(region, UNIT_SIZE),
+		return error_usage("%s has %s bytes, too few for a region of %s at offset %s",
+				   target->path, number_text(target->bytes, UNIT_COUNT),
+				   number_text(region, UNIT_SIZE),
 				   number_text(point->offset_bytes, UNIT_SIZE));
 	if ((u64)point->bytes * point->threads > region)
 		return error_usage("a region of %s is too small for %u transfer%s of %s at once",
 				   number_text(region, UNIT_SIZE), point->threads,
-				   point->threads > 1 ? "s" : "", number_text(point->bytes, UNIT_SIZE));
+				   point->threads > 1 ? "s" : "",
+				   number_text(point->bytes, UNIT_SIZE));
 	return 0;
 }
 
@@ -195,7 +197,7 @@ static void stint_show_progress(void *context, u64 transfers)
 	const struct matrix *matrix = context;
 	const struct sweep_point *point = &matrix->sweep->points.at[matrix->point];
 	double part = matrix->effort->count ? (double)transfers / stint_count(matrix) :
-		      (double)(clock_now() - matrix->stint_start) / max(stint_ns(matrix), (u64)1);
+		      (double)(clock_now() - matrix->stint_start) / max_t(u64, stint_ns(matrix), 1);
 	double lap = (matrix->point + min(part, 1.0)) / matrix->sweep->points.count;
 	double warm_up = 1.0 / WARM_UP_SHARE;
 

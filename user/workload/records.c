@@ -116,7 +116,7 @@ static u64 lanes_place(struct test *test, u64 alignment)
 
 static int test_plan(struct test *test, const struct run_setup *run, const struct target *target)
 {
-	u64 least = max((u64)sysconf(_SC_PAGESIZE), (u64)target->alignment);
+	u64 least = max_t(u64, sysconf(_SC_PAGESIZE), target->alignment);
 	u64 alignment = target->kind == TARGET_FOLDER ? least : REGION_ALIGNMENT;
 	u64 needed, memory = 0;
 
@@ -132,8 +132,9 @@ static int test_plan(struct test *test, const struct run_setup *run, const struc
 		test->transfers_per_repeat += lane->spec.count * (run->read_only ? 1 : 2);
 	}
 	if (memory > MAX_IMAGE_BYTES)
-		return error_usage("these records need %" PRIu64 " bytes of memory, and the limit is %s",
-				   memory, number_text(MAX_IMAGE_BYTES, UNIT_SIZE));
+		return error_usage("these records need %s of memory, and the limit is %s",
+				   number_text(round_up_to(memory, MIB), UNIT_SIZE),
+				   number_text(MAX_IMAGE_BYTES, UNIT_SIZE));
 	if (needed > target->bytes && (target->bytes || target->kind != TARGET_FOLDER))
 		return error_set(-ENOSPC, "%s has no room for the test: it needs %" PRIu64
 				 " bytes and has %" PRIu64 ". Try a smaller --scale",
@@ -171,10 +172,11 @@ static int lane_transfer(struct worker *worker, const struct test *test, const s
 		if (op == OP_READ && !test->run->read_only &&
 		    memcmp(lane->buffer + (record - first), image + (record - first),
 			   lane->spec.bytes))
-			return error_set(-EILSEQ, "%s gave back other data than was written: record %"
-					 PRIu64 " of thread %u, at byte %" PRIu64 ". Suspect the disk, its driver or the memory",
-					 test->target->path, i + 1, worker->index + 1,
-					 lane->start + record);
+			return error_set(-EILSEQ,
+					 "%s gave back other data than was written: record %s of thread %u, at byte %s. Suspect the disk, its driver or the memory",
+					 test->target->path, number_text(i + 1, UNIT_COUNT),
+					 worker->index + 1,
+					 number_text(lane->start + record, UNIT_COUNT));
 	}
 	return 0;
 }
@@ -206,7 +208,8 @@ static int lane_work(struct worker *worker, void *context)
 
 static int lane_open(const struct test *test, struct lane *lane)
 {
-	static const int flags[] = { [IO_DIRECT] = O_DIRECT, [IO_SYNC] = O_SYNC, [IO_BUFFERED] = 0 };
+	static const int flags[] = { [IO_DIRECT] = O_DIRECT, [IO_SYNC] = O_SYNC,
+				     [IO_BUFFERED] = 0 };
 	const struct target *target = test->target;
 
 	close_fd(&lane->fd);

@@ -98,7 +98,8 @@ static int soaker_start(struct soakers *soakers, int cpu)
 	CPU_ZERO(&only);
 	CPU_SET(cpu, &only);
 	*soaker = (struct soaker){ .all = soakers };
-	err = pthread_create(&soaker->thread, NULL, soakers->memory ? memory_soak : cpu_soak, soaker);
+	err = pthread_create(&soaker->thread, NULL, soakers->memory ? memory_soak : cpu_soak,
+			     soaker);
 	if (!err) {
 		soakers->count++;
 		err = pthread_setschedparam(soaker->thread, SCHED_IDLE, &(struct sched_param){}) ?:
@@ -115,7 +116,7 @@ int soakers_start(struct soakers **out, enum soak kind)
 
 	if (sched_getaffinity(0, sizeof(cpus), &cpus))
 		return error_errno("cannot list the CPUs for --soak");
-	soakers = aligned_alloc(__alignof__(*soakers),
+	soakers = aligned_alloc(_Alignof(struct soakers),
 				sizeof(*soakers) + CPU_COUNT(&cpus) * sizeof(*soakers->at));
 	if (!soakers)
 		return error_nomem();
@@ -165,7 +166,8 @@ int soakers_calibrate(struct soakers *soakers)
 					   (double)(to.work - from.work) / (to.time - from.time));
 	}
 	if (!soakers->work_per_ns)
-		return error_set(-EBUSY, "--soak needs idle CPUs, and other programs leave it none");
+		return error_set(-EBUSY,
+				 "--soak needs idle CPUs, and other programs leave it none");
 	return 0;
 }
 

@@ -196,7 +196,8 @@ int transfer_failed(const struct target *target, enum op op, u64 offset, u32 byt
 	if (op == OP_FLUSH)
 		return error_set(done, "cannot flush %s%s: %s", within, target->path,
 				 strerror(-done));
-	return error_set(done < 0 ? done : -EIO, "cannot %s %u bytes at byte %" PRIu64 " of %s%s: %s",
+	return error_set(done < 0 ? done : -EIO,
+			 "cannot %s %u bytes at byte %" PRIu64 " of %s%s: %s",
 			 op_names[op], bytes, offset, within, target->path,
 			 done < 0 ? strerror(-done) : "it ends early");
 }

@@ -31,7 +31,7 @@ static inline struct cpu_usage thread_usage(void)
 {
 	struct rusage usage;
 
-	/* RUSAGE_THREAD lags by up to a tick, unless reading this clock has brought it up to date. */
+	/* RUSAGE_THREAD lags by up to a tick, unless this clock has just been read. */
 	thread_cpu_now();
 	getrusage(RUSAGE_THREAD, &usage);
 	return cpu_usage_of(&usage);

@@ -109,7 +109,8 @@ void tree_disk(const char *folder, const char *number, bool has_requests)
 		tree_file("0", "sys/devices/%s/mq/0/cpu_list", folder);
 }
 
-void tree_partition(const char *disk_folder, const char *name, const char *number, const char *index)
+void tree_partition(const char *disk_folder, const char *name, const char *number,
+		    const char *index)
 {
 	char folder[256];
 

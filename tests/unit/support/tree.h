@@ -18,6 +18,7 @@ unsigned int tree_count(const char *folder);
 
 /* A block device in @folder, below sys/devices. @number is "8:0", or NULL for a hidden one. */
 void tree_disk(const char *folder, const char *number, bool has_requests);
-void tree_partition(const char *disk_folder, const char *name, const char *number, const char *index);
+void tree_partition(const char *disk_folder, const char *name, const char *number,
+		    const char *index);
 
 #endif /* DPERF_TESTS_TREE_H */
