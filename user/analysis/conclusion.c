@@ -38,7 +38,7 @@ static void say_drivers_cause(FILE *out, const struct breakdown *all)
 	for (enum stage stage = STAGE_SUBMIT; stage_is_drivers(stage); stage++)
 		if (stages[stage].sum_ns > stages[most].sum_ns)
 			most = stage;
-	fprintf(out, ", most of all in %s", places[most]);
+	fprintf(out, ", most in %s", places[most]);
 }
 
 static void say_split(FILE *out, const struct result *result, double driver, double disk)
@@ -64,7 +64,7 @@ static void say_split(FILE *out, const struct result *result, double driver, dou
 	if (driver > RATIO_EQUAL * disk)
 		say_drivers_cause(out, &result->all);
 	else if (disk > RATIO_EQUAL * driver && result->mean_depth > DEPTH_QUEUED)
-		fprintf(out, ", queueing inside it at depth %.1f included", result->mean_depth);
+		fprintf(out, ", with %.1f requests in it at once", result->mean_depth);
 }
 
 static void say_requests(FILE *out, const struct result *result)
@@ -85,8 +85,7 @@ static void say_requests(FILE *out, const struct result *result)
 	}
 	say_split(out, result, driver, disk);
 	if (waiting > driver + disk)
-		fprintf(out, "; the wait for its turn is longer still (%s)",
-			units_time(waiting).text);
+		fputs("; queueing takes longer still", out);
 	fputc('.', out);
 }
 
@@ -117,9 +116,10 @@ static void say_sweep(FILE *out, const struct result *result)
 		say_breakdown(out, result);
 		return;
 	}
-	fprintf(out, "%s: %s µs per transfer + %s µs per page",
+	fprintf(out, "%s: %s µs per transfer %c %s µs per page",
 		fit->cost == COST_DRIVER ? "driver overhead" : "CPU cost, all layers together",
-		units_micros(fit->fixed_ns).text, units_micros(fit->per_page_ns).text);
+		units_micros(fit->fixed_ns).text, fit->per_page_ns < 0 ? '-' : '+',
+		units_micros(fabs(fit->per_page_ns)).text);
 	if (result->sweep.nr_series > 1)
 		fprintf(out, " (%s)", series_name(&fit->series).text);
 }

@@ -6,6 +6,7 @@
 #define BAR_COLUMNS	10
 #define HEADING_DISKS	4
 #define BRIEF_VICTIMS	3
+#define NEGLIGIBLE_SHARE 0.005
 
 /* A line that is put together from parts, some of which may be missing. */
 struct phrase {
@@ -125,6 +126,16 @@ static const char *owner_of(enum stage stage)
 	return stage == STAGE_DEVICE ? "disk" : stage == STAGE_PROBE ? "dperf" : "";
 }
 
+/* The driver's and the disk's stages are what the report is for, however small they are. */
+static bool is_negligible(const struct breakdown *breakdown, enum stage stage)
+{
+	double share = fmax(breakdown->call.shares[stage], breakdown->request.shares[stage]);
+
+	if (stage == STAGE_DEVICE)
+		return isnan(share);
+	return !(share > (stage_is_drivers(stage) ? 0 : NEGLIGIBLE_SHARE));
+}
+
 int section_stages(FILE *out, const char *title, const struct breakdown *breakdown,
 		   bool verbose)
 {
@@ -138,8 +149,7 @@ int section_stages(FILE *out, const char *title, const struct breakdown *breakdo
 		const struct summary *of_call = &call->stages[stage];
 		const struct summary *of_request = &request->stages[stage];
 
-		if (verbose ? !of_call->count && !of_request->count :
-			      !of_call->sum_ns && !of_request->sum_ns)
+		if (verbose ? !of_call->count && !of_request->count : is_negligible(breakdown, stage))
 			continue;
 		table_row(table);
 		table_cell(table, "  %s", stage_names[stage]);
@@ -163,7 +173,6 @@ void section_driver(FILE *out, const struct result *result)
 {
 	const struct driver_cost *driver = &result->all.driver;
 	const u64 *protocols = result->all.counts.protocols;
-	struct phrase line = {};
 
 	if (isnan(driver->cpu_ns)) {
 		text_paragraph(out, FACT_INDENT, FACT "n/a: %s", "Driver CPU",
@@ -175,11 +184,10 @@ void section_driver(FILE *out, const struct result *result)
 		       units_time(driver->cpu_ns).text,
 		       units_time(driver->after_completion_ns).text,
 		       units_number(driver->interrupts).text);
-	if (protocols[DPERF_PROTOCOL_PIO]) {
-		append(&line, "", units_count(protocols[DPERF_PROTOCOL_PIO]).text, " requests");
-		text_paragraph(out, FACT_INDENT, FACT "%s; the CPU copies for %s per request", "PIO",
-			       line.text, units_time(driver->copy_ns).text);
-	}
+	if (protocols[DPERF_PROTOCOL_PIO])
+		text_paragraph(out, FACT_INDENT, FACT "%s requests; the CPU copies for %s per request",
+			       "PIO", units_count(protocols[DPERF_PROTOCOL_PIO]).text,
+			       units_time(driver->copy_ns).text);
 }
 
 void section_elapsed(FILE *out, const struct result *result)

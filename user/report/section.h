@@ -12,7 +12,7 @@
 
 /* The label, the disks and the machine. @workload says what ran. */
 void section_heading(FILE *out, const struct result *result, const char *workload);
-/* Calls and requests side by side. Stages that took no time show only if @verbose. */
+/* Calls and requests side by side. Stages that took next to no time show only if @verbose. */
 int section_stages(FILE *out, const char *title, const struct breakdown *breakdown,
 		   bool verbose);
 void section_driver(FILE *out, const struct result *result);

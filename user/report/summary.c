@@ -4,8 +4,9 @@
 #include "report/summary.h"
 #include "system/text.h"
 
-/* With more threads than this, each gets a row instead of a column. */
-#define THREADS_ACROSS 6
+/* With more threads than this, or a narrower terminal, each gets a row instead of a column. */
+#define THREADS_ACROSS 5
+#define COLUMNS_ACROSS 80
 
 static struct quantity millis(double ns)
 {
@@ -14,14 +15,12 @@ static struct quantity millis(double ns)
 
 static int print_threads_across(FILE *out, const struct result *result)
 {
-	struct table *table = table_new("lrrrrrr");
+	struct table *table = table_new("lrrrrr");
 
-	table_add(table, "Record size");
+	table_add(table, "Records");
 	array_for_each(thread, &result->run.threads)
-		table_cell(table, "%6s B", units_count(thread->records.bytes).text);
-	table_add(table, "  records");
-	array_for_each(thread, &result->run.threads)
-		table_more(table, units_count(thread->records.count).text);
+		table_cell(table, "%s×%s B", units_count(thread->records.count).text,
+			   units_count(thread->records.bytes).text);
 	for (int i = result->setup->run.read_only; i < DIRECTION_COUNT; i++) {
 		table_row(table);
 		table_cell(table, "  %s, ms", direction_names[i]);
@@ -78,10 +77,11 @@ static void print_lines(FILE *out, const struct result *result)
 	if (!result->fits.count && !isnan(result->all.driver.cpu_ns))
 		text_line(out, FACT "n/a: the requests were all of one size", "Esser's line");
 	array_for_each(fit, &result->fits)
-		text_paragraph(out, FACT_INDENT, FACT "%-5s %s µs + %s µs per page%s",
+		text_paragraph(out, FACT_INDENT, FACT "%-5s %s µs %c %s µs per page%s",
 			       fit == result->fits.at ? "Esser's line" : "", op_names[fit->series.op],
 			       section_interval(fit->fixed_ns, fit->fixed_ci95_ns).text,
-			       section_interval(fit->per_page_ns, fit->per_page_ci95_ns).text,
+			       fit->per_page_ns < 0 ? '-' : '+',
+			       section_interval(fabs(fit->per_page_ns), fit->per_page_ci95_ns).text,
 			       fit->linearity == LINEARITY_BENT ? " (not a line)" : "");
 }
 
@@ -128,7 +128,8 @@ static int print_stages(FILE *out, const struct result *result, bool verbose)
 
 int summary_print_run(FILE *out, const struct result *result, bool verbose)
 {
-	bool across = !verbose && result->run.threads.count <= THREADS_ACROSS;
+	bool across = !verbose && result->run.threads.count <= THREADS_ACROSS &&
+		      (text_terminal()->columns ?: COLUMNS_ACROSS) >= COLUMNS_ACROSS;
 	int err;
 
 	print_run_heading(out, result);

@@ -23,7 +23,8 @@ static int print_speeds(FILE *out, const struct result *result, size_t series)
 {
 	struct table *table = table_new("rrrrRRrrrR");
 
-	table_add(table, "Size", "MB/s", "IOPS", "mean µs", "p50", "p99", "submit", "device", "irq",
+	text_line(out, "Speed, and times in µs");
+	table_add(table, "size", "MB/s", "IOPS", "mean", "p50", "p99", "submit", "device", "irq",
 		  "irqs");
 	for_each_point(point, result, series) {
 		const struct summary *call = &point->breakdown.call.total;
@@ -45,7 +46,8 @@ static int print_cpu(FILE *out, const struct result *result, size_t series)
 {
 	struct table *table = table_new("rrrrrRr");
 
-	table_add(table, "CPU µs", "driver", "accounted", "measured", "soaked", "CPU use",
+	text_line(out, "CPU per transfer in µs");
+	table_add(table, "size", "driver", "accounted", "measured", "soaked", "CPU use",
 		  "clocks/byte");
 	for_each_point(point, result, series)
 		table_add(table, units_bytes(point->point.bytes).text, micros(point->driver_ns).text,
@@ -114,7 +116,7 @@ static int print_series(FILE *out, const struct result *result, const struct poi
 
 	fputc('\n', out);
 	if (result->sweep.nr_series > 1)
-		text_line(out, "%s:", series_name(&first->point).text);
+		text_line(out, "== %s", series_name(&first->point).text);
 	err = print_speeds(out, result, first->series);
 	fputc('\n', out);
 	err = err ?: print_cpu(out, result, first->series);
