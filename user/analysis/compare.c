@@ -208,9 +208,9 @@ static void say_range(FILE *out, const struct comparison *comparison, const char
 	else if (extreme.verdict == VERDICT_UNCLEAR)
 		fprintf(out, "There is no clear difference in %s, even between the extremes.", what);
 	else
-		fprintf(out, "The lowest %s is that of %s; the highest, that of %s, is %s times as much.",
-			what, comparison->sides[least].name, comparison->sides[most].name,
-			units_ratio(extreme.ratio).text);
+		fprintf(out, "The least %s is %s's; the most, %s times as much, is %s's.",
+			what, comparison->sides[least].name, units_ratio(extreme.ratio).text,
+			comparison->sides[most].name);
 }
 
 static int conclude(struct comparison *comparison)

@@ -102,12 +102,12 @@ struct quantity units_date(s64 seconds)
 	return result;
 }
 
-/* Near 1, a third figure is not enough to show a small change. */
+/* Just above 1, three figures are not enough to show a small change. */
 struct quantity units_ratio(double ratio)
 {
 	struct quantity result;
 
-	if (!(ratio > 0.8 && ratio < 1.25))
+	if (!(ratio > 0.1 && ratio < 1.25))
 		return units_number(ratio);
 	snprintf(result.text, sizeof(result.text), "%.3f", ratio);
 	return result;

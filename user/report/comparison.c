@@ -217,7 +217,8 @@ static int print_payers(FILE *out, const struct comparison *comparison)
 	bool transfers = comparison->command != COMMAND_TRACE;
 	struct table *table = table_new("lrrlrr");
 
-	table_add(table, "Who paid", "CPU used", "caller's bill", "bystander", "lost", "of its time");
+	table_add(table, "Who paid", transfers ? "CPU per transfer" : "CPU per request",
+		  "caller's bill", "bystander", "lost", "of its time");
 	for_each_side(i, comparison) {
 		const struct side *side = &comparison->sides[i];
 
@@ -278,7 +279,7 @@ static void print_heading(FILE *out, const struct comparison *comparison)
 			 units_bytes(points->bytes).text);
 	else if (comparison->points.count)
 		snprintf(work, sizeof(work), " (the mean of %zu points)", comparison->points.count);
-	text_paragraph(out, 2, "%zu %ss%s, against %s; CPU is %s", comparison->count,
+	text_paragraph(out, 2, "%zu %ss%s against %s; CPU: %s", comparison->count,
 		       command_names[comparison->command], work, comparison->sides[0].name,
 		       comparison->command == COMMAND_TRACE ? "the driver's" :
 		       cpu_source_names[comparison->cpu_source]);
