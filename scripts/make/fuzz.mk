@@ -8,7 +8,7 @@ FUZZ_FLAGS := -std=gnu11 -pthread -w -g -O1 -fsanitize=address,undefined -fno-sa
 FUZZED := $(patsubst %.c,$(BUILD)/fuzz/%.o,$(filter-out user/cli/%,$(USER_SOURCES)))
 
 fuzz_seeds_csv := $(wildcard tests/fixtures/*.csv)
-fuzz_seeds_capture := $(wildcard tests/fixtures/*.dperf)
+fuzz_seeds_capture := $(BUILD)/fuzz/seeds/*.dperf
 
 .PHONY: fuzz fuzz-tools
 fuzz: fuzz-tools ## fuzz the readers of captures and CSV, for FUZZ_SECONDS (600) each
@@ -16,6 +16,14 @@ fuzz: fuzz-tools ## fuzz the readers of captures and CSV, for FUZZ_SECONDS (600)
 
 fuzz-tools:
 	$(Q)scripts/setup build fuzz
+
+# Small captures of every kind, made afresh so that they hold today's events.
+$(BUILD)/fuzz/seeds/.made: tests/fuzz/seeds.sh $(wildcard kmod/uapi/*.h)
+	$(Q)mkdir -p $(@D) && scripts/setup test
+	$(Q)scripts/lab --insmod --disk ide,nvme --append libata.force=pio4 --results $(@D) -- bash -eu $<
+	$(Q)touch $@
+
+fuzz-run-capture: $(BUILD)/fuzz/seeds/.made
 
 fuzz-run-%: $(BUILD)/fuzz/%-fuzzer
 	$(Q)mkdir -p $(BUILD)/fuzz/$*.corpus && cp $(fuzz_seeds_$*) $(BUILD)/fuzz/$*.corpus

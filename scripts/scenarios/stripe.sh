@@ -14,7 +14,7 @@ measure()
 	mount -o noinit_itable /dev/md0 /tmp/stripe
 	# Direct I/O, so that a file much smaller than memory still comes from the disks.
 	dperf-probe trace -d /tmp/stripe --label "$1" -o "/results/bonnie-$1.dperf" -- \
-		bonnie++ -q -u root -d /tmp/stripe -D -f -s 8:65536 -r 0 -n 0 -z 1 \
+		bonnie++ -q -u root -d /tmp/stripe -D -f -s 32:65536 -r 0 -n 0 -z 1 \
 		>"/results/bonnie-$1.txt"
 	umount /tmp/stripe
 	mdadm --quiet --stop /dev/md0

@@ -189,18 +189,26 @@ static void say_pair(FILE *out, const struct comparison *comparison, const char 
 	fputc('.', out);
 }
 
+static void find_extremes(const struct comparison *comparison, const struct figure *figures,
+			  size_t *least, size_t *most)
+{
+	*least = 0;
+	*most = 0;
+	for (size_t i = 1; i < comparison->count; i++) {
+		if (figures[i].estimate.value < figures[*least].estimate.value)
+			*least = i;
+		if (figures[i].estimate.value > figures[*most].estimate.value)
+			*most = i;
+	}
+}
+
 static void say_range(FILE *out, const struct comparison *comparison, const char *what)
 {
 	const struct figure *figures = comparison->leading->figures;
-	size_t least = 0, most = 0;
 	struct figure extreme;
+	size_t least, most;
 
-	for (size_t i = 1; i < comparison->count; i++) {
-		if (figures[i].estimate.value < figures[least].estimate.value)
-			least = i;
-		if (figures[i].estimate.value > figures[most].estimate.value)
-			most = i;
-	}
+	find_extremes(comparison, figures, &least, &most);
 	extreme = figures[most];
 	figure_judge(&extreme, &figures[least].estimate);
 	if (extreme.verdict == VERDICT_TOO_FEW)
@@ -211,6 +219,23 @@ static void say_range(FILE *out, const struct comparison *comparison, const char
 		fprintf(out, "The least %s is %s's; the most, %s times as much, is %s's.",
 			what, comparison->sides[least].name, units_ratio(extreme.ratio).text,
 			comparison->sides[most].name);
+}
+
+/* Where requests differ in size, the cheapest request need not be the cheapest way to move data. */
+static void say_per_byte(FILE *out, const struct comparison *comparison)
+{
+	const struct metric_row *row = comparison_row(comparison, METRIC_CPU_PER_MB_S);
+	size_t least, most;
+	bool differ = false;
+
+	array_for_each(difference, &comparison->differences)
+		differ |= !strcmp(difference->key, "mean_request_bytes");
+	if (!row || !differ)
+		return;
+	find_extremes(comparison, row->figures, &least, &most);
+	fprintf(out, " But request sizes differ: CPU per MB/s runs from %s%% (%s) to %s%% (%s).",
+		units_number(row->figures[least].estimate.value).text, comparison->sides[least].name,
+		units_number(row->figures[most].estimate.value).text, comparison->sides[most].name);
 }
 
 static int conclude(struct comparison *comparison)
@@ -227,6 +252,7 @@ static int conclude(struct comparison *comparison)
 		say_pair(out, comparison, metric_kinds[row->metric].title);
 	else
 		say_range(out, comparison, metric_kinds[row->metric].title);
+	say_per_byte(out, comparison);
 	return fclose(out) ? error_nomem() : 0;
 }
 
