@@ -35,7 +35,8 @@ static int add_gendisk(struct gendisk *gendisk, struct netlink_ext_ack *extack)
 	/* Removal waits for this count, so the driver stays while it is looked at. */
 	if (!percpu_ref_tryget(&queue->q_usage_counter))
 		goto out;
-	if (disk_live(gendisk) && blk_get_queue(queue)) {
+	/* A hidden disk has no inode by which disk_live() could tell. */
+	if ((gendisk->flags & GENHD_FL_HIDDEN || disk_live(gendisk)) && blk_get_queue(queue)) {
 		*disk = (struct dperf_disk) {
 			.queue = queue,
 			.dev = disk_devt(gendisk),
