@@ -40,4 +40,9 @@ check_json "$T/sweep.json" \
 	"a count is shared out exactly" '[.points[].transfers] | equals([47, 47, 47, 47, 47, 47])' \
 	"/dev/zero costs more than a system call" '.baselines |
 		.dev_zero_fixed_ns + 16 * .dev_zero_per_page_ns > .syscall_ns and .syscall_ns > 0'
+
+SWEEP="dperf-probe sweep --detail none --io buffered --sizes 4k --region 1M --time 0.3 $T/target"
+check_match "a terminal gets a progress bar" "$(script -qec "$SWEEP" /dev/null </dev/null)" \
+	'\[#* +\] +[0-9]+%'
+check_equal "and a pipe does not" "$($SWEEP 2>&1 | grep -c $'\r')" 0
 finish

@@ -56,4 +56,24 @@ check_equal "a file system that fills up is a failure" $? 1
 check_match "with the reason" "$(<"$T/errors")" "No space left on device"
 must rm "$T/mnt/filler"
 nothing_is_left "full"
+
+has_read_much()
+{
+	local reads
+
+	read -r reads _ <"$block/stat"
+	((reads > 300))
+}
+
+must modprobe scsi_debug dev_size_mb=16 delay=0
+wait_for compgen -G "/dev/sd?" >/dev/null
+block=$(echo /sys/block/sd?)
+dperf-probe run --scale 0.01 --repeat 10000 -o gone.dperf "/dev/${block##*/}" 2>"$T/errors" &
+wait_for has_read_much
+write_to "$block/device/delete" 1
+wait $!
+check_equal "a disk that vanishes is a failure" $? 1
+check_match "with the reason" "$(<"$T/errors")" "vanished.*is in gone.dperf"
+check_status "and finished repeats are kept" 0 dperf-probe report gone.dperf
+check_match "which the report shows" "$OUT" "[0-9]+ repeats"
 finish

@@ -4,31 +4,19 @@ source tests/lib/guest.sh
 
 sweep()
 {
-	knowncost_reset
 	must probe_json "$T/$1.json" sweep "${@:2}" /dev/knowncost0
-}
-
-# The driver's own account of a request, with no probe attached.
-own_cost()
-{
-	sweep own --detail none --sizes "$1" --count 200 >&2
-	echo $((($(knowncost_counter submit_ns) + $(knowncost_counter irq_ns)) /
-		$(knowncost_counter requests)))
 }
 
 load_dperf
 load_knowncost memory_backed=0 submit_after_ns=50000 page_ns=2000 irq_ns=40000 device_ns=200000
-one_page=$(own_cost 4k)
-per_page=$((($(own_cost 128k) - one_page) / 31))
-note "the driver counts $((one_page - per_page)) ns + $per_page ns per page"
 
 sweep sizes --sizes 512,4k,16k,64k,128k --count 200
 note "$(jq -c '.fits[] | select(.cost == "driver") | [.fixed_ns, .per_page_ns]' "$T/sizes.json")"
 check_json "$T/sizes.json" \
 	"the fixed cost is found" '.fits[] | select(.cost == "driver") | .fixed_ns |
-		near('$((one_page - per_page))'; 2; 1500)' \
+		near(90000; 2; 1500)' \
 	"the cost per page is found" '.fits[] | select(.cost == "driver") | .per_page_ns |
-		near('$per_page'; 2; 50)' \
+		near(2000; 2; 50)' \
 	"each point has its count, in five repeats" '.points[] |
 		[.transfers, .request.total.count, .repeats] | equals([200, 200, 5])'
 

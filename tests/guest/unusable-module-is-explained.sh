@@ -43,6 +43,13 @@ check_json "$T/user.json" "a user gets call times, and is told why no more" \
 as=()
 unload dperf
 
+# Linux 6.1 has no such switch.
+if [[ -e /proc/sys/kernel/io_uring_disabled ]]; then
+	write_to /proc/sys/kernel/io_uring_disabled 2
+	check_status "depth needs io_uring" 3 "$TOOL" sweep --depth 1,2 "$T/mnt"
+	check_match "and that is said" "$ERR" "needs io_uring.*io_uring_disabled"
+fi
+
 # What "make modules_install" would leave.
 must mkdir -p "$T/lib/modules/$release/updates"
 must cp /run/lab/dperf.ko "$T/lib/modules/$release/updates"
