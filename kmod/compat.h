@@ -6,7 +6,7 @@
 #include <linux/blk-mq.h>
 
 /* Linux 6.12 moved it. */
-#if __has_include(<linux/unaligned.h>)
+#ifdef DPERF_HAS_LINUX_UNALIGNED
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>

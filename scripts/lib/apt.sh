@@ -7,7 +7,6 @@ KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 # apt_mirror SUFFIX: where this machine gets its Debian release with that suffix.
 apt_mirror()
 {
-	# shellcheck disable=SC2016
 	apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' |
 		awk -v want="^(bookworm|trixie|forky|sid|(old)*stable)$1\$" \
 			'$1 ~ want && !seen++ { print $2 }'
