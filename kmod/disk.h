@@ -42,10 +42,14 @@ void dperf_disks_put(void);
 void dperf_disks_show(void);
 void dperf_disks_hide(void);
 
-/* Pairs with the release in dperf_disks_show(). */
+static __always_inline struct dperf_disk *dperf_disks_end(void)
+{
+	/* Pairs with the release in dperf_disks_show(). */
+	return smp_load_acquire(&dperf_disks.shown);
+}
+
 #define dperf_for_each_shown(disk)							\
-	for (struct dperf_disk *disk = dperf_disks.at,					\
-	     *__end = smp_load_acquire(&dperf_disks.shown); /* see above */		\
+	for (struct dperf_disk *disk = dperf_disks.at, *__end = dperf_disks_end();	\
 	     disk < __end; disk++)
 
 /* This is all that I/O on any other disk pays. */
