@@ -47,7 +47,8 @@ static int line_open(struct kc_disk *disk)
 {
 	int err;
 
-	disk->irq = irq_alloc_desc(NUMA_NO_NODE);
+	/* With this module as the line's owner, requesting it would pin the module for good. */
+	disk->irq = __irq_alloc_descs(-1, 0, 1, NUMA_NO_NODE, NULL, NULL);
 	if (disk->irq < 0)
 		return disk->irq;
 	irq_set_chip_and_handler_name(disk->irq, &dummy_irq_chip, handle_edge_irq, "edge");
