@@ -44,7 +44,7 @@ struct dperf_cpu {
 	unsigned int announced;		/* the outermost so many frames */
 	unsigned int raised;		/* softirqs that an announced frame has raised */
 	unsigned int sectors;		/* of the PIO copy under way */
-	bool ipi_due;			/* set by the CPU that finished one of our requests */
+	unsigned int ipi_due;		/* set by the CPU that finished one of our requests */
 	const struct request *foreign;	/* the last that was counted; only compared */
 	u64 missed;
 	struct dperf_frame frames[DPERF_MAX_FRAMES];

@@ -97,7 +97,7 @@ static void mark_done(struct request *rq)
 
 	dperf_context_finish(cpu, now, 0);
 	if (home != smp_processor_id())
-		WRITE_ONCE(per_cpu(dperf_cpus, home).ipi_due, true);
+		WRITE_ONCE(per_cpu(dperf_cpus, home).ipi_due, 1);
 	dperf_write_pair(cpu, DPERF_EV_DONE, 0, now, dperf_id(rq), 0);
 	dperf_cpu_put(flags);
 }

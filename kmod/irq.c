@@ -55,12 +55,11 @@ void dperf_on_call_function_single_exit(void *data, int vector)
 static bool raise_counts(struct dperf_cpu *cpu, const struct dperf_frame *frame,
 			 unsigned int vector)
 {
-	if (vector == BLOCK_SOFTIRQ) {
-		if (dperf_frame_context(frame) != DPERF_CONTEXT_IPI || !READ_ONCE(cpu->ipi_due))
-			return false;
-		WRITE_ONCE(cpu->ipi_due, false);
-		return true;
-	}
+	if (dperf_frame_context(frame) == DPERF_CONTEXT_IPI)
+		return vector == BLOCK_SOFTIRQ && xchg(&cpu->ipi_due, 0);
+	/* A request that was marked as done needs no other tie to its softirq. */
+	if (vector == BLOCK_SOFTIRQ && (frame->flags & DPERF_FRAME_OURS || frame->foreign))
+		return false;
 	return !(frame->flags & DPERF_FRAME_FINISHED) &&
 	       (cpu->announced == cpu->depth || READ_ONCE(dperf_filter.deferring) ||
 		dperf_filter_is_learning());
