@@ -27,7 +27,7 @@ $(BUILD)/sanitized/tests/%.o: tests/%.c | libraries $(KSELFTEST_DIR)/kselftest_h
 	$(call say,CC,$@)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(USER_CPPFLAGS) $(TEST_CPPFLAGS) $(USER_CFLAGS) $(SANITIZE) -O0 \
-		-Wno-shadow -Wno-sign-compare -MMD -MP -c -o $@ $<
+		-Wno-shadow -Wno-sign-compare -Wno-missing-prototypes -MMD -MP -c -o $@ $<
 
 $(BUILD)/sanitized/dperf.a: $(SANITIZED) $(UNIT_SUPPORT)
 	$(call say,AR,$@)

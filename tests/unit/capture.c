@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the reader makes of files that are cut short, damaged or foreign. */
+#include "kselftest_harness.h"
+#include "support/staged.h"
+#include "system/error.h"
+
+#define REQUESTS 12
+
+static int save_some(struct script *script)
+{
+	for (u32 id = 1; id <= REQUESTS; id++) {
+		script_submit(script, id % 2, 1000 * id, id, PID);
+		interrupt(script, 2, 1000 * id + 300, id);
+	}
+	return script_save(script, 3000);
+}
+
+static int count_request(void *count, const struct request *request)
+{
+	*(int *)count += request->window == 0 && request->stage_ns[STAGE_DEVICE] == 220;
+	return 0;
+}
+
+/* The number of requests that came out right, or a negative errno value. */
+static int read_all(int fd, bool *warned)
+{
+	struct capture *capture = NULL;
+	int count = 0;
+	int err = capture_open_fd(&capture, fd) ?:
+		  timeline_replay(capture, &(struct timeline_sink) { count_request, .context = &count },
+				  NULL);
+
+	if (capture && warned)
+		*warned = capture->truncated && capture->meta.outcome.warnings.count == 1;
+	capture_close(capture);
+	return err ?: count;
+}
+
+TEST_F(timeline, a_file_cut_anywhere_gives_what_it_holds)
+{
+	int fd __autoclose = save_some(SCRIPT);
+	int previous = REQUESTS, partial = 0;
+	bool warned = true;
+
+	ASSERT_EQ(REQUESTS, read_all(fd, &warned));
+	ASSERT_FALSE(warned);
+	for (off_t bytes = lseek(fd, 0, SEEK_END) - 1; bytes >= 0; bytes -= 7) {
+		int count;
+
+		ASSERT_EQ(0, ftruncate(fd, bytes));
+		count = read_all(fd, &warned);
+		ASSERT_TRUE(count >= 0 ? warned : count == -EBADMSG && previous <= 0);
+		ASSERT_LE(count, previous);
+		partial += count > 0 && count < REQUESTS;
+		previous = count;
+	}
+	EXPECT_GT(partial, 100);
+}
+
+TEST_F(timeline, any_flipped_bit_is_noticed)
+{
+	int fd __autoclose = save_some(SCRIPT);
+	off_t bytes = lseek(fd, 0, SEEK_END);
+
+	for (off_t at = 0; at < bytes; at += at < 64 ? 1 : 5) {
+		u8 byte, flipped;
+
+		ASSERT_EQ(1, pread(fd, &byte, 1, at));
+		flipped = byte ^ 1 << at % 8;
+		ASSERT_EQ(1, pwrite(fd, &flipped, 1, at));
+		ASSERT_EQ(-EBADMSG, read_all(fd, NULL)) TH_LOG("byte %ld", (long)at);
+		ASSERT_EQ(1, pwrite(fd, &byte, 1, at));
+	}
+}
+
+TEST_F(timeline, a_later_format_is_refused_by_its_number)
+{
+	int fd __autoclose = save_some(SCRIPT);
+	u32 version = 999;
+
+	ASSERT_EQ(4, pwrite(fd, &version, 4, offsetof(struct file_header, version)));
+	EXPECT_EQ(-EBADMSG, read_all(fd, NULL));
+	EXPECT_TRUE(strstr(error_last()->text, "format 999"));
+}
+
+TEST_F(timeline, an_event_from_a_cpu_that_is_not_there_is_damage)
+{
+	int fd __autoclose = -1;
+
+	complete(SCRIPT, SCRIPT_CPUS, 50, 1);
+	fd = save_some(SCRIPT);
+	EXPECT_EQ(-EBADMSG, read_all(fd, NULL));
+}
+
+TEST(other_files_are_refused)
+{
+	struct capture *capture;
+
+	EXPECT_EQ(-EBADMSG, capture_open(&capture, "LICENSE"));
+	EXPECT_TRUE(strstr(error_last()->text, "LICENSE: not a dperf capture"));
+	EXPECT_EQ(-EBADMSG, capture_open(&capture, "tests"));
+	EXPECT_EQ(-ENOENT, capture_open(&capture, "tests/absent"));
+}
+
+TEST_HARNESS_MAIN

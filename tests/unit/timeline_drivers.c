@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Which time is the driver's, however the driver goes about it. */
+#include "kselftest_harness.h"
+#include "support/staged.h"
+
+#define SUBMITTED [STAGE_BLOCK] = 10, [STAGE_QUEUE] = 20, [STAGE_SUBMIT] = 50
+#define FIRST (SCRIPT->requests.at[0])
+
+TEST_F(timeline, the_device_is_what_lies_between_submit_and_interrupt)
+{
+	script_submit(SCRIPT, 0, 100, 1, PID);
+	interrupt(SCRIPT, 1, 380, 1);
+	PLAY(1);
+	EXPECT_STAGES(FIRST, SUBMITTED, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40);
+	EXPECT_EQ(95, FIRST.cpu_ns);
+	EXPECT_EQ(45, FIRST.irq_cpu_ns);
+	EXPECT_EQ(5, FIRST.after_completion_ns);
+	EXPECT_TRUE(FIRST.interrupts == 1);
+}
+
+TEST_F(timeline, probes_leave_the_stage_that_they_fell_in_and_no_more)
+{
+	struct dperf_cost *costs = SCRIPT->setup.probe.costs;
+
+	costs[DPERF_EV_QUEUE].after_ns = 500;
+	costs[DPERF_EV_ISSUE] = (struct dperf_cost) { 3, 4 };
+	costs[DPERF_EV_ENTER] = (struct dperf_cost) { 2, 6 };
+	costs[DPERF_EV_COMPLETE] = (struct dperf_cost) { 1, 3 };
+	script_submit(SCRIPT, 0, 100, 1, PID);
+	interrupt(SCRIPT, 1, 380, 1);
+	PLAY(1);
+	EXPECT_STAGES(FIRST, [STAGE_QUEUE] = 20, [STAGE_SUBMIT] = 43, [STAGE_DEVICE] = 198,
+		      [STAGE_IRQ] = 33, [STAGE_PROBE] = 10 + 7 + 2 + 7);
+	EXPECT_EQ(95 - 17, FIRST.cpu_ns);
+}
+
+TEST_F(timeline, a_completion_inside_submit_leaves_no_device_time)
+{
+	script_submit(SCRIPT, 0, 100, 1, PID);
+	script_irq_enter(SCRIPT, 0, 150, PID);
+	complete(SCRIPT, 0, 160, 1);
+	script_irq_exit(SCRIPT, 0, 170, HANDLER);
+	PLAY(1);
+	EXPECT_STAGES(FIRST, [STAGE_BLOCK] = 10, [STAGE_QUEUE] = 20, [STAGE_SUBMIT] = 20,
+		      [STAGE_IRQ] = 10);
+	EXPECT_EQ(50, FIRST.cpu_ns);
+}
+
+TEST_F(timeline, an_unrelated_interrupt_is_not_the_drivers)
+{
+	script_submit(SCRIPT, 0, 100, 1, PID);
+	script_irq_enter(SCRIPT, 0, 150, PID);
+	script_irq_exit(SCRIPT, 0, 170, HANDLER + 1);
+	interrupt(SCRIPT, 0, 380, 1);
+	PLAY(1);
+	EXPECT_EQ(30, FIRST.stage_ns[STAGE_SUBMIT]);
+	EXPECT_EQ(75, FIRST.cpu_ns);
+	EXPECT_TRUE(FIRST.interrupts == 1);
+}
+
+TEST_F(timeline, every_interrupt_counts_even_for_the_first_request)
+{
+	for (u32 id = 1; id <= 2; id++) {
+		script_submit(SCRIPT, 0, 1000 * id, id, PID);
+		for (u64 time = 1000 * id + 100; time < 1000 * id + 400; time += 100) {
+			script_irq_enter(SCRIPT, 1, time, 42);
+			script_irq_exit(SCRIPT, 1, time + 40, HANDLER);
+		}
+		interrupt(SCRIPT, 1, 1000 * id + 400, id);
+	}
+	PLAY(2);
+	array_for_each(request, &SCRIPT->requests) {
+		EXPECT_STAGES(*request, SUBMITTED, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 160);
+		EXPECT_TRUE(request->interrupts == 4);
+	}
+	EXPECT_TRUE(SCRIPT->activities.at[1].interrupts_task);
+	EXPECT_EQ(42, SCRIPT->activities.at[1].process.pid);
+}
+
+TEST_F(timeline, an_interrupt_for_another_disk_is_left_to_it)
+{
+	script_submit(SCRIPT, 0, 100, 1, PID);
+	script_irq_enter(SCRIPT, 0, 200, 0);
+	script_irq_exit(SCRIPT, 0, 300, HANDLER);
+	SCRIPT->events.at[SCRIPT->events.count - 1].body.exit.foreign = 1;
+	interrupt(SCRIPT, 0, 380, 1);
+	PLAY(1);
+	EXPECT_STAGES(FIRST, SUBMITTED, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40);
+}
+
+TEST_F(timeline, a_batch_waits_for_its_last_call_and_shares_the_cost)
+{
+	script_submit(SCRIPT, 0, 100, 1, PID);
+	SCRIPT->events.at[SCRIPT->events.count - 1].body.head =
+		DPERF_HEAD(DPERF_EV_SUBMIT_EXIT, 0, SCRIPT_EPOCH + 180);
+	script_submit(SCRIPT, 0, 200, 2, PID);
+	script_irq_enter(SCRIPT, 0, 500, 0);
+	complete(SCRIPT, 0, 560, 1);
+	complete(SCRIPT, 0, 580, 2);
+	script_irq_exit(SCRIPT, 0, 600, HANDLER);
+	PLAY(2);
+	EXPECT_STAGES(FIRST, [STAGE_BLOCK] = 10, [STAGE_QUEUE] = 20, [STAGE_SUBMIT] = 150,
+		      [STAGE_DEVICE] = 220, [STAGE_IRQ] = 60);
+	EXPECT_STAGES(SCRIPT->requests.at[1], SUBMITTED, [STAGE_DEVICE] = 220, [STAGE_IRQ] = 80);
+	array_for_each(request, &SCRIPT->requests) {
+		EXPECT_EQ(100, request->cpu_ns);
+		EXPECT_TRUE(request->interrupts == 0.5);
+	}
+}
+
+static void run_in(struct script *script, unsigned int cpu, u64 start, u64 end,
+		   enum dperf_context context, u32 number)
+{
+	script_pair(script, cpu, start, DPERF_EV_ENTER, context, 55, number);
+	script_event(script, cpu, end, DPERF_EV_EXIT, context & ~DPERF_CONTEXT_HARD);
+}
+
+TEST_F(timeline, another_cpu_completes)
+{
+	script_submit(SCRIPT, 0, 100, 1, PID);
+	script_irq_enter(SCRIPT, 1, 380, 0);
+	script_pair(SCRIPT, 1, 410, DPERF_EV_DONE, 0, 1, 0);
+	script_irq_exit(SCRIPT, 1, 420, HANDLER);
+	run_in(SCRIPT, 0, 450, 460, DPERF_CONTEXT_IPI | DPERF_CONTEXT_HARD, 0);
+	script_event(SCRIPT, 0, 455, DPERF_EV_RAISE, DPERF_SOFTIRQ_BLOCK);
+	run_in(SCRIPT, 0, 470, 500, DPERF_CONTEXT_SOFTIRQ, DPERF_SOFTIRQ_BLOCK);
+	complete(SCRIPT, 0, 490, 1);
+	PLAY(1);
+	EXPECT_STAGES(FIRST, SUBMITTED, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40,
+		      [STAGE_COMPLETE] = 70);
+	EXPECT_EQ(50 + 40 + 10 + 30, FIRST.cpu_ns);
+	EXPECT_TRUE(FIRST.interrupts == 1);
+}
+
+TEST_F(timeline, a_worker_that_outruns_its_interrupt_is_still_tied_to_it)
+{
+	script_submit(SCRIPT, 0, 100, 1, PID);
+	script_irq_enter(SCRIPT, 1, 380, 0);
+	script_pair(SCRIPT, 1, 390, DPERF_EV_WORK, DPERF_QUEUER_DRIVER, 0x77, 0);
+	run_in(SCRIPT, 0, 400, 430, DPERF_CONTEXT_WORK, 0x77);
+	complete(SCRIPT, 0, 420, 1);
+	script_irq_exit(SCRIPT, 1, 450, HANDLER);
+	PLAY(1);
+	EXPECT_STAGES(FIRST, SUBMITTED, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40);
+	EXPECT_EQ(50 + 70 + 30, FIRST.cpu_ns);
+}
+
+TEST_F(timeline, the_wait_for_a_worker_is_not_the_disks)
+{
+	script_submit(SCRIPT, 0, 100, 1, PID);
+	script_pair(SCRIPT, 0, 170, DPERF_EV_WORK, DPERF_QUEUER_DRIVER, 0x77, PID);
+	run_in(SCRIPT, 0, 200, 270, DPERF_CONTEXT_WORK, 0x77);
+	interrupt(SCRIPT, 0, 470, 1);
+	PLAY(1);
+	EXPECT_STAGES(FIRST, [STAGE_BLOCK] = 10, [STAGE_QUEUE] = 40, [STAGE_SUBMIT] = 50,
+		      [STAGE_WORKER] = 70, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40);
+}
+
+TEST_F(timeline, a_threaded_handler_runs_from_its_switch_to_its_sleep)
+{
+	script_submit(SCRIPT, 0, 100, 1, PID);
+	script_irq_enter(SCRIPT, 1, 380, 0);
+	script_irq_exit(SCRIPT, 1, 382, HANDLER);
+	SCRIPT->events.at[SCRIPT->events.count - 1].body.exit.thread = 55;
+	script_pair(SCRIPT, 1, 390, DPERF_EV_SWITCH, 0, 0, 55);
+	complete(SCRIPT, 1, 430, 1);
+	script_pair(SCRIPT, 1, 435, DPERF_EV_SWITCH, 1, 55, 0);
+	PLAY(1);
+	EXPECT_STAGES(FIRST, SUBMITTED, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 42,
+		      [STAGE_COMPLETE] = 8);
+	EXPECT_TRUE(FIRST.interrupts == 1);
+}
+
+TEST_F(timeline, a_submit_routine_can_sleep_and_move)
+{
+	script_queue(SCRIPT, 0, 100, 1, PID, 0);
+	script_pair(SCRIPT, 0, 110, DPERF_EV_GETRQ, 0, 1, 0);
+	script_pair(SCRIPT, 0, 130, DPERF_EV_SUBMIT_ENTER, 0, PID, 0);
+	script_pair(SCRIPT, 0, 150, DPERF_EV_SWITCH, 1, PID, 0);
+	script_pair(SCRIPT, 2, 250, DPERF_EV_SWITCH, 0, 0, PID);
+	script_issue(SCRIPT, 2, 260, DPERF_EV_ISSUE, 1, 1, OP_READ);
+	script_event(SCRIPT, 2, 280, DPERF_EV_SUBMIT_EXIT, 1);
+	interrupt(SCRIPT, 0, 480, 1);
+	PLAY(1);
+	EXPECT_STAGES(FIRST, [STAGE_BLOCK] = 10, [STAGE_QUEUE] = 120, [STAGE_SUBMIT] = 50,
+		      [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40);
+}
+
+TEST_F(timeline, without_an_interrupt_the_remainder_is_unattributed)
+{
+	script_submit(SCRIPT, 0, 100, 1, PID);
+	complete(SCRIPT, 0, 380, 1);
+	PLAY(1);
+	EXPECT_STAGES(FIRST, SUBMITTED, [STAGE_UNATTRIBUTED] = 200);
+	EXPECT_TRUE(FIRST.interrupts == 0);
+}
+
+TEST_F(timeline, after_a_missed_submit_probe_the_remainder_is_unattributed)
+{
+	script_queue(SCRIPT, 0, 100, 1, PID, 0);
+	script_pair(SCRIPT, 0, 110, DPERF_EV_GETRQ, 0, 1, 0);
+	script_issue(SCRIPT, 0, 140, DPERF_EV_ISSUE, 1, 1, OP_READ);
+	interrupt(SCRIPT, 0, 380, 1);
+	PLAY(1);
+	EXPECT_STAGES(FIRST, [STAGE_BLOCK] = 10, [STAGE_QUEUE] = 30, [STAGE_UNATTRIBUTED] = 240,
+		      [STAGE_IRQ] = 40);
+}
+
+TEST_HARNESS_MAIN
