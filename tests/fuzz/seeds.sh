@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# In a guest: short captures that between them hold every kind of event, for the fuzzer to start from.
+# In a guest: short captures of many kinds, for the fuzzer to start from.
 
 seed()
 {

@@ -117,7 +117,8 @@ TEST(two_repeats_are_too_few)
 
 TEST(other_causes_are_listed)
 {
-	struct model *before = noisy(COMMAND_RUN, 3, 50 * US), *after = noisy(COMMAND_RUN, 3, 50 * US);
+	struct model *before = noisy(COMMAND_RUN, 3, 50 * US),
+		     *after = noisy(COMMAND_RUN, 3, 50 * US);
 	__pair struct pair *pair = NULL;
 	char keys[256] = "";
 

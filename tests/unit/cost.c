@@ -20,7 +20,8 @@ static struct model *sweep(u32 repeats, double noise, u64 step_ns)
 
 		model_window(model, i / SIZES, i % SIZES);
 		MODEL_ADD(model, .bytes = bytes, .kernel_ns = 4 * US, .device_ns = 100 * US,
-			  .submit_ns = cost * (1 + noise * model_noise()), .after_completion_ns = US);
+			  .submit_ns = cost * (1 + noise * model_noise()),
+			  .after_completion_ns = US);
 	}
 	return model;
 }
@@ -42,7 +43,8 @@ TEST(three_costs_are_fitted)
 	EXPECT_NEAR(27 * US, point->cpu_ns[CPU_ACCOUNTED], 0);
 	EXPECT_TRUE(isnan(point->cpu_ns[CPU_SOAKED]));
 	EXPECT_NEAR(4096 / 127e-6, point->bytes_per_s, 1);
-	EXPECT_STREQ("driver overhead: 20.0 µs per transfer + 3.00 µs per page", result->conclusion);
+	EXPECT_STREQ("driver overhead: 20.0 µs per transfer + 3.00 µs per page",
+		     result->conclusion);
 }
 
 TEST(intervals_hold_the_truth_19_times_in_20_and_noise_is_no_bend)
@@ -60,6 +62,18 @@ TEST(intervals_hold_the_truth_19_times_in_20_and_noise_is_no_bend)
 	}
 	EXPECT_NEAR(0.95, held / 800.0, 0.025);
 	EXPECT_GT(40, bent);
+}
+
+TEST(lost_requests_do_not_make_the_driver_cheaper)
+{
+	__model struct model *model = sweep(3, 0, 0);
+
+	array_for_each(window, &model->capture.meta.windows) {
+		model->unmatched += window->transfers;
+		window->transfers *= 2;
+		window->bytes *= 2;
+	}
+	EXPECT_NEAR(20 * US, model_analyse(model, NULL)->fits.at->fixed_ns, 1e-3);
 }
 
 TEST(a_step_is_found_where_it_is)

@@ -24,7 +24,8 @@ TEST(percentiles_are_within_one_percent_at_every_scale)
 		for (size_t i = 0; i < VALUES; i++) {
 			values[i] = i % 7 ? exp2(drand48() * bits) : 0;
 			sum += values[i];
-			ASSERT_EQ(0, histogram_add(&halves[values[i] >> (bits / 2) != 0], values[i]));
+			ASSERT_EQ(0,
+				  histogram_add(&halves[values[i] >> (bits / 2) != 0], values[i]));
 		}
 		ASSERT_EQ(0, histogram_merge(&all, &halves[1]));
 		ASSERT_EQ(0, histogram_merge(&all, &halves[0]));
@@ -32,8 +33,8 @@ TEST(percentiles_are_within_one_percent_at_every_scale)
 		for (size_t i = 0; i < ARRAY_SIZE(thousandths); i++) {
 			double exact = values[VALUES / 1000 * thousandths[i] - 1];
 
-			EXPECT_TRUE(fabs(histogram_percentile(&all, thousandths[i] / 1e3) - exact) <=
-				    exact / 100);
+			EXPECT_TRUE(fabs(histogram_percentile(&all, thousandths[i] / 1e3) -
+					 exact) <= exact / 100);
 		}
 		EXPECT_EQ(sum, all.sum);
 		EXPECT_EQ(0, all.min);

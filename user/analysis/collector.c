@@ -162,7 +162,7 @@ static int take_workloads(struct collector *c, const struct request *request, st
 	    request->op == OP_PASSTHROUGH)
 		return 0;
 	block->own_driver_ns += drivers_own_ns(request);
-	window->requests++;
+	window->bytes += request->bytes;
 	window->cpu_ns += request->cpu_ns;
 	window->probe_cpu_ns += request->probe_cpu_ns;
 	window->interrupts += request->interrupts;

@@ -24,7 +24,7 @@ struct window_tally {
 	u64 issued_ns;			/* summed over requests, where the coverage is a union */
 
 	/* Of the workload's own requests and calls. */
-	u64 requests, cpu_ns, probe_cpu_ns, read_bytes;
+	u64 bytes, cpu_ns, probe_cpu_ns, read_bytes;
 	double interrupts;
 	u64 staged_calls, call_cpu_ns;
 	u64 inside_ns, outside_ns;	/* the driver's CPU time in its threads, and elsewhere */

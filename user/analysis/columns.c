@@ -40,7 +40,8 @@ static bool is_missing(const char *cell)
 static bool is_summary(const struct grid *grid, const struct sheet_row *row)
 {
 	static const char *const words[] = {
-		"total", "totals", "total:", "subtotal", "grand total", "sum", "average", "mean", NULL
+		"total", "totals", "total:", "subtotal", "grand total", "sum", "average", "mean",
+		NULL
 	};
 
 	for (size_t i = 0; i < row->count; i++)
@@ -100,11 +101,11 @@ static int find_numeric_columns(struct grid *grid)
 			return error_set(-EBADMSG, "line %u has %u fields, but the heading on line %u has %u. Quote any value that holds a '%c'",
 					 row->line, row->count, grid->heading->line,
 					 grid->heading->count, grid->sheet->separator);
-		grid->width = max(grid->width, (size_t)row->count);
+		grid->width = max(grid->width, row->count);
 		for (size_t i = 0; i < row->count; i++) {
 			const char *cell = sheet_cell(grid->sheet, row, i);
 
-			/* One number in a few makes it a column of numbers, whose faults are told. */
+			/* A few numbers make a column of numbers, whose faults are then told. */
 			if (!is_missing(cell))
 				balance[i] += isnan(sheet_number(cell, DECIMAL_UNKNOWN)) ? -1 : 3;
 		}
@@ -144,7 +145,7 @@ static int find_named(const struct grid *grid, const char *wanted, size_t *colum
 	char *end;
 
 	for (const struct sheet_row *row = grid->sheet->rows.at; row < grid->first; row++) {
-		for (size_t i = 0; row->count > 1 && i < min((size_t)row->count, grid->width); i++) {
+		for (size_t i = 0; row->count > 1 && i < min(row->count, grid->width); i++) {
 			if (!strcasecmp(sheet_cell(grid->sheet, row, i), wanted)) {
 				matches += !matches || *column != i;
 				*column = i;
@@ -184,7 +185,7 @@ static int choose_columns(struct grid *grid, const struct column_choice *choice)
 	return 0;
 }
 
-/* The sign that the first telling cell of a column has, such as 1.5 or 0,25; 1,500 tells nothing. */
+/* The sign in a column's first telling cell, such as 1.5 or 0,25; 1,500 tells nothing. */
 static enum decimal decimal_of_column(const struct grid *grid, size_t column)
 {
 	for_each_data_row(row, grid) {
@@ -213,12 +214,15 @@ static int read_value(const struct grid *grid, const struct sheet_row *row, cons
 
 	*value = sheet_number(cell, grid->decimal);
 	if (isnan(sheet_number(cell, DECIMAL_UNKNOWN)))
-		return error_set(-EBADMSG, "line %u: '%.80s' is not a plain number", row->line, cell);
+		return error_set(-EBADMSG, "line %u: '%.80s' is not a plain number", row->line,
+				 cell);
 	if (isnan(*value))
 		return error_set(-EBADMSG, "line %u: '%s' does not have the decimal %s of the other numbers",
-				 row->line, cell, grid->decimal == DECIMAL_POINT ? "point" : "comma");
+				 row->line, cell,
+				 grid->decimal == DECIMAL_POINT ? "point" : "comma");
 	/* Where commas separate the fields, a point is a decimal point. */
-	if (grid->decimal || *value == other || (grid->sheet->separator == ',' && strchr(cell, '.')))
+	if (grid->decimal || *value == other ||
+	    (grid->sheet->separator == ',' && strchr(cell, '.')))
 		return 0;
 	return error_set(-EBADMSG, "line %u: '%s' could be %g or %g; say which with --decimal point or --decimal comma",
 			 row->line, cell, *value, other);
@@ -227,7 +231,8 @@ static int read_value(const struct grid *grid, const struct sheet_row *row, cons
 static bool repeats_heading(const struct grid *grid, const char *const *cells)
 {
 	for (int axis = 0; grid->heading && axis < AXIS_COUNT; axis++)
-		if (strcmp(cells[axis], sheet_cell(grid->sheet, grid->heading, grid->columns[axis])))
+		if (strcmp(cells[axis],
+			   sheet_cell(grid->sheet, grid->heading, grid->columns[axis])))
 			return false;
 	return grid->heading;
 }
@@ -247,7 +252,8 @@ static int read_rows(const struct grid *grid, struct normalisation *normalisatio
 		if (is_comment(grid, row) || repeats_heading(grid, cells) ||
 		    (row->count == 1 && !sheet_numbers_in(grid->sheet, row)))
 			continue;
-		if (is_missing(cells[AXIS_X]) || is_missing(cells[AXIS_Y]) || is_summary(grid, row)) {
+		if (is_missing(cells[AXIS_X]) || is_missing(cells[AXIS_Y]) ||
+		    is_summary(grid, row)) {
 			first_skipped = first_skipped ?: row->line;
 			skipped++;
 			continue;

@@ -181,8 +181,8 @@ static void say_pair(FILE *out, const struct comparison *comparison, const char 
 		fprintf(out, "There is a clear %s in %s",
 			figure->verdict == VERDICT_HIGHER ? "rise" : "fall", what);
 	if (!isnan(figure->ratio))
-		fprintf(out, ": %s has %s times that of %s", second, units_ratio(figure->ratio).text,
-			first);
+		fprintf(out, ": %s has %s times that of %s", second,
+			units_ratio(figure->ratio).text, first);
 	if (!isnan(figure->ratio_low))
 		fprintf(out, " (95%% interval %s to %s)", units_ratio(figure->ratio_low).text,
 			units_ratio(figure->ratio_high).text);
@@ -214,7 +214,8 @@ static void say_range(FILE *out, const struct comparison *comparison, const char
 	if (extreme.verdict == VERDICT_TOO_FEW)
 		fprintf(out, "There are too few repeats to judge %s.", what);
 	else if (extreme.verdict == VERDICT_UNCLEAR)
-		fprintf(out, "There is no clear difference in %s, even between the extremes.", what);
+		fprintf(out, "There is no clear difference in %s, even between the extremes.",
+			what);
 	else
 		fprintf(out, "The least %s is %s's; the most, %s times as much, is %s's.",
 			what, comparison->sides[least].name, units_ratio(extreme.ratio).text,
@@ -234,8 +235,9 @@ static void say_per_byte(FILE *out, const struct comparison *comparison)
 		return;
 	find_extremes(comparison, row->figures, &least, &most);
 	fprintf(out, " But request sizes differ: CPU per MB/s runs from %s%% (%s) to %s%% (%s).",
-		units_number(row->figures[least].estimate.value).text, comparison->sides[least].name,
-		units_number(row->figures[most].estimate.value).text, comparison->sides[most].name);
+		units_number(row->figures[least].estimate.value).text,
+		comparison->sides[least].name, units_number(row->figures[most].estimate.value).text,
+		comparison->sides[most].name);
 }
 
 static int conclude(struct comparison *comparison)

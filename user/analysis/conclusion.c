@@ -11,7 +11,7 @@
 #define RATIO_ALL	100
 #define DEPTH_QUEUED	1.5
 
-static struct quantity times(double ratio)
+static struct quantity factor(double ratio)
 {
 	struct quantity result;
 
@@ -50,13 +50,13 @@ static void say_split(FILE *out, const struct result *result, double driver, dou
 			driver_time.text);
 	} else if (driver > RATIO_EQUAL * disk) {
 		fprintf(out, "The driver takes %s as long as the disk (%s against %s per request)",
-			times(driver / disk).text, driver_time.text, disk_time.text);
+			factor(driver / disk).text, driver_time.text, disk_time.text);
 	} else if (disk > RATIO_ALL * driver) {
 		fprintf(out, "The disk takes %s per request and the driver only %s",
 			disk_time.text, driver_time.text);
 	} else if (disk > RATIO_EQUAL * driver) {
 		fprintf(out, "The disk takes %s as long as the driver (%s against %s per request)",
-			times(disk / driver).text, disk_time.text, driver_time.text);
+			factor(disk / driver).text, disk_time.text, driver_time.text);
 	} else {
 		fprintf(out, "Driver and disk take about equally long (%s and %s per request)",
 			driver_time.text, disk_time.text);

@@ -36,7 +36,7 @@ bool series_equal(const struct sweep_point *a, const struct sweep_point *b)
 
 struct series_name series_name(const struct sweep_point *series)
 {
-	struct series_name name;
+	struct series_name name = {};
 	char *end = name.text;
 
 	end += sprintf(end, "%s %s %s", io_mode_names[series->io], pattern_names[series->pattern],
@@ -88,7 +88,7 @@ static int levels_gather(struct levels *levels, const struct observation *observ
 		last = max(last, observations[i].repeat);
 	}
 	repeats = (size_t)(last - first) + 1;
-	levels->nr_batches = min(repeats, (size_t)ESTIMATE_BATCHES);
+	levels->nr_batches = estimate_batch_of(repeats - 1, repeats) + 1;
 	for (const struct observation *seen = observations; seen < observations + count; seen++) {
 		struct level *level;
 

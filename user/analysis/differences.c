@@ -82,7 +82,8 @@ static void of_workload(char *value, const struct result *result, const struct a
 	if (count)
 		snprintf(value, VALUE_MAX, "%zu point%s from %.60s, %.12s to %.12s", count,
 			 units_plural(count), series_name(points).text,
-			 units_bytes(points->bytes).text, units_bytes(points[count - 1].bytes).text);
+			 units_bytes(points->bytes).text,
+			 units_bytes(points[count - 1].bytes).text);
 }
 
 static void of_soaker(char *value, const struct result *result, const struct aspect *aspect)
@@ -141,9 +142,12 @@ static double errors(const struct result *result)
 	return result->all.counts.errors;
 }
 
-#define MACHINE(field, title)	{ #field, title, of_machine, .offset = offsetof(struct environment, field) }
-#define DISKS(field, title)	{ #field, title, of_disks, .offset = offsetof(struct disk, field) }
-#define AMOUNT(key, title, amount, tolerance, format) { key, title, NULL, 0, amount, tolerance, format }
+#define MACHINE(field, title) \
+	{ #field, title, of_machine, .offset = offsetof(struct environment, field) }
+#define DISKS(field, title) \
+	{ #field, title, of_disks, .offset = offsetof(struct disk, field) }
+#define AMOUNT(key, title, amount, tolerance, format) \
+	{ key, title, NULL, 0, amount, tolerance, format }
 
 static const struct aspect aspects[] = {
 	DISKS(driver, "driver"),

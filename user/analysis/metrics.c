@@ -11,8 +11,10 @@
 #define RATIO_RESOLUTION 0.005
 
 const struct metric_kind metric_kinds[METRIC_COUNT] = {
-	[METRIC_DRIVER_CPU] = { "driver_cpu_ns_per_request", "driver CPU per request", MEASURE_TIME },
-	[METRIC_INTERRUPTS] = { "interrupts_per_request", "interrupts per request", MEASURE_NUMBER },
+	[METRIC_DRIVER_CPU] = { "driver_cpu_ns_per_request", "driver CPU per request",
+				MEASURE_TIME },
+	[METRIC_INTERRUPTS] = { "interrupts_per_request", "interrupts per request",
+				MEASURE_NUMBER },
 	[METRIC_FIXED] = { "driver_fixed_ns", "fixed cost", MEASURE_TIME },
 	[METRIC_PER_PAGE] = { "driver_per_page_ns", "cost per page", MEASURE_TIME },
 	[METRIC_STAGE] = { "stage_ns", "stage", MEASURE_TIME },
@@ -42,7 +44,8 @@ static struct sample sample_of(const struct comparison *comparison, const struct
 {
 	const struct environment *environment = &result->setup->environment;
 	bool trace = comparison->command == COMMAND_TRACE, run = comparison->command == COMMAND_RUN;
-	double cpu = trace ? block->time.driver_cpu_ns : block_cpu_ns(block, comparison->cpu_source);
+	double cpu = trace ? block->time.driver_cpu_ns :
+			     block_cpu_ns(block, comparison->cpu_source);
 	double bytes = trace ? block->bytes : block->transfer_bytes;
 	double costed = isnan(result->all.driver.cpu_ns) ? 0 : block->requests;
 
@@ -160,7 +163,8 @@ static int estimate_of(const struct comparison *comparison, const struct result 
 	else
 		for (size_t i = 0; i < result->blocks.count; i++)
 			if (result->blocks.at[i].whole || comparison->command == COMMAND_TRACE)
-				samples[i] = sample_of(comparison, result, row, &result->blocks.at[i]);
+				samples[i] = sample_of(comparison, result, row,
+						       &result->blocks.at[i]);
 	*estimate = estimate_mean(samples, result->blocks.count);
 	return err;
 }
@@ -189,7 +193,8 @@ void figure_judge(struct figure *figure, const struct estimate *reference)
 	}
 	if (positive) {
 		gap = log(figure->ratio);
-		margin = fmax(estimate_gap_ci95(own, 1 / own->value, reference, 1 / reference->value),
+		margin = fmax(estimate_gap_ci95(own, 1 / own->value, reference,
+						1 / reference->value),
 			      RATIO_RESOLUTION);
 		figure->ratio_low = exp(gap - margin);
 		figure->ratio_high = exp(gap + margin);

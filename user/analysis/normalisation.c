@@ -51,7 +51,8 @@ int normalisation_add_result(struct normalisation *n, const struct result *resul
 	};
 	regression_add(&n->regression, sample->cpu_test_ns, sample->elapsed_ns, 1);
 	array_for_each(warning, &result->notes.warnings)
-		err = err ?: outcome_warn(&n->notes, warning->code, "%s: %s", path, warning->message);
+		err = err ?: outcome_warn(&n->notes, warning->code, "%s: %s", path,
+					  warning->message);
 	if (err || same_system(&n->first->environment, &setup->environment))
 		return err;
 	return outcome_warn(&n->notes, "different_systems",

@@ -44,7 +44,9 @@ static struct process_row *row_get(struct process_table *table, const struct ori
 			return NULL;
 		tally_free(row->tally);
 	}
-	row->origin = names_process(origin->kind) ? *origin : (struct origin) { .kind = origin->kind };
+	row->origin = *origin;
+	if (!names_process(origin->kind))
+		row->origin.process = (struct process) {};
 	return row;
 }
 

@@ -114,7 +114,8 @@ static const char *why_no_measured_score(const struct result *result)
 		return result->no_raw_disk;
 	if (result->counts.unmatched || result->lost_events)
 		return "events were lost";
-	if (stages[STAGE_UNATTRIBUTED].sum_ns > SCORE_MAX_UNATTRIBUTED * stages[STAGE_DEVICE].sum_ns)
+	if (stages[STAGE_UNATTRIBUTED].sum_ns >
+	    SCORE_MAX_UNATTRIBUTED * stages[STAGE_DEVICE].sum_ns)
 		return "too much time is unattributed";
 	return result->time.raw_disk_ns > 0 ? NULL : "the disk took no time";
 }
@@ -189,5 +190,6 @@ int record_test_finish(struct collector *c, struct result *result)
 	score_finish(result);
 	if (result->setup->detail != DETAIL_FULL)
 		return 0;
-	return fit_direction(c, result, DIRECTION_WRITE) ?: fit_direction(c, result, DIRECTION_READ);
+	return fit_direction(c, result, DIRECTION_WRITE) ?:
+	       fit_direction(c, result, DIRECTION_READ);
 }

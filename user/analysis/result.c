@@ -89,6 +89,21 @@ static double measured_cpu_ns(const struct block *block, const struct window_tal
 	       window->outside_ns;
 }
 
+/*
+ * Lost events leave some of a sweep's transfers without their requests, which
+ * would pass for a cheaper driver. Those that were seen stand for them.
+ */
+static void make_up_for_loss(struct block *block, struct window_tally *window)
+{
+	double scale = quotient(block->transfer_bytes, window->bytes);
+
+	if (!(scale > 1))
+		return;
+	block->own_driver_ns = fmin(block->own_driver_ns * scale, INT64_MAX);
+	window->cpu_ns = fmin(window->cpu_ns * scale, INT64_MAX);
+	window->interrupts *= scale;
+}
+
 static void block_finish(const struct collector *c, struct result *result, size_t index)
 {
 	struct block *block = &result->blocks.at[index];
@@ -115,6 +130,9 @@ static void block_finish(const struct collector *c, struct result *result, size_
 		return;
 	block->transfers = window->transfers;
 	block->transfer_bytes = window->bytes;
+	if (result->counts.unmatched && result->setup->command == COMMAND_SWEEP &&
+	    result->setup->sweep.points.at[block->point].io == IO_DIRECT)
+		make_up_for_loss(block, &c->windows[index]);
 	block->accounted_ns = (double)window->user_ns + window->system_ns;
 	if (window->soaked_ns >= 0)
 		block->soaked_ns = window->soaked_ns;

@@ -184,7 +184,8 @@ int sheet_parse(struct sheet *sheet, const char *bytes, size_t len)
 	u32 open_quote;
 
 	if (len > SHEET_MAX_BYTES)
-		return error_set(-EFBIG, "a CSV file can have at most %u MiB", SHEET_MAX_BYTES >> 20);
+		return error_set(-EFBIG, "a CSV file can have at most %u MiB",
+				 SHEET_MAX_BYTES >> 20);
 	if (memchr(bytes, 0, len))
 		return error_set(-EBADMSG, "it is neither a capture nor plain text. If it is UTF-16 or a workbook, save it as CSV in UTF-8");
 	if (len >= strlen(BOM) && !memcmp(bytes, BOM, strlen(BOM))) {
@@ -192,7 +193,9 @@ int sheet_parse(struct sheet *sheet, const char *bytes, size_t len)
 		len -= strlen(BOM);
 	}
 	for (const char *tried = separators; *tried; tried++) {
-		score = memchr(bytes, *tried, len) ? read_with(sheet, bytes, len, *tried, &open_quote) : 0;
+		if (!memchr(bytes, *tried, len))
+			continue;
+		score = read_with(sheet, bytes, len, *tried, &open_quote);
 		if (score < 0)
 			return score;
 		if (score > best) {

@@ -136,14 +136,16 @@ static int series_fit(struct result *result, size_t series, struct observation *
 			if (!block->whole)
 				continue;
 			point = &result->setup->sweep.points.at[block->point];
-			if (series_equal(point, &heading.series))
-				seen[count++] = (struct observation) {
-					.repeat = block->repeat,
-					.level = point->bytes,
-					.count = 1,
-					.bytes = point->bytes,
-					.ns = cost_per_transfer(block, &heading),
-				};
+			if (!series_equal(point, &heading.series))
+				continue;
+			seen[count] = (struct observation) {
+				.repeat = block->repeat,
+				.level = point->bytes,
+				.count = 1,
+				.bytes = point->bytes,
+				.ns = cost_per_transfer(block, &heading),
+			};
+			count++;
 		}
 		err = cost_fit_add(result, &heading, seen, count);
 	}

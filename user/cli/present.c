@@ -117,7 +117,8 @@ static const struct printer *printer_find(enum command command,
 					  const struct presentation *presentation)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(printers); i++)
-		if (printers[i].format == presentation->format && printers[i].commands >> command & 1)
+		if (printers[i].format == presentation->format &&
+		    printers[i].commands >> command & 1)
 			return &printers[i];
 	return NULL;
 }

@@ -51,7 +51,8 @@ struct quantity comparison_value(const struct metric_row *row, size_t side)
 	return formats[metric_kinds[row->metric].measure](row->figures[side].estimate.value);
 }
 
-static struct quantity value_of(const struct comparison *comparison, enum metric metric, size_t side)
+static struct quantity value_of(const struct comparison *comparison, enum metric metric,
+				size_t side)
 {
 	return comparison_value(comparison_row(comparison, metric), side);
 }
@@ -108,7 +109,8 @@ static int print_leading(FILE *out, const struct comparison *comparison)
 	for_each_side(i, comparison) {
 		table_add(table, comparison->sides[i].name, comparison_value(row, i).text);
 		add_judgement(table, &row->figures[i]);
-		table_more(table, table_bar(row->figures[i].estimate.value / most, BAR_COLUMNS).text);
+		table_more(table,
+			   table_bar(row->figures[i].estimate.value / most, BAR_COLUMNS).text);
 	}
 	fputc('\n', out);
 	return table_print(table, out);
@@ -157,14 +159,16 @@ static int print_costs(FILE *out, const struct comparison *comparison)
 	} columns[] = {
 		{ METRIC_INTERRUPTS, "irqs" }, { METRIC_FIXED, "fixed µs" },
 		{ METRIC_PER_PAGE, "µs/page" }, { METRIC_THROUGHPUT, "MB/s" },
-		{ METRIC_CLOCKS_PER_BYTE, "clocks/byte" }, { METRIC_CPU_PER_MB_S, "% CPU per MB/s" },
+		{ METRIC_CLOCKS_PER_BYTE, "clocks/byte" },
+		{ METRIC_CPU_PER_MB_S, "% CPU per MB/s" },
 	};
 	struct table *table = table_new("lrrrrrR");
 
 	for (size_t i = 0; i <= comparison->count; i++) {
 		table_add(table, i ? comparison->sides[i - 1].name : "Cost");
 		for (size_t j = 0; j < ARRAY_SIZE(columns); j++) {
-			const struct metric_row *row = comparison_row(comparison, columns[j].metric);
+			const struct metric_row *row = comparison_row(comparison,
+								      columns[j].metric);
 
 			if (i && row)
 				add_marked(table, row, i - 1);
@@ -195,7 +199,8 @@ static int print_transfer_modes(FILE *out, const struct comparison *comparison)
 	};
 	struct table *table = table_new("llrrrR");
 
-	table_add(table, "PIO against DMA", "", "throughput", "CPU", "clocks per byte", "interrupts");
+	table_add(table, "PIO against DMA", "", "throughput", "CPU", "clocks per byte",
+		  "interrupts");
 	for_each_side(i, comparison) {
 		const char *name = comparison->sides[i].name;
 		const char *mode = modes[comparison->sides[i].protocol] ?: "";
@@ -266,7 +271,8 @@ static void print_difference(FILE *out, const struct comparison *comparison,
 		fputc(')', line);
 	}
 	if (!fclose(line))
-		text_paragraph(out, TOPIC_INDENT, "  %-*s%s", TOPIC_INDENT - 2, difference->title, text);
+		text_paragraph(out, TOPIC_INDENT, "  %-*s%s", TOPIC_INDENT - 2, difference->title,
+			       text);
 }
 
 static void print_heading(FILE *out, const struct comparison *comparison)

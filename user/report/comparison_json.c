@@ -75,7 +75,8 @@ struct json_object *comparison_to_json(const struct comparison *comparison)
 		json_put_text(object, "what", difference->key);
 		values = json_put_array(object, "values");
 		for (size_t i = 0; i < comparison->count; i++)
-			json_put_text(values, NULL, *difference->values[i] ? difference->values[i] : NULL);
+			json_put_text(values, NULL,
+				      *difference->values[i] ? difference->values[i] : NULL);
 	}
 	array = json_put_array(to, "captures");
 	for (size_t i = 0; i < comparison->count; i++)

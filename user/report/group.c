@@ -3,7 +3,7 @@
 #include "report/section.h"
 #include "system/text.h"
 
-#define BRIEF_PROCESSES 6
+#define BRIEF_PROCESSES 6U
 
 struct table *group_table_new(const char *title)
 {
@@ -102,7 +102,7 @@ static void name_process(char *name, size_t size, const struct process_result *p
 static int print_processes(FILE *out, const struct result *result, bool verbose)
 {
 	size_t count = result->processes.count;
-	size_t shown = verbose ? count : min(count, (size_t)BRIEF_PROCESSES);
+	size_t shown = verbose ? count : min(count, BRIEF_PROCESSES);
 	struct table *table = group_table_new("By process");
 	int err;
 

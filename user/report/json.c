@@ -10,7 +10,8 @@ static bool failed;
 
 static bool attach(struct json_object *to, const char *key, struct json_object *value)
 {
-	if (to && !(key ? json_object_object_add(to, key, value) : json_object_array_add(to, value)))
+	if (to &&
+	    !(key ? json_object_object_add(to, key, value) : json_object_array_add(to, value)))
 		return true;
 	json_object_put(value);
 	failed = true;
@@ -232,7 +233,8 @@ static int print(FILE *out, struct json_object *document, int flags)
 	const char *text = NULL;
 
 	if (!failed)
-		text = json_object_to_json_string_ext(document, flags | JSON_C_TO_STRING_NOSLASHESCAPE);
+		text = json_object_to_json_string_ext(document,
+						      flags | JSON_C_TO_STRING_NOSLASHESCAPE);
 	if (text)
 		fprintf(out, "%s\n", text);
 	json_object_put(document);

@@ -12,7 +12,8 @@ static int print_captures(FILE *out, const struct normalisation *n)
 	table_add(table, "Capture", "CPU test", "total", "raw disk, measured");
 	array_for_each(sample, &n->captures)
 		table_add(table, basename(sample->path), units_time(sample->cpu_test_ns).text,
-			  units_time(sample->elapsed_ns).text, units_time(sample->raw_disk_ns).text);
+			  units_time(sample->elapsed_ns).text,
+			  units_time(sample->raw_disk_ns).text);
 	err = table_print(table, out);
 	fputc('\n', out);
 	return err;
@@ -36,7 +37,8 @@ static void print_meaning(FILE *out, const struct normalisation *n)
 	else
 		text_paragraph(out, 0, "The intercept puts the raw-disk time at %s, %s times the %s that the module measured.",
 			       units_time(n->line.intercept).text,
-			       units_ratio(n->intercept_ratio).text, units_time(n->raw_disk_ns).text);
+			       units_ratio(n->intercept_ratio).text,
+			       units_time(n->raw_disk_ns).text);
 	if (n->line.slope > 0)
 		text_paragraph(out, 0, "On this system, 'run --slope %.6g' needs no module.",
 			       n->line.slope);

@@ -88,7 +88,7 @@ int log_append(int fd, const struct result *result)
 
 		if (written < 0 && errno != EINTR)
 			return error_errno("cannot append to the log");
-		done += max(written, (ssize_t)0);
+		done += max(written, 0);
 	}
 	return 0;
 }

@@ -18,8 +18,8 @@ static void append(struct phrase *phrase, const char *before, const char *part, 
 	size_t len = strlen(phrase->text);
 
 	if (part && *part)
-		snprintf(phrase->text + len, sizeof(phrase->text) - len, "%s%s%s", len ? before : "",
-			 part, after);
+		snprintf(phrase->text + len, sizeof(phrase->text) - len, "%s%s%s",
+			 len ? before : "", part, after);
 }
 
 void warnings_print(FILE *out, const struct outcome *notes)
@@ -30,8 +30,8 @@ void warnings_print(FILE *out, const struct outcome *notes)
 
 static void print_disk(FILE *out, const struct disk *disk, const char *file_system)
 {
-	const char *parts[] = { disk->name, disk->model, disk->driver, disk->transfer_mode,
-				disk->scheduler, disk->write_cache, file_system };
+	const char *const parts[] = { disk->name, disk->model, disk->driver, disk->transfer_mode,
+				      disk->scheduler, disk->write_cache, file_system };
 	struct phrase line = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
@@ -52,7 +52,7 @@ static void print_filter(FILE *out, const struct filter *filter)
 	append(&line, ", ", filter->pid ? pid : NULL, "");
 	if (filter->from_ns || filter->to_ns) {
 		append(&line, ", ", units_time(filter->from_ns).text, "");
-		append(&line, " to ", filter->to_ns ? units_time(filter->to_ns).text : "the end", "");
+		append(&line, " to ", filter->to_ns ? units_time(filter->to_ns).text : "end", "");
 	}
 	text_paragraph(out, 2, "Only: %s", line.text);
 }
@@ -149,13 +149,14 @@ int section_stages(FILE *out, const char *title, const struct breakdown *breakdo
 		const struct summary *of_call = &call->stages[stage];
 		const struct summary *of_request = &request->stages[stage];
 
-		if (verbose ? !of_call->count && !of_request->count : is_negligible(breakdown, stage))
+		if (verbose ? !of_call->count && !of_request->count :
+			      is_negligible(breakdown, stage))
 			continue;
 		table_row(table);
 		table_cell(table, "  %s", stage_names[stage]);
 		table_more(table, owner_of(stage));
 		add_times(table, of_call, call->shares[stage]);
-		table_more(table, call->staged ? table_bar(call->shares[stage], BAR_COLUMNS).text : "");
+		table_more(table, table_bar(call->shares[stage], BAR_COLUMNS).text);
 		add_times(table, of_request, request->shares[stage]);
 		if (!call->staged)
 			table_more(table, table_bar(request->shares[stage], BAR_COLUMNS).text);
@@ -285,5 +286,6 @@ void section_bend(FILE *out, const char *name, const struct cost_fit *fit)
 		return;
 	text_paragraph(out, 4, "  %s is not a line: it steps %s by %s between %s and %s.", name,
 		       fit->step_ns < 0 ? "down" : "up", units_time(fabs(fit->step_ns)).text,
-		       units_bytes(fit->step_from_bytes).text, units_bytes(fit->step_to_bytes).text);
+		       units_bytes(fit->step_from_bytes).text,
+		       units_bytes(fit->step_to_bytes).text);
 }

@@ -34,8 +34,8 @@ static int print_threads_down(FILE *out, const struct result *result)
 {
 	struct table *table = table_new("rrrRRrRR");
 
-	table_add(table, "Record size", "records", "write, ms", "least", "most", "read, ms", "least",
-		  "most");
+	table_add(table, "Record size", "records", "write, ms", "least", "most", "read, ms",
+		  "least", "most");
 	array_for_each(thread, &result->run.threads) {
 		table_row(table);
 		table_cell(table, "%s B", units_count(thread->records.bytes).text);
@@ -46,8 +46,8 @@ static int print_threads_down(FILE *out, const struct result *result)
 			if (isnan(phase->ns))
 				table_more(table, "", "", "");
 			else
-				table_more(table, millis(phase->ns).text, millis(phase->min_ns).text,
-					   millis(phase->max_ns).text);
+				table_more(table, millis(phase->ns).text,
+					   millis(phase->min_ns).text, millis(phase->max_ns).text);
 		}
 	}
 	return table_print(table, out);
@@ -78,7 +78,8 @@ static void print_lines(FILE *out, const struct result *result)
 		text_line(out, FACT "n/a: the requests were all of one size", "Esser's line");
 	array_for_each(fit, &result->fits)
 		text_paragraph(out, FACT_INDENT, FACT "%-5s %s µs %c %s µs per page%s",
-			       fit == result->fits.at ? "Esser's line" : "", op_names[fit->series.op],
+			       fit == result->fits.at ? "Esser's line" : "",
+			       op_names[fit->series.op],
 			       section_interval(fit->fixed_ns, fit->fixed_ci95_ns).text,
 			       fit->per_page_ns < 0 ? '-' : '+',
 			       section_interval(fabs(fit->per_page_ns), fit->per_page_ci95_ns).text,
@@ -171,7 +172,8 @@ int summary_print_trace(FILE *out, const struct result *result, bool verbose)
 	int err;
 
 	if (result->setup->traced_command)
-		snprintf(workload, sizeof(workload), "trace of '%.200s'", result->setup->traced_command);
+		snprintf(workload, sizeof(workload), "trace of '%.200s'",
+			 result->setup->traced_command);
 	else
 		strcpy(workload, "trace");
 	section_heading(out, result, workload);

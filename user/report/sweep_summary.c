@@ -5,13 +5,27 @@
 #include "report/summary.h"
 #include "system/text.h"
 
-#define for_each_point(point, result, index) \
-	array_for_each(point, &(result)->sweep.points) if (point->series == (index))
+#define for_each_point(point, result, series)						\
+	for (const struct point_result *point = next_point(result, series, NULL); point;	\
+	     point = next_point(result, series, point))
+
+static const struct point_result *next_point(const struct result *result, size_t series,
+					     const struct point_result *last)
+{
+	const struct point_result *points = result->sweep.points.at;
+
+	for (size_t i = last ? last - points + 1 : 0; i < result->sweep.points.count; i++)
+		if (points[i].series == series)
+			return &points[i];
+	return NULL;
+}
 
 /* A column that is unknown throughout disappears. */
 static struct quantity or_blank(struct quantity quantity, double value)
 {
-	return isnan(value) ? (struct quantity) {} : quantity;
+	static const struct quantity blank;
+
+	return isnan(value) ? blank : quantity;
 }
 
 static struct quantity micros(double ns)
@@ -32,9 +46,10 @@ static int print_speeds(FILE *out, const struct result *result, size_t series)
 		double known = call->count ? 1 : NAN;
 
 		table_add(table, units_bytes(point->point.bytes).text,
-			  units_number(point->bytes_per_s / 1e6).text, units_number(point->iops).text,
-			  micros(call->mean_ns).text, micros(known * call->p50_ns).text,
-			  micros(known * call->p99_ns).text, micros(stages[STAGE_SUBMIT].mean_ns).text,
+			  units_number(point->bytes_per_s / 1e6).text,
+			  units_number(point->iops).text, micros(call->mean_ns).text,
+			  micros(known * call->p50_ns).text, micros(known * call->p99_ns).text,
+			  micros(stages[STAGE_SUBMIT].mean_ns).text,
 			  micros(stages[STAGE_DEVICE].mean_ns).text,
 			  micros(stages[STAGE_IRQ].mean_ns).text,
 			  or_blank(units_number(point->interrupts), point->interrupts).text);
@@ -50,8 +65,8 @@ static int print_cpu(FILE *out, const struct result *result, size_t series)
 	table_add(table, "size", "driver", "accounted", "measured", "soaked", "CPU use",
 		  "clocks/byte");
 	for_each_point(point, result, series)
-		table_add(table, units_bytes(point->point.bytes).text, micros(point->driver_ns).text,
-			  micros(point->cpu_ns[CPU_ACCOUNTED]).text,
+		table_add(table, units_bytes(point->point.bytes).text,
+			  micros(point->driver_ns).text, micros(point->cpu_ns[CPU_ACCOUNTED]).text,
 			  micros(point->cpu_ns[CPU_MEASURED]).text,
 			  micros(point->cpu_ns[CPU_SOAKED]).text,
 			  units_percent(point->cpu_utilisation).text,
@@ -129,21 +144,17 @@ int summary_print_sweep(FILE *out, const struct result *result, bool verbose)
 {
 	const struct sweep_result *sweep = &result->sweep;
 	char workload[256] = "sweep";
-	size_t series = 0;
 	int err = 0;
 
 	if (sweep->nr_series)
 		snprintf(workload, sizeof(workload), "%s, %zu repeat%s over %s",
-			 sweep->nr_series == 1 ? series_name(&sweep->points.at->point).text : "sweep",
+			 sweep->nr_series > 1 ? "sweep" :
+			 series_name(&sweep->points.at->point).text,
 			 sweep->points.at->repeats, units_plural(sweep->points.at->repeats),
 			 units_bytes(result->setup->sweep.region_bytes).text);
 	section_heading(out, result, workload);
-	array_for_each(point, &sweep->points) {
-		if (!err && point->series == series) {
-			err = print_series(out, result, point, verbose);
-			series++;
-		}
-	}
+	for (size_t series = 0; !err && series < sweep->nr_series; series++)
+		err = print_series(out, result, next_point(result, series, NULL), verbose);
 	err = err ?: section_disks(out, result);
 	fputc('\n', out);
 	if (isnan(result->all.driver.cpu_ns))

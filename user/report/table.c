@@ -36,9 +36,10 @@ struct table *table_new(const char *columns)
 			scols_table_enable_noencoding(table->cells, true) ||
 			scols_table_set_termforce(table->cells, SCOLS_TERMFORCE_NEVER);
 	for (size_t i = 0; !table->failed && i < count; i++) {
+		int flags = tolower(columns[i]) == 'r' ? SCOLS_FL_RIGHT : 0;
+
 		table->columns[i].optional = isupper(columns[i]);
-		table->failed = !scols_table_new_column(table->cells, "", 0,
-							tolower(columns[i]) == 'r' ? SCOLS_FL_RIGHT : 0);
+		table->failed = !scols_table_new_column(table->cells, "", 0, flags);
 	}
 	return table;
 }

@@ -28,7 +28,7 @@ int table_print(struct table *table, FILE *out);
 		    ARRAY_SIZE(((const char *const[]){ __VA_ARGS__ })))
 #define table_add(table, ...) (table_row(table), table_more(table, __VA_ARGS__))
 
-/* A bar of up to @columns characters, at most 15, for a share from 0 to 1. */
+/* A bar of up to @columns characters, at most 15, for a share from 0 to 1. NAN gives none. */
 struct quantity table_bar(double share, unsigned int columns);
 
 #endif /* DPERF_REPORT_TABLE_H */

@@ -137,7 +137,7 @@ size_t text_width(const char *printable)
 	return width_of(printable, strlen(printable));
 }
 
-static char * __printf(1, 0) format_printable(const char *fmt, va_list args)
+static __printf(1, 0) char *format_printable(const char *fmt, va_list args)
 {
 	char *raw, *text;
 

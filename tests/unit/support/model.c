@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <assert.h>
+#include <stdio.h>
 
 #include "support/model.h"
 
@@ -29,7 +30,7 @@ struct model *model_new(enum command command)
 	};
 	model_disk(model, "sda");
 	for (u32 i = 0; command == COMMAND_RUN && i < 2; i++)
-		*must(array_add(&model->setup->run.records)) = (struct record_spec) { 512 << i, 10 };
+		*must(array_add(&model->setup->run.records)) = (struct record_spec){ 512 << i, 10 };
 	return model;
 }
 
@@ -125,9 +126,9 @@ static int replay_transfer(const struct model *model, const struct timeline_sink
 	bool traced = model->setup->detail != DETAIL_NONE;
 	bool called = t->origin.kind == ORIGIN_TOOL && model->setup->command != COMMAND_TRACE;
 	struct request request = {
-		.id = id, .call = called ? id : 0, .window = t->window, .disk = t->disk, .op = t->op,
-		.bytes = t->bytes, .origin = t->origin, .error = t->error, .depth = 1,
-		.protocol = t->protocol, .start = t->at + t->kernel_ns,
+		.id = id, .call = called ? id : 0, .window = t->window, .disk = t->disk,
+		.op = t->op, .bytes = t->bytes, .origin = t->origin, .error = t->error,
+		.depth = 1, .protocol = t->protocol, .start = t->at + t->kernel_ns,
 		.issue = t->at + t->kernel_ns + t->queue_ns, .end = t->at + duration_of(t),
 		.stage_ns = {
 			[STAGE_QUEUE] = t->queue_ns, [STAGE_SUBMIT] = t->submit_ns,
@@ -186,4 +187,12 @@ double model_noise(void)
 	double radius = sqrt(-2 * log(1 - drand48()));
 
 	return radius * cos(2 * M_PI * drand48());
+}
+
+bool model_is_near(double expected, double seen, double tolerance)
+{
+	if (fabs(seen - expected) <= tolerance)
+		return true;
+	fprintf(stderr, "# saw %.9g, not %.9g\n", seen, expected);
+	return false;
 }

@@ -33,7 +33,7 @@ struct model {
 	struct result result;
 };
 
-/* Full detail, one disk "sda", one CPU of 1 GHz. A run has two threads. They abort if memory ends. */
+/* Full detail, one disk "sda", one CPU of 1 GHz. A run has two threads. */
 struct model *model_new(enum command command);
 void model_free(struct model **model);
 #define __model __cleanup(model_free)
@@ -51,8 +51,7 @@ const char *model_warning(const struct outcome *notes, const char *code);
 /* From drand48(): a normal deviate. */
 double model_noise(void);
 
-#define EXPECT_NEAR(expected, seen, tolerance)				\
-	EXPECT_TRUE(fabs((double)(seen) - (double)(expected)) <= (tolerance))	\
-		TH_LOG("%s is %g, not %g", #seen, (double)(seen), (double)(expected))
+bool model_is_near(double expected, double seen, double tolerance);
+#define EXPECT_NEAR(...) EXPECT_TRUE(model_is_near(__VA_ARGS__))
 
 #endif /* DPERF_TESTS_MODEL_H */
