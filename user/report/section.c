@@ -186,8 +186,9 @@ void section_driver(FILE *out, const struct result *result)
 		       units_time(driver->after_completion_ns).text,
 		       units_number(driver->interrupts).text);
 	if (protocols[DPERF_PROTOCOL_PIO])
-		text_paragraph(out, FACT_INDENT, FACT "%s requests; the CPU copies for %s per request",
+		text_paragraph(out, FACT_INDENT, FACT "%s request%s; the CPU copies for %s per request",
 			       "PIO", units_count(protocols[DPERF_PROTOCOL_PIO]).text,
+			       units_plural(protocols[DPERF_PROTOCOL_PIO]),
 			       units_time(driver->copy_ns).text);
 }
 

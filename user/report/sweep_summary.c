@@ -33,27 +33,41 @@ static struct quantity micros(double ns)
 	return or_blank(units_micros(ns), ns);
 }
 
+/* The driver's and the disk's. Of these, a table shows those that took any time. */
+static const enum stage shown_stages[] = {
+	STAGE_SUBMIT, STAGE_WORKER, STAGE_DEVICE, STAGE_UNATTRIBUTED, STAGE_IRQ, STAGE_COMPLETE
+};
+
+static void add_speed(struct table *table, const struct result *result,
+		      const struct point_result *point)
+{
+	const struct summary *call = &point->breakdown.call.total;
+	double known = call->count ? 1 : NAN;
+
+	table_add(table, units_bytes(point->point.bytes).text,
+		  units_number(point->bytes_per_s / 1e6).text, units_number(point->iops).text,
+		  micros(call->mean_ns).text, micros(known * call->p50_ns).text,
+		  micros(known * call->p99_ns).text);
+	for (size_t i = 0; i < ARRAY_SIZE(shown_stages); i++) {
+		enum stage stage = shown_stages[i];
+
+		table_more(table, result->all.request.stages[stage].sum_ns ?
+			   micros(point->breakdown.request.stages[stage].mean_ns).text : "");
+	}
+	table_more(table, or_blank(units_number(point->interrupts), point->interrupts).text);
+}
+
 static int print_speeds(FILE *out, const struct result *result, size_t series)
 {
-	struct table *table = table_new("rrrrRRrrrR");
+	struct table *table = table_new("rrrrRRrRrrrRR");
 
-	text_line(out, "Speed, and times in µs");
-	table_add(table, "size", "MB/s", "IOPS", "mean", "p50", "p99", "submit", "device", "irq",
-		  "irqs");
-	for_each_point(point, result, series) {
-		const struct summary *call = &point->breakdown.call.total;
-		const struct summary *stages = point->breakdown.request.stages;
-		double known = call->count ? 1 : NAN;
-
-		table_add(table, units_bytes(point->point.bytes).text,
-			  units_number(point->bytes_per_s / 1e6).text,
-			  units_number(point->iops).text, micros(call->mean_ns).text,
-			  micros(known * call->p50_ns).text, micros(known * call->p99_ns).text,
-			  micros(stages[STAGE_SUBMIT].mean_ns).text,
-			  micros(stages[STAGE_DEVICE].mean_ns).text,
-			  micros(stages[STAGE_IRQ].mean_ns).text,
-			  or_blank(units_number(point->interrupts), point->interrupts).text);
-	}
+	text_line(out, "Speed; a call's time and a request's stages in µs");
+	table_add(table, "size", "MB/s", "IOPS", "mean", "p50", "p99");
+	for (size_t i = 0; i < ARRAY_SIZE(shown_stages); i++)
+		table_more(table, stage_names[shown_stages[i]]);
+	table_more(table, "irqs");
+	for_each_point(point, result, series)
+		add_speed(table, result, point);
 	return table_print(table, out);
 }
 
