@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+.PHONY: guest-helpers stress
+
+guest-helpers: $(BUILD)/tests/rogue $(BUILD)/promtool/promtool
+
+$(BUILD)/promtool/promtool:
+	@mkdir -p $(BUILD)
+	$(Q)dir=$$(scripts/fetch promtool) && ln -sfn "$$dir" $(@D)
+
+$(BUILD)/tests/rogue: $(wildcard tests/helpers/rogue/*) kmod/uapi/dperf.h | libraries
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) $(USER_LIBS)
+
+stress: ## the stress test at its full length, and watch over five million requests
+	$(Q)scripts/test --verbose survives-long-stress watch-memory-stays-flat
