@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-.PHONY: guest-helpers stress
-
-guest-helpers: $(BUILD)/tests/rogue $(BUILD)/promtool/promtool
+.PHONY: stress
 
 $(BUILD)/promtool/promtool:
 	@mkdir -p $(BUILD)

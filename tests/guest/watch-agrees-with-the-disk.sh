@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# make: build/promtool/promtool
 source tests/lib/guest.sh
 
 metric()
