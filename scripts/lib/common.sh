@@ -64,5 +64,5 @@ build()
 # Builds all that a guest with this kernel is given.
 build_for_kernel()
 {
-	build user "build/lab/$1"/{dperf,knowncost}.ko
+	"$TOP/scripts/fetch" kernel "$1" >/dev/null && build user "build/lab/$1"/{dperf,knowncost}.ko
 }

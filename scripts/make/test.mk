@@ -12,7 +12,6 @@ test-all: check-arm64 ## every test on every kernel
 	$(Q)scripts/test --all
 
 test-debug: ## the guest tests under KASAN, UBSAN, lockdep and kmemleak
-	$(Q)scripts/setup build lab debug
 	$(Q)scripts/test --kernel debug guest
 
 lint: ## checkpatch, cppcheck, shellcheck, sparse and -Werror
