@@ -16,3 +16,15 @@ def near($wanted; $percent): near($wanted; $percent; 0);
 def verdict(filter):
 	try ([filter] | if length > 0 and all(. == true) then "ok" else "got \(tojson)" end)
 	catch "failed: \(tostring | split("\n") | join(" "))";
+
+# A breakdown of the test driver agrees with these times in µs, within 2% or 1.5 µs. A null is not
+# known. The CPU time after a completion is the upper layers', and no parameter of the driver.
+# $thread is what a threaded handler may cost on top, in ns for each interrupt.
+def known_costs($submit; $irq; $worker; $complete; $device; $thread):
+	(1500 + $thread * .driver.interrupts_per_request) as $slack
+	| (.request.stages | map_values(.mean_ns)) as $got
+	| ($got + {cpu: (.driver | .cpu_ns_per_request - .after_completion_ns_per_request)}) as $got
+	| {$submit, $irq, $worker, $complete, $device, unattributed: 0,
+	   cpu: ($submit + $irq + $worker + ($complete // 0))}
+	| to_entries[] | select(.value) | . as {$key, $value}
+	| try ($got[$key] | near($value * 1000; 2; $slack)) catch error("\($key): \(.)");

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# guest: --clock icount
+source tests/lib/guest.sh
+
+calls()
+{
+	must probe_json "$T/$1.json" sweep --detail "$1" --sizes 4k --count 3000 --repeat 1 /dev/nullb0
+}
+
+load_dperf
+load_null_blk irqmode=1
+calls none
+calls light
+calls full
+
+load_null_blk irqmode=2 completion_nsec=500000
+must probe_json "$T/timer.json" trace -d nullb0 -- \
+	/run/busybox dd if=/dev/nullb0 of=/dev/null bs=4096 count=100 iflag=direct
+
+echo "{\"none\": $(<"$T/none.json"), \"light\": $(<"$T/light.json"),
+	\"full\": $(<"$T/full.json"), \"timer\": $(<"$T/timer.json")}" >"$T/all"
+
+# net DETAIL STATISTIC
+net()
+{
+	echo ".none.points[0].call.total.$2 as \$untraced | .$1.points[0].call
+		| (.stages.probe.$2 | between(\$untraced * 0.03; \$untraced)),
+		  (.total.$2 - .stages.probe.$2 | near(\$untraced; 3))"
+}
+
+# Light detail cannot see the recorder take the CPU from a few calls, so there the median counts.
+check_json "$T/all" \
+	"a call in full detail, less its probes, is the untraced call" "$(net full mean_ns)" \
+	"and so is one in light detail" "$(net light p50_ns)" \
+	"probes that rival a driver this cheap are warned of" \
+	'.full.warnings | any(.code == "probe_cost")' \
+	"a 500 µs timer is the device's time" '.timer.request.stages.device.mean_ns | near(500000; 2)'
+finish
