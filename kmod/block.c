@@ -68,7 +68,7 @@ static noinline void write_queue(const struct dperf_disk *disk, struct bio *bio)
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
 	u64 head = DPERF_HEAD(DPERF_EV_QUEUE, disk->index, stamp_submitter(cpu));
-	struct dperf_ev_queue *event = dperf_ring_reserve(&cpu->ring, sizeof(*event));
+	struct dperf_ev_queue *event = dperf_ring_reserve(&cpu->ring);
 
 	describe_bio(event, head, bio);
 	dperf_ring_commit(&cpu->ring, event, sizeof(*event));
@@ -81,7 +81,7 @@ static noinline void write_stack(u8 type, const struct dperf_disk *disk, struct 
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
 	u64 head = DPERF_HEAD(type, disk->index, stamp_submitter(cpu));
-	struct dperf_ev_stack *event = dperf_ring_reserve(&cpu->ring, sizeof(*event));
+	struct dperf_ev_stack *event = dperf_ring_reserve(&cpu->ring);
 
 	describe_bio(&event->queue, head, bio);
 	event->sector = sector;

@@ -11,7 +11,7 @@ DEFINE_PER_CPU(struct dperf_cpu, dperf_cpus);
 void dperf_context_write_name(struct dperf_cpu *cpu, const struct task_struct *task, u64 time)
 {
 	struct dperf_name *name = &cpu->names[task->pid & (DPERF_NAMES - 1)];
-	struct dperf_ev_task *event = dperf_ring_reserve(&cpu->ring, sizeof(*event));
+	struct dperf_ev_task *event = dperf_ring_reserve(&cpu->ring);
 	u8 flags = (task->flags & PF_KTHREAD ? DPERF_TASK_KERNEL : 0) |
 		   (task->flags & PF_WQ_WORKER ? DPERF_TASK_WORKER : 0);
 
@@ -32,10 +32,20 @@ static __always_inline void write_enter(struct dperf_cpu *cpu, const struct dper
 			 frame->number);
 }
 
-void dperf_context_announce(struct dperf_cpu *cpu)
+static __always_inline void announce(struct dperf_cpu *cpu)
 {
 	while (cpu->announced < cpu->depth)
 		write_enter(cpu, &cpu->frames[cpu->announced++]);
+}
+
+void dperf_context_announce(struct dperf_cpu *cpu)
+{
+	announce(cpu);
+}
+
+static __always_inline u8 hard_flag(void)
+{
+	return in_hardirq() ? DPERF_CONTEXT_HARD : 0;
 }
 
 void dperf_context_overflow(struct dperf_cpu *cpu)
@@ -91,13 +101,22 @@ void dperf_context_enter(enum dperf_context context, u32 number, bool ours)
 {
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
-	u64 now = dperf_clock_read(&cpu->clock);
+	struct dperf_frame *frame = dperf_context_top(cpu);
 
-	if (unlikely(cpu->sectors))
-		dperf_context_end_copy(cpu, now);
-	dperf_context_push(cpu, context | (in_hardirq() ? DPERF_CONTEXT_HARD : 0), number, now);
+	/* A handler that a timer calls is the same interrupt, and takes over its frame. */
+	if (cpu->announced < cpu->depth && frame->context & DPERF_CONTEXT_HARD &&
+	    dperf_frame_context(frame) == DPERF_CONTEXT_TIMER) {
+		frame->context = context | DPERF_CONTEXT_HARD;
+		frame->number = number;
+	} else {
+		u64 now = dperf_clock_read(&cpu->clock);
+
+		if (unlikely(cpu->sectors))
+			dperf_context_end_copy(cpu, now);
+		dperf_context_push(cpu, context | hard_flag(), number, now);
+	}
 	if (ours || cpu->announced || dperf_filter_guards(current))
-		dperf_context_announce(cpu);
+		announce(cpu);
 	dperf_cpu_put(flags);
 }
 
@@ -107,8 +126,8 @@ void dperf_context_exit(enum dperf_context context, u32 source, const struct tas
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
 	/* A resumed task can be in more contexts than its one frame stands for. */
-	bool beyond = !cpu->depth && dperf_filter_guards(current);
-	const struct dperf_frame *frame = dperf_context_pop(cpu, context);
+	bool beyond = !in_hardirq() && !cpu->depth && dperf_filter_guards(current);
+	const struct dperf_frame *frame = dperf_context_pop(cpu, context | hard_flag());
 
 	if (frame || beyond) {
 		u64 now = dperf_clock_read(&cpu->clock);

@@ -64,7 +64,7 @@ DECLARE_PER_CPU(struct dperf_cpu, dperf_cpus);
 #define dperf_write(cpu, type, ...)						\
 	do {									\
 		struct dperf_ring *__ring = &(cpu)->ring;			\
-		type *__event = dperf_ring_reserve(__ring, sizeof(type));	\
+		type *__event = dperf_ring_reserve(__ring);			\
 										\
 		*__event = (type) { __VA_ARGS__ };				\
 		dperf_ring_commit(__ring, __event, sizeof(type));		\
@@ -109,7 +109,7 @@ static __always_inline void dperf_context_name(struct dperf_cpu *cpu,
 
 static __always_inline struct dperf_frame *dperf_context_top(struct dperf_cpu *cpu)
 {
-	return cpu->depth ? &cpu->frames[cpu->depth - 1] : NULL;
+	return cpu->depth ? cpu->frames + cpu->depth - 1 : NULL;
 }
 
 static __always_inline unsigned int dperf_frame_context(const struct dperf_frame *frame)
@@ -130,16 +130,17 @@ static __always_inline void dperf_context_push(struct dperf_cpu *cpu, u8 context
 }
 
 /*
- * Leaves the innermost frame, and returns it if it was announced. It may be of
- * another kind, or absent, when a capture starts in the middle of a context.
+ * Leaves the innermost frame, and returns it if it was announced. There is none of
+ * this kind if it was taken over, or if the capture started inside it.
  */
-static __always_inline const struct dperf_frame *dperf_context_pop(struct dperf_cpu *cpu,
-								   enum dperf_context context)
+static __always_inline const struct dperf_frame *dperf_context_pop(struct dperf_cpu *cpu, u8 context)
 {
 	const struct dperf_frame *frame = dperf_context_top(cpu);
 
-	if (unlikely(!frame || (dperf_frame_context(frame) != context &&
-				frame->context != DPERF_CONTEXT_RESUMED)))
+	if (!frame)
+		return NULL;
+	if (frame->context != context &&
+	    (frame->context != DPERF_CONTEXT_RESUMED || context & DPERF_CONTEXT_HARD))
 		return NULL;
 	if (cpu->announced < cpu->depth--)
 		return NULL;

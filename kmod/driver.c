@@ -41,7 +41,9 @@ static __always_inline int submit_enter(struct kretprobe_instance *instance,
 		instance->data[0] = last;
 		dperf_context_push(cpu, DPERF_CONTEXT_SUBMIT, disk->index, now);
 		cpu->announced = cpu->depth;
-		dperf_context_name(cpu, current, now);
+		/* A process was named when it queued its bio. */
+		if (unlikely(current->flags & PF_KTHREAD))
+			dperf_context_name(cpu, current, now);
 		dperf_write_pair(cpu, DPERF_EV_SUBMIT_ENTER, disk->index, now, current->pid, 0);
 	}
 	dperf_cpu_put(flags);

@@ -11,6 +11,22 @@ static u8 *ring_data(const struct dperf_ring *ring)
 	return (u8 *)ring->page + PAGE_SIZE;
 }
 
+/* Points next at head if an event of any size fits there, within @room, and else at the spare. */
+static void make_room(struct dperf_ring *ring, u32 room)
+{
+	u32 offset = ring->head & (ring->bytes - 1);
+	u32 straight = min_t(u32, ring->bytes - offset, room - min_t(u32, room, GAP_BYTES));
+
+	if (straight < DPERF_MAX_EVENT_BYTES) {
+		ring->next = (u8 *)ring->spare;
+		ring->limit = ring->next;
+		return;
+	}
+	ring->next = ring_data(ring) + offset;
+	ring->limit = ring->next + straight - DPERF_MAX_EVENT_BYTES;
+	ring->bias = ring->head - (unsigned long)ring->next;
+}
+
 int dperf_ring_alloc(struct dperf_ring *ring, u32 bytes)
 {
 	ring->page = vmalloc_user(PAGE_SIZE + bytes);
@@ -32,8 +48,7 @@ void dperf_ring_rewind(struct dperf_ring *ring)
 {
 	ring->head = 0;
 	ring->page->head = 0;
-	ring->base = ring_data(ring);
-	ring->limit = ring->bytes - GAP_BYTES;
+	make_room(ring, ring->bytes);
 }
 
 int dperf_ring_mmap(struct dperf_ring *ring, struct vm_area_struct *vma)
@@ -45,42 +60,50 @@ int dperf_ring_mmap(struct dperf_ring *ring, struct vm_area_struct *vma)
 
 static void put_wrapping(struct dperf_ring *ring, const u64 *words, unsigned int size)
 {
-	for (unsigned int at = 0; at < size; at += sizeof(*words))
-		*(u64 *)(ring_data(ring) + ((ring->head + at) & (ring->bytes - 1))) = *words++;
-	dperf_ring_advance(ring, size);
+	for (u64 end = ring->head + size; ring->head != end; ring->head += sizeof(*words))
+		*(u64 *)(ring_data(ring) + (ring->head & (ring->bytes - 1))) = *words++;
+}
+
+/* The reader owns tail and can make it anything. It decides whether to write, never where. */
+static u32 room_behind(const struct dperf_ring *ring, u64 tail)
+{
+	u64 used = ring->head - tail;
+
+	return used > ring->bytes ? 0 : ring->bytes - used;
 }
 
 /*
  * Room for a gap event is always kept, so that the reader learns exactly when
  * the loss began. After it nothing is stored until the reader has moved, or a
  * small event could slip in where a large one did not fit.
- *
- * The reader owns tail and can make it anything. It decides only whether to
- * write; where to write follows from our own head.
  */
-void dperf_ring_commit_spare(struct dperf_ring *ring, unsigned int size)
+static void commit_spare(struct dperf_ring *ring, u64 tail)
+{
+	unsigned int size = ring->next - (u8 *)ring->spare;
+	u64 gap = DPERF_HEAD(DPERF_EV_GAP, 0, ring->spare[0] >> 16);
+	u32 room = room_behind(ring, tail);
+
+	if (room >= size + GAP_BYTES && !(ring->dropping && tail == ring->dropping_tail)) {
+		put_wrapping(ring, ring->spare, size);
+		ring->dropping = false;
+		return;
+	}
+	if (!ring->dropping && room >= GAP_BYTES)
+		put_wrapping(ring, &gap, GAP_BYTES);
+	ring->dropping = true;
+	ring->dropping_tail = tail;
+	WRITE_ONCE(ring->lost, ring->lost + 1);
+}
+
+void dperf_ring_commit_at_limit(struct dperf_ring *ring)
 {
 	/* Pairs with the reader's release store of tail. */
 	u64 tail = smp_load_acquire(&ring->page->tail);
-	u64 used = ring->head - tail, lap;
-	u32 room = used > ring->bytes ? 0 : ring->bytes - used;
 
-	if (room < size + GAP_BYTES || (ring->dropping && tail == ring->dropping_tail)) {
-		if (!ring->dropping && room >= GAP_BYTES) {
-			u64 gap = DPERF_HEAD(DPERF_EV_GAP, 0, ring->spare[0] >> 16);
-
-			put_wrapping(ring, &gap, GAP_BYTES);
-		}
-		ring->dropping = true;
-		ring->dropping_tail = tail;
-		ring->limit = 0;
-		WRITE_ONCE(ring->lost, ring->lost + 1);
-		return;
-	}
-
-	put_wrapping(ring, ring->spare, size);
-	lap = round_down(ring->head, ring->bytes);
-	ring->dropping = false;
-	ring->base = ring_data(ring) - lap;
-	ring->limit = min_t(u64, lap + ring->bytes, ring->head + room - size - GAP_BYTES);
+	if (ring->limit == (u8 *)ring->spare)
+		commit_spare(ring, tail);
+	else
+		ring->head = (unsigned long)ring->next + ring->bias;
+	dperf_ring_publish(ring, ring->head);
+	make_room(ring, ring->dropping ? 0 : room_behind(ring, tail));
 }

@@ -8,46 +8,52 @@
 #include "uapi/dperf.h"
 #include "uapi/event.h"
 
+#define DPERF_MAX_EVENT_BYTES sizeof(struct dperf_ev_stack)
+
+/*
+ * There is always room for one event at next. Where the ring is nearly full or
+ * about to wrap, that room is the spare, and committing sees what can be done.
+ */
 struct dperf_ring {
-	u64 head;		/* ours; the page has a copy for the reader */
-	u64 limit;		/* up to here there is room, and no wrap */
-	u8 *base;		/* where byte 0 would be, were there no wrap */
+	u8 *next;
+	u8 *limit;		/* of next, for it to stay where it is */
+	u64 bias;		/* from next to head */
 	struct dperf_ring_page *page;
+	u64 head;		/* as of the last visit to the limit; the page's is not trusted */
 	u32 bytes;
 	bool dropping;
 	u64 dropping_tail;
 	u64 lost;
-	u64 spare[sizeof(struct dperf_ev_stack) / sizeof(u64)];
+	u64 spare[DPERF_MAX_EVENT_BYTES / sizeof(u64)];
 };
 
 int dperf_ring_alloc(struct dperf_ring *ring, u32 bytes);
 void dperf_ring_free(struct dperf_ring *ring);
 void dperf_ring_rewind(struct dperf_ring *ring);
 int dperf_ring_mmap(struct dperf_ring *ring, struct vm_area_struct *vma);
-void dperf_ring_commit_spare(struct dperf_ring *ring, unsigned int size);
+void dperf_ring_commit_at_limit(struct dperf_ring *ring);
 
-/* Never fails: at the limit the event is built aside, and commit sees what can be done. */
-static __always_inline void *dperf_ring_reserve(struct dperf_ring *ring, unsigned int size)
+static __always_inline void *dperf_ring_reserve(struct dperf_ring *ring)
 {
-	if (unlikely(ring->head + size > ring->limit))
-		return ring->spare;
-	return ring->base + ring->head;
+	return ring->next;
 }
 
-static __always_inline void dperf_ring_advance(struct dperf_ring *ring, unsigned int size)
+static __always_inline void dperf_ring_publish(struct dperf_ring *ring, u64 head)
 {
-	ring->head += size;
 	/* Pairs with the reader's acquire load of head. */
-	smp_store_release(&ring->page->head, ring->head);
+	smp_store_release(&ring->page->head, head);
 }
 
-static __always_inline void dperf_ring_commit(struct dperf_ring *ring, const void *event,
+static __always_inline void dperf_ring_commit(struct dperf_ring *ring, void *event,
 					      unsigned int size)
 {
-	if (unlikely(event == ring->spare))
-		dperf_ring_commit_spare(ring, size);
+	u8 *next = (u8 *)event + size;
+
+	ring->next = next;
+	if (unlikely(next > ring->limit))
+		dperf_ring_commit_at_limit(ring);
 	else
-		dperf_ring_advance(ring, size);
+		dperf_ring_publish(ring, (unsigned long)next + ring->bias);
 }
 
 #endif /* _DPERF_RING_H */
