@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The barest load there is. "reader DEVICE COUNT" makes 4 KiB direct reads, one
+ * after another, and prints the nanoseconds per read. With a third argument it
+ * leaves out what an idle-priority spinner got meanwhile. On one CPU that gives
+ * all the CPU time spent, a tracer's included, even if the disk takes its time.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+
+#include "system/base.h"
+
+#define BYTES		4096
+#define BLOCKS		8192
+#define WARM_UP		200
+#define CALIBRATION_NS	(20 * NSEC_PER_MSEC)
+
+static u64 spins;
+
+static void *spin(void *unused)
+{
+	sched_setscheduler(0, SCHED_IDLE, &(struct sched_param) {});
+	for (u64 count = 1; count; count++)
+		__atomic_store_n(&spins, count, __ATOMIC_RELAXED);
+	return NULL;
+}
+
+static u64 spins_now(void)
+{
+	return __atomic_load_n(&spins, __ATOMIC_RELAXED);
+}
+
+/* The best of a few tries, since anything else that runs makes a spin look longer. */
+static double start_spinner(void)
+{
+	double best = 1e9;
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, spin, NULL))
+		errx(1, "cannot start the spinner");
+	for (int i = 0; i < 3; i++) {
+		u64 start = clock_now(), first = spins_now();
+
+		nanosleep(&(struct timespec) { .tv_nsec = CALIBRATION_NS }, NULL);
+		best = min(best, (double)(clock_now() - start) / (spins_now() - first));
+	}
+	return best;
+}
+
+static void read_blocks(int fd, long count)
+{
+	static char buffer[BYTES] __attribute__((__aligned__(BYTES)));
+
+	for (long i = 0; i < count; i++) {
+		if (pread(fd, buffer, BYTES, i % BLOCKS * BYTES) != BYTES)
+			err(1, "cannot read");
+	}
+}
+
+int main(int argc, char **argv)
+{
+	long count = argc >= 3 ? atol(argv[2]) : 0;
+	bool soak = argc == 4;
+	double spin_ns, passed;
+	u64 start, first;
+	int fd;
+
+	if (count <= 0)
+		errx(2, "usage: reader DEVICE COUNT [soak]");
+	fd = open(argv[1], O_RDONLY | O_DIRECT);
+	if (fd < 0)
+		err(1, "%s", argv[1]);
+	spin_ns = soak ? start_spinner() : 0;
+	read_blocks(fd, WARM_UP);
+
+	first = spins_now();
+	start = clock_now();
+	read_blocks(fd, count);
+	passed = clock_now() - start;
+	printf("%.0f\n", (passed - (spins_now() - first) * spin_ns) / count);
+	return 0;
+}
