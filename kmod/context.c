@@ -63,7 +63,12 @@ void dperf_context_finish_elsewhere(struct dperf_cpu *cpu, u64 time)
 	if (frame && dperf_frame_context(frame) == DPERF_CONTEXT_SOFTIRQ &&
 	    frame->number == BLOCK_SOFTIRQ)
 		return;
-	if (!frame && (!in_task() || !(current->flags & PF_KTHREAD)))
+	if (!frame && !in_task())
+		return;
+	/* No switch to it was recorded, so the task that was last seen here would get the credit. */
+	if (!frame && current->pid && !dperf_filter_watches(current))
+		dperf_context_write_name(cpu, current, time);
+	if (!frame && !(current->flags & PF_KTHREAD))
 		return;
 
 	if (!READ_ONCE(dperf_filter.deferring))
