@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# guest: --clock icount --disk nvme,virtio
+# fio submits 32 reads at once and waits for them all, so each submit call serves 32 requests.
+source tests/lib/cases.sh
+
+load_dperf
+for type in nvme virtio; do
+	queue_set /dev/lab/$type scheduler none
+	queue_set /dev/lab/$type nomerges 2
+	before=$(interrupts_of 'nvme.q[1-9]|-req[.]')
+	probe_case $type trace -d /dev/lab/$type -- fio --name=batch --filename=/dev/lab/$type \
+		--thread --direct=1 --rw=read --size=512k --ioengine=io_uring --iodepth=32 \
+		--iodepth_batch_submit=32 --iodepth_batch_complete_min=32 --output=/dev/null
+	interrupts=$(($(interrupts_of 'nvme.q[1-9]|-req[.]') - before))
+	expect "counts agree" 'counts_agree, (.requests | equals(128))' \
+		"interrupts agree" "interrupts | equals($interrupts)" \
+		"each request waits for the whole call, and pays for a 32nd" \
+		'stage("submit").mean_ns / (.driver | .cpu_ns_per_request - .irq_ns_per_request) | near(32; 10)' \
+		"it waits through an interrupt until its own completion, whatever its share" \
+		'stage("irq").mean_ns / (.driver | .irq_ns_per_request / .interrupts_per_request)
+		 | between(0.1; 32)' \
+		"stages add up" '.request | stages_add_up'
+done
+finish_cases

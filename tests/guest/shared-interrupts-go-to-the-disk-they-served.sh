@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# guest: --append pci=nomsi --append swiotlb=force --disk virtio,virtio,virtio,ahci
+source tests/lib/cases.sh
+
+line_of()
+{
+	echo "$(<"/sys/block/$(disk_name "$1")/device/../irq")"
+}
+
+# The machine has fewer lines than this has virtio disks.
+declare -A on_line=()
+for disk in /dev/lab/virtio*; do
+	line=$(line_of "$disk")
+	[[ ! ${on_line[$line]-} ]] || break
+	on_line[$line]=$disk
+done
+other=${on_line[$line]}
+must test "$other" != "$disk"
+
+load_dperf
+keep_busy "$other"
+direct_reads "$disk" 100
+before=$(interrupts_of "^ *$line:")
+probe_case "one of two" trace -d "$disk" -- "${READS[@]}"
+check "the line had the other disk's interrupts too" \
+	test $(($(interrupts_of "^ *$line:") - before)) -gt 150
+expect "counts agree" counts_agree \
+	"only its own interrupts count" 'interrupts | equals(100)' \
+	"their time is found" 'stage("irq").p50_ns | positive' \
+	"the disk's end is seen" 'stage("unattributed").max_ns | equals(0)'
+
+probe_case both trace -d "$disk" -d "$other" -- "${READS[@]}"
+expect "each disk has one interrupt a request" '.disks[].driver.interrupts_per_request | near(1; 2)' \
+	"virtio does not bounce" 'does_not_warn("swiotlb")'
+stop_busy
+
+direct_reads /dev/lab/ahci 10
+probe_case "swiotlb=force" trace -d /dev/lab/ahci -- "${READS[@]}"
+expect "counts agree" counts_agree "bouncing is warned of" 'warns("swiotlb")'
+finish_cases

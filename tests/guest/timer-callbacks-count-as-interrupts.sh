@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# guest: --clock icount
+source tests/lib/cases.sh
+
+# The timer starts a little before the submit routine returns, and takes a little to fire.
+trace_delay()
+{
+	direct_reads "$2" 50
+	probe_case "$1" trace -d "$2" -- "${READS[@]}"
+	expect "counts agree" counts_agree \
+		"the disk's time is the delay" "stage(\"device\").mean_ns | near($3; 2)" \
+		"each has one interrupt" 'interrupts | equals(50)' \
+		"with its time" 'stage("irq").min_ns, .driver.irq_ns_per_request | positive' \
+		"nothing is unknown" 'stage("unattributed").max_ns | equals(0)' \
+		"stages add up" '.request | stages_add_up'
+}
+
+load_dperf
+load_null_blk irqmode=2 completion_nsec=500000
+trace_delay null_blk /dev/nullb0 500000
+load_scsi_debug ndelay=2000000
+trace_delay scsi_debug "$DISK" 2000000
+finish_cases
