@@ -3,7 +3,8 @@
 #include "kselftest_harness.h"
 #include "support/staged.h"
 
-#define SUBMITTED [STAGE_BLOCK] = 10, [STAGE_QUEUE] = 20, [STAGE_SUBMIT] = 50
+/* The stages are in the order block, queue, submit. */
+#define SUBMITTED 10, 20, 50
 #define FIRST (SCRIPT->requests.at[0])
 
 TEST_F(timeline, the_device_is_what_lies_between_submit_and_interrupt)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <xxhash.h>
 /* The same sums, with the widest vectors that this CPU has. */
-#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#if defined(__x86_64__) && __has_include("xxh_x86dispatch.h")
 #include <xxh_x86dispatch.h>
 #endif
 

@@ -8,7 +8,7 @@ struct segment segment_cut(const struct segment *segment, u64 start, u64 end)
 	part.start = max(start, segment->start);
 	part.end = max(part.start, min(end, segment->end));
 	if (part.probe_ns && part.end - part.start != segment->end - segment->start)
-		part.probe_ns = (unsigned __int128)segment->probe_ns * (part.end - part.start) /
+		part.probe_ns = (__uint128_t)segment->probe_ns * (part.end - part.start) /
 				(segment->end - segment->start);
 	return part;
 }

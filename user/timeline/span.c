@@ -184,8 +184,8 @@ static void set_aside(struct timeline *tl, struct span *span)
 		for (size_t i = 0; i < MAX_UNCLAIMED / 2; i++)
 			release_with_causes(tl, tl->unclaimed.at[i]);
 		tl->unclaimed.count = MAX_UNCLAIMED / 2;
-		memcpy(tl->unclaimed.at, tl->unclaimed.at + MAX_UNCLAIMED / 2,
-		       MAX_UNCLAIMED / 2 * sizeof(*tl->unclaimed.at));
+		memmove(tl->unclaimed.at, tl->unclaimed.at + MAX_UNCLAIMED / 2,
+			MAX_UNCLAIMED / 2 * sizeof(*tl->unclaimed.at));
 	}
 	append(tl, &tl->unclaimed, span);
 }
