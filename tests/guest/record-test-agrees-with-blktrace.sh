@@ -31,7 +31,7 @@ for type in ide ahci nvme virtio ncr; do
 	must mkfs.ext4 -q -F -E nodiscard,lazy_journal_init=1 "$disk" 32M
 	must mkdir -p "$T/mnt"
 	must mount -o noinit_itable,no_prefetch_block_bitmaps,commit=600 "$disk" "$T/mnt"
-	must dperf-probe check "$T/mnt" >/dev/null
+	: >"$T/mnt/first"
 	must sync -f "$T/mnt"
 	measure "$type-ext4" "$disk" "$T/mnt"
 	must umount "$T/mnt"

@@ -9,7 +9,7 @@ run()
 }
 
 load_dperf
-load_knowncost size_mb=32 sector_size=4096
+load_knowncost size_mb=32 sector_size=4096 device_ns=50000
 echo '{' >"$T/all"
 run large --scale 0.01 --overwrite /dev/knowncost0
 mount_fresh ext4 /dev/knowncost0 "$T/mnt"

@@ -65,6 +65,7 @@ has_read_much()
 	((reads > 300))
 }
 
+must modprobe sd_mod
 must modprobe scsi_debug dev_size_mb=16 delay=0
 wait_for compgen -G "/dev/sd?" >/dev/null
 block=$(echo /sys/block/sd?)

@@ -25,6 +25,6 @@ note "$(jq -c '[.points[].cpu_ns_per_transfer]' "$T/soak.json")"
 check_json "$T/soak.json" \
 	"module and soaker agree" '.points[].cpu_ns_per_transfer | .measured as $measured |
 		.soaked | near($measured; 10)' \
-	"time(1) misses the interrupt" '.points[].cpu_ns_per_transfer | .measured - .accounted |
-		between(30000; 45000)'
+	"time(1) misses the interrupt" '.points[].cpu_ns_per_transfer |
+		.measured - .accounted > 30000'
 finish

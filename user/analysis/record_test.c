@@ -188,6 +188,11 @@ int record_test_finish(struct collector *c, struct result *result)
 		run->cpu_test_ns = result->setup->run.cpu_test_ns;
 	run->cpu_performance = quotient(SCORE_CPU_TEST_NS, run->cpu_test_ns);
 	score_finish(result);
+	if (!run->no_score && run->disk_read_share < DISK_READ_SHARE_LIMIT) {
+		run->no_score = "the reads came from memory";
+		run->score = NAN;
+		run->slope_score = NAN;
+	}
 	if (result->setup->detail != DETAIL_FULL)
 		return 0;
 	return fit_direction(c, result, DIRECTION_WRITE) ?:

@@ -10,6 +10,9 @@
 #include "analysis/filter.h"
 #include "timeline/timeline.h"
 
+/* With less of the bytes read coming from a disk, it is memory that was measured. */
+#define DISK_READ_SHARE_LIMIT 0.5
+
 #define PAGE_BYTES		4096.0
 /* The raw-disk time of the disk that scores 1, and the CPU test's on the CPU that does. */
 #define SCORE_RAW_DISK_NS	118977.7e6

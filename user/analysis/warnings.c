@@ -5,7 +5,6 @@
 
 #define PROBE_SHARE_LIMIT		0.25
 #define UNATTRIBUTED_SHARE_LIMIT	0.10
-#define DISK_READ_SHARE_LIMIT		0.5
 
 static bool has_warning(const struct result *result, const char *code)
 {

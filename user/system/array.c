@@ -8,6 +8,7 @@ bool array_grow(void *at, size_t *room, size_t count, size_t size)
 	void *elements;
 
 	memcpy(&elements, at, sizeof(elements));
+	/* cppcheck-suppress memleakOnRealloc ; the array still has the old ones */
 	elements = reallocarray(elements, wanted, size);
 	if (!elements) {
 		error_nomem();
