@@ -11,7 +11,7 @@
 #include "driver.h"
 #include "hook.h"
 
-/* Serialises control. No probe takes it, and nothing under it touches user memory. */
+/* Serialises control. No probe takes it. */
 static DEFINE_MUTEX(lock);
 
 static struct {
@@ -131,9 +131,10 @@ int dperf_capture_start(struct file *file, const struct dperf_config *config,
 		release();
 		goto unlock;
 	}
-	capture.file = file;
 	capture.owner = get_pid(task_tgid(current));
 	capture.ring_bytes = config->ring_bytes;
+	/* Pairs with the acquire in dperf_capture_mmap(). */
+	smp_store_release(&capture.file, file);
 unlock:
 	mutex_unlock(&lock);
 	return err;
@@ -189,19 +190,23 @@ int dperf_capture_count(const struct file *file, u64 *lost, u64 *missed,
 	return err;
 }
 
+/*
+ * The caller holds mmap_lock, which must not be outside a lock that is held
+ * while probes attach. None is needed: a capture stays its file's until that is
+ * released, and it cannot be released during this call.
+ */
 int dperf_capture_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	unsigned long pages, cpu;
-	int err = -ENXIO;
 
-	mutex_lock(&lock);
+	/* Pairs with the release in dperf_capture_start(). */
+	if (smp_load_acquire(&capture.file) != file)
+		return -ENXIO;
 	pages = 1 + (capture.ring_bytes >> PAGE_SHIFT);
 	cpu = vma->vm_pgoff / pages;
-	if (capture.file == file && !(vma->vm_pgoff % pages) && cpu < nr_cpu_ids &&
-	    cpu_possible(cpu))
-		err = dperf_ring_mmap(&per_cpu(dperf_cpus, cpu).ring, vma);
-	mutex_unlock(&lock);
-	return err;
+	if (vma->vm_pgoff % pages || cpu >= nr_cpu_ids || !cpu_possible(cpu))
+		return -ENXIO;
+	return dperf_ring_mmap(&per_cpu(dperf_cpus, cpu).ring, vma);
 }
 
 void dperf_capture_close(const struct file *file)
@@ -210,7 +215,8 @@ void dperf_capture_close(const struct file *file)
 	if (capture.file == file) {
 		release();
 		put_pid(capture.owner);
-		memset(&capture, 0, sizeof(capture));
+		capture.owner = NULL;
+		WRITE_ONCE(capture.file, NULL);
 	}
 	mutex_unlock(&lock);
 }
