@@ -17,7 +17,7 @@ static const char *const stage_phrases[STAGE_COUNT] = {
 	[STAGE_COMPLETE] = "between the interrupt and its deferred completion",
 	[STAGE_DEVICE] = "in the device",
 	[STAGE_UNATTRIBUTED] = "in the driver or the device (no boundary was seen between them)",
-	[STAGE_PROBE] = "in dperf's own probes",
+	[STAGE_PROBE] = "on dperf's own work",
 	[STAGE_KERNEL] = "running in the system call and the file system",
 	[STAGE_WAKE] = "waiting for a CPU after the I/O had completed",
 	[STAGE_RUNNABLE] = "ready to run while the CPU did other work",
@@ -64,7 +64,8 @@ static const char *why_no_stages(const struct span *span, enum detail detail)
 	return "it was one of several in flight, or some of its events were lost";
 }
 
-static void sentence_write(struct cause *cause, const struct span *span, u64 ahead, bool outlier)
+static void sentence_write(struct cause *cause, const struct span *span, struct company ahead,
+			   bool outlier)
 {
 	enum stage stage = cause->stage;
 	bool queues = stage == STAGE_BLOCK || stage == STAGE_QUEUE || stage == STAGE_DEVICE ||
@@ -74,9 +75,9 @@ static void sentence_write(struct cause *cause, const struct span *span, u64 ahe
 	if (stage == STAGE_QUEUE && span->requeues)
 		snprintf(company, sizeof(company), ", sent back by the driver %u time%s",
 			 span->requeues, units_plural(span->requeues));
-	else if (queues && ahead)
+	else if (queues && ahead.requests && ahead.ns >= span->stage_ns[stage] / 2)
 		snprintf(company, sizeof(company), ", behind %s other request%s",
-			 units_count(ahead).text, units_plural(ahead));
+			 units_count(ahead.requests).text, units_plural(ahead.requests));
 
 	if (outlier)
 		snprintf(usual, sizeof(usual), "; %s is usual",
@@ -89,8 +90,8 @@ static void sentence_write(struct cause *cause, const struct span *span, u64 ahe
 		 stage_phrases[stage], company, usual);
 }
 
-void cause_find(struct cause *cause, const struct span *span, const struct peers *peers, u64 ahead,
-		enum detail detail)
+void cause_find(struct cause *cause, const struct span *span, const struct peers *peers,
+		struct company ahead, enum detail detail)
 {
 	double others = peers->count - 1.0;
 	bool outlier;

@@ -10,6 +10,11 @@ struct peers {
 	u64 count, total_ns, stage_ns[STAGE_COUNT];
 };
 
+/* The requests that it, or a call's last request, waited behind, and for how long. */
+struct company {
+	u64 requests, ns;
+};
+
 struct cause {
 	enum stage stage;		/* STAGE_COUNT if it has no stages */
 	double shares[STAGE_COUNT];	/* of its total */
@@ -20,11 +25,8 @@ struct cause {
 
 void peers_add(struct peers *peers, const struct span *span);
 
-/*
- * @peers include @span. @ahead is how many requests it, or the call's last
- * request, waited behind.
- */
-void cause_find(struct cause *cause, const struct span *span, const struct peers *peers, u64 ahead,
-		enum detail detail);
+/* @peers include @span. */
+void cause_find(struct cause *cause, const struct span *span, const struct peers *peers,
+		struct company ahead, enum detail detail);
 
 #endif /* DPERF_ANALYSIS_CAUSE_H */

@@ -8,7 +8,7 @@
 #include "timeline/timeline.h"
 
 #define HEATMAP_COLUMNS		120
-#define HEATMAP_ROWS_PER_DECADE	12
+#define HEATMAP_ROWS_PER_DECADE	16
 #define HEATMAP_ROWS		(13 * HEATMAP_ROWS_PER_DECADE)
 
 struct heatmap {

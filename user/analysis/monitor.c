@@ -25,8 +25,7 @@ static int monitor_judge(struct monitor *monitor, struct series *series, struct 
 	peers_add(&series->peers, &span);
 	if (span_ns(&span) <= monitor->slower_than_ns)
 		return 0;
-	cause_find(&cause, &span, &series->peers, span.depth ? span.depth - 1 : 0,
-		   monitor->setup->detail);
+	cause_find(&cause, &span, &series->peers, (struct company){}, monitor->setup->detail);
 	return monitor->slow(monitor->context, &span, &cause);
 }
 

@@ -4,7 +4,7 @@
 
 #define SCENE_SPANS		120
 #define SCENE_ACTIVITIES	160
-#define SCENE_SEGMENTS		32
+#define SCENE_SEGMENTS		24
 #define ESSENTIAL		(1ULL << 63)
 
 int scene_open(struct scene *scene, const struct span *subject)

@@ -155,6 +155,7 @@ static void blocker_consider(struct slow *slow, const struct span *other, u64 is
 
 	if (other->id >= own->id || !overlap || strcmp(other->disk->whole, own->disk->whole))
 		return;
+	slow->behind_ns = max(slow->behind_ns, min(other->end, own->end) - own->start);
 	place = shortlist_offer(&slow->ahead, overlap);
 	if (!place)
 		return;
@@ -277,7 +278,8 @@ static int slowest_explain(struct slowest *slowest, struct search *search,
 		shortlist_sort(&slow->served_by, activity_compare_starts);
 		scene_close(&slow->scene);
 		cause_find(&slow->cause, &slow->span, peers_of(search, &slow->span),
-			   slow->ahead.ranking.offered, slowest->setup->detail);
+			   (struct company){ slow->ahead.ranking.offered, slow->behind_ns },
+			   slowest->setup->detail);
 	}
 	return 0;
 }

@@ -24,6 +24,7 @@ struct slow {
 	bool has_request;
 	struct span request;
 	SHORTLIST(struct blocker) ahead;	/* the longest overlap first */
+	u64 behind_ns;				/* until the last of those ended */
 	SHORTLIST(struct activity) served_by;	/* the longest, in order of time */
 	bool has_wakeup;
 	struct wakeup wakeup;

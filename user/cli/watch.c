@@ -66,7 +66,7 @@ static int stdout_flush(void)
 	return fflush(stdout) || ferror(stdout) ? error_errno("cannot write to standard output") : 0;
 }
 
-static int interval_close(struct watch *watch)
+static int interval_close(struct watch *watch, u64 end)
 {
 	__cleanup(reading_free) struct reading reading = {};
 	struct timeline_counts counts;
@@ -80,7 +80,7 @@ static int interval_close(struct watch *watch)
 		.lost_events = watch->outcome.lost_events,
 		.missed_probes = watch->outcome.missed_probes,
 	};
-	err = monitor_read_interval(&watch->monitor, clock_now(), &losses, &reading);
+	err = monitor_read_interval(&watch->monitor, end, &losses, &reading);
 	if (!err && watch->metrics_path)
 		err = metrics_write(watch);
 	if (!err && !watch->quiet)
@@ -126,7 +126,7 @@ static int intervals_run(struct watch *watch)
 
 		if (err || done == watch->count || watch_is_over(watch))
 			return err;
-		err = interval_close(watch);
+		err = interval_close(watch, clock_now());
 		if (err)
 			return err;
 	}
@@ -148,6 +148,14 @@ static int totals_print(struct watch *watch)
 		return err;
 	warnings_print(stderr, &watch->outcome);
 	return watch->quiet ? 0 : ticker_print_reading(&watch->ticker, &reading, &watch->outcome);
+}
+
+/* Detaching the probes takes a while, in which they see nothing. */
+static int watch_finish(struct watch *watch)
+{
+	u64 end = clock_now();
+
+	return live_stop(watch->live) ?: interval_close(watch, end) ?: totals_print(watch);
 }
 
 static int watch_prepare(struct watch *watch, const struct operands *words)
@@ -249,6 +257,5 @@ int watch_command(int argc, char **argv)
 	struct operands words;
 
 	return options_parse(&usage, flags, argc, argv, &words) ?: watch_prepare(&watch, &words) ?:
-	       watch_start(&watch) ?: intervals_run(&watch) ?: live_stop(watch.live) ?:
-	       interval_close(&watch) ?: totals_print(&watch);
+	       watch_start(&watch) ?: intervals_run(&watch) ?: watch_finish(&watch);
 }

@@ -25,7 +25,8 @@ static struct phrase __printf(1, 2) phrase_make(const char *fmt, ...)
 
 static struct phrase process_phrase(const struct process *process)
 {
-	return phrase_make("%s (pid %u)", *process->comm ? process->comm : "a task", process->pid);
+	return phrase_make("%s (%s %u)", *process->comm ? process->comm : "a task",
+			   process->tid == process->pid ? "pid" : "tid", process->tid);
 }
 
 static struct phrase issuer_phrase(const struct span *span)
@@ -139,9 +140,13 @@ static void blockers_print(FILE *out, const struct slow *slow)
 	}
 	text_line(out, INDENT "Waited behind %s request%s:", units_count(count).text,
 		  units_plural(count));
-	array_for_each(blocker, &slow->ahead)
+	array_for_each(blocker, &slow->ahead) {
+		struct span brief = blocker->span;
+
+		brief.disk = NULL;
 		text_line(out, INDENT "  for %s, %s", units_time(blocker->overlap_ns).text,
-			  span_phrase(&blocker->span).text);
+			  span_phrase(&brief).text);
+	}
 	rest_print(out, &slow->ahead.ranking, slow->ahead.count);
 }
 
@@ -173,9 +178,9 @@ static void circumstances_print(FILE *out, const struct slow *slow)
 	blockers_print(out, slow);
 	activities_print(out, slow);
 	if (slow->has_wakeup)
-		text_line(out, INDENT "Woke %s, which ran on CPU %u %s later.",
-			  process_phrase(&wakeup->process).text, wakeup->cpu,
-			  units_time(wakeup->running - wakeup->woken).text);
+		text_line(out, INDENT "Woke %s, which ran %s later on CPU %u.",
+			  process_phrase(&wakeup->process).text,
+			  units_time(wakeup->running - wakeup->woken).text, wakeup->cpu);
 }
 
 void slowest_print_text(FILE *out, const struct slowest *slowest)

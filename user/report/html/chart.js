@@ -47,7 +47,7 @@ function logScale(low, high, base = 10) {
 	return {
 		at: value => (log(value) - log(low)) / range,
 		ticks(room) {
-			const fine = range < 0.7 ? [1, 1.5, 2, 3, 4, 5, 7] : [1, 2, 5];
+			const fine = range * 8 <= room ? [1, 1.5, 2, 3, 5, 7] : [1, 2, 5];
 			const factors = base === 10 && range * 3 <= room + 1 ? fine : [1];
 			const stride = Math.ceil(range / room), ticks = [];
 

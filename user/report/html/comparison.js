@@ -1,29 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The page of `compare`.
 
+// A clear difference needs no word, and an unclear one no interval.
 function judgement(figure) {
-	const ratio = value => `${show.number(value)}×`;
-
-	if (figure.ratio === null)
-		return figure.verdict;
-	if (figure.ratio_low === null)
-		return `${ratio(figure.ratio)}, ${figure.verdict}`;
-	return `${ratio(figure.ratio)} (${ratio(figure.ratio_low)} to ${ratio(figure.ratio_high)}), ` +
-	       figure.verdict;
+	if (figure.ratio_low === null || !['lower', 'higher'].includes(figure.verdict))
+		return html('span', { class: 'note' }, figure.verdict);
+	return `${show.number(figure.ratio_low)} to ${show.number(figure.ratio_high)}`;
 }
 
 function metricsTable({ captures, metrics }, rows) {
 	const shown = metrics.map((metric, index) => ({ ...metric, ...rows[index] }))
 		.filter(metric => !metric.stage || metric.figures.some(figure => figure.value));
-	const cell = (metric, side) => [
-		metric.values[side],
-		side > 0 && html('div', { class: 'note' }, judgement(metric.figures[side])),
+	const ratioFields = side => side === 0 ? [] : [
+		['ratio', metric => show.number(metric.figures[side].ratio)],
+		['95% interval', metric => judgement(metric.figures[side]), 'words'],
 	];
 
 	return table([
 		['', metric => metric.stage ? swatch(metric.stage, metric.title) : metric.title, 'words'],
-		...captures.map((capture, side) =>
-			[shorten(capture.name, 32), metric => cell(metric, side)]),
+		...captures.flatMap((capture, side) =>
+			[[shorten(capture.name, 32), metric => metric.values[side]], ...ratioFields(side)]),
 	], shown);
 }
 
@@ -50,7 +46,7 @@ function comparisonSections({ result, rows, sides }) {
 		kinds.length > 0 && section('stages', 'Where the time goes', null,
 			tabs(kinds.map(plural), index => stageBars(
 				captures.map(capture => [capture.name, capture[kinds[index]]]), false))),
-		section('metrics', 'Side by side', 'Ratios are to the first, with their 95% intervals.',
+		section('metrics', 'Side by side', 'Ratios are to the first capture.',
 			metricsTable(result, rows)),
 		differencesSection(result),
 		shared.length > 0 && section('distribution', 'Latency distribution', null,

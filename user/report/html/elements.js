@@ -4,25 +4,34 @@
 
 const data = JSON.parse(document.getElementById('data').textContent);
 
-const threeFigures = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
+const figures = least =>
+	new Intl.NumberFormat('en', { minimumSignificantDigits: least, maximumSignificantDigits: 3 });
+const threeFigures = figures(3), fewFigures = figures(1);
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 
 const measured = format => value => value === null || value === undefined ? 'n/a' : format(value);
 
-function scaled(value, step, units) {
+const rounded = (value, format) => (value && Math.abs(value) < 1000 ? format : whole).format(value);
+
+function scaled(value, step, units, format) {
 	let unit = 0;
 
+	if (!value)
+		return '0';
 	for (; Math.abs(value) >= step - 0.5 && unit < units.length - 1; unit++)
 		value /= step;
-	return `${(Math.abs(value) < 1000 ? threeFigures : whole).format(value)} ${units[unit]}`;
+	return `${rounded(value, unit ? format : whole)} ${units[unit]}`;
 }
+
+const TIME_UNITS = ['ns', 'µs', 'ms', 's'];
 
 const show = {
 	count: measured(whole.format),
-	number: measured(value => (Math.abs(value) < 1000 ? threeFigures : whole).format(value)),
-	time: measured(ns => ns ? scaled(ns, 1000, ['ns', 'µs', 'ms', 's']) : '0'),
+	number: measured(value => rounded(value, threeFigures)),
+	time: measured(ns => scaled(ns, 1000, TIME_UNITS, threeFigures)),
+	tick: ns => scaled(ns, 1000, TIME_UNITS, fewFigures),
 	instant: measured(ns => `${(ns / 1e9).toFixed(6)} s`),
-	bytes: measured(bytes => bytes ? scaled(bytes, 1024, ['B', 'KiB', 'MiB', 'GiB']) : '0'),
+	bytes: measured(bytes => scaled(bytes, 1024, ['B', 'KiB', 'MiB', 'GiB'], fewFigures)),
 	rate: measured(bytes => `${show.number(bytes / 1e6)} MB/s`),
 	percent: measured(share => `${(share * 100).toFixed(share && share < 0.0095 ? 1 : 0)}%`),
 };

@@ -30,7 +30,7 @@ function fitChart(title, series) {
 		x: { scale: linearScale(0, largest, 2), format: show.bytes, title: 'transfer size' },
 		y: {
 			scale: linearScale(Math.min(0, ...costs), Math.max(...costs) * 1.08),
-			format: show.time, title: 'per transfer',
+			format: show.tick, title: 'per transfer',
 		},
 	};
 	const drawFit = ({ fit }, colour, px, py) => [

@@ -7,7 +7,7 @@ function latencyAxis(maps) {
 	const low = Math.min(...maps.map(map => map.rows[0].from_ns));
 	const high = Math.max(...maps.map(map => map.rows.at(-1).to_ns));
 
-	return { scale: logScale(low / 1.3, high * 1.3), format: show.time, title: 'latency' };
+	return { scale: logScale(low / 1.3, high * 1.3), format: show.tick, title: 'latency' };
 }
 
 const rowRange = row => `${show.time(row.from_ns)} to ${show.time(row.to_ns)}`;
@@ -26,7 +26,7 @@ function distribution(series, marks = []) {
 			[px(row.from_ns), py(row.share), px(row.to_ns), py(row.share)]),
 		px(map.rows.at(-1).to_ns), py(0)], colour),
 	];
-	const frame = { name: 'Latency distribution', height: 240, top: 30, x: latencyAxis(maps), y };
+	const frame = { name: 'Latency distribution', height: 250, top: 30, x: latencyAxis(maps), y };
 
 	return html('div', {},
 		chart(frame, (px, py, plot) => [
@@ -53,9 +53,9 @@ function heatMap(latency, map) {
 	const at = column => latency.from_ns + column * latency.column_ns;
 	const x = {
 		scale: linearScale(at(0), at(map.rows[0].cells.length)),
-		format: show.time, title: 'time since the start',
+		format: show.tick, title: 'time since the start',
 	};
-	const frame = { name: 'Latency over time', height: 260, x, y: latencyAxis([map]) };
+	const frame = { name: 'Latency over time', height: 250, x, y: latencyAxis([map]) };
 
 	return html('div', {},
 		chart(frame, (px, py) => map.rows.map(row => row.cells.map((count, column) =>
@@ -64,7 +64,7 @@ function heatMap(latency, map) {
 				     shade(thresholds.findLastIndex(least => count >= least)),
 				     `At ${show.time(at(column))}, ${show.count(count)} took ${rowRange(row)}`,
 				     'cell')))),
-		legend([html('span', { class: 'note' }, `${map.kind}s per cell, at least`),
+		legend([html('span', { class: 'note' }, 'at least'),
 			thresholds.map((least, level) => swatch(shade(level), show.count(least)))]));
 }
 
@@ -72,12 +72,11 @@ function latencySections({ result, latency }) {
 	const maps = latency.maps, first = maps.find(map => result[map.kind]?.total);
 	const total = first && result[first.kind].total;
 
-	return maps.length > 0 && [
+	return maps.length > 0 && html('div', { class: 'columns pair' },
 		section('distribution', 'Latency distribution',
 			total && `The dashed lines are those of ${first.kind}s.`,
 			distribution(maps.map(map => ({ name: `${map.kind}s`, map })), total &&
 				     [['median', total.p50_ns], ['p99', total.p99_ns], ['max', total.max_ns]])),
 		section('heat-map', 'Latency over time', null,
-			tabs(maps.map(map => `${map.kind}s`), index => heatMap(latency, maps[index]))),
-	];
+			tabs(maps.map(map => `${map.kind}s`), index => heatMap(latency, maps[index]))));
 }

@@ -14,7 +14,7 @@ function stageBars(candidates, asShares) {
 	const longest = Math.max(...bars.map(([, latency]) => latency.total.mean_ns));
 	const x = asShares ?
 		{ scale: linearScale(0, 1), format: show.percent, title: 'share of the mean latency' } :
-		{ scale: linearScale(0, longest), format: show.time, title: 'mean latency' };
+		{ scale: linearScale(0, longest), format: show.tick, title: 'mean latency' };
 	const left = 16 + 7 * Math.min(Math.max(...bars.map(([name]) => name.length)), 22);
 	const frame = { name: 'Stages', height: bars.length * BAR_HEIGHT + 52, top: 6, left, right: 64, x };
 

@@ -28,7 +28,8 @@ function sceneLanes(scene) {
 		...lanesOf(ofKind('call'), call => `thread ${call.thread}`),
 		...lanesOf(ofKind('bio'), bio => bio.disk),
 		...lanesOf(ofKind('request'), request => request.disk),
-		...lanesOf(scene.activities, activity => `CPU ${activity.cpu}`),
+		...lanesOf(scene.activities, activity => `CPU ${activity.cpu} ` +
+			   (['submit', 'worker'].includes(activity.kind) ? 'driver' : 'irq')),
 	];
 }
 
@@ -39,9 +40,9 @@ function sceneChart(slow) {
 		one && one.kind === item.kind && one.id === item.id && one.start_ns === item.start_ns);
 	const x = {
 		scale: linearScale(from, to),
-		format: show.time, title: `time since the ${slow.kind} began`,
+		format: show.tick, title: `time since the ${slow.kind} began`,
 	};
-	const frame = { name: 'Timeline', height: lanes.length * LANE_HEIGHT + 58, left: 90, x };
+	const frame = { name: 'Timeline', height: lanes.length * LANE_HEIGHT + 58, left: 104, x };
 
 	return chart(frame, (px, py, plot) => lanes.map((lane, index) => {
 		const y = plot.top + index * LANE_HEIGHT, height = LANE_HEIGHT - 5;
@@ -56,17 +57,19 @@ function sceneChart(slow) {
 				bar(item, item.segments ? 'probe' : activityStage(item), text),
 				item.segments?.map(segment => bar(segment, segment.stage,
 					`${segment.stage} ${show.time(segment.total_ns)}, of ${text}`)),
-				isSubject(item) && svg('rect', {
-					x: clip(item.start_ns) - 1, y: y - 1, width: width(item) + 2,
-					height: height + 2, class: 'outline',
-				}),
+				width(item) > 6 && item.segments &&
+					line(clip(item.start_ns), y, clip(item.start_ns), y + height, 'end'),
 			];
 		};
+		const outline = item => svg('rect', {
+			x: clip(item.start_ns) - 1, y: y - 1, width: width(item) + 2, height: height + 2,
+			class: 'outline',
+		});
 
 		return [
 			lane.name !== lanes[index - 1]?.name &&
-				label(plot.left - 8, y + 11, shorten(lane.name, 12), 'end', 'name'),
-			lane.items.map(drawItem),
+				label(plot.left - 8, y + 11, shorten(lane.name, 14), 'end', 'name'),
+			lane.items.map(drawItem), lane.items.filter(isSubject).map(outline),
 		];
 	}));
 }
@@ -98,6 +101,6 @@ function slowestSection({ slowest, ranked }) {
 	], slowest);
 
 	return section('slowest', `The slowest of ${show.count(ranked)} ${kind}s`,
-		'Choose a row to see what else went on at the time. It is outlined in the timeline.',
-		list, chooser([...list.querySelectorAll('tbody tr')], index => slowPanel(slowest[index])));
+		'One is outlined, amid all that went on at the time. Choose another from the table.',
+		chooser([...list.querySelectorAll('tbody tr')], index => slowPanel(slowest[index])), list);
 }
