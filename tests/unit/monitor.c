@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "kselftest_harness.h"
+
+#include "report/prometheus.h"
+#include "report/reading.h"
+#include "support/model.h"
+
+/* From the sanitizer's allocator_interface.h, which gcc does not install. */
+size_t __sanitizer_get_current_allocated_bytes(void);
+
+FIXTURE(watch) {
+	struct model *model;
+	struct monitor monitor;
+	struct timeline_sink sink;
+};
+
+FIXTURE_SETUP(watch) {
+	self->model = model_new(COMMAND_WATCH);
+	ASSERT_EQ(0, monitor_init(&self->monitor, self->model->setup));
+	self->sink = monitor_sink(&self->monitor);
+}
+
+FIXTURE_TEARDOWN(watch) {
+	monitor_free(&self->monitor);
+	model_free(&self->model);
+}
+
+static int add(struct timeline_sink *sink, u64 submit_ns, enum stage rest, u64 rest_ns)
+{
+	struct request request = { .bytes = 4096, .end = submit_ns + rest_ns };
+
+	request.stage_ns[STAGE_SUBMIT] = submit_ns;
+	request.stage_ns[rest] = rest_ns;
+	return sink->request(sink->context, &request);
+}
+
+static char *metrics_of(struct monitor *monitor)
+{
+	__cleanup(reading_free) struct reading reading = {};
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	monitor_read_interval(monitor, NSEC_PER_SEC, &(struct losses){}, &reading);
+	prometheus_print(out, monitor);
+	fclose(out);
+	return text;
+}
+
+TEST_F(watch, an_interval_has_only_its_own_requests_and_losses) {
+	__cleanup(reading_free) struct reading first = {}, second = {}, total = {};
+	struct monitor *monitor = &self->monitor;
+
+	add(&self->sink, 500, STAGE_DEVICE, 500);
+	monitor_read_interval(monitor, NSEC_PER_SEC, &(struct losses){ .lost_events = 3 }, &first);
+	add(&self->sink, 100, STAGE_DEVICE, 300);
+	add(&self->sink, 100, STAGE_DEVICE, 300);
+	monitor_read_interval(monitor, 5 * NSEC_PER_SEC, &(struct losses){ .lost_events = 7 },
+			      &second);
+	monitor_read_total(monitor, &total);
+
+	EXPECT_NEAR(0.5, second.disks.at[0].iops, 0);
+	EXPECT_NEAR(0.25, second.disks.at[0].group_shares[GROUP_DRIVER], 1e-9);
+	EXPECT_NEAR(0.75, second.disks.at[0].group_shares[GROUP_DEVICE], 1e-9);
+	EXPECT_EQ(4, second.losses.lost_events);
+	EXPECT_EQ(3, total.requests);
+	EXPECT_EQ(7, total.losses.lost_events);
+	EXPECT_NEAR(3 * 4096 / 5.0, total.disks.at[0].bytes_per_s, 1e-6);
+}
+
+TEST_F(watch, buckets_are_exact_and_hold_no_unseen_device_time) {
+	__autofree char *text = NULL;
+
+	add(&self->sink, 50 * US, STAGE_DEVICE, 50 * US);
+	add(&self->sink, 50 * US, STAGE_DEVICE, 50 * US + 1);
+	add(&self->sink, 50 * US, STAGE_UNATTRIBUTED, 900 * US);
+	text = metrics_of(&self->monitor);
+	EXPECT_TRUE(strstr(text, "request_duration_seconds_bucket{device=\"sda\",op=\"read\",le=\"0.0001\"} 1\n"));
+	EXPECT_TRUE(strstr(text, "request_duration_seconds_count{device=\"sda\",op=\"read\"} 3\n"));
+	EXPECT_TRUE(strstr(text, "raw_disk_duration_seconds_count{device=\"sda\",op=\"read\"} 2\n"));
+	EXPECT_TRUE(strstr(text, "stage=\"submit\"} 0.000150000\n"));
+}
+
+TEST_F(watch, light_detail_has_no_metric_that_it_cannot_measure) {
+	__autofree char *text = NULL;
+
+	self->model->setup->detail = DETAIL_LIGHT;
+	add(&self->sink, 0, STAGE_UNATTRIBUTED, 1000);
+	text = metrics_of(&self->monitor);
+	EXPECT_TRUE(strstr(text, "stage=\"unattributed\"} 0.000001000\n"));
+	EXPECT_FALSE(strstr(text, "stage=\"device\"") || strstr(text, "dperf_driver_cpu") ||
+		     strstr(text, "dperf_raw_disk"));
+}
+
+TEST_F(watch, a_label_stays_within_its_quotes) {
+	__autofree char *text = NULL;
+
+	self->model->setup->label = strdup("\"} 1\n\\\033\xff");
+	text = metrics_of(&self->monitor);
+	EXPECT_TRUE(strstr(text, ",label=\"\\\"} 1\\\\x0a\\\\\\\\x1b\ufffd\"} 1\n"));
+}
+
+TEST_F(watch, a_slow_request_is_one_harmless_line) {
+	struct request request = { .end = 11, .origin.process = { 7, 7, "a\n\033[2J" } };
+	struct ticker ticker = { .monitor = &self->monitor };
+	__autofree char *text = NULL;
+	size_t size;
+
+	ticker.out = open_memstream(&text, &size);
+	monitor_follow_slow(&self->monitor, 10, ticker_print_slow, &ticker);
+	add(&self->sink, 5, STAGE_DEVICE, 5);
+	self->sink.request(self->sink.context, &request);
+	fclose(ticker.out);
+	EXPECT_TRUE(strstr(text, "slow: 11 ns, read on sda by a\\x0a\\x1b[2J (pid 7)."));
+	EXPECT_EQ(text + size - 1, strchr(text, '\n'));
+}
+
+TEST_F_TIMEOUT(watch, memory_is_flat_over_five_million_requests, 200) {
+	size_t early = 0;
+
+	for (u64 interval = 1; interval <= 500; interval++) {
+		struct reading reading;
+		int err = 0;
+
+		for (int i = 0; i < 10000; i++)
+			err |= add(&self->sink, 1000 + random() % 1000, STAGE_DEVICE,
+				   1000 << random() % 20);
+		ASSERT_EQ(0, err | monitor_read_interval(&self->monitor, interval * NSEC_PER_SEC,
+							 &(struct losses){}, &reading));
+		reading_free(&reading);
+		early = early ?: __sanitizer_get_current_allocated_bytes();
+	}
+	EXPECT_EQ(early, __sanitizer_get_current_allocated_bytes());
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "kselftest_harness.h"
+
+#include "report/html.h"
+#include "support/model.h"
+
+static struct span span_with(u64 submit_ns, u64 device_ns)
+{
+	return (struct span) {
+		.kind = SPAN_REQUEST,
+		.end = submit_ns + device_ns,
+		.staged = true,
+		.stage_ns = { [STAGE_SUBMIT] = submit_ns, [STAGE_DEVICE] = device_ns },
+	};
+}
+
+/* Among nine that take 50 and 5,000 µs. */
+static struct cause cause_of(struct span span, struct company ahead)
+{
+	struct span usual = span_with(50 * US, 5000 * US);
+	struct peers peers = {};
+	struct cause cause;
+
+	for (int i = 0; i < 9; i++)
+		peers_add(&peers, &usual);
+	peers_add(&peers, &span);
+	cause_find(&cause, &span, &peers, ahead, DETAIL_FULL);
+	return cause;
+}
+
+TEST(an_outlier_is_blamed_on_the_stage_that_grew)
+{
+	struct cause cause = cause_of(span_with(3000 * US, 5000 * US), (struct company){});
+
+	EXPECT_STREQ("It spent 3.00 ms (38%) in the driver's submit routine; 50.0 µs is usual.",
+		     cause.sentence);
+}
+
+TEST(an_ordinary_one_is_blamed_on_its_longest_stage)
+{
+	struct cause cause = cause_of(span_with(90 * US, 5000 * US), (struct company){});
+
+	EXPECT_STREQ("It spent 5.00 ms (98%) in the device; others like it take about as long.",
+		     cause.sentence);
+}
+
+TEST(others_are_blamed_only_if_they_were_there_for_long)
+{
+	struct span span = span_with(50 * US, 20000 * US);
+
+	EXPECT_TRUE(strstr(cause_of(span, (struct company){ 3, 15000 * US }).sentence, "behind 3"));
+	EXPECT_FALSE(strstr(cause_of(span, (struct company){ 3, 100 * US }).sentence, "behind"));
+}
+
+TEST(a_shortlist_keeps_the_heaviest)
+{
+	SHORTLIST(u64) list = {};
+	u64 sum = 0;
+
+	ASSERT_TRUE(shortlist_init(&list, 3));
+	for (u64 i = 0; i < 101; i++) {
+		u64 weight = i * 37 % 101, *place = shortlist_offer(&list, weight);
+
+		if (place)
+			*place = weight;
+	}
+	array_for_each(weight, &list)
+		sum += *weight;
+	EXPECT_EQ(100 + 99 + 98, sum);
+	shortlist_free(&list);
+}
+
+struct census {
+	const struct span *subject;
+	u64 longer, ahead;
+};
+
+static int count_request(void *context, const struct request *request)
+{
+	struct census *census = context;
+
+	census->longer += request->end - request->start > span_ns(census->subject);
+	census->ahead += request->id < census->subject->id && request->end > census->subject->start;
+	return 0;
+}
+
+TEST(ranks_and_company_agree_with_a_plain_count)
+{
+	__cleanup(slowest_free) struct slowest slowest = {};
+	struct selection all;
+	struct capture *capture;
+
+	ASSERT_EQ(0, capture_open(&capture, "tests/fixtures/trace.dperf"));
+	ASSERT_EQ(0, selection_make(&all, &(struct filter){}, &capture->meta));
+	ASSERT_EQ(0, slowest_find(&slowest, capture, &all, 20, true));
+	ASSERT_EQ(20, slowest.list.count);
+	array_for_each(slow, &slowest.list) {
+		struct census census = { .subject = &slow->span };
+		const struct timeline_sink sink = { .request = count_request, .context = &census };
+
+		ASSERT_EQ(0, timeline_replay(capture, &sink, NULL));
+		EXPECT_LE(census.longer, slow - slowest.list.at);
+		EXPECT_EQ(census.ahead, slow->ahead.ranking.offered);
+	}
+	capture_close(capture);
+}
+
+/* Far more than a scene takes, with long numbers and a name that needs the longest escapes. */
+static void crowd(struct slow *slow, const struct disk *disk)
+{
+	static struct segment segments[600];
+	const u64 day = 86400 * NSEC_PER_SEC;
+	struct span span = span_with(day, day);
+	struct activity activity = { .end = day, .interrupts_task = true };
+
+	for (size_t i = 0; i < ARRAY_SIZE(segments); i++)
+		segments[i] = (struct segment){ day, 2 * day, .stage = STAGE_UNATTRIBUTED };
+	memset(activity.process.comm, '<', sizeof(activity.process.comm) - 1);
+	span.origin.process = activity.process;
+	span.origin.process.tid = 1;
+	span.disk = disk;
+	span.segments = segments;
+	span.nr_segments = ARRAY_SIZE(segments);
+	span_keep(&slow->span, &span, span.nr_segments);
+	scene_open(&slow->scene, &span);
+	for (int i = 0; i < 1000; i++) {
+		scene_add_span(&slow->scene, &span, false);
+		scene_add_activity(&slow->scene, &activity, false);
+	}
+	scene_close(&slow->scene);
+}
+
+TEST(the_fullest_page_is_under_five_megabytes)
+{
+	__model struct model *model = model_new(COMMAND_TRACE);
+	__cleanup(slowest_free) struct slowest slowest = { .setup = model->setup };
+	__autofree struct heatmaps *maps = calloc(1, sizeof(*maps));
+	FILE *out = tmpfile();
+
+	model_window(model, 0, 0);
+	for (u32 pid = 1; pid < 2000; pid++)
+		MODEL_ADD(model, .bytes = 4096, .device_ns = 100 * US,
+			  .origin.process = { pid, pid, "dd" }, .interrupted = { pid, pid, "sh" },
+			  .irq_ns = US);
+	for (struct heatmap *map = maps->of; map < maps->of + SPAN_KIND_COUNT; map++) {
+		map->count = 10000000;
+		map->end_row = HEATMAP_ROWS;
+		for (int cell = 0; cell < HEATMAP_ROWS * HEATMAP_COLUMNS; cell++)
+			map->cells[cell / HEATMAP_COLUMNS][cell % HEATMAP_COLUMNS] = 1000;
+	}
+	for (int i = 0; i < HTML_SLOWEST; i++)
+		crowd(array_add(&slowest.list), model->setup->environment.disks.at);
+
+	ASSERT_EQ(0, html_print_result(out, model_analyse(model, NULL), maps, &slowest));
+	TH_LOG("%ld bytes", ftell(out));
+	EXPECT_LT(ftell(out), 5000000);
+	fclose(out);
+}
+
+TEST_HARNESS_MAIN
