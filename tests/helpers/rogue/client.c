@@ -6,6 +6,8 @@
 
 #include "client.h"
 
+#define UNANSWERED 1
+
 static int on_reply(struct nl_msg *message, void *context)
 {
 	struct nlattr *attrs[DPERF_A_MAX + 1];
@@ -29,6 +31,14 @@ static int on_refusal(struct sockaddr_nl *from, struct nlmsgerr *error, void *co
 	return NL_STOP;
 }
 
+static int on_ack(struct nl_msg *message, void *context)
+{
+	struct client *client = context;
+
+	client->error = 0;
+	return NL_STOP;
+}
+
 void client_connect(struct client *client)
 {
 	int fd, on = 1;
@@ -42,6 +52,7 @@ void client_connect(struct client *client)
 	expect(!setsockopt(fd, SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on)));
 	nl_socket_disable_seq_check(client->socket);
 	nl_socket_modify_cb(client->socket, NL_CB_VALID, NL_CB_CUSTOM, on_reply, client);
+	nl_socket_modify_cb(client->socket, NL_CB_ACK, NL_CB_CUSTOM, on_ack, client);
 	nl_socket_modify_err_cb(client->socket, NL_CB_CUSTOM, on_refusal, client);
 }
 
@@ -92,14 +103,12 @@ struct nl_msg *message_add_disk(struct nl_msg *message, int fd, const char *hidd
 
 int client_send(struct client *client, struct nl_msg *message)
 {
-	int err;
-
-	client->error = 0;
+	client->error = UNANSWERED;
 	client->explained = false;
 	expect(nl_send_auto(client->socket, message) > 0);
 	nlmsg_free(message);
-	err = nl_wait_for_ack(client->socket);
-	expect(!err || client->error);
+	while (client->error == UNANSWERED)
+		expect(nl_recvmsgs_default(client->socket) >= 0 || client->error < 0);
 	return client->error;
 }
 

@@ -121,7 +121,9 @@ void requests_malformed(struct client *client, u64 rounds)
 
 static void all_refused(struct client *client)
 {
-	expect(open("/dev/" DPERF_NAME, O_RDWR | O_CLOEXEC) < 0);
+	int fd = open("/dev/" DPERF_NAME, O_RDWR | O_CLOEXEC);
+
+	expect(fd < 0);
 	expect(!client_send(client, message_new(client, DPERF_CMD_INFO)));
 	refused(start_with(client, DPERF_ABI, RING, 0, client->disk), EPERM);
 	for (u8 command = DPERF_CMD_ENROL; command <= DPERF_CMD_STATS; command++)
