@@ -9,7 +9,7 @@
 #define OUTLIER_RATIO 1.25
 
 static const char *const stage_phrases[STAGE_COUNT] = {
-	[STAGE_BLOCK] = "waiting for the block layer to give it a request",
+	[STAGE_BLOCK] = "in the block layer before it had a request",
 	[STAGE_QUEUE] = "queued before the driver took it",
 	[STAGE_SUBMIT] = "in the driver's submit routine",
 	[STAGE_IRQ] = "in the driver's interrupt handler",
