@@ -11,6 +11,7 @@ measure()
 	must probe_json "$T/$1.json" run --no-log --scale 0.02 --repeat 2 -o "$T/last.dperf" \
 		"${@:3}"
 	blktrace_stop
+	must dperf-probe report --format csv "$T/last.dperf" >>"$T/rows" 2>/dev/null
 	echo "${comma-}{\"name\": \"$1\", \"requests\": $BLKTRACE_REQUESTS," \
 		"\"bytes\": $BLKTRACE_BYTES, \"run\": $(<"$T/$1.json")}" >>"$T/all"
 	comma=,
@@ -49,6 +50,13 @@ check_json "$T/all" "${checks[@]}" \
 		(.request, .call) | .total.sum_ns as $total | [.stages[].sum_ns] | add | equals($total)' \
 	"no stage is negative" '.[].run | (.request, .call) | .total.max_ns as $most |
 		.stages[] | values | .max_ns | between(0; $most)'
+
+# Column 11 is the total, and the nine stages follow it.
+check_equal "each single request's stages add up" "$(awk -F, '$1 != "id" {
+	rows++; sum = 0
+	for (i = 12; i <= 20; i++) { sum += $i; wrong += $i < 0 || $i > $11 }
+	wrong += sum != $11
+} END { print (rows >= 5120), wrong }' "$T/rows")" "1 0"
 
 must dperf-probe report --json "$T/last.dperf" >"$T/report.json" 2>/dev/null
 check "report prints the JSON that the run did" cmp "$T/ncr-ext4.json" "$T/report.json"
