@@ -83,7 +83,7 @@ static int cover_request(struct window_tally *window, const struct request *requ
 	return err;
 }
 
-static int count_size(struct collector *c, enum op op, u32 bytes)
+static int count_size(struct collector *c, u32 bytes, enum op op)
 {
 	size_t low = 0, high = c->sizes.count;
 
@@ -199,7 +199,7 @@ static int take_request(void *context, const struct request *request)
 	block->interrupts += request->interrupts;
 
 	err = tally_add_request(leaf, request) ?: tally_add_request(process, request) ?:
-	      count_size(c, request->op, request->bytes) ?:
+	      count_size(c, request->bytes, request->op) ?:
 	      cover_request(&c->windows[request->window], request);
 	if (err || c->meta->setup.command == COMMAND_TRACE)
 		return err;
@@ -267,7 +267,7 @@ static int take_bare_bio(struct collector *c, const struct stacked_bio *bio)
 		return -ENOMEM;
 	window->read_bytes += bio->op == OP_READ ? bio->bytes : 0;
 	return tally_add_bio(leaf, bio) ?: tally_add_bio(process, bio) ?:
-	       count_size(c, bio->op, bio->bytes) ?:
+	       count_size(c, bio->bytes, bio->op) ?:
 	       cover(&window->outstanding, window, bio->start, bio->end) ?:
 	       point ? tally_add_bio(point, bio) : 0;
 }
