@@ -90,6 +90,17 @@ static bool queued_by_driver(struct dperf_cpu *cpu, const struct dperf_frame *fr
 	}
 }
 
+/*
+ * A file system may leave a process's bios to a worker. What is queued inside
+ * submit_bio(), or by a plug on the way to sleep, is the block layer's own
+ * work, for whichever disk, and its bios have been seen if they are ours.
+ */
+static bool queued_by_process(const struct dperf_frame *frame)
+{
+	return !frame && in_task() && !(current->flags & PF_KTHREAD) && !current->bio_list &&
+	       task_is_running(current);
+}
+
 void dperf_on_workqueue_queue_work(void *data, int target, struct pool_workqueue *pwq,
 				   struct work_struct *work)
 {
@@ -98,7 +109,7 @@ void dperf_on_workqueue_queue_work(void *data, int target, struct pool_workqueue
 	struct dperf_frame *frame = dperf_context_top(cpu);
 	bool driver = queued_by_driver(cpu, frame);
 
-	if (driver || (!frame && in_task() && !(current->flags & PF_KTHREAD))) {
+	if (driver || queued_by_process(frame)) {
 		u64 now = dperf_stamp(cpu);
 
 		if (!driver) {
