@@ -20,7 +20,7 @@ trace_across()
 	queue_set "/dev/lab/$1" rq_affinity 2
 	direct_reads "/dev/lab/$1" 50
 	interrupts=$(interrupts_of "$2") softirqs=$(block_softirqs)
-	probe_case "$1" trace -d "/dev/lab/$1" -- /run/busybox taskset -c $home "${READS[@]}"
+	probe_case "$1" trace -d "/dev/lab/$1" -- /run/busybox taskset -c "$home" "${READS[@]}"
 	check_equal "$1: each request took a softirq" $(($(block_softirqs) - softirqs)) 50
 	expect "counts agree" counts_agree \
 		"an IPI is not one of the disk's interrupts" \
@@ -32,7 +32,7 @@ trace_across()
 		"stages add up" '.request | stages_add_up'
 	# Where handlers are threads, the block layer sends no IPI.
 	[[ $LAB_KERNEL != *-rt ]] || home=$irq_cpu
-	check_equal "$1: requests end on CPU $home" "$(case_csv end_cpu | sort -u)" $home
+	check_equal "$1: requests end on CPU $home" "$(case_csv end_cpu | sort -u)" "$home"
 }
 
 load_dperf

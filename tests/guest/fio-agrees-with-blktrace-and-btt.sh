@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
-# tags: main
 source tests/lib/cases.sh
 
 DISK=/dev/knowncost0
@@ -11,11 +10,12 @@ queue_set $DISK nomerges 2
 for engine in psync libaio io_uring; do
 	for depth in 1 32; do
 		# A synchronous engine needs a thread for each request in flight.
-		[[ $engine == psync ]] && shape=(--numjobs=$depth --io_size=$((512 / depth))k) ||
-			shape=(--iodepth=$depth --io_size=512k)
+		shape=("--iodepth=$depth" --io_size=512k)
+		[[ $engine != psync ]] || shape=("--numjobs=$depth" "--io_size=$((512 / depth))k")
 		blktrace_start $DISK
-		probe_case "$engine at depth $depth" trace -d $DISK -- fio --name=job --filename=$DISK \
-			--thread --direct=1 --rw=randrw --ioengine=$engine "${shape[@]}" --output=/dev/null
+		probe_case "$engine at depth $depth" trace -d $DISK -- fio --name=job --thread \
+			--filename=$DISK --direct=1 --rw=randrw --ioengine=$engine "${shape[@]}" \
+			--output=/dev/null
 		expect_blktrace
 		q2c=$(cd "$T/blktrace" && btt -i bin | awk '$1 == "Q2C" { print $3 * 1e9; exit }')
 		expect "nothing is unmatched" 'is_whole, (.requests | equals(128))' \

@@ -13,9 +13,11 @@ for type in ext4 xfs; do
 		probe_case "$type, $scheduler, run" run --no-log --repeat 1 --io buffered \
 			--records 4096x4,8192x2,512x8 "$T/mnt"
 		expect "nothing is unmatched" is_whole \
-			"each thread's fsync has stages" 'op("flush").call | .total.count >= 3, .left_out == 0' \
+			"each thread's fsync has stages" \
+			'op("flush").call | .total.count >= 3, .left_out == 0' \
 			"which add up" 'op("flush").call | stages_add_up' \
-			"and hold the driver's time" 'op("flush").call.stages.submit.sum_ns | positive'
+			"and hold the driver's time" \
+			'op("flush").call.stages.submit.sum_ns | positive'
 
 		# Frozen and thawed, a file system has nothing left to write later.
 		must /run/busybox fsfreeze --freeze "$T/mnt"
@@ -29,7 +31,9 @@ for type in ext4 xfs; do
 		must /run/busybox fsfreeze --unfreeze "$T/mnt"
 		expect "bytes agree" bytes_agree \
 			"flushes agree" 'agrees(.flushes; .flushes), .flushes >= 20' \
-			"and stand apart" '.flushes as $n | op("flush") | [.requests, .request_bytes] | equals([$n, 0])' \
+			"and stand apart" \
+			'.flushes as $n | op("flush") | [.requests, .request_bytes]
+			 | equals([$n, 0])' \
 			"stages add up" '.request | stages_add_up'
 	done
 	must umount "$T/mnt"

@@ -18,8 +18,10 @@ for scheduler in none mq-deadline; do
 	probe_case "large reads, $scheduler" trace -d $DISK -- "${READS[@]}"
 	expect_blktrace
 	expect "counts agree" 'counts_agree, (.request_bytes | equals(8388608))' \
-		"splits are blktrace's" ".splits | positive, equals($(grep -c '^X' "$T/blktrace/events"))" \
-		"no size is above the driver's limit" '.request_sizes[].bytes | between(512; 131072)' \
+		"splits are blktrace's" \
+		".splits | positive, equals($(grep -c '^X' "$T/blktrace/events"))" \
+		"no size is above the driver's limit" \
+		'.request_sizes[].bytes | between(512; 131072)' \
 		"every part has its process" '[.processes[].comm] | equals(["dd"])'
 done
 finish_cases

@@ -12,8 +12,10 @@ for size in 4k 4M; do
 	probe_case $size trace -d $DISK -- "${READS[@]}"
 	expect "the path is found" '.disks[0].members[0], .disks[1].name | test("^nvme[0-9]+c")' \
 		"its counts agree" 'counts_agree, .requests >= 5' \
-		"so do interrupts" "interrupts | equals($(($(interrupts_of 'nvme.q[1-9]') - before)))" \
-		"the head has all the bytes" '.request_bytes as $bytes | .disks[0].request_bytes | equals($bytes)' \
+		"so do interrupts" \
+		"interrupts | equals($(($(interrupts_of 'nvme.q[1-9]') - before)))" \
+		"the head has all the bytes" \
+		'.request_bytes as $bytes | .disks[0].request_bytes | equals($bytes)' \
 		"the process is named" '[.processes[].comm] | equals(["dd"])' \
 		"stages add up" '.request | stages_add_up'
 done

@@ -14,10 +14,11 @@ expect "the first was busy" "diskstats(\"${name}1\").requests | positive" \
 	"counts agree" 'agrees([.requests, .request_bytes]; [.requests, .bytes]), .requests == 50' \
 	"the other's requests are not even counted" \
 	'.capture | [.requests, .unmatched_requests] | equals([50, 0])' \
-	"but for one issued before the capture, which has no sector" '.capture.cut_requests | between(0; 1)' \
+	"but for one issued before the capture, which has no sector" \
+	'.capture.cut_requests | between(0; 1)' \
 	"nor its process" '[.processes[].comm] | equals(["dd"])' \
 	"nor its interrupts" 'interrupts | between(0; 50)'
-check_equal "sectors are relative to the partition" "$(case_csv sector)" "$(seq 80 8 472)"
+check_equal "sectors are relative to the partition" "$(case_csv sector | sort -n)" "$(seq 80 8 472)"
 
 probe_case both trace -d "${DISK}1" -d "${DISK}2" -- sh -c \
 	"${READS[*]} && ${READS[*]} if=${DISK}1 count=20"

@@ -15,10 +15,13 @@ for scheduler in none mq-deadline; do
 	queue_set /dev/knowncost0 scheduler $scheduler
 	probe_case $scheduler trace -d knowncost0 --time 300ms
 	expect "those in flight are counted" '.capture.cut_requests | between(8; 16)' \
-		"and not called lost" '.capture.unmatched_requests == 0, does_not_warn("unmatched_requests")' \
+		"and not called lost" \
+		'.capture.unmatched_requests == 0, does_not_warn("unmatched_requests")' \
 		"the rest are there" ".requests | near(4 * 300e6 / $DEVICE_NS; 0; 8)" \
-		"each with the disk's whole time" "stage(\"device\") | .min_ns, .max_ns | near($DEVICE_NS; 2)" \
-		"and no absurd latency" ".request.total | .min_ns, .max_ns | between($DEVICE_NS; 25 * $DEVICE_NS)"
+		"each with the disk's whole time" \
+		"stage(\"device\") | .min_ns, .max_ns | near($DEVICE_NS; 2)" \
+		"and no absurd latency" \
+		".request.total | .min_ns, .max_ns | between($DEVICE_NS; 25 * $DEVICE_NS)"
 done
 stop_busy
 finish_cases

@@ -30,7 +30,8 @@ expect "counts agree" counts_agree \
 	"the disk's end is seen" 'stage("unattributed").max_ns | equals(0)'
 
 probe_case both trace -d "$disk" -d "$other" -- "${READS[@]}"
-expect "each disk has one interrupt a request" '.disks[].driver.interrupts_per_request | near(1; 2)' \
+expect "each disk has one interrupt a request" \
+	'.disks[].driver.interrupts_per_request | near(1; 2)' \
 	"virtio does not bounce" 'does_not_warn("swiotlb")'
 stop_busy
 

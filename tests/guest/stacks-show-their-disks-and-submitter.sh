@@ -16,7 +16,8 @@ trace_stack()
 		"[.disks[] | select((.bio_based | not) and .requests > 0)] | length | equals($3)" \
 		"bytes agree on each" bytes_agree \
 		"so do reads" '([.disks[] | select(.bio_based | not).name] as $names
-			| [diskstats($names[]).reads] | add) as $n | op("read").requests | equals($n)' \
+			| [diskstats($names[]).reads] | add) as $n
+			| op("read").requests | equals($n)' \
 		"the data is dd's" '[.processes[] | select(.comm == "dd").request_bytes] | add
 			| equals(65536 * 20 * ('"${4-2}"'))' \
 		"stages add up" '.request | stages_add_up'
@@ -57,10 +58,12 @@ trace_device RAID0 /dev/md0 2
 mount_fresh ext4 /dev/md0 "$T/mnt"
 probe_case "run on a stripe" run --no-log --repeat 1 --records 65536x8,4096x8 "$T/mnt"
 expect "nothing is unmatched" is_whole \
-	"the members are named" ".disks[0] | [.name, .members] | equals([\"md0\", [\"${A#/dev/}\", \"${B#/dev/}\"]])" \
+	"the members are named" '.disks[0] | [.name, .members] | equals(["md0", ["vda", "vdb"]])' \
 	"each has its stages" '.disks[1, 2] | stage("submit", "irq").sum_ns | positive' \
-	"the stack has its own cost" '.disks[0] | .request.total.sum_ns as $all | .own.sum_ns | between(1; $all)' \
-	"calls are followed through it" '.call | stages_add_up, (.stages.submit.sum_ns | positive)' \
+	"the stack has its own cost" \
+	'.disks[0] | .request.total.sum_ns as $all | .own.sum_ns | between(1; $all)' \
+	"calls are followed through it" \
+	'.call | stages_add_up, (.stages.submit.sum_ns | positive)' \
 	"no request is foreign" '.capture.foreign_requests | equals(0)'
 must umount "$T/mnt"
 must mdadm --quiet --stop /dev/md0

@@ -29,7 +29,8 @@ trace_threaded()
 	expect "counts agree" counts_agree \
 		"interrupts agree" "interrupts | equals($(($(interrupts_of "$2") - interrupts)))" \
 		"the thread's time is the driver's" \
-		".driver | (.cpu_ns_per_request + .probe_ns_per_request) * 100 | between($ran / 2; infinite)" \
+		".driver | (.cpu_ns_per_request + .probe_ns_per_request) * 100
+		 | between($ran / 2; infinite)" \
 		"requests wait for it in irq" 'stage("irq").p50_ns | positive' \
 		"the disk's end is seen" 'stage("unattributed").max_ns | equals(0)' \
 		"stages add up" '.request | stages_add_up'

@@ -24,7 +24,8 @@ must /run/busybox fsfreeze --unfreeze "$T/mnt"
 expect "bytes agree" bytes_agree \
 	"the data is write-back" 'origin("writeback").request_bytes | between(2097152; 2300000)' \
 	"no worker is blamed for a write" \
-	'[.processes[] | select(.comm // "" | test("^kworker")).request_bytes] | add // 0 | between(0; 16384)'
+	'[.processes[] | select(.comm // "" | test("^kworker")).request_bytes]
+	 | add // 0 | between(0; 16384)'
 write_to /proc/sys/vm/dirty_background_ratio 10
 write_to /proc/sys/vm/dirty_writeback_centisecs 500
 write_to /proc/sys/vm/dirty_expire_centisecs 3000
@@ -33,14 +34,16 @@ write_to /proc/sys/vm/dirty_expire_centisecs 3000
 must sync -f "$T/mnt"
 direct_reads $DISK 200
 # shellcheck disable=SC2016
-CAPTURE_FOLDER=$T/mnt probe_case "a capture on the traced disk" trace -d $DISK -- /run/busybox sh -ec '
+CAPTURE_FOLDER=$T/mnt probe_case "a capture on the traced disk" trace -d $DISK -- \
+	/run/busybox sh -ec '
 	written() { awk "{ print \$7 }" "/sys/block/$0/stat"; }
 	before=$(written)
 	"$@"
 	until [ "$(written)" -gt "$before" ]; do usleep 100000; done' "$NAME" "${READS[@]}"
 expect "its writes are marked" 'origin("capture").request_bytes | positive' \
 	"they are not write-back" '[origin("writeback")] | length | equals(0)' \
-	"the command has only its reads" '[origin("process") | .comm, .requests] | equals(["dd", 200])'
+	"the command has only its reads" \
+	'[origin("process") | .comm, .requests] | equals(["dd", 200])'
 
 RUN=(run --no-log --repeat 1 --records "4096x100" "$T/mnt")
 probe_case "a quiet disk" "${RUN[@]}"

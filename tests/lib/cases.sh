@@ -51,7 +51,8 @@ expect_blktrace()
 case_csv()
 {
 	dperf-probe report --format csv "$CAPTURE" 2>/dev/null | awk -F, -v wanted="$*" '
-		NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; n = split(wanted, names, " "); next }
+		BEGIN { n = split(wanted, names, " ") }
+		NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; next }
 		{ for (i = 1; i <= n; i++) printf "%s%s", $at[names[i]], i < n ? " " : "\n" }'
 }
 

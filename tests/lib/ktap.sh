@@ -131,8 +131,8 @@ check_json()
 		program+="${program:+, }verdict($2)"
 		shift 2
 	done
-	mapfile -t verdicts < <(jq -rn -L tests/lib \
-		"include \"checks\"; ${JQ_MODULE:+include \"$JQ_MODULE\";} input | $program" "$file")
+	mapfile -t verdicts < <(jq -rn -L tests/lib "include \"checks\";
+		${JQ_MODULE:+include \"$JQ_MODULE\";} input | $program" "$file")
 	for i in "${!names[@]}"; do
 		if [[ ${verdicts[i]-} == ok ]]; then
 			pass "${names[i]}"
