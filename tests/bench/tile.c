@@ -11,8 +11,7 @@
 #include "system/error.h"
 
 struct tiling {
-	u64 shift, now;
-	bool first;
+	u64 shift, began, now;
 	ARRAY(u8) streams[STREAM_COUNT];
 };
 
@@ -33,10 +32,11 @@ static int on_event(void *context, const struct event *event)
 	size_t bytes = event_bytes[event->type];
 	union event_body body;
 
-	if (event->stream == STREAM_CONTROL && !(tiling->first && event->type == EV_WINDOW_OPEN))
+	if (event->stream == STREAM_CONTROL && (tiling->shift || event->type != EV_WINDOW_OPEN))
 		return 0;
 	if (!array_reserve(stream, FORMAT_MAX_EVENTS_BYTES))
 		return -ENOMEM;
+	tiling->began = tiling->began ?: event->time;
 	tiling->now = event->time + tiling->shift;
 	memcpy(&body, event->body, bytes);
 	body.head = DPERF_HEAD(event->type, event->arg, tiling->now);
@@ -64,11 +64,9 @@ static int tile(const struct capture *capture, long copies)
 	struct event_sink sink = { on_event, end_round, &tiling };
 	struct window window = capture->meta.windows.at[0];
 	int ret = file_write_start(STDOUT_FILENO, &capture->meta.setup);
-	u64 period = window.end_ns - window.start_ns;
 
 	for (long i = 0; i < copies && !ret; i++) {
-		tiling.first = !i;
-		tiling.shift = i * period;
+		tiling.shift = i ? tiling.now - tiling.began + 1 : 0;
 		ret = capture_replay(capture, &sink) ?: end_round(&tiling, 0);
 	}
 	window.end_ns += tiling.shift;
