@@ -28,3 +28,6 @@ def known_costs($submit; $irq; $worker; $complete; $device; $thread):
 	   cpu: ($submit + $irq + $worker + ($complete // 0))}
 	| to_entries[] | select(.value) | . as {$key, $value}
 	| try ($got[$key] | near($value * 1000; 2; $slack)) catch error("\($key): \(.)");
+
+# Every key in a result, each after the name of the object that holds it.
+def key_names: [paths | map(strings)[-2:] | join(".")] | unique;

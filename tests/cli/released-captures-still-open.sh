@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Beside each capture lies what its release said of it. Neither is ever made anew.
+source tests/lib/ktap.sh
+
+version=$(sed -n 's/^#define FORMAT_VERSION[[:space:]]*//p' user/capture/format.h)
+check "the current format has fixtures" test -e "tests/fixtures/format-$version/run.dperf"
+
+for capture in tests/fixtures/format-*/*.dperf; do
+	name=${capture#tests/fixtures/} old=$(<"${capture%.dperf}.json")
+	check_status "$name opens" 0 dperf-probe report --json "$capture"
+	echo "$OUT" >"$T/now.json"
+	check_json "$T/now.json" \
+		"$name is whole" "($old) as \$old | (.capture | contains(\$old.capture)),
+			(.request.total | {count, sum_ns} | equals(\$old.requests)),
+			(.call.total | {count, sum_ns} | equals(\$old.calls))" \
+		"$name has every key that it had" "($old).keys - key_names | equals([])"
+done
+finish
