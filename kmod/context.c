@@ -141,8 +141,11 @@ void dperf_context_exit(enum dperf_context context, u32 source, const struct tas
 			dperf_context_end_copy(cpu, now);
 		if (source && frame && frame->flags & DPERF_FRAME_OURS)
 			dperf_filter_learn(source);
-		if (unlikely(thread))
+		/* Once the disks' handlers are known, this is one that merely got in the way. */
+		if (unlikely(thread) && dperf_filter_is_learning())
 			dperf_filter_guard(thread);
+		if (unlikely(thread) && !dperf_filter_guards(thread))
+			thread = NULL;
 		dperf_write(cpu, struct dperf_ev_exit, DPERF_HEAD(DPERF_EV_EXIT, context, now),
 			    source, thread ? thread->pid : 0, frame ? frame->foreign : 0);
 	}

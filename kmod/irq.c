@@ -75,8 +75,9 @@ void dperf_on_softirq_raise(void *data, unsigned int vector)
 		return;
 	cpu = dperf_cpu_get(flags);
 	frame = dperf_context_top(cpu);
+	/* The thread of an interrupt handler has no frame. */
 	if (frame ? raise_counts(cpu, frame, vector) :
-		    vector != BLOCK_SOFTIRQ && dperf_filter_guards(current)) {
+		    current->flags & PF_KTHREAD && dperf_filter_guards(current)) {
 		u64 now = dperf_stamp(cpu);
 
 		if (frame)
