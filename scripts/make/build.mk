@@ -16,7 +16,7 @@ WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wno-format-
 library_cflags = $(eval library_cflags := \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))$(library_cflags)
 USER_CPPFLAGS = -Iuser -Ikmod -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(library_cflags) $(CPPFLAGS)
-USER_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(CFLAGS)
+USER_CFLAGS = -std=gnu11 -pthread -fno-plt $(WARNINGS) $(CFLAGS)
 USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lcsv -lm $(LDLIBS)
 
 USER_SOURCES := $(sort $(wildcard user/*/*.c))

@@ -119,6 +119,7 @@ static int serial_run(struct generator *generator, struct worker *worker, u64 de
 	void *buffer = op == OP_READ ? generator->read_buffer : (void *)generator->write_buffer;
 	const struct iovec vector = { buffer, bytes };
 	u64 left = min(generator->transfers - worker->transfers, lap_left(generator));
+	const u64 before = worker->transfers;
 	struct call_log *log = worker->log;
 	u64 now;
 
@@ -133,8 +134,9 @@ static int serial_run(struct generator *generator, struct worker *worker, u64 de
 		if (done != bytes)
 			return transfer_failed(generator->target, op, offset, bytes,
 					       done < 0 ? -errno : done);
-		worker_count(worker, op, bytes);
+		worker_count_transfer(worker);
 	} while (--left && now < deadline && worker_goes_on(worker));
+	worker_count_bytes(worker, op, (worker->transfers - before) * bytes);
 	return 0;
 }
 
