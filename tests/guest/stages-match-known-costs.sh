@@ -13,8 +13,9 @@ own()
 
 # setting NAME READERS BYTES "SUBMIT IRQ WORKER COMPLETE DEVICE INTERRUPTS" PARAMETER=VALUE...
 #
-# Times are in µs. Queueing a work item or a tasklet costs the driver more than its parameters say.
-# There, "own" stands for what the driver's counters show when nothing traces it.
+# Times are in µs. Besides its parameters, the driver pays for arming its timer, in the submit
+# routine and in each handler but the last. Its counters say how much, when nothing traces it. "own"
+# stands for their whole account, where it queues a work item or a tasklet.
 setting()
 {
 	local at=".[$((${#checks[@]} / 4))]" submit irq worker complete device interrupts load
@@ -25,11 +26,14 @@ setting()
 			skip=\$((reader * 100)) iflag=direct 2>/dev/null &
 	      done; wait"
 	load_knowncost memory_backed=0 "${@:5}"
-	if [[ $4 == *own* ]]; then
-		must /run/busybox sh -c "$load"
-		submit=${submit/own/$(own submit_ns)} irq=${irq/own/$(own irq_ns)}
-		knowncost_reset
+	must /run/busybox sh -c "$load"
+	if [[ $irq == own ]]; then
+		irq=$(own irq_ns)
+	elif ((interrupts > 1)); then
+		irq="$irq + ($interrupts - 1) * ($(own submit_ns) - $submit)"
 	fi
+	submit=$(own submit_ns)
+	knowncost_reset
 	must probe_json "$T/run.json" trace -d knowncost0 -- /run/busybox sh -c "$load"
 	# Requests that are under way together delay each other's interrupts.
 	[[ $device != seen ]] || device=$(own device_ns)
@@ -64,5 +68,7 @@ setting "worker last" 1 4096 "50 own 30 null 200 1" "${usual[@]}" complete_in=wo
 [[ $(thread_cost) != 0 ]] ||
 	setting "depth four" 5 4096 "50 40 0 0 seen 1" "${usual[@]}" depth=4 device_ns=1000000
 echo "null]" >>"$T/all"
-check_json "$T/all" "${checks[@]}"
+check_json "$T/all" "${checks[@]}" "usual: the bare parameters are within 5%" \
+	".[0].request.stages | (.submit.mean_ns | near(50000; 5)), (.device.mean_ns | near(200000; 5)),
+		(.irq.mean_ns | near(40000; 5; $(thread_cost)))"
 finish
