@@ -29,6 +29,9 @@ void dperf_on_hrtimer_expire_entry(void *data, struct hrtimer *timer, dperf_hrti
 
 void dperf_on_hrtimer_expire_exit(void *data, struct hrtimer *timer)
 {
+	/* A handler that it called has taken its frame over, and left. */
+	if (in_hardirq() && !this_cpu_read(dperf_cpus.depth))
+		return;
 	dperf_context_exit(DPERF_CONTEXT_TIMER, 0, NULL);
 }
 

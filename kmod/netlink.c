@@ -121,6 +121,7 @@ static int fill_stats(struct genl_info *info, struct file *file, struct sk_buff 
 	u64 lost, missed;
 
 	return dperf_capture_count(file, &lost, &missed, info->extack) ?:
+	       nla_put_u32(reply, DPERF_A_PID, task_pid_nr(current)) ?:
 	       nla_put_u64_64bit(reply, DPERF_A_LOST, lost, DPERF_A_PAD) ?:
 	       nla_put_u64_64bit(reply, DPERF_A_MISSED, missed, DPERF_A_PAD);
 }

@@ -95,21 +95,20 @@ static bool queued_by_driver(struct dperf_cpu *cpu, const struct dperf_frame *fr
  * submit_bio(), or by a plug on the way to sleep, is the block layer's own
  * work, for whichever disk, and its bios have been seen if they are ours.
  */
-static bool queued_by_process(const struct dperf_frame *frame)
+static bool queued_by_process(void)
 {
-	return !frame && in_task() && !(current->flags & PF_KTHREAD) && !current->bio_list &&
+	return in_task() && !(current->flags & PF_KTHREAD) && !current->bio_list &&
 	       task_is_running(current);
 }
 
-void dperf_on_workqueue_queue_work(void *data, int target, struct pool_workqueue *pwq,
-				   struct work_struct *work)
+static noinline void write_work(const struct work_struct *work)
 {
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
 	struct dperf_frame *frame = dperf_context_top(cpu);
 	bool driver = queued_by_driver(cpu, frame);
 
-	if (driver || queued_by_process(frame)) {
+	if (driver || (!frame && queued_by_process())) {
 		u64 now = dperf_stamp(cpu);
 
 		if (!driver) {
@@ -124,6 +123,13 @@ void dperf_on_workqueue_queue_work(void *data, int target, struct pool_workqueue
 				 dperf_id(work), current->pid);
 	}
 	dperf_cpu_put(flags);
+}
+
+void dperf_on_workqueue_queue_work(void *data, int target, struct pool_workqueue *pwq,
+				   struct work_struct *work)
+{
+	if (this_cpu_read(dperf_cpus.depth) || current->flags & PF_KTHREAD || queued_by_process())
+		write_work(work);
 }
 
 void dperf_on_workqueue_execute_start(void *data, struct work_struct *work)

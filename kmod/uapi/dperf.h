@@ -38,7 +38,7 @@
  *
  * DPERF_CMD_STATS
  *	request: FD
- *	reply:   LOST, MISSED
+ *	reply:   LOST, MISSED, and PID as for ENROL
  *
  * The ring of CPU n, for n below CPUS, is at offset n * (page size +
  * RING_BYTES): one page that starts with struct dperf_ring_page, then the

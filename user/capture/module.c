@@ -203,13 +203,23 @@ int module_start(struct module **out, struct setup *setup, u64 ring_bytes)
 	return err;
 }
 
-int module_enrol(struct module *module, u32 *tid)
+static int ask_for_tid(struct module *module, enum dperf_cmd cmd, u32 *tid)
 {
 	struct genl_reply reply __autoreply = {};
-	int err = ask(module, DPERF_CMD_ENROL, &reply);
+	int err = ask(module, cmd, &reply);
 
 	*tid = genl_reply_get(&reply, DPERF_A_PID);
 	return err;
+}
+
+int module_identify(struct module *module, u32 *tid)
+{
+	return ask_for_tid(module, DPERF_CMD_STATS, tid);
+}
+
+int module_enrol(struct module *module, u32 *tid)
+{
+	return ask_for_tid(module, DPERF_CMD_ENROL, tid);
 }
 
 int module_stop(struct module *module)

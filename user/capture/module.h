@@ -22,7 +22,9 @@ int module_query(struct module_info *info);
  * @ring_bytes of 0 asks for the default. -EBUSY if another capture runs.
  */
 int module_start(struct module **out, struct setup *setup, u64 ring_bytes);
-/* Any thread may enrol itself, at any time. */
+/* The calling thread's id as events give it, which in a pid namespace is not gettid()'s. */
+int module_identify(struct module *module, u32 *tid);
+/* The same, and from now on all that keeps the thread from running is recorded. */
 int module_enrol(struct module *module, u32 *tid);
 int module_stop(struct module *module);
 int module_count(struct module *module, struct outcome *outcome);

@@ -133,7 +133,7 @@ static void *record(void *context)
 	if (recorder->module) {
 		/* It has little to do, and must get to do it when every CPU is busy. */
 		setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
-		note(recorder, module_enrol(recorder->module, &setup->probe.recorder_tid));
+		note(recorder, module_identify(recorder->module, &setup->probe.recorder_tid));
 	}
 	if (!recorder->err)
 		note(recorder, file_write_start(recorder->fd, setup));
