@@ -20,18 +20,20 @@ expect()
 		"$1: /proc/interrupts agrees" \
 		".driver.interrupts_per_request * .capture.requests | near($counted; 0; 1e-6)" \
 		"$1: every command is $2" ".protocols.$2 | equals(40)" \
-		"$1: the remainder is the disk's" \
-		'.request.stages | .device.mean_ns > 0 and .unattributed.p50_ns < .device.p50_ns' \
 		"${@:4}"
 }
 
+# An emulated disk can be done before the submit routine returns, so there may be no device time.
+seen=("both ends of the remainder were seen" '.request.stages.unattributed.sum_ns | equals(0)')
+
 load_dperf
 transfer "DMA read" if=/dev/lab/ide of=/dev/null iflag=direct
-expect "DMA read" dma 1 "DMA read: the CPU copies nothing" '.driver.copy_ns_per_request // 0 | equals(0)'
+expect "DMA read" dma 1 "${seen[@]}" "DMA read: the CPU copies nothing" \
+	'.driver.copy_ns_per_request // 0 | equals(0)'
 
 reload_ide force=pio4
 transfer "PIO read" if=/dev/lab/ide of=/dev/null iflag=direct
-expect "PIO read" pio 8 "PIO read: most of the handlers' time is copying" \
+expect "PIO read" pio 8 "${seen[@]}" "PIO read: most of the handlers' time is copying" \
 	'.driver | .copy_ns_per_request / .irq_ns_per_request | between(0.5; 1)'
 transfer "PIO write" if=/dev/zero of=/dev/lab/ide oflag=direct
 expect "PIO write" pio 8 "PIO write: a worker copies the first block" \
