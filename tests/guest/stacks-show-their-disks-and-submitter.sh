@@ -50,6 +50,8 @@ trace_mapped linear "0 1000 linear $A 0"$'\n'"1000 8000 linear $B 64" 2
 trace_mapped crypt "0 8192 crypt aes-xts-plain64 $KEY 0 $A 0" 1
 
 make_array --level=1 --assume-clean --bitmap=none
+# Or a timer would mark it clean, with writes that only one side may count.
+write_to /sys/block/md0/md/safe_mode_delay 0
 trace_device RAID1 /dev/md0 2 3
 must mdadm --quiet --stop /dev/md0
 
