@@ -6,7 +6,8 @@ set -euo pipefail
 
 only=${1-.} reads=${READS:-30000}
 reader=build/bench/reader
-[[ $LAB_CLOCK == icount* ]] && soak=soak || soak=
+null_mode=best driver_mode=best
+[[ $LAB_CLOCK != icount* ]] || null_mode=mean driver_mode=soak
 
 wanted()
 {
@@ -54,7 +55,7 @@ with_peers()
 modprobe null_blk irqmode=1 nr_devices=2
 insmod /run/lab/knowncost.ko memory_backed=0 device_ns=20000
 
-load=(/dev/nullb0 "$reads")
+load=(/dev/nullb0 "$reads" "$null_mode")
 under null.bare env
 insmod /run/lab/dperf.ko
 under null.idle env
@@ -77,8 +78,7 @@ if wanted null.generator; then
 	echo "null.generator $(jq '4096e9 / .points[0].bytes_per_s | round' /tmp/out)"
 fi
 
-# shellcheck disable=SC2206
-load=(/dev/knowncost0 $((reads / 4)) $soak)
+load=(/dev/knowncost0 $((reads / 4)) "$driver_mode")
 under driver.bare env
 with_peers driver knowncost0
 with_dperf driver.light --detail light -d knowncost0

@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The barest load there is. "reader DEVICE COUNT" makes 4 KiB direct reads, one
- * after another, and prints the nanoseconds per read. With a third argument it
- * leaves out what an idle-priority spinner got meanwhile. On one CPU that gives
- * all the CPU time spent, a tracer's included, even if the disk takes its time.
+ * The barest load there is. "reader DEVICE COUNT [mean|soak|best]" makes 4 KiB direct
+ * reads, one after another, and prints the nanoseconds per read.
+ *
+ * "soak" leaves out what an idle-priority spinner got meanwhile. On one CPU that
+ * gives all the CPU time spent, a tracer's included, even if the disk takes its
+ * time. "best" gives the fastest hundredth of the run, for a noisy clock.
  */
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "system/base.h"
 
@@ -60,26 +63,31 @@ static void read_blocks(int fd, long count)
 	}
 }
 
+static double time_reads(int fd, long count, double spin_ns)
+{
+	u64 first = spins_now(), start = clock_now();
+
+	read_blocks(fd, count);
+	return (clock_now() - start - (spins_now() - first) * spin_ns) / count;
+}
+
 int main(int argc, char **argv)
 {
+	const char *mode = argc == 4 ? argv[3] : "";
+	long slices = strcmp(mode, "best") ? 1 : 100;
 	long count = argc >= 3 ? atol(argv[2]) : 0;
-	bool soak = argc == 4;
-	double spin_ns, passed;
-	u64 start, first;
+	double spin_ns, best = 1e18;
 	int fd;
 
-	if (count <= 0)
-		errx(2, "usage: reader DEVICE COUNT [soak]");
+	if (count < slices)
+		errx(2, "usage: reader DEVICE COUNT [mean|soak|best]");
 	fd = open(argv[1], O_RDONLY | O_DIRECT);
 	if (fd < 0)
 		err(1, "%s", argv[1]);
-	spin_ns = soak ? start_spinner() : 0;
+	spin_ns = strcmp(mode, "soak") ? 0 : start_spinner();
 	read_blocks(fd, WARM_UP);
-
-	first = spins_now();
-	start = clock_now();
-	read_blocks(fd, count);
-	passed = clock_now() - start;
-	printf("%.0f\n", (passed - (spins_now() - first) * spin_ns) / count);
+	for (long i = 0; i < slices; i++)
+		best = min(best, time_reads(fd, count / slices, spin_ns));
+	printf("%.0f\n", best);
 	return 0;
 }
