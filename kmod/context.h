@@ -21,7 +21,7 @@
 #include "ring.h"
 
 #define DPERF_MAX_FRAMES	10
-#define DPERF_NAMES		8
+#define DPERF_NAMES		32
 
 /* Stands for the frames that a task was in when it was switched out. */
 #define DPERF_CONTEXT_RESUMED	0x7f

@@ -73,8 +73,8 @@ if wanted null.fio; then
 	echo "null.fio $(jq '1e9 / .jobs[0].read.iops | round' /tmp/out)"
 fi
 if wanted null.generator; then
-	dperf-probe sweep --json --detail none --sizes 4k --count "$reads" --repeat 1 /dev/nullb0 \
-		>/tmp/out 2>/dev/null
+	dperf-probe sweep --json --detail none --sizes 4k --count $((reads * 4)) --repeat 1 \
+		/dev/nullb0 >/tmp/out 2>/dev/null
 	echo "null.generator $(jq '4096e9 / .points[0].bytes_per_s | round' /tmp/out)"
 fi
 

@@ -3,7 +3,7 @@
 #include "system/error.h"
 
 /* The most that follows one call_log_reserve(). */
-#define RESERVED_WORDS 3
+#define RESERVED_BYTES sizeof(struct ev_async)
 
 struct call_log *call_log_new(void)
 {
@@ -25,9 +25,9 @@ void call_log_wait(struct call_log *log)
 
 	for (;;) {
 		/* Pairs with the release store in ring_drain(). */
-		u64 tail = __atomic_load_n(&log->page.tail, __ATOMIC_ACQUIRE) / sizeof(u64);
+		u64 tail = __atomic_load_n(&log->page.tail, __ATOMIC_ACQUIRE);
 
-		log->limit = tail + CALL_LOG_WORDS - RESERVED_WORDS;
+		log->limit = tail + CALL_LOG_BYTES - RESERVED_BYTES;
 		if (log->head < log->limit)
 			return;
 		nanosleep(&pause, NULL);

@@ -10,13 +10,13 @@
 #include "capture/meta.h"
 #include "capture/ring.h"
 
-#define CALL_LOG_WORDS (1U << 17)
+#define CALL_LOG_BYTES (1U << 20)
 
 struct call_log {
-	u64 head, limit;	/* in words */
+	u64 head, limit;
 	struct ring ring;
 	struct dperf_ring_page page;
-	u64 words[CALL_LOG_WORDS];
+	u64 words[CALL_LOG_BYTES / sizeof(u64)];
 };
 
 struct call_log *call_log_new(void);
@@ -25,19 +25,20 @@ void call_log_mark(struct call_log *log, enum user_event_type type, u32 value, u
 
 static inline void call_log_reserve(struct call_log *log)
 {
-	if (log->head >= log->limit)
+	if (__builtin_expect(log->head >= log->limit, 0))
 		call_log_wait(log);
 }
 
 static inline void call_log_put(struct call_log *log, u64 word)
 {
-	log->words[log->head++ % CALL_LOG_WORDS] = word;
+	*(u64 *)((u8 *)log->words + log->head % CALL_LOG_BYTES) = word;
+	log->head += sizeof(word);
 }
 
 static inline void call_log_publish(struct call_log *log)
 {
 	/* Pairs with the acquire load in ring_drain(). */
-	__atomic_store_n(&log->page.head, log->head * sizeof(u64), __ATOMIC_RELEASE);
+	__atomic_store_n(&log->page.head, log->head, __ATOMIC_RELEASE);
 }
 
 /* Put these two closely around one system call. Each returns its stamp. */

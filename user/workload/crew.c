@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "system/error.h"
+#include "system/interrupt.h"
 #include "system/progress.h"
 #include "system/sysfs.h"
 #include "workload/crew.h"
@@ -83,7 +84,7 @@ static int crew_wait(struct crew *crew, bool shows_progress)
 
 		if (!sem_clockwait(&crew->done, CLOCK_MONOTONIC, &until))
 			break;
-		if (recorder_has_ended(crew->recorder))
+		if (interrupt_signal() || recorder_has_ended(crew->recorder))
 			__atomic_store_n(&crew->stop, true, __ATOMIC_RELAXED);
 		if (shows_progress)
 			crew->job->show_progress(crew->job->context, transfers_so_far(crew));

@@ -4,7 +4,6 @@
 #define DPERF_WORKLOAD_CREW_H
 
 #include "capture/recorder.h"
-#include "system/interrupt.h"
 #include "workload/target.h"
 
 struct crew;
@@ -40,7 +39,7 @@ int crew_run(struct crew *crew, const struct job *job, struct window *window);
 /* A worker that finds this false returns at once. */
 static inline bool worker_goes_on(const struct worker *worker)
 {
-	return !__atomic_load_n(worker->stop, __ATOMIC_RELAXED) && !interrupt_signal();
+	return !__atomic_load_n(worker->stop, __ATOMIC_RELAXED);
 }
 
 static inline void worker_count_transfer(struct worker *worker)
