@@ -186,16 +186,6 @@ static bool exists_for_softirqs(const struct task *task)
 				      !strncmp(task->process.comm, "ktimers/", 8)));
 }
 
-static struct span **slot_of(struct timeline *tl, struct cpu *cpu, enum dperf_context context,
-			     u32 number)
-{
-	struct work *work = context == DPERF_CONTEXT_WORK ? table_get(&tl->works, number) : NULL;
-
-	if (context == DPERF_CONTEXT_SOFTIRQ && number < SOFTIRQS)
-		return &cpu->softirqs[number];
-	return work ? &work->span : NULL;
-}
-
 void context_on_enter(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
 	static const enum activity_kind kinds[] = {
@@ -223,7 +213,7 @@ void context_on_enter(struct timeline *tl, struct cpu *cpu, const struct event *
 		return;
 	}
 
-	span = push(tl, cpu, kinds[context], slot_of(tl, cpu, context, number));
+	span = push(tl, cpu, kinds[context], deferral_slot(tl, cpu, context, number));
 	if (!span)
 		return;
 	span->context = context;
@@ -268,52 +258,6 @@ void context_on_exit(struct timeline *tl, struct cpu *cpu, const struct event *e
 		span->nested--;
 	else
 		pop(tl, cpu);
-}
-
-/* After a completion, what a context leaves for later is the upper layers' business. */
-static struct span *deferring_span(const struct cpu *cpu)
-{
-	return cpu->top && !cpu->top->work.completions ? cpu->top : NULL;
-}
-
-void context_on_raise(struct timeline *tl, struct cpu *cpu, const struct event *event)
-{
-	if (deferring_span(cpu) && event->arg < SOFTIRQS)
-		span_defer(tl, cpu->top, &cpu->softirqs[event->arg], ACTIVITY_SOFTIRQ);
-}
-
-void context_on_work(struct timeline *tl, struct cpu *cpu, const struct event *event)
-{
-	const struct task *task = task_make_current(tl, cpu, event->body->pair.b);
-	struct work *work = table_get(&tl->works, event->body->pair.a);
-
-	if (!work) {
-		work = calloc(1, sizeof(*work));
-		if (!ensure(tl, work && table_put(&tl->works, event->body->pair.a, work))) {
-			free(work);
-			return;
-		}
-	}
-	work->queued = event->arg == DPERF_QUEUER_PROCESS ? tl->now : 0;
-	work->origin = task_origin(tl, task);
-	if (event->arg == DPERF_QUEUER_DRIVER && deferring_span(cpu))
-		span_defer(tl, cpu->top, &work->span, ACTIVITY_WORKER);
-}
-
-static bool expire_work(void *value, void *context)
-{
-	struct work *work = value;
-	u64 time = *(const u64 *)context;
-
-	if (work->span || (time != UINT64_MAX && work->queued >= time))
-		return false;
-	free(work);
-	return true;
-}
-
-void works_expire(struct timeline *tl, u64 time)
-{
-	table_sweep(&tl->works, expire_work, &time);
 }
 
 static void switch_out(struct timeline *tl, struct cpu *cpu, struct task *task, bool sleeps)
@@ -367,32 +311,6 @@ void context_on_switch(struct timeline *tl, struct cpu *cpu, const struct event 
 	if (cpu->task->thread)
 		call_add_probe(tl, cpu->task, tl->setup->probe.costs[event->type].before_ns, 0);
 	switch_in(tl, cpu, cpu->task);
-}
-
-void context_on_ata(struct timeline *tl, struct cpu *cpu, const struct event *event)
-{
-	struct flight *flight = flight_find(tl, event->body->pair.a);
-
-	if (!flight)
-		return;
-	if (event->type == DPERF_EV_ATA_COMMAND) {
-		flight->record.protocol = event->arg <= DPERF_PROTOCOL_NCQ ? event->arg : 0;
-		/* libata held the command back, so the disk has not had it until now. */
-		if (flight->handed_over && !flight->blind)
-			ensure(tl, canvas_paint(&flight->canvas, &(struct segment) {
-				flight->record.issue, tl->now, .rank = 1, .stage = STAGE_QUEUE }));
-	}
-	context_serve(tl, cpu, flight);
-	cpu->copy_start = event->type == DPERF_EV_COPY_BEGIN ? tl->now : 0;
-	cpu->copy_probe = cpu->probe;
-}
-
-void context_on_copy_end(struct timeline *tl, struct cpu *cpu, const struct event *event)
-{
-	if (cpu->copy_start && cpu->top)
-		cpu->top->work.copy_ns += time_since(cpu->probe - cpu->copy_probe,
-						     tl->now - cpu->copy_start);
-	cpu->copy_start = 0;
 }
 
 /* The spans themselves are gone. */

@@ -159,15 +159,10 @@ static void claim(struct timeline *tl, u32 source, struct flight *flight)
 
 static void learn(struct timeline *tl, const struct span *span)
 {
-	struct source *source = table_get(&tl->sources, span->source);
+	struct source *source = table_get_or_add(&tl->sources, span->source, sizeof(*source));
 
-	if (!source) {
-		source = calloc(1, sizeof(*source));
-		if (!ensure(tl, source && table_put(&tl->sources, span->source, source))) {
-			free(source);
-			return;
-		}
-	}
+	if (!ensure(tl, source))
+		return;
 	array_for_each(each, &span->work.served) {
 		struct flight *flight = *each;
 
@@ -308,12 +303,6 @@ void spans_drop(struct timeline *tl)
 	tl->unclaimed.count = 0;
 }
 
-static bool free_each(void *value, void *context)
-{
-	free(value);
-	return true;
-}
-
 void spans_free(struct timeline *tl)
 {
 	struct span *span;
@@ -324,7 +313,6 @@ void spans_free(struct timeline *tl)
 		array_free(&span->work.served);
 		free(span);
 	}
-	table_sweep(&tl->sources, free_each, NULL);
-	table_free(&tl->sources);
+	table_free_with_values(&tl->sources);
 	array_free(&tl->unclaimed);
 }

@@ -6,6 +6,8 @@
  *   flight.c		a request, from its issue to its completion
  *   settle.c		its stages, once all that served it is over
  *   context.c		what each CPU runs: a stack of spans
+ *   deferral.c		the softirqs and work items that they ask for
+ *   ata.c		what libata tells besides
  *   span.c		which requests a finished span served
  *   charge.c		what they pay for it
  *   task.c		names, sleeps and wake-ups
@@ -292,13 +294,21 @@ void flight_settle(struct timeline *tl, struct flight *flight);
 
 /* context.c */
 event_handler context_on_submit_enter, context_on_submit_exit, context_on_enter, context_on_exit;
-event_handler context_on_raise, context_on_work, context_on_switch, context_on_ata;
-event_handler context_on_copy_end;
+event_handler context_on_switch;
 /* The innermost span, if any, works for @flight. */
 struct span *context_serve(struct timeline *tl, struct cpu *cpu, struct flight *flight);
 void context_complete(struct timeline *tl, struct cpu *cpu, const struct flight *flight);
 void contexts_reset(struct timeline *tl);
-void works_expire(struct timeline *tl, u64 time);
+
+/* deferral.c */
+event_handler deferral_on_raise, deferral_on_work;
+/* Where the span waits that this context was asked for with, if it can have been. */
+struct span **deferral_slot(struct timeline *tl, struct cpu *cpu, enum dperf_context context,
+			    u32 number);
+void deferrals_expire(struct timeline *tl, u64 time);
+
+/* ata.c */
+event_handler ata_on_mark, ata_on_copy_end;
 
 /* span.c */
 struct span *span_new(struct timeline *tl, enum activity_kind kind);

@@ -29,6 +29,19 @@ bool table_put(struct table *table, u32 key, void *value)
 	return true;
 }
 
+void *table_get_or_add(struct table *table, u32 key, size_t size)
+{
+	void *value = table_get(table, key);
+
+	if (value)
+		return value;
+	value = calloc(1, size);
+	if (value && table_put(table, key, value))
+		return value;
+	free(value);
+	return NULL;
+}
+
 /* Later slots move up into the hole if that is on their way from home, so no search ends early. */
 static void remove_at(struct table *table, size_t hole)
 {
@@ -66,4 +79,11 @@ void table_free(struct table *table)
 {
 	free(table->slots);
 	*table = (struct table) {};
+}
+
+void table_free_with_values(struct table *table)
+{
+	for (size_t at = 0; at < table->size; at++)
+		free(table->slots[at].value);
+	table_free(table);
 }

@@ -35,10 +35,13 @@ static inline void *table_get(const struct table *table, u32 key)
 
 /* Replaces any value that the key had. False if memory ran out. */
 bool table_put(struct table *table, u32 key, void *value);
+/* The key's value, which is @size new bytes of zeroes if it had none. NULL if memory ran out. */
+void *table_get_or_add(struct table *table, u32 key, size_t size);
 /* Removes the key, and returns what it had. */
 void *table_take(struct table *table, u32 key);
 /* Removes each value for which @drop says so. It may be asked twice about one that it keeps. */
 void table_sweep(struct table *table, bool (*drop)(void *value, void *context), void *context);
 void table_free(struct table *table);
+void table_free_with_values(struct table *table);
 
 #endif /* DPERF_TIMELINE_TABLE_H */

@@ -7,11 +7,9 @@ struct task *task_get(struct timeline *tl, u32 tid)
 	struct task *task = tid ? table_get(&tl->tasks, tid) : &tl->idle;
 
 	if (!task) {
-		task = calloc(1, sizeof(*task));
-		if (!ensure(tl, task && table_put(&tl->tasks, tid, task))) {
-			free(task);
+		task = table_get_or_add(&tl->tasks, tid, sizeof(*task));
+		if (!ensure(tl, task))
 			return &tl->idle;
-		}
 		task->process.pid = tid;
 		task->process.tid = tid;
 	}
@@ -149,7 +147,7 @@ void tasks_reset(struct timeline *tl)
 	table_sweep(&tl->tasks, reset, tl);
 }
 
-static bool free_each(void *value, void *context)
+static bool task_free(void *value, void *context)
 {
 	struct task *task = value;
 
@@ -165,7 +163,7 @@ static bool expire(void *value, void *context)
 	if (task->seen >= *(const u64 *)context || task->stack || task->span || task->thread ||
 	    task->handles_irq || task->disks || task->batch.count)
 		return false;
-	return free_each(value, NULL);
+	return task_free(value, NULL);
 }
 
 void tasks_expire(struct timeline *tl, u64 time)
@@ -177,7 +175,7 @@ void tasks_expire(struct timeline *tl, u64 time)
 
 void tasks_free(struct timeline *tl)
 {
-	table_sweep(&tl->tasks, free_each, NULL);
+	table_sweep(&tl->tasks, task_free, NULL);
 	table_free(&tl->tasks);
 	array_free(&tl->idle.batch);
 }

@@ -64,14 +64,14 @@ static const struct handling {
 	[DPERF_EV_SUBMIT_EXIT]	= { context_on_submit_exit },
 	[DPERF_EV_ENTER]	= { context_on_enter },
 	[DPERF_EV_EXIT]		= { context_on_exit },
-	[DPERF_EV_RAISE]	= { context_on_raise },
-	[DPERF_EV_WORK]		= { context_on_work },
+	[DPERF_EV_RAISE]	= { deferral_on_raise },
+	[DPERF_EV_WORK]		= { deferral_on_work },
 	[DPERF_EV_SWITCH]	= { context_on_switch },
 	[DPERF_EV_WAKE]		= { task_on_wake },
-	[DPERF_EV_ATA_COMMAND]	= { context_on_ata },
-	[DPERF_EV_ATA_SERVE]	= { context_on_ata },
-	[DPERF_EV_COPY_BEGIN]	= { context_on_ata },
-	[DPERF_EV_COPY_END]	= { context_on_copy_end },
+	[DPERF_EV_ATA_COMMAND]	= { ata_on_mark },
+	[DPERF_EV_ATA_SERVE]	= { ata_on_mark },
+	[DPERF_EV_COPY_BEGIN]	= { ata_on_mark },
+	[DPERF_EV_COPY_END]	= { ata_on_copy_end },
 };
 
 static int misplaced(const struct event *event)
@@ -147,7 +147,7 @@ static int on_reached(void *context, u64 time)
 	}
 	if (time - tl->tidied >= ASKED_LIFE_NS) {
 		tl->tidied = time;
-		works_expire(tl, time_since(ASKED_LIFE_NS, time));
+		deferrals_expire(tl, time_since(ASKED_LIFE_NS, time));
 		tasks_expire(tl, time_since(TASK_LIFE_NS, time));
 	}
 	deliver(tl, horizon, horizon);
@@ -220,13 +220,12 @@ void timeline_free(struct timeline *tl)
 	flights_free(tl);
 	calls_free(tl);
 	spans_free(tl);
-	works_expire(tl, UINT64_MAX);
 	tasks_free(tl);
 	bios_free(tl);
 	for (unsigned int i = 0; i < tl->setup->probe.cpus; i++)
 		array_free(&tl->cpus[i].members);
 	table_free(&tl->stacks);
-	table_free(&tl->works);
+	table_free_with_values(&tl->works);
 	array_free(&tl->segments);
 	array_free(&tl->served);
 	free(tl->cpus);

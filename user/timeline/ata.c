@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What libata's tracepoints add: a command's protocol, whom a handler serves, and PIO copies. */
+#include "timeline/state.h"
+
+void ata_on_mark(struct timeline *tl, struct cpu *cpu, const struct event *event)
+{
+	struct flight *flight = flight_find(tl, event->body->pair.a);
+
+	if (!flight)
+		return;
+	if (event->type == DPERF_EV_ATA_COMMAND) {
+		flight->record.protocol = event->arg <= DPERF_PROTOCOL_NCQ ? event->arg : 0;
+		/* libata held the command back, so the disk has not had it until now. */
+		if (flight->handed_over && !flight->blind)
+			ensure(tl, canvas_paint(&flight->canvas, &(struct segment) {
+				flight->record.issue, tl->now, .rank = 1, .stage = STAGE_QUEUE }));
+	}
+	context_serve(tl, cpu, flight);
+	cpu->copy_start = event->type == DPERF_EV_COPY_BEGIN ? tl->now : 0;
+	cpu->copy_probe = cpu->probe;
+}
+
+void ata_on_copy_end(struct timeline *tl, struct cpu *cpu, const struct event *event)
+{
+	if (cpu->copy_start && cpu->top)
+		cpu->top->work.copy_ns += time_since(cpu->probe - cpu->copy_probe,
+						     tl->now - cpu->copy_start);
+	cpu->copy_start = 0;
+}
