@@ -45,7 +45,8 @@ check_match "the text names it too" "$(dperf-probe report --slowest 1 "$T/captur
 knowncost_reset
 must mkfifo "$T/never"
 hog &
-must chrt --fifo --pid 50 $!
+# Below the threads of interrupt handlers, which would else wait for it too.
+must chrt --fifo --pid 10 $!
 measure wake
 check_json "$T/wake.json" \
 	"a busy CPU is named" '.slowest[].cause | equals("wake")' \

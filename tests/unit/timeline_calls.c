@@ -71,6 +71,22 @@ TEST_F(timeline, sleep_is_indirect_while_the_disk_works_for_another)
 		      [STAGE_RUNNABLE] = 70);
 }
 
+TEST_F(timeline, preemption_by_the_recorder_is_our_own_cost_in_any_stage)
+{
+	call(SCRIPT, 10, 430, OP_READ);
+	script_pair(SCRIPT, 0, 20, DPERF_EV_SWITCH, 0, PID, SCRIPT_RECORDER);
+	script_pair(SCRIPT, 0, 70, DPERF_EV_SWITCH, 1, SCRIPT_RECORDER, PID);
+	script_submit(SCRIPT, 0, 100, 1, PID);
+	script_pair(SCRIPT, 0, 112, DPERF_EV_SWITCH, 0, PID, 56);
+	script_pair(SCRIPT, 0, 115, DPERF_EV_SWITCH, 1, 56, SCRIPT_RECORDER);
+	script_pair(SCRIPT, 0, 127, DPERF_EV_SWITCH, 1, SCRIPT_RECORDER, PID);
+	interrupt(SCRIPT, 1, 380, 1);
+	PLAY(1);
+	EXPECT_STAGES(CALL, [STAGE_KERNEL] = 50, [STAGE_BLOCK] = 10, [STAGE_QUEUE] = 8,
+		      [STAGE_SUBMIT] = 50, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40,
+		      [STAGE_PROBE] = 50 + 12);
+}
+
 TEST_F(timeline, a_flush_belongs_to_the_call_that_waits_on_it)
 {
 	call(SCRIPT, 90, 600, OP_FLUSH);

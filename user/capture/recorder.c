@@ -123,20 +123,29 @@ static void keep_draining(struct recorder *recorder)
 	}
 }
 
+/* What it takes from our own calls is dperf's cost, so beside them its switches are recorded. */
+static int introduce(struct recorder *recorder)
+{
+	struct setup *setup = recorder->setup;
+
+	if (setup->command == COMMAND_TRACE)
+		return module_identify(recorder->module, &setup->probe.recorder_tid);
+	return module_enrol(recorder->module, &setup->probe.recorder_tid);
+}
+
 static void *record(void *context)
 {
 	struct recorder *recorder = context;
-	struct setup *setup = recorder->setup;
 
 	pthread_setname_np(pthread_self(), "dperf-recorder");
 	pthread_mutex_lock(&recorder->lock);
 	if (recorder->module) {
 		/* It has little to do, and must get to do it when every CPU is busy. */
 		setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
-		note(recorder, module_identify(recorder->module, &setup->probe.recorder_tid));
+		note(recorder, introduce(recorder));
 	}
 	if (!recorder->err)
-		note(recorder, file_write_start(recorder->fd, setup));
+		note(recorder, file_write_start(recorder->fd, recorder->setup));
 	recorder->ready = true;
 	pthread_cond_broadcast(&recorder->changed);
 	keep_draining(recorder);

@@ -12,6 +12,7 @@ enum rank { RANK_AWAITS_FLUSH = 1, RANK_FLUSH, RANK_REQUEST };
 /* Probe time on one side of an instant. */
 struct probe_mark {
 	u64 time, ns;
+	bool recorder;		/* it had the thread's CPU */
 };
 
 struct open_call {
@@ -111,7 +112,7 @@ void call_wake(struct timeline *tl, const struct task *task, u64 waker_call)
 static void mark(struct timeline *tl, struct open_call *call, u64 time, u64 ns)
 {
 	if (ns)
-		append(tl, &call->marks, (struct probe_mark) { time, ns });
+		append(tl, &call->marks, (struct probe_mark) { time, ns, false });
 }
 
 void call_add_probe(struct timeline *tl, const struct task *task, u64 before, u64 after)
@@ -143,7 +144,7 @@ void calls_lose_to_recorder(struct timeline *tl, const struct cpu *cpu, u64 ns)
 		struct open_call *call = thread->task ? staged_call(thread->task) : NULL;
 
 		if (call && call->state == CALL_HELD_UP && thread->task->cpu == cpu->id)
-			mark(tl, call, tl->now - 1, ns);
+			append(tl, &call->marks, (struct probe_mark) { tl->now - 1, ns, true });
 	}
 }
 
@@ -211,7 +212,16 @@ static int compare_time(const void *key, const void *element)
 	return time < segment->start ? -1 : time >= segment->end;
 }
 
-/* A request's segments come with their probe time. The marks are for the rest. */
+/*
+ * A request's segments come with their probe time, so marks are for the rest. But a
+ * preemptible kernel can switch to the recorder before the thread has reached the driver.
+ */
+static bool takes_mark(const struct segment *segment, const struct probe_mark *each)
+{
+	return !segment->rank ||
+	       (each->recorder && (segment->stage == STAGE_BLOCK || segment->stage == STAGE_QUEUE));
+}
+
 static void place_probes(const struct open_call *call, struct segments *segments)
 {
 	struct segment *segment = NULL;
@@ -220,7 +230,7 @@ static void place_probes(const struct open_call *call, struct segments *segments
 		if (!segment || compare_time(&each->time, segment))
 			segment = bsearch(&each->time, segments->at, segments->count,
 					  sizeof(*segment), compare_time);
-		if (segment && !segment->rank)
+		if (segment && takes_mark(segment, each))
 			segment->probe_ns += min(each->ns, segment->end - segment->start -
 							   segment->probe_ns);
 	}

@@ -33,7 +33,11 @@ void script_init(struct script *script, enum detail detail)
 					{ .name = "sdb", .whole = "sdb", .sector_bytes = 512 },
 				},
 			},
-			.probe = { .cpus = SCRIPT_CPUS, .pid = SCRIPT_TOOL_PID, .recorder_tid = 99 },
+			.probe = {
+				.cpus = SCRIPT_CPUS,
+				.pid = SCRIPT_TOOL_PID,
+				.recorder_tid = SCRIPT_RECORDER,
+			},
 			.run.slope = NAN,
 		},
 	};

@@ -9,6 +9,7 @@
 #define SCRIPT_EPOCH	((1ULL << 48) - 1000)
 #define SCRIPT_CPUS	4
 #define SCRIPT_TOOL_PID	100
+#define SCRIPT_RECORDER	99
 
 struct script {
 	struct setup setup;
