@@ -14,12 +14,14 @@ sweep sizes --sizes 512,4k,16k,64k,128k --count 200
 note "$(jq -c '.fits[] | select(.cost == "driver") | [.fixed_ns, .per_page_ns]' "$T/sizes.json")"
 check_json "$T/sizes.json" \
 	"the fixed cost is found" '.fits[] | select(.cost == "driver") | .fixed_ns |
-		near(90000; 2; 1500)' \
+		near(90000; 2; 1500 + '"$(thread_cost))" \
 	"the cost per page is found" '.fits[] | select(.cost == "driver") | .per_page_ns |
 		near(2000; 2; 50)' \
 	"each point has its count, in five repeats" '.points[] |
 		[.transfers, .request.total.count, .repeats] | equals([200, 200, 5])'
 
+# Behind a scheduler, Linux 7.3 dispatches from a worker, whose time only the soaker sees.
+queue_set /dev/knowncost0 scheduler none
 sweep soak --sizes 4k,64k --count 200 --repeat 2 --soak
 note "$(jq -c '[.points[].cpu_ns_per_transfer]' "$T/soak.json")"
 check_json "$T/soak.json" \
