@@ -24,28 +24,9 @@ void dperf_context_write_name(struct dperf_cpu *cpu, const struct task_struct *t
 	name->key = cpu->ring.dropping ? 0 : dperf_name_key(task, time);
 }
 
-static __always_inline void write_enter(struct dperf_cpu *cpu, const struct dperf_frame *frame)
-{
-	if (current->pid)
-		dperf_context_name(cpu, current, frame->time);
-	dperf_write_pair(cpu, DPERF_EV_ENTER, frame->context, frame->time, current->pid,
-			 frame->number);
-}
-
-static __always_inline void announce(struct dperf_cpu *cpu)
-{
-	while (cpu->announced < cpu->depth)
-		write_enter(cpu, &cpu->frames[cpu->announced++]);
-}
-
 void dperf_context_announce(struct dperf_cpu *cpu)
 {
-	announce(cpu);
-}
-
-static __always_inline u8 hard_flag(void)
-{
-	return in_hardirq() ? DPERF_CONTEXT_HARD : 0;
+	__dperf_context_announce(cpu);
 }
 
 void dperf_context_overflow(struct dperf_cpu *cpu)
@@ -55,27 +36,37 @@ void dperf_context_overflow(struct dperf_cpu *cpu)
 	cpu->announced = 0;
 }
 
+static void note_deferring(void)
+{
+	if (!READ_ONCE(dperf_filter.deferring))
+		WRITE_ONCE(dperf_filter.deferring, true);
+}
+
+static void finish_in_task(struct dperf_cpu *cpu, u64 time)
+{
+	bool drivers_own = (current->flags & (PF_KTHREAD | PF_WQ_WORKER)) == PF_KTHREAD;
+
+	/* No switch to it was recorded, so the task that was last seen here would get the credit. */
+	if (current->pid && !(drivers_own ? dperf_filter_guards(current) :
+					    dperf_filter_watches(current)))
+		dperf_context_write_name(cpu, current, time);
+	if (current->flags & PF_KTHREAD)
+		note_deferring();
+	if (drivers_own)
+		dperf_filter_guard(current);
+}
+
 /* Not in a submit routine or an interrupt handler. Whatever it is needs watching. */
 void dperf_context_finish_elsewhere(struct dperf_cpu *cpu, u64 time)
 {
 	const struct dperf_frame *frame = dperf_context_top(cpu);
 
-	if (frame && dperf_frame_context(frame) == DPERF_CONTEXT_SOFTIRQ &&
-	    frame->number == BLOCK_SOFTIRQ)
-		return;
-	if (!frame && !in_task())
-		return;
-	/* No switch to it was recorded, so the task that was last seen here would get the credit. */
-	if (!frame && current->pid && !dperf_filter_watches(current))
-		dperf_context_write_name(cpu, current, time);
-	if (!frame && !(current->flags & PF_KTHREAD))
-		return;
-
-	if (!READ_ONCE(dperf_filter.deferring))
-		WRITE_ONCE(dperf_filter.deferring, true);
-	if (!frame && !(current->flags & PF_WQ_WORKER) && !dperf_filter_guards(current)) {
-		dperf_filter_guard(current);
-		dperf_context_write_name(cpu, current, time);
+	if (!frame) {
+		if (in_task())
+			finish_in_task(cpu, time);
+	} else if (dperf_frame_context(frame) != DPERF_CONTEXT_SOFTIRQ ||
+		   frame->number != BLOCK_SOFTIRQ) {
+		note_deferring();
 	}
 }
 
@@ -96,58 +87,4 @@ void dperf_context_end_copy(struct dperf_cpu *cpu, u64 time)
 {
 	dperf_write_pair(cpu, DPERF_EV_COPY_END, 0, time, 0, cpu->sectors - 1);
 	cpu->sectors = 0;
-}
-
-/*
- * A context counts from the start if it is known to be @ours, or if it takes
- * time away from something that is being measured.
- */
-void dperf_context_enter(enum dperf_context context, u32 number, bool ours)
-{
-	unsigned long flags;
-	struct dperf_cpu *cpu = dperf_cpu_get(flags);
-	struct dperf_frame *frame = dperf_context_top(cpu);
-
-	/* A handler that a timer calls is the same interrupt, and takes over its frame. */
-	if (cpu->announced < cpu->depth && frame->context & DPERF_CONTEXT_HARD &&
-	    dperf_frame_context(frame) == DPERF_CONTEXT_TIMER) {
-		frame->context = context | DPERF_CONTEXT_HARD;
-		frame->number = number;
-	} else {
-		u64 now = dperf_clock_read(&cpu->clock);
-
-		if (unlikely(cpu->sectors))
-			dperf_context_end_copy(cpu, now);
-		dperf_context_push(cpu, context | hard_flag(), number, now);
-	}
-	if (ours || cpu->announced || dperf_filter_guards(current))
-		announce(cpu);
-	dperf_cpu_put(flags);
-}
-
-/* @source is the handler that claimed an interrupt, and @thread is to go on with it. */
-void dperf_context_exit(enum dperf_context context, u32 source, const struct task_struct *thread)
-{
-	unsigned long flags;
-	struct dperf_cpu *cpu = dperf_cpu_get(flags);
-	/* A resumed task can be in more contexts than its one frame stands for. */
-	bool beyond = !in_hardirq() && !cpu->depth && dperf_filter_guards(current);
-	const struct dperf_frame *frame = dperf_context_pop(cpu, context | hard_flag());
-
-	if (frame || beyond) {
-		u64 now = dperf_clock_read(&cpu->clock);
-
-		if (unlikely(cpu->sectors))
-			dperf_context_end_copy(cpu, now);
-		if (source && frame && frame->flags & DPERF_FRAME_OURS)
-			dperf_filter_learn(source);
-		/* Once the disks' handlers are known, this is one that merely got in the way. */
-		if (unlikely(thread) && dperf_filter_is_learning())
-			dperf_filter_guard(thread);
-		if (unlikely(thread) && !dperf_filter_guards(thread))
-			thread = NULL;
-		dperf_write(cpu, struct dperf_ev_exit, DPERF_HEAD(DPERF_EV_EXIT, context, now),
-			    source, thread ? thread->pid : 0, frame ? frame->foreign : 0);
-	}
-	dperf_cpu_put(flags);
 }

@@ -107,6 +107,18 @@ static __always_inline void dperf_context_name(struct dperf_cpu *cpu,
 		dperf_context_write_name(cpu, task, time);
 }
 
+static __always_inline void __dperf_context_announce(struct dperf_cpu *cpu)
+{
+	while (cpu->announced < cpu->depth) {
+		const struct dperf_frame *frame = &cpu->frames[cpu->announced++];
+
+		if (current->pid)
+			dperf_context_name(cpu, current, frame->time);
+		dperf_write_pair(cpu, DPERF_EV_ENTER, frame->context, frame->time, current->pid,
+				 frame->number);
+	}
+}
+
 static __always_inline struct dperf_frame *dperf_context_top(struct dperf_cpu *cpu)
 {
 	return cpu->depth ? cpu->frames + cpu->depth - 1 : NULL;
@@ -158,8 +170,5 @@ static __always_inline void dperf_context_finish(struct dperf_cpu *cpu, u64 time
 	if (unlikely(!frame || dperf_frame_context(frame) >= DPERF_CONTEXT_SOFTIRQ))
 		dperf_context_finish_elsewhere(cpu, time);
 }
-
-void dperf_context_enter(enum dperf_context context, u32 number, bool ours);
-void dperf_context_exit(enum dperf_context context, u32 source, const struct task_struct *thread);
 
 #endif /* _DPERF_CONTEXT_H */

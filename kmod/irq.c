@@ -2,7 +2,7 @@
 /* Interrupt handlers, timer callbacks, completion IPIs and softirqs. */
 #include <linux/interrupt.h>
 
-#include "context.h"
+#include "boundary.h"
 #include "probes.h"
 
 /* Those in which a driver can go on with what its handler began. */

@@ -2,7 +2,7 @@
 /* Tasks that sleep and wake, and the work items that drivers run. */
 #include <linux/workqueue.h>
 
-#include "context.h"
+#include "boundary.h"
 #include "probes.h"
 
 /* Waiting for what is a spinlock on other kernels is not a sleep. */

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Entering and leaving an interrupt, a timer, a softirq or a work item. These are
+ * inlined, since most of their conditions are constant in any one probe.
+ */
+#ifndef _DPERF_BOUNDARY_H
+#define _DPERF_BOUNDARY_H
+
+#include <linux/hardirq.h>
+
+#include "context.h"
+
+static __always_inline u8 dperf_hard_flag(void)
+{
+	return in_hardirq() ? DPERF_CONTEXT_HARD : 0;
+}
+
+/*
+ * A context counts from the start if it is known to be @ours, or if it takes
+ * time away from something that is being measured.
+ */
+static __always_inline void dperf_context_enter(enum dperf_context context, u32 number, bool ours)
+{
+	unsigned long flags;
+	struct dperf_cpu *cpu = dperf_cpu_get(flags);
+	struct dperf_frame *frame = dperf_context_top(cpu);
+
+	/* A handler that a timer calls is the same interrupt, and takes over its frame. */
+	if (cpu->announced < cpu->depth && frame->context & DPERF_CONTEXT_HARD &&
+	    dperf_frame_context(frame) == DPERF_CONTEXT_TIMER) {
+		frame->context = context | DPERF_CONTEXT_HARD;
+		frame->number = number;
+	} else {
+		u64 now = dperf_clock_read(&cpu->clock);
+
+		if (unlikely(cpu->sectors))
+			dperf_context_end_copy(cpu, now);
+		dperf_context_push(cpu, context | dperf_hard_flag(), number, now);
+	}
+	if (ours || cpu->announced || dperf_filter_guards(current))
+		__dperf_context_announce(cpu);
+	dperf_cpu_put(flags);
+}
+
+/* @source is the handler that claimed an interrupt, and @thread is to go on with it. */
+static __always_inline void dperf_context_exit(enum dperf_context context, u32 source,
+					       const struct task_struct *thread)
+{
+	unsigned long flags;
+	struct dperf_cpu *cpu = dperf_cpu_get(flags);
+	/* A resumed task can be in more contexts than its one frame stands for. */
+	bool beyond = !in_hardirq() && !cpu->depth && dperf_filter_guards(current);
+	const struct dperf_frame *frame = dperf_context_pop(cpu, context | dperf_hard_flag());
+
+	if (frame || beyond) {
+		u64 now = dperf_clock_read(&cpu->clock);
+
+		if (unlikely(cpu->sectors))
+			dperf_context_end_copy(cpu, now);
+		if (source && frame && frame->flags & DPERF_FRAME_OURS)
+			dperf_filter_learn(source);
+		/* Once the disks' handlers are known, this is one that merely got in the way. */
+		if (unlikely(thread) && dperf_filter_is_learning())
+			dperf_filter_guard(thread);
+		if (unlikely(thread) && !dperf_filter_guards(thread))
+			thread = NULL;
+		dperf_write(cpu, struct dperf_ev_exit, DPERF_HEAD(DPERF_EV_EXIT, context, now),
+			    source, thread ? thread->pid : 0, frame ? frame->foreign : 0);
+	}
+	dperf_cpu_put(flags);
+}
+
+#endif /* _DPERF_BOUNDARY_H */
