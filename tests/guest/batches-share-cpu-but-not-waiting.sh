@@ -14,10 +14,10 @@ for type in nvme virtio; do
 	interrupts=$(($(interrupts_of 'nvme.q[1-9]|-req[.]') - before))
 	expect "counts agree" 'counts_agree, (.requests | equals(128))' \
 		"interrupts agree" "interrupts | equals($interrupts)" \
-		"each request waits for the whole call, and pays for a 32nd" \
+		"timed: each request waits for the whole call, and pays for a 32nd" \
 		'stage("submit").mean_ns / (.driver | .cpu_ns_per_request - .irq_ns_per_request)
 		 | near(32; 10)' \
-		"it waits through an interrupt until its own completion, whatever its share" \
+		"timed: it waits through an interrupt until its own completion, whatever its share" \
 		'stage("irq").mean_ns / (.driver | .irq_ns_per_request / .interrupts_per_request)
 		 | between(0.1; 32)' \
 		"stages add up" '.request | stages_add_up'

@@ -21,5 +21,5 @@ else
 fi
 check_json "$T/run.json" \
 	"the bystander lost the most" ".interrupted[0].pid | equals($bystander)" \
-	"it lost the time of the handlers" ".interrupted[0].irq_ns | $lost"
+	"timed: it lost the time of the handlers" ".interrupted[0].irq_ns | $lost"
 finish

@@ -18,14 +18,14 @@ probe_json "$T/out.json" compare "$T"/{before,again,after}
 # shellcheck disable=SC2016
 check_json "$T/out.json" \
 	"driver CPU comes first" '.metrics[0].metric | equals("driver_cpu_ns_per_request")' \
-	"only the changed driver differs" '[.metrics[0].figures[].verdict] |
+	"timed: only the changed driver differs" '[.metrics[0].figures[].verdict] |
 		equals(["reference", "no clear difference", "higher"])' \
-	"by 5%" '.metrics[0].figures[2].ratio | between(1.04; 1.06)' \
-	"in its interrupt handler" '.metrics[] | select(.stage == "irq") | .figures |
+	"timed: by 5%" '.metrics[0].figures[2].ratio | between(1.04; 1.06)' \
+	"timed: in its interrupt handler" '.metrics[] | select(.stage == "irq") | .figures |
 		.[2].value - .[0].value | near(4500; 5)' \
 	"and nothing else differs" '.differences | equals([])'
 
-check_status "a rise above the limit fails" 4 dperf-probe compare "$T"/{before,after} --fail-above 3
-check_status "one below it passes" 0 dperf-probe compare "$T"/{before,after} --fail-above 7
-check_status "so does a fall" 0 dperf-probe compare "$T"/{after,before} --fail-above 0
+check_status "timed: a rise above the limit fails" 4 dperf-probe compare "$T"/{before,after} --fail-above 3
+check_status "timed: one below it passes" 0 dperf-probe compare "$T"/{before,after} --fail-above 7
+check_status "timed: so does a fall" 0 dperf-probe compare "$T"/{after,before} --fail-above 0
 finish

@@ -20,6 +20,6 @@ expect "counts agree" counts_agree \
 	"interrupts agree" "interrupts | equals($(($(interrupts_of ata_piix) - before)))" \
 	"stages add up" '.request | stages_add_up' \
 	"submit and irq are found" 'stage("submit", "irq").min_ns | positive' \
-	"the disk's time is near zero" 'stage("device").min_ns | between(0; 5000)' \
+	"timed: the disk's time is near zero" 'stage("device").min_ns | between(0; 5000)' \
 	"nothing is unknown" 'stage("unattributed").max_ns | equals(0)'
 finish_cases

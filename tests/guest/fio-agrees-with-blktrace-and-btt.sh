@@ -19,7 +19,7 @@ for engine in psync libaio io_uring; do
 		expect_blktrace
 		q2c=$(cd "$T/blktrace" && btt -i bin | awk '$1 == "Q2C" { print $3 * 1e9; exit }')
 		expect "nothing is unmatched" 'is_whole, (.requests | equals(128))' \
-			"the total is btt's Q2C" ".request.total.mean_ns | near($q2c; 2)"
+			"timed: the total is btt's Q2C" ".request.total.mean_ns | near($q2c; 2)"
 	done
 done
 finish_cases

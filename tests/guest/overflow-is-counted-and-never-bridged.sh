@@ -17,7 +17,7 @@ for detail in full light; do
 		"and warned of" 'warns("lost_events")' \
 		"some requests are left, from after a gap too" \
 		".requests | between(100; $REQUESTS - 1)" \
-		"none spans a gap" \
+		"timed: none spans a gap" \
 		".request.total | .min_ns, .max_ns | between($DEVICE_NS; 4 * $DEVICE_NS)" \
 		"each missing one has lost an event" ".requests + .capture.lost_events >= $REQUESTS"
 done

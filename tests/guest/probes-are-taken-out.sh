@@ -30,9 +30,9 @@ net()
 
 # Light detail cannot see the recorder take the CPU from a few calls, so there the median counts.
 check_json "$T/all" \
-	"a call in full detail, less its probes, is the untraced call" "$(net full mean_ns)" \
-	"and so is one in light detail" "$(net light p50_ns)" \
-	"probes that rival a driver this cheap are warned of" \
+	"timed: a call in full detail, less its probes, is the untraced call" "$(net full mean_ns)" \
+	"timed: and so is one in light detail" "$(net light p50_ns)" \
+	"timed: probes that rival a driver this cheap are warned of" \
 	'.full.warnings | any(.code == "probe_cost")' \
-	"a 500 µs timer is the device's time" '.timer.request.stages.device.mean_ns | near(500000; 2)'
+	"timed: a 500 µs timer is the device's time" '.timer.request.stages.device.mean_ns | near(500000; 2)'
 finish

@@ -17,10 +17,10 @@ for scheduler in none mq-deadline; do
 	expect "those in flight are counted" '.capture.cut_requests | between(8; 16)' \
 		"and not called lost" \
 		'.capture.unmatched_requests == 0, does_not_warn("unmatched_requests")' \
-		"the rest are there" ".requests | near(4 * 300e6 / $DEVICE_NS; 0; 8)" \
-		"each with the disk's whole time" \
+		"timed: the rest are there" ".requests | near(4 * 300e6 / $DEVICE_NS; 0; 8)" \
+		"timed: each with the disk's whole time" \
 		"stage(\"device\") | .min_ns, .max_ns | near($DEVICE_NS; 2)" \
-		"and no absurd latency" \
+		"timed: and no absurd latency" \
 		".request.total | .min_ns, .max_ns | between($DEVICE_NS; 25 * $DEVICE_NS)"
 done
 stop_busy

@@ -32,17 +32,17 @@ load_scsi_debug ndelay=$DELAY_NS
 
 inject 0x8000 5
 trace_reads "host busy"
-expect "the disk's time is that of one command" \
+expect "timed: the disk's time is that of one command" \
 	"stage(\"device\").max_ns | between(1; $DELAY_NS * 1.05)"
 # The block layer waits at least a jiffy before it tries again.
-check_equal "host busy: the wait for a retry is in queue" \
+check_equal "host busy: timed: the wait for a retry is in queue" \
 	"$(case_csv requeues queue_ns total_ns | awk -v delay=$DELAY_NS '
 		$1 && $2 > 0.9 * ($3 - 1.5 * delay) && $2 > 1e5 { n += $1 }
 		END { print n }')" "$REQUEUES"
 
 inject 0x100 5
 trace_reads "short transfers"
-expect "the disk's time is that of both commands" \
+expect "timed: the disk's time is that of both commands" \
 	"stage(\"device\").max_ns | near(2 * $DELAY_NS; 10)"
 
 # Sector 4660 and the nine after it are bad.

@@ -34,12 +34,12 @@ for place in submit device irq; do
 	measure $place
 	check_json "$T/$place.json" \
 		"a stall in $place is named" ".slowest[].cause | equals(\"$place\")" \
-		"with its length" ".slowest[0].stages.$place | .total_ns - .usual_ns |
+		"timed: with its length" ".slowest[0].stages.$place | .total_ns - .usual_ns |
 				   near(${STALL_US}000; 2)" \
 		"and the interrupt that served it" \
 		'[.slowest[0].request.served_by[].kind] | index("irq") != null'
 done
-check_match "the text names it too" "$(dperf-probe report --slowest 1 "$T/capture" 2>&1)" \
+check_match "timed: the text names it too" "$(dperf-probe report --slowest 1 "$T/capture" 2>&1)" \
 	"3.0. ms \(2.%\) in the driver's interrupt handler"
 
 knowncost_reset

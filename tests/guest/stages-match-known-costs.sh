@@ -40,7 +40,7 @@ setting()
 
 	echo "$(<"$T/run.json")," >>"$T/all"
 	checks+=(
-		"$1: stages and CPU time"
+		"$1: timed: stages and CPU time"
 		"$at | known_costs($submit; $irq; $worker; $complete; $device; $(thread_cost))"
 		"$1: requests and interrupts"
 		"$at | (.request.total.count | equals(60 * $2)), (.driver.interrupts_per_request
@@ -68,7 +68,7 @@ setting "worker last" 1 4096 "50 own 30 null 200 1" "${usual[@]}" complete_in=wo
 [[ $(thread_cost) != 0 ]] ||
 	setting "depth four" 5 4096 "50 40 0 0 seen 1" "${usual[@]}" depth=4 device_ns=1000000
 echo "null]" >>"$T/all"
-check_json "$T/all" "${checks[@]}" "usual: the bare parameters are within 5%" \
+check_json "$T/all" "${checks[@]}" "usual: timed: the bare parameters are within 5%" \
 	".[0].request.stages | (.submit.mean_ns | near(50000; 5)), (.device.mean_ns | near(200000; 5)),
 		(.irq.mean_ns | near(40000; 5; $(thread_cost)))"
 finish

@@ -19,8 +19,8 @@ echo "[$(<"$T/fio.json"), $(<"$T/read.json"), $(<"$T/deep.json")]" >"$T/all"
 note "$(jq -c '[.[0].jobs[1].read.bw_bytes, .[1].points[0].bytes_per_s,
 		.[0].jobs[2].write.bw_bytes, .[2].points[0].bytes_per_s]' "$T/all")"
 check_json "$T/all" \
-	"sequential reads at depth 1" '.[0].jobs[1].read.bw_bytes as $fio |
+	"timed: sequential reads at depth 1" '.[0].jobs[1].read.bw_bytes as $fio |
 		.[1].points[0].bytes_per_s | near($fio; 3)' \
-	"random writes at depth 8" '.[0].jobs[2].write.bw_bytes as $fio |
+	"timed: random writes at depth 8" '.[0].jobs[2].write.bw_bytes as $fio |
 		.[2].points[0].bytes_per_s | near($fio; 3)'
 finish

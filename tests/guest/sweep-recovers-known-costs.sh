@@ -13,9 +13,9 @@ load_knowncost memory_backed=0 submit_after_ns=50000 page_ns=2000 irq_ns=40000 d
 sweep sizes --sizes 512,4k,16k,64k,128k --count 200
 note "$(jq -c '.fits[] | select(.cost == "driver") | [.fixed_ns, .per_page_ns]' "$T/sizes.json")"
 check_json "$T/sizes.json" \
-	"the fixed cost is found" '.fits[] | select(.cost == "driver") | .fixed_ns |
+	"timed: the fixed cost is found" '.fits[] | select(.cost == "driver") | .fixed_ns |
 		near(90000; 2; 1500 + '"$(thread_cost))" \
-	"the cost per page is found" '.fits[] | select(.cost == "driver") | .per_page_ns |
+	"timed: the cost per page is found" '.fits[] | select(.cost == "driver") | .per_page_ns |
 		near(2000; 2; 50)' \
 	"each point has its count, in five repeats" '.points[] |
 		[.transfers, .request.total.count, .repeats] | equals([200, 200, 5])'
@@ -25,8 +25,8 @@ queue_set /dev/knowncost0 scheduler none
 sweep soak --sizes 4k,64k --count 200 --repeat 2 --soak
 note "$(jq -c '[.points[].cpu_ns_per_transfer]' "$T/soak.json")"
 check_json "$T/soak.json" \
-	"module and soaker agree" '.points[].cpu_ns_per_transfer | .measured as $measured |
+	"timed: module and soaker agree" '.points[].cpu_ns_per_transfer | .measured as $measured |
 		.soaked | near($measured; 10)' \
-	"time(1) misses the interrupt" '.points[].cpu_ns_per_transfer |
+	"timed: time(1) misses the interrupt" '.points[].cpu_ns_per_transfer |
 		.measured - .accounted > 30000'
 finish

@@ -27,7 +27,7 @@ grows()
 	before=$(mean "$1")
 	knowncost_set "${@:3}"
 	read_disk 6144
-	check_near "${*:3} adds $2 to $1" $(($(mean "$1") - before)) "$2" 0 400
+	check_near "timed: ${*:3} adds $2 to $1" $(($(mean "$1") - before)) "$2" 0 400
 }
 
 load_knowncost size_mb=8 submit_before_ns=5000 device_ns=100000
@@ -36,7 +36,7 @@ grows submit_ns 30000 submit_after_ns=30000
 grows submit_ns 3000 page_ns=2000
 grows irq_ns 40000 irq_ns=40000
 grows device_ns 100000 device_ns=200000
-check_near "the device's wait is its delay" "$(mean device_ns)" 200000 0 "$DELIVERY_NS"
+check_near "timed: the device's wait is its delay" "$(mean device_ns)" 200000 0 "$DELIVERY_NS"
 knowncost_set worker_ns=1000
 grows worker_ns 15000 worker_ns=16000
 for place in softirq tasklet worker; do

@@ -8,7 +8,7 @@ trace_delay()
 	direct_reads "$2" 50
 	probe_case "$1" trace -d "$2" -- "${READS[@]}"
 	expect "counts agree" counts_agree \
-		"the disk's time is the delay" "stage(\"device\").mean_ns | near($3; 2)" \
+		"timed: the disk's time is the delay" "stage(\"device\").mean_ns | near($3; 2)" \
 		"each has one interrupt" 'interrupts | equals(50)' \
 		"with its time" 'stage("irq").min_ns, .driver.irq_ns_per_request | positive' \
 		"nothing is unknown" 'stage("unattributed").max_ns | equals(0)' \

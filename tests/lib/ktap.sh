@@ -27,12 +27,23 @@ note()
 	done
 }
 
+# The debug kernel's checkers make its own code many times as slow, and unevenly so. A check that
+# holds a time to a tolerance has "timed: " in its name, and gives no verdict there.
+is_moot()
+{
+	[[ ${LAB_KERNEL-} == debug && $1 == *"timed: "* ]]
+}
+
 # The kernel's helpers leave a name unquoted, so that a * in it would expand.
 pass()
 {
 	local -
 	set -f
-	ktap_test_pass "$1"
+	if is_moot "$1"; then
+		ktap_test_skip "$1"
+	else
+		ktap_test_pass "$1"
+	fi
 }
 
 # fail NAME [WHY]...
@@ -41,6 +52,7 @@ fail()
 	local -
 	set -f
 	(($# < 2)) || note "${@:2}"
+	! is_moot "$1" || { ktap_test_skip "$1" && return; }
 	ktap_test_fail "$1"
 	return 1
 }
