@@ -3,7 +3,6 @@
 #include "system/error.h"
 
 #define MAX_WAITING	(1U << 15)
-#define MAX_SIZES	8192
 /* A run's request sizes count as one if they lie within an eighth of a power of two. */
 #define LEVEL_SHIFT	(HISTOGRAM_STEP_BITS - 3)
 
@@ -19,6 +18,11 @@ static bool moves_data(enum op op)
 static enum direction direction_of(enum op op)
 {
 	return op == OP_READ ? DIRECTION_READ : DIRECTION_WRITE;
+}
+
+static int count_size(struct collector *c, u32 bytes, enum op op)
+{
+	return moves_data(op) && bytes ? sizes_add(&c->sizes, bytes) : 0;
 }
 
 static unsigned int size_class_of(enum op op, u32 bytes)
@@ -81,34 +85,6 @@ static int cover_request(struct window_tally *window, const struct request *requ
 				    time_since(segment->probe_ns, segment->end));
 	}
 	return err;
-}
-
-static int count_size(struct collector *c, u32 bytes, enum op op)
-{
-	size_t low = 0, high = c->sizes.count;
-
-	if (!moves_data(op) || !bytes)
-		return 0;
-	c->sized_requests++;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (c->sizes.at[middle].bytes < bytes)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low == c->sizes.count || c->sizes.at[low].bytes != bytes) {
-		if (c->sizes.count == MAX_SIZES)
-			return 0;
-		if (!array_add(&c->sizes))
-			return -ENOMEM;
-		memmove(c->sizes.at + low + 1, c->sizes.at + low,
-			(c->sizes.count - 1 - low) * sizeof(*c->sizes.at));
-		c->sizes.at[low] = (struct request_size) { .bytes = bytes };
-	}
-	c->sizes.at[low].requests++;
-	return 0;
 }
 
 /* What follows the completion is upper layers' callbacks, not the driver's own cycles. */
@@ -229,7 +205,7 @@ static int give_to_thread(struct collector *c, const struct call *call)
 static int take_call(void *context, const struct call *call)
 {
 	struct collector *c = context;
-	unsigned int disk = NO_DISK;
+	unsigned int disk = DISKLESS;
 	struct tally *leaf, *point;
 	struct block *block;
 	int err;
@@ -237,7 +213,7 @@ static int take_call(void *context, const struct call *call)
 	if (!selection_has_call(&c->selection, call))
 		return 0;
 	if (call->last_request)
-		disk = min(c->recent_disks[call->last_request % RECENT_REQUESTS], NO_DISK);
+		disk = min(c->recent_disks[call->last_request % RECENT_REQUESTS], DISKLESS);
 	leaf = leaf_get(c, disk, call->op, NO_SIZE_CLASS);
 	if (!leaf)
 		return -ENOMEM;
@@ -417,7 +393,7 @@ double collector_disk_read_bytes(const struct collector *c, size_t index)
 
 void collector_free(struct collector *c)
 {
-	for (int disk = 0; disk <= NO_DISK; disk++) {
+	for (int disk = 0; disk <= DISKLESS; disk++) {
 		for (int op = 0; op < OP_COUNT; op++) {
 			for (int class = 0; class <= NO_SIZE_CLASS; class++) {
 				if (c->leaves[disk][op][class])
@@ -439,6 +415,6 @@ void collector_free(struct collector *c)
 	free(c->parts);
 	free(c->windows);
 	processes_free(&c->processes);
-	array_free(&c->sizes);
+	array_free(&c->sizes.list);
 	array_free(&c->waiting);
 }

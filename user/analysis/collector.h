@@ -6,11 +6,12 @@
 #include "analysis/cost.h"
 #include "analysis/coverage.h"
 #include "analysis/processes.h"
+#include "analysis/sizes.h"
 
 #define SIZE_CLASS_COUNT	6
 /* The leaves for what has no size class, and for calls that waited on no disk. */
 #define NO_SIZE_CLASS		SIZE_CLASS_COUNT
-#define NO_DISK			DPERF_MAX_DISKS
+#define DISKLESS			DPERF_MAX_DISKS
 
 #define TRACE_BLOCKS		30
 #define RECENT_REQUESTS		4096
@@ -43,13 +44,12 @@ struct collector {
 	struct result *result;		/* whose blocks fill up meanwhile */
 
 	/* A record goes to one leaf. Disks, ops and size classes are sums of them. */
-	struct tally *leaves[NO_DISK + 1][OP_COUNT][NO_SIZE_CLASS + 1];
+	struct tally *leaves[DISKLESS + 1][OP_COUNT][NO_SIZE_CLASS + 1];
 	struct stack_tally *stacks;	/* by disk */
 	struct tally *parts;		/* by point, or by thread and direction */
 	size_t nr_parts;
 	struct process_table processes;
-	ARRAY(struct request_size) sizes;	/* in order of size */
-	u64 sized_requests;
+	struct size_table sizes;
 
 	struct window_tally *windows;
 	size_t first_open;

@@ -110,6 +110,7 @@ int comparison_regression(const struct comparison *comparison, double percent);
 /* The steps of comparison_finish() that have files of their own. */
 int metrics_add(struct comparison *comparison);
 int differences_add(struct comparison *comparison);
+int comparison_conclude(struct comparison *comparison);
 void figure_judge(struct figure *figure, const struct estimate *reference);
 
 #endif /* DPERF_ANALYSIS_COMPARE_H */

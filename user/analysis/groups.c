@@ -3,15 +3,14 @@
 #include "analysis/collector.h"
 #include "system/error.h"
 
-#define ANY			(-1)
-#define MAX_REQUEST_SIZES	32
+#define ANY (-1)
 
 static int leaves_sum(const struct collector *c, int only_disk, int only_op, int only_class,
 		      struct tally *sum)
 {
 	int err = 0;
 
-	for (int disk = 0; disk <= NO_DISK; disk++) {
+	for (int disk = 0; disk <= DISKLESS; disk++) {
 		if (only_disk != ANY && disk != only_disk)
 			continue;
 		for (int op = 0; op < OP_COUNT; op++) {
@@ -101,30 +100,6 @@ static int add_size_class(const struct collector *c, struct result *result, int 
 	return err;
 }
 
-static int size_compare(const void *left, const void *right)
-{
-	const struct request_size *a = left, *b = right;
-
-	if (a->requests != b->requests)
-		return a->requests < b->requests ? 1 : -1;
-	return (a->bytes > b->bytes) - (a->bytes < b->bytes);
-}
-
-static int add_request_sizes(struct collector *c, struct result *result)
-{
-	if (c->sizes.count)
-		qsort(c->sizes.at, c->sizes.count, sizeof(*c->sizes.at), size_compare);
-	for (size_t i = 0; i < c->sizes.count && i < MAX_REQUEST_SIZES; i++) {
-		struct request_size *size = array_add(&result->request_sizes);
-
-		if (!size)
-			return -ENOMEM;
-		*size = c->sizes.at[i];
-		size->share = quotient(size->requests, c->sized_requests);
-	}
-	return 0;
-}
-
 int groups_finish(struct collector *c, struct result *result)
 {
 	int err = add_all(c, result);
@@ -135,5 +110,5 @@ int groups_finish(struct collector *c, struct result *result)
 		err = add_op(c, result, op);
 	for (int class = 0; !err && class < SIZE_CLASS_COUNT; class++)
 		err = add_size_class(c, result, class);
-	return err ?: add_request_sizes(c, result) ?: processes_finish(&c->processes, result);
+	return err ?: sizes_finish(&c->sizes, result) ?: processes_finish(&c->processes, result);
 }

@@ -8,12 +8,6 @@
 #include "system/text.h"
 #include "uapi/version.h"
 
-int text_keep(char **to, const char *text)
-{
-	*to = text ? strdup(text) : NULL;
-	return text && !*to ? error_nomem() : 0;
-}
-
 int measurement_prepare(struct measurement *m, const char *const *inputs)
 {
 	struct setup *setup = &m->setup;

@@ -65,7 +65,4 @@ int measurement_finish(struct measurement *m, int err);
 int measurement_present(struct measurement *m);
 void measurement_free(struct measurement *m);
 
-/* Stores a copy of @text, which may be NULL. */
-int text_keep(char **to, const char *text);
-
 #endif /* DPERF_CLI_MEASUREMENT_H */

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/measurement.h"
 #include "system/error.h"
+#include "system/text.h"
 #include "workload/baseline.h"
 #include "workload/records.h"
 

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/readiness.h"
 #include "cli/commands.h"
-#include "cli/measurement.h"
+#include "cli/options.h"
+#include "cli/present.h"
 #include "report/prometheus.h"
 #include "report/reading.h"
 #include "report/summary.h"
 #include "system/error.h"
 #include "system/interrupt.h"
+#include "system/output.h"
+#include "system/text.h"
 #include "timeline/live.h"
 #include "uapi/version.h"
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -9,8 +8,7 @@
 #include "system/error.h"
 #include "system/sysfs.h"
 
-#define EXTENDED_MAJOR			259
-#define VIRTIO_F_ACCESS_PLATFORM	33
+#define EXTENDED_MAJOR 259
 
 bool disk_name_of(char name[DISK_NAME_MAX], dev_t device)
 {
@@ -169,60 +167,4 @@ int disk_open(const struct disk *disk)
 bool disk_is_present(const struct disk *disk)
 {
 	return sysfs_exists(SYSFS_BLOCK "%s", disk->name);
-}
-
-static u64 memory_top(void)
-{
-	__autofclose FILE *file = sysfs_open("/proc/zoneinfo");
-	u64 spanned = 0, start, top = 0;
-	char line[256];
-
-	while (file && fgets(line, sizeof(line), file))
-		if (sscanf(line, " spanned %" SCNu64, &spanned) != 1 &&
-		    sscanf(line, " start_pfn: %" SCNu64, &start) == 1)
-			top = max(top, start + spanned);
-	return top * sysconf(_SC_PAGESIZE);
-}
-
-/* A virtio device uses physical addresses, and so no bounce buffer, unless it says otherwise. */
-static bool bypasses_mapping(const char *folder)
-{
-	char path[PATH_MAX], features[256];
-
-	strcpy(path, folder);
-	if (!strstr(path, "/virtio") || !sysfs_climb(path, "features"))
-		return false;
-	sysfs_text(features, sizeof(features), "%s/features", path);
-	return strlen(features) <= VIRTIO_F_ACCESS_PLATFORM ||
-	       features[VIRTIO_F_ACCESS_PLATFORM] != '1';
-}
-
-const char *disk_bounce_reason(const struct disk *disk)
-{
-	char path[PATH_MAX], text[PATH_MAX];
-	char *option;
-	u64 bits;
-
-	if (!strncmp(disk->transfer_mode, "PIO", 3) ||
-	    !sysfs_resolve(path, SYSFS_BLOCK "%s", disk->whole) || bypasses_mapping(path) ||
-	    !sysfs_climb(path, "dma_mask_bits"))
-		return NULL;
-	sysfs_text(text, sizeof(text), "%s/iommu_group/type", path);
-	if (!strncmp(text, "DMA", 3))
-		return NULL;
-
-	sysfs_text(text, sizeof(text), "/proc/cmdline");
-	option = strstr(text, "swiotlb=");
-	option = option ? strsep(&option, " ") : "";
-	if (strstr(option, "noforce"))
-		return NULL;
-	if (strstr(option, "force"))
-		return "the kernel was booted with swiotlb=force";
-	sysfs_field(text, sizeof(text), "/proc/cpuinfo", "flags");
-	if (strstr(text, "tdx_guest") || (strstr(text, " hypervisor") && strstr(text, " sev")))
-		return "this guest's memory is encrypted";
-	bits = sysfs_number("%s/dma_mask_bits", path);
-	if (bits && bits < 64 && memory_top() > 1ULL << bits)
-		return "its controller cannot address all of memory, and no IOMMU maps for it";
-	return NULL;
 }

@@ -110,6 +110,12 @@ static char *convert(const char *text, enum medium medium)
 	return result;
 }
 
+int text_keep(char **to, const char *text)
+{
+	*to = text ? strdup(text) : NULL;
+	return text && !*to ? error_nomem() : 0;
+}
+
 char *text_valid(const char *text)
 {
 	return convert(text, MEDIUM_ESCAPED);

@@ -19,6 +19,9 @@ struct terminal {
 /* The first call sets LC_CTYPE from the environment, so make it on the main thread. */
 const struct terminal *text_terminal(void);
 
+/* Stores a copy of @text, which may be NULL. */
+int text_keep(char **to, const char *text);
+
 /*
  * Each returns a text to free(), or NULL with the error set.
  *

@@ -4,7 +4,7 @@
 
 #include "system/error.h"
 #include "workload/baseline.h"
-#include "workload/target.h"
+#include "workload/buffer.h"
 #include "workload/usage.h"
 
 #define CPU_TEST_NS	(200 * NSEC_PER_MSEC)

@@ -5,6 +5,7 @@
 #include <sys/uio.h>
 
 #include "system/error.h"
+#include "workload/buffer.h"
 #include "workload/generator.h"
 
 struct flight {

@@ -4,6 +4,7 @@
 #include "system/error.h"
 #include "system/number.h"
 #include "system/progress.h"
+#include "workload/buffer.h"
 #include "workload/generator.h"
 #include "workload/matrix.h"
 #include "workload/soaker.h"

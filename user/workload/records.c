@@ -6,6 +6,7 @@
 #include "system/error.h"
 #include "system/number.h"
 #include "system/progress.h"
+#include "workload/buffer.h"
 #include "workload/crew.h"
 #include "workload/records.h"
 

@@ -12,10 +12,10 @@
 #include "system/number.h"
 #include "system/output.h"
 #include "system/progress.h"
+#include "workload/buffer.h"
 #include "workload/target.h"
 
-#define MAX_ALIGNMENT	(64 * KIB)
-#define LAYOUT_BYTES	MIB
+#define LAYOUT_BYTES MIB
 
 int target_identify(struct target *target, const char *path)
 {
@@ -58,8 +58,8 @@ static u32 file_alignment(int fd)
 #endif
 	if (file_set_direct(fd, true) || file_set_direct(fd, false))
 		return 0;
-	if (!fstatvfs(fd, &system) && system.f_bsize >= 512 && system.f_bsize <= MAX_ALIGNMENT &&
-	    !(system.f_bsize & (system.f_bsize - 1)))
+	if (!fstatvfs(fd, &system) && system.f_bsize >= 512 &&
+	    system.f_bsize <= BUFFER_ALIGNMENT && !(system.f_bsize & (system.f_bsize - 1)))
 		return system.f_bsize;
 	return sysconf(_SC_PAGESIZE);
 }
@@ -200,29 +200,4 @@ int transfer_failed(const struct target *target, enum op op, u64 offset, u32 byt
 			 "cannot %s %u bytes at byte %" PRIu64 " of %s%s: %s",
 			 op_names[op], bytes, offset, within, target->path,
 			 done < 0 ? strerror(-done) : "it ends early");
-}
-
-/* SplitMix64 */
-void buffer_fill(void *buffer, size_t bytes, u64 seed)
-{
-	for (u64 *word = buffer; bytes >= sizeof(*word); bytes -= sizeof(*word)) {
-		u64 mixed = seed += 0x9e3779b97f4a7c15;
-
-		mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
-		mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
-		*word++ = mixed ^ mixed >> 31;
-	}
-}
-
-void *buffer_new(size_t bytes)
-{
-	void *buffer;
-
-	bytes = round_up_to(bytes, sizeof(u64));
-	if (posix_memalign(&buffer, MAX_ALIGNMENT, bytes)) {
-		error_nomem();
-		return NULL;
-	}
-	buffer_fill(buffer, bytes, clock_now());
-	return buffer;
 }

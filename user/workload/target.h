@@ -41,13 +41,4 @@ void file_drop_cache(int fd, u64 offset, u64 bytes);
 /* For a transfer that returned @done, a count or a negative errno value, instead of @bytes. */
 int transfer_failed(const struct target *target, enum op op, u64 offset, u32 bytes, s64 done);
 
-/* Fit for direct I/O, and not compressible. NULL with the error set; free() it. */
-void *buffer_new(size_t bytes);
-void buffer_fill(void *buffer, size_t bytes, u64 seed);
-
-static inline u64 round_up_to(u64 value, u64 unit)
-{
-	return (value + unit - 1) / unit * unit;
-}
-
 #endif /* DPERF_WORKLOAD_TARGET_H */
