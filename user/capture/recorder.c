@@ -87,14 +87,10 @@ static void write_round(struct recorder *recorder)
 
 static void check_presence(struct recorder *recorder)
 {
-	const struct disk_set *disks = &recorder->setup->environment.disks;
-
-	for (unsigned int i = 0; recorder->module && i < disks->count; i++) {
-		if (!recorder->vanished && !disk_is_present(&disks->at[i])) {
-			recorder->vanished = &disks->at[i];
-			recorder->ended = true;
-		}
-	}
+	if (recorder->module && !recorder->vanished)
+		recorder->vanished = disk_set_vanished(&recorder->setup->environment.disks);
+	if (recorder->vanished)
+		recorder->ended = true;
 }
 
 static void keep_draining(struct recorder *recorder)

@@ -4,6 +4,7 @@
 #include "capture/readiness.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/present.h"
 #include "report/json.h"
 #include "system/error.h"
 #include "system/guard.h"
@@ -228,12 +229,10 @@ static int check_print(const struct check *check, bool json)
 
 int check_command(int argc, char **argv)
 {
-	static const char *const formats[] = { "text", "json" };
 	__autofree struct check *check = calloc(1, sizeof(*check));
-	int json = false;
+	enum format format = FORMAT_TEXT;
 	const struct flag flags[] = {
-		FLAG_CHOICE("format", "FORMAT", &json, formats, "text (default) or json"),
-		FLAG_CONSTANT("json", &json, true, "short for --format json"),
+		FLAGS_FORMAT(&format, text_or_json, "text (default) or json"),
 		{}
 	};
 	struct operands operands;
@@ -251,5 +250,5 @@ int check_command(int argc, char **argv)
 	disks_check(check);
 	module_check(check);
 	machine_check(check);
-	return check_print(check, json);
+	return check_print(check, format == FORMAT_JSON);
 }

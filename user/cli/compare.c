@@ -76,9 +76,7 @@ int compare_command(int argc, char **argv)
 	struct presentation presentation = PRESENTATION_DEFAULT;
 	double fail_above = NAN;
 	const struct flag flags[] = {
-		FLAG_CHOICE("format", "FORMAT", &presentation.format, formats,
-			    "text (default), json or html"),
-		FLAG_CONSTANT("json", &presentation.format, FORMAT_JSON, "short for --format json"),
+		FLAGS_FORMAT(&presentation.format, formats, "text (default), json or html"),
 		FLAG_BOOL("verbose", &presentation.verbose,
 			  "give every ratio, and each point of a sweep", .letter = 'v'),
 		FLAG_REAL("fail-above", "PERCENT", &fail_above, 0, 1000000,

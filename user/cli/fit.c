@@ -89,10 +89,6 @@ static int print(const struct normalisation *normalisation, enum format format)
 
 int fit_command(int argc, char **argv)
 {
-	const char *const formats[] = {
-		[FORMAT_TEXT] = format_names[FORMAT_TEXT],
-		[FORMAT_JSON] = format_names[FORMAT_JSON],
-	};
 	struct column_choice choice = {};
 	enum format format = FORMAT_TEXT;
 	const struct flag flags[] = {
@@ -101,8 +97,7 @@ int fit_command(int argc, char **argv)
 		FLAG_TEXT("y", "COLUMN", &choice.y, "the same (default: the last with numbers)"),
 		FLAG_CHOICE("decimal", "SIGN", &choice.decimal, decimal_names,
 			    "point or comma, where the file leaves it open"),
-		FLAG_CHOICE("format", "FORMAT", &format, formats, "text (default) or json"),
-		FLAG_CONSTANT("json", &format, FORMAT_JSON, "short for --format json"),
+		FLAGS_FORMAT(&format, text_or_json, "text (default) or json"),
 		{}
 	};
 	struct capture *captures[MAX_CAPTURES] = {};

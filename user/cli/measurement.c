@@ -128,14 +128,6 @@ static int capture_salvage(struct measurement *m, int err)
 			 m->output.path);
 }
 
-static bool disk_has_vanished(const struct disk_set *disks)
-{
-	for (unsigned int i = 0; i < disks->count; i++)
-		if (!disk_is_present(&disks->at[i]))
-			return true;
-	return false;
-}
-
 int measurement_finish(struct measurement *m, int err)
 {
 	struct error cause = *error_last();
@@ -151,7 +143,7 @@ int measurement_finish(struct measurement *m, int err)
 	if (!err)
 		return output_commit(&m->output);
 	/* Repeats that were finished when the disk went are worth having. */
-	if (err != -EINTR && disk_has_vanished(&m->setup.environment.disks)) {
+	if (err != -EINTR && disk_set_vanished(&m->setup.environment.disks)) {
 		if (m->output_path && !output_salvage(&m->output))
 			return error_set(err,
 					 "the disk vanished during the test (%s). What was measured until then is in %s",

@@ -33,10 +33,7 @@ struct measurement {
 #define FLAGS_MEASUREMENT(m)									\
 	FLAG_TEXT("output", "FILE", &(m)->output_path, "save the capture", .letter = 'o'),	\
 	FLAG_TEXT("label", "TEXT", &(m)->label, "name the capture in reports"),		\
-	FLAG_CHOICE("format", "FORMAT", &(m)->presentation.format, format_names,		\
-		    "text (default), json, csv, html, perfetto or blktrace"),			\
-	FLAG_CONSTANT("json", &(m)->presentation.format, FORMAT_JSON,				\
-		      "short for --format json"),						\
+	FLAGS_ANY_FORMAT(&(m)->presentation.format),						\
 	FLAG_BOOL("verbose", &(m)->presentation.verbose, "show every breakdown",		\
 		  .letter = 'v'),								\
 	FLAGS_PROBE(&(m)->probe)

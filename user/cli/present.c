@@ -20,6 +20,8 @@ const char *const format_names[FORMAT_COUNT] = {
 	[FORMAT_BLKTRACE] = "blktrace",
 };
 
+const char *const text_or_json[] = { [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json" };
+
 /* All that a printer may want. */
 struct job {
 	const struct capture *capture;

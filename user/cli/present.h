@@ -5,6 +5,7 @@
 
 #include "analysis/filter.h"
 #include "capture/reader.h"
+#include "cli/options.h"
 
 enum format {
 	FORMAT_TEXT,
@@ -17,6 +18,13 @@ enum format {
 };
 
 extern const char *const format_names[FORMAT_COUNT];
+extern const char *const text_or_json[FORMAT_JSON + 1];
+
+#define FLAGS_FORMAT(to, names, help)					\
+	FLAG_CHOICE("format", "FORMAT", to, names, help),		\
+	FLAG_CONSTANT("json", to, FORMAT_JSON, "short for --format json")
+#define FLAGS_ANY_FORMAT(to) \
+	FLAGS_FORMAT(to, format_names, "text (default), json, csv, html, perfetto or blktrace")
 
 struct presentation {
 	enum format format;

@@ -25,9 +25,7 @@ int report_command(int argc, char **argv)
 	struct text_list disks = {};
 	u64 pid = 0, slowest = 0;
 	const struct flag flags[] = {
-		FLAG_CHOICE("format", "FORMAT", &presentation.format, format_names,
-			    "text (default), json, csv, html, perfetto or blktrace"),
-		FLAG_CONSTANT("json", &presentation.format, FORMAT_JSON, "short for --format json"),
+		FLAGS_ANY_FORMAT(&presentation.format),
 		FLAG_BOOL("verbose", &presentation.verbose, "show every table", .letter = 'v'),
 		FLAG_COUNT("slowest", "N", &slowest, 1, SLOWEST_MAX,
 			   "explain the N slowest calls or requests instead"),

@@ -93,14 +93,12 @@ static int interval_close(struct watch *watch, u64 end)
 
 static bool watch_is_over(struct watch *watch)
 {
-	const struct disk_set *disks = &watch->setup.environment.disks;
 	u64 now = clock_now();
 
 	if (now - watch->presence_checked >= min(watch->interval_ns, PRESENCE_NS)) {
 		watch->presence_checked = now;
-		for (unsigned int i = 0; i < disks->count; i++)
-			if (!disk_is_present(&disks->at[i]))
-				watch->vanished = &disks->at[i];
+		watch->vanished = watch->vanished ?:
+				  disk_set_vanished(&watch->setup.environment.disks);
 	}
 	return watch->vanished || interrupt_signal() ||
 	       (watch->time_ns && now - watch->monitor.epoch >= watch->time_ns);
@@ -228,10 +226,6 @@ static void watch_free(struct watch *watch)
 
 int watch_command(int argc, char **argv)
 {
-	const char *const formats[] = {
-		[FORMAT_TEXT] = format_names[FORMAT_TEXT],
-		[FORMAT_JSON] = format_names[FORMAT_JSON],
-	};
 	__cleanup(watch_free) struct watch watch = {
 		.probe = PROBE_OPTIONS_DEFAULT,
 		.interval_ns = NSEC_PER_SEC,
@@ -249,9 +243,8 @@ int watch_command(int argc, char **argv)
 		FLAG_TEXT("prometheus", "FILE", &watch.metrics_path,
 			  "keep metrics in FILE, for node_exporter's textfile collector"),
 		FLAG_BOOL("quiet", &watch.quiet, "print no intervals and no totals", .letter = 'q'),
-		FLAG_CHOICE("format", "FORMAT", &watch.format, formats,
-			    "text (default), or json: an object on each line"),
-		FLAG_CONSTANT("json", &watch.format, FORMAT_JSON, "short for --format json"),
+		FLAGS_FORMAT(&watch.format, text_or_json,
+			     "text (default), or json: an object on each line"),
 		FLAG_BOOL("verbose", &watch.verbose, "give each stage a column", .letter = 'v'),
 		FLAG_TEXT("label", "TEXT", &watch.label, "put this name in the JSON and the metrics"),
 		FLAGS_PROBE(&watch.probe),

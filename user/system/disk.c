@@ -163,8 +163,3 @@ int disk_open(const struct disk *disk)
 	}
 	return fd;
 }
-
-bool disk_is_present(const struct disk *disk)
-{
-	return sysfs_exists(SYSFS_BLOCK "%s", disk->name);
-}

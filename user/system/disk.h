@@ -47,8 +47,6 @@ int disk_describe(struct disk *disk, const char *name);
 bool disk_name_of(char name[DISK_NAME_MAX], dev_t device);
 /* Opens the disk, or a hidden path's head, for reading, and returns the descriptor. */
 int disk_open(const struct disk *disk);
-/* False once it has been unplugged, or its driver unloaded. */
-bool disk_is_present(const struct disk *disk);
 /* Why its transfers are copied through swiotlb, or NULL if nothing says that they are. */
 const char *disk_bounce_reason(const struct disk *disk);
 
@@ -67,5 +65,7 @@ int disk_set_add_path(struct disk_set *set, const char *path, enum disk_scope sc
 int disk_set_add(struct disk_set *set, const char *word, enum disk_scope scope);
 /* Every whole disk that is not empty. */
 int disk_set_add_all(struct disk_set *set);
+/* The first disk that has been unplugged or has lost its driver, or NULL. */
+const struct disk *disk_set_vanished(const struct disk_set *set);
 
 #endif /* DPERF_SYSTEM_DISK_H */

@@ -137,3 +137,11 @@ int disk_set_add_all(struct disk_set *set)
 	}
 	return set->count ? 0 : error_missing(-ENODEV, "this machine has no disk");
 }
+
+const struct disk *disk_set_vanished(const struct disk_set *set)
+{
+	for (const struct disk *disk = set->at; disk < set->at + set->count; disk++)
+		if (!sysfs_exists(SYSFS_BLOCK "%s", disk->name))
+			return disk;
+	return NULL;
+}
