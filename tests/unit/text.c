@@ -74,6 +74,18 @@ TEST(a_narrow_terminal_gets_fewer_columns_and_shorter_lines)
 	EXPECT_TEXT("one two three\n  four\n", PRINTED(text_paragraph(out, 2, "one two three four")));
 }
 
+TEST(a_long_name_loses_its_middle_between_characters)
+{
+	struct table *table;
+
+	setenv("LC_ALL", "C.UTF-8", 1);
+	setenv("COLUMNS", "20", 1);
+	table = table_new("lr");
+	table_add(table, "name", "mean");
+	table_add(table, "é漢字漢字漢字漢字漢字漢字漢字-b", "1");
+	EXPECT_TEXT("name          mean\né漢字...字-b     1\n", PRINTED(table_print(table, out)));
+}
+
 TEST(quantities_have_three_figures)
 {
 	EXPECT_STREQ("999 ns", units_time(999).text);

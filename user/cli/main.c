@@ -10,6 +10,8 @@
 #include "system/text.h"
 #include "uapi/version.h"
 
+#define SUMMARY_COLUMN 38
+
 static const struct {
 	const char *name, *operands, *summary;
 	int (*main)(int argc, char **argv);
@@ -26,15 +28,15 @@ static const struct {
 
 static int help_print(void)
 {
-	puts("Usage: " PROGRAM " [COMMAND] [FLAG...] [ARGUMENT...]\n\n"
-	     "Splits the time of each block request into driver and disk.\n");
+	puts("Usage: " PROGRAM " [COMMAND] [FLAG...] [ARGUMENT...]\n");
+	text_paragraph(stdout, 0, "Splits the time of each block request into driver and disk.");
+	putchar('\n');
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		printf("  %-7s %-26s  %s\n", commands[i].name, commands[i].operands,
-		       commands[i].summary);
-	puts("\nTARGET is a folder (default .), a block device or a file. A device or a file\n"
-	     "is only read, unless --overwrite is given. '" PROGRAM " COMMAND --help' lists\n"
-	     "a command's flags, and --version prints the version.\n\n"
-	     "Example:\n  sudo " PROGRAM " /mnt/data");
+		text_paragraph(stdout, SUMMARY_COLUMN, "  %-7s %-26s  %s", commands[i].name,
+			       commands[i].operands, commands[i].summary);
+	putchar('\n');
+	text_paragraph(stdout, 0, "TARGET is a folder (default .), a block device or a file. A device or a file is only read, unless --overwrite is given. '" PROGRAM " COMMAND --help' lists a command's flags, and --version prints the version.");
+	puts("\nExample:\n  sudo " PROGRAM " /mnt/data");
 	return EXIT_OK;
 }
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <getopt.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 
 #include "cli/options.h"
 #include "system/error.h"
+#include "system/text.h"
 
 #define MAX_FLAGS	64
 #define MAX_TEXT_BYTES	4096
@@ -135,45 +135,27 @@ int flag_parse_choices(const struct flag *flag, const char *text)
 	return flag_parse_list(flag, text, choice_find);
 }
 
-/* Goes on from @column, and starts every line at @indent. */
-static void paragraph_print(const char *text, int column, int indent)
-{
-	struct winsize size = {};
-	int width = 80;
-
-	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_col)
-		width = min(width, (int)size.ws_col);
-	if (indent && column > indent - 2) {
-		putchar('\n');
-		column = 0;
-	}
-	while (*text) {
-		int len = strcspn(text, " ");
-
-		if (column > indent && column + 1 + len >= width) {
-			putchar('\n');
-			column = 0;
-		}
-		column += printf("%*s%.*s", column > indent ? 1 : indent - column, "", len, text);
-		text += len + strspn(text + len, " ");
-	}
-	putchar('\n');
-}
-
 static void flag_print(const struct flag *flag)
 {
-	int column = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
+	char letter[] = { '-', flag->letter, ',', 0 }, value[32] = "", name[80];
 
-	column += printf("--%s", flag->name);
 	if (flag->value)
-		column += printf(flag->value_is_optional ? "[=%s]" : " %s", flag->value);
-	paragraph_print(flag->help, column, HELP_COLUMN);
+		snprintf(value, sizeof(value), flag->value_is_optional ? "[=%s]" : " %s",
+			 flag->value);
+	if (snprintf(name, sizeof(name), "  %-4s--%s%s", flag->letter ? letter : "", flag->name,
+		     value) > HELP_COLUMN - 2) {
+		puts(name);
+		*name = 0;
+	}
+	text_paragraph(stdout, HELP_COLUMN, "%-*s%s", HELP_COLUMN, name, flag->help);
 }
 
 static int help_print(const struct usage *usage, const struct flag *flags)
 {
-	printf("Usage: " PROGRAM " %s [FLAG...] %s\n\n", usage->command, usage->operands);
-	paragraph_print(usage->about, 0, 0);
+	text_paragraph(stdout, 7, "Usage: " PROGRAM " %s [FLAG...] %s", usage->command,
+		       usage->operands);
+	putchar('\n');
+	text_paragraph(stdout, 0, "%s", usage->about);
 	putchar('\n');
 	for (; flags->name; flags++)
 		flag_print(flags);

@@ -264,9 +264,9 @@ void section_interrupted(FILE *out, const struct result *result, bool verbose)
 	array_for_each(victim, &victims->list) {
 		if (shown == BRIEF_VICTIMS && !verbose)
 			break;
-		text_line(out, FACT "%s (%u) lost %s", shown++ ? "" : "Interrupted",
-			  victim->process.comm, victim->process.pid,
-			  units_time(victim->irq_ns).text);
+		text_paragraph(out, FACT_INDENT, FACT "%s (%u) lost %s",
+			       shown++ ? "" : "Interrupted", victim->process.comm,
+			       victim->process.pid, units_time(victim->irq_ns).text);
 	}
 }
 

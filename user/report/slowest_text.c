@@ -144,8 +144,8 @@ static void blockers_print(FILE *out, const struct slow *slow)
 		struct span brief = blocker->span;
 
 		brief.disk = NULL;
-		text_line(out, INDENT "  for %s, %s", units_time(blocker->overlap_ns).text,
-			  span_phrase(&brief).text);
+		text_paragraph(out, 7, INDENT "  for %s, %s", units_time(blocker->overlap_ns).text,
+			       span_phrase(&brief).text);
 	}
 	rest_print(out, &slow->ahead.ranking, slow->ahead.count);
 }
@@ -155,12 +155,13 @@ static void activities_print(FILE *out, const struct slow *slow)
 	if (slow->served_by.count)
 		text_line(out, INDENT "Served by:");
 	array_for_each(activity, &slow->served_by)
-		text_line(out, INDENT "  after %s, %s on CPU %u for %s%s%s",
-			  units_time(time_since(slow->span.start, activity->start)).text,
-			  activity_phrase(activity).text, activity->cpu,
-			  units_time(activity->end - activity->start).text,
-			  activity->interrupts_task ? ", interrupting " : "",
-			  activity->interrupts_task ? process_phrase(&activity->process).text : "");
+		text_paragraph(out, 7, INDENT "  after %s, %s on CPU %u for %s%s%s",
+			       units_time(time_since(slow->span.start, activity->start)).text,
+			       activity_phrase(activity).text, activity->cpu,
+			       units_time(activity->end - activity->start).text,
+			       activity->interrupts_task ? ", interrupting " : "",
+			       activity->interrupts_task ?
+			       process_phrase(&activity->process).text : "");
 	rest_print(out, &slow->served_by.ranking, slow->served_by.count);
 }
 
@@ -178,9 +179,9 @@ static void circumstances_print(FILE *out, const struct slow *slow)
 	blockers_print(out, slow);
 	activities_print(out, slow);
 	if (slow->has_wakeup)
-		text_line(out, INDENT "Woke %s, which ran %s later on CPU %u.",
-			  process_phrase(&wakeup->process).text,
-			  units_time(wakeup->running - wakeup->woken).text, wakeup->cpu);
+		text_paragraph(out, 5, INDENT "Woke %s, which ran %s later on CPU %u.",
+			       process_phrase(&wakeup->process).text,
+			       units_time(wakeup->running - wakeup->woken).text, wakeup->cpu);
 }
 
 void slowest_print_text(FILE *out, const struct slowest *slowest)

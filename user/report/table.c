@@ -9,7 +9,10 @@
 #include "system/error.h"
 #include "system/text.h"
 
-#define GAP "  "
+#define GAP		"  "
+/* Only a user's text makes a column wider than the first, and it keeps at least the second. */
+#define LONG_NAME	24
+#define SHORT_NAME	11
 
 struct table {
 	struct libscols_table *cells;
@@ -89,7 +92,8 @@ void table_cells(struct table *table, const char *const *cells, size_t count)
 		put(table, cells[i]);
 }
 
-static void hide_columns(struct table *table)
+/* Returns by how much the rest are still too wide. */
+static size_t hide_columns(struct table *table)
 {
 	size_t limit = text_terminal()->columns, width = 0;
 
@@ -105,6 +109,39 @@ static void hide_columns(struct table *table)
 			width -= column->width + strlen(GAP);
 		scols_column_set_flags(scols_table_get_column(table->cells, i), SCOLS_FL_HIDDEN);
 	}
+	return limit ? time_since(limit + strlen(GAP), width) : 0;
+}
+
+static int shorten_cells(struct table *table, size_t column, size_t width)
+{
+	for (size_t i = 0; i < scols_table_get_nlines(table->cells); i++) {
+		struct libscols_line *row = scols_table_get_line(table->cells, i);
+		const char *text = scols_cell_get_data(scols_line_get_cell(row, column));
+		__autofree char *shorter = text_shorten(text ?: "", width);
+
+		if (!shorter || scols_line_set_data(row, column, shorter))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* The columns of long names get equal shares of the room that the others leave. */
+static int shorten_names(struct table *table, size_t excess)
+{
+	size_t names = 0, width = 0;
+	int err = 0;
+
+	for (size_t i = 0; i < table->count; i++) {
+		if (table->columns[i].used && table->columns[i].width > LONG_NAME) {
+			names++;
+			width += table->columns[i].width;
+		}
+	}
+	for (size_t i = 0; excess && names && !err && i < table->count; i++)
+		if (table->columns[i].width > LONG_NAME)
+			err = shorten_cells(table, i, max_t(size_t, SHORT_NAME,
+							    time_since(excess, width) / names));
+	return err;
 }
 
 static void print_lines(FILE *out, char *text)
@@ -126,8 +163,8 @@ int table_print(struct table *table, FILE *out)
 	bool failed = !table || table->failed;
 
 	if (!failed && scols_table_get_nlines(table->cells) > 1) {
-		hide_columns(table);
-		failed = scols_print_table_to_string(table->cells, &text);
+		failed = shorten_names(table, hide_columns(table)) ||
+			 scols_print_table_to_string(table->cells, &text);
 		if (!failed)
 			print_lines(out, text);
 	}

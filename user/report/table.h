@@ -11,8 +11,9 @@ struct table;
 
 /*
  * One letter for each column: l or r, the side that it is aligned to. Those in
- * capitals are left out, the last first, where the terminal is too narrow. A
- * column with nothing below its heading is always left out.
+ * capitals are left out, the last first, where the terminal is too narrow. If
+ * that is not enough, long names lose their middles. A column with nothing below
+ * its heading is always left out.
  *
  * Running out of memory shows only in table_print(), which frees the table.
  */

@@ -143,6 +143,23 @@ size_t text_width(const char *printable)
 	return width_of(printable, strlen(printable));
 }
 
+char *text_shorten(const char *printable, size_t columns)
+{
+	const char *const dots = "...";
+	size_t half = time_since(strlen(dots), columns) / 2, head = 0;
+	const char *tail = printable;
+	char *result;
+	wchar_t c;
+
+	if (text_width(printable) <= columns)
+		return strdup(printable);
+	while (width_of(printable, head + 1) <= half)
+		head += decode(printable + head, &c);
+	for (size_t left = text_width(printable); left > half; tail += decode(tail, &c))
+		left -= width_of(tail, 1);
+	return asprintf(&result, "%.*s%s%s", (int)head, printable, dots, tail) < 0 ? NULL : result;
+}
+
 static __printf(1, 0) char *format_printable(const char *fmt, va_list args)
 {
 	char *raw, *text;

@@ -36,6 +36,8 @@ char *text_printable(const char *text);
 
 /* The columns that a printable text takes. */
 size_t text_width(const char *printable);
+/* A copy to free() that takes at most so many, with dots for its middle if need be. */
+char *text_shorten(const char *printable, size_t columns);
 
 /* One printable line. The newline is added. */
 void __printf(2, 3) text_line(FILE *out, const char *fmt, ...);
