@@ -19,8 +19,9 @@ check_json "$T/all.json" \
 	"every combination is a point" '[.points[] | [.op, .pattern, .io, .depth, .threads]] |
 		unique | length | equals(48)' \
 	"each gets its count" '.points[].transfers | equals(24)' \
-	"a direct transfer is a request" '.points[] | select(.io == "direct" and .depth == 1) |
-		.request.total.count | between(24; 30)' \
+	"a direct transfer is a request, or merges with another thread's" \
+	'.points[] | select(.io == "direct" and .depth == 1) |
+		.request.total.count + .merges | between(24; 30)' \
 	"no lap is read from the cache" '.points[] | select(.op == "read") | .disk_read_share |
 		between(0.8; 1)' \
 	"writes reach the disk within the measured time" '.points[] | select(.op == "write") |
