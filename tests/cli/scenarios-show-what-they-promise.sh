@@ -8,6 +8,7 @@ source tests/lib/ktap.sh
 scenario()
 {
 	check_status "$1 runs" 0 scripts/scenario "$1"
+	note "$OUT"
 	# shellcheck disable=SC2086
 	(cd "build/results/$1" && dperf-probe "$2" --json $3) >"$T/$1" 2>/dev/null
 }

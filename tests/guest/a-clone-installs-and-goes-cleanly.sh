@@ -9,16 +9,18 @@ source tests/lib/install.sh
 must git config --global safe.directory '*'
 step git clone "file://$TOP" "$T/clone"
 # An emulated compiler is slow enough without optimising.
-step make -C "$T/clone" -j2 CFLAGS=-O0
-step make -C "$T/clone" install
-step make -C "$T/clone" modules_install
-check_installed
-step make -C "$T/clone" uninstall
-check_nothing_is_left
+export CFLAGS=-O0
+in_clone=(env -C "$T/clone")
+step "${in_clone[@]}" make
+step "${in_clone[@]}" sudo insmod kmod/dperf.ko
+step "${in_clone[@]}" sudo build/dperf-probe "$T/disk"
+check_match "the tool that was not installed has a full report" "$OUT" "device +disk"
+unload dperf
 
-step make -C "$T/clone" install
-step make -C "$T/clone" dkms-install
-check_installed
-step make -C "$T/clone" uninstall
-check_nothing_is_left
+for module in modules_install dkms-install; do
+	step "${in_clone[@]}" sudo make install $module
+	check_installed
+	step "${in_clone[@]}" sudo make uninstall
+	check_nothing_is_left
+done
 finish

@@ -6,9 +6,10 @@
 # timeout: 3600
 source tests/lib/install.sh
 
-must cp build/deb/*.deb "$T/"
-step dpkg --install "$T"/dperf-{dkms,probe}_*.deb
+# The guest has no network, and nobody to answer apt's questions.
+write_to /etc/apt/apt.conf.d/99test 'APT::Get::Assume-Yes true; APT::Install-Recommends false;'
+step sudo apt-get install ./build/deb/dperf-*.deb
 check_installed
-step dpkg --purge dperf-dkms dperf-probe
+step sudo apt-get purge dperf-probe dperf-dkms
 check_nothing_is_left
 finish
