@@ -4,6 +4,7 @@
 
 #include "analysis/normalisation.h"
 #include "system/error.h"
+#include "system/text.h"
 
 #define MAX_COLUMNS 1024
 
@@ -131,10 +132,8 @@ static int no_such_column(const struct grid *grid, const char *wanted)
 
 	for (size_t i = 0; i < grid->width; i++) {
 		__autofree char *name = grid->numeric[i] ? column_name(grid, i) : NULL;
-		size_t len = strlen(known);
 
-		if (name)
-			snprintf(known + len, sizeof(known) - len, "%s%s", len ? ", " : "", name);
+		string_append(known, sizeof(known), ", ", name);
 	}
 	return error_usage("there is no column '%s'; those with numbers are: %s", wanted, known);
 }

@@ -6,6 +6,7 @@
 #include "analysis/cost.h"
 #include "analysis/units.h"
 #include "system/error.h"
+#include "system/text.h"
 
 #define VALUE_MAX ENVIRONMENT_TEXT_MAX
 
@@ -19,16 +20,9 @@ struct aspect {
 	struct quantity (*format)(double amount);
 };
 
-static void append(char *value, const char *separator, const char *text)
-{
-	size_t len = strlen(value);
-
-	snprintf(value + len, VALUE_MAX - len, "%s%s", len ? separator : "", text);
-}
-
 static void of_machine(char *value, const struct result *result, const struct aspect *aspect)
 {
-	append(value, "", (const char *)&result->setup->environment + aspect->offset);
+	string_copy(value, VALUE_MAX, (const char *)&result->setup->environment + aspect->offset);
 }
 
 static void of_disks(char *value, const struct result *result, const struct aspect *aspect)
@@ -39,7 +33,7 @@ static void of_disks(char *value, const struct result *result, const struct aspe
 		const char *text = (const char *)&disks->at[i] + aspect->offset;
 
 		if (*text && !strstr(value, text))
-			append(value, " + ", text);
+			string_append(value, VALUE_MAX, " + ", text);
 	}
 }
 
@@ -60,7 +54,7 @@ static void of_cache_mode(char *value, const struct result *result, const struct
 			 setup->run.keep_cache ? ", --keep-cache" : "");
 	array_for_each(point, &setup->sweep.points)
 		if (!strstr(value, io_mode_names[point->io]))
-			append(value, ", ", io_mode_names[point->io]);
+			string_append(value, VALUE_MAX, ", ", io_mode_names[point->io]);
 }
 
 static void of_workload(char *value, const struct result *result, const struct aspect *aspect)
@@ -71,13 +65,13 @@ static void of_workload(char *value, const struct result *result, const struct a
 	char part[64];
 
 	if (setup->traced_command)
-		append(value, "", setup->traced_command);
+		string_copy(value, VALUE_MAX, setup->traced_command);
 	if (setup->run.read_only)
-		append(value, "", "reads of");
+		string_copy(value, VALUE_MAX, "reads of");
 	array_for_each(records, &setup->run.records) {
 		snprintf(part, sizeof(part), "%ux%llu", records->bytes,
 			 (unsigned long long)records->count);
-		append(value, " ", part);
+		string_append(value, VALUE_MAX, " ", part);
 	}
 	if (count)
 		snprintf(value, VALUE_MAX, "%zu point%s from %.60s, %.12s to %.12s", count,
@@ -88,7 +82,7 @@ static void of_workload(char *value, const struct result *result, const struct a
 
 static void of_soaker(char *value, const struct result *result, const struct aspect *aspect)
 {
-	append(value, "", soak_names[result->setup->sweep.soak]);
+	string_copy(value, VALUE_MAX, soak_names[result->setup->sweep.soak]);
 }
 
 static double cpus(const struct result *result)
@@ -191,7 +185,7 @@ static bool aspect_differs(const struct comparison *comparison, const struct asp
 		if (aspect->amount) {
 			least = fmin(least, aspect->amount(result));
 			most = fmax(most, aspect->amount(result));
-			append(value, "", aspect->format(aspect->amount(result)).text);
+			string_copy(value, VALUE_MAX, aspect->format(aspect->amount(result)).text);
 		} else {
 			aspect->describe(value, result, aspect);
 		}

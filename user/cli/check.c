@@ -9,7 +9,6 @@
 #include "system/error.h"
 #include "system/guard.h"
 #include "system/mount.h"
-#include "system/sysfs.h"
 #include "system/text.h"
 #include "workload/generator.h"
 
@@ -88,11 +87,10 @@ static void disk_check(struct check *check, const struct disk *disk)
 	const char *const facts[] = { disk->model, disk->driver, disk->transfer_mode,
 				      disk->scheduler, disk->write_cache };
 	const char *bounces = disk_bounce_reason(disk);
-	char text[ARRAY_SIZE(facts) * (DISK_TEXT_MAX + 2)] = "", *end = text;
+	char text[ARRAY_SIZE(facts) * (DISK_TEXT_MAX + 2)] = "";
 
 	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
-		if (*facts[i])
-			end = stpcpy(stpcpy(end, end == text ? "" : ", "), facts[i]);
+		string_append(text, sizeof(text), ", ", facts[i]);
 	if (disk->bio_based && !disk->members)
 		finding_add(check, "disk", VERDICT_NOTE,
 			    "%s (%s) has no requests, so it gets a total latency and no stages",
@@ -135,7 +133,7 @@ static void hooks_check(struct check *check)
 		{ DPERF_HOOK_SCSI, "SCSI" },		{ DPERF_HOOK_NVME, "NVMe" },
 	};
 	const u32 needed = DPERF_HOOK_SUBMIT | DPERF_HOOK_IRQ | DPERF_HOOK_SCHED;
-	char text[128] = "", *end = text;
+	char text[128] = "";
 	struct module *module;
 
 	if (module_start(&module, &check->setup, sysconf(_SC_PAGESIZE))) {
@@ -145,7 +143,7 @@ static void hooks_check(struct check *check)
 	module_close(module);
 	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++)
 		if (check->setup.probe.hooks & hooks[i].hook)
-			end = stpcpy(stpcpy(end, end == text ? "" : ", "), hooks[i].name);
+			string_append(text, sizeof(text), ", ", hooks[i].name);
 	if ((check->setup.probe.hooks & needed) == needed)
 		finding_add(check, "hooks", VERDICT_OK, "%s", text);
 	else

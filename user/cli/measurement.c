@@ -4,7 +4,6 @@
 #include "system/error.h"
 #include "system/interrupt.h"
 #include "system/mount.h"
-#include "system/sysfs.h"
 #include "system/text.h"
 #include "uapi/version.h"
 

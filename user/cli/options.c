@@ -63,7 +63,6 @@ int flag_parse_ring_size(const struct flag *flag, const char *text)
 static int choice_find(const struct flag *flag, const char *text, u64 *index)
 {
 	char known[256] = "";
-	size_t len = 0;
 
 	for (unsigned int i = 0; i < flag->nr_names; i++) {
 		if (!flag->names[i])
@@ -72,9 +71,7 @@ static int choice_find(const struct flag *flag, const char *text, u64 *index)
 			*index = i;
 			return 0;
 		}
-		if (len < sizeof(known))
-			len += snprintf(known + len, sizeof(known) - len, "%s%s", len ? ", " : "",
-					flag->names[i]);
+		string_append(known, sizeof(known), ", ", flag->names[i]);
 	}
 	return error_usage("'%s' is not one of: %s", text, known);
 }

@@ -9,7 +9,6 @@
 #include "system/error.h"
 #include "system/interrupt.h"
 #include "system/mount.h"
-#include "system/sysfs.h"
 #include "system/text.h"
 #include "workload/usage.h"
 

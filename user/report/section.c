@@ -9,17 +9,15 @@
 #define NEGLIGIBLE_SHARE 0.005
 
 /* A line that is put together from parts, some of which may be missing. */
-struct phrase {
+struct parts {
 	char text[1024];
 };
 
-static void append(struct phrase *phrase, const char *before, const char *part, const char *after)
+static void append(struct parts *line, const char *before, const char *part, const char *after)
 {
-	size_t len = strlen(phrase->text);
-
+	string_append(line->text, sizeof(line->text), before, part);
 	if (part && *part)
-		snprintf(phrase->text + len, sizeof(phrase->text) - len, "%s%s%s",
-			 len ? before : "", part, after);
+		string_append(line->text, sizeof(line->text), "", after);
 }
 
 void warnings_print(FILE *out, const struct outcome *notes)
@@ -32,7 +30,7 @@ static void print_disk(FILE *out, const struct disk *disk, const char *file_syst
 {
 	const char *const parts[] = { disk->name, disk->model, disk->driver, disk->transfer_mode,
 				      disk->scheduler, disk->write_cache, file_system };
-	struct phrase line = {};
+	struct parts line = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		append(&line, "  ", parts[i], "");
@@ -41,7 +39,7 @@ static void print_disk(FILE *out, const struct disk *disk, const char *file_syst
 
 static void print_filter(FILE *out, const struct filter *filter)
 {
-	struct phrase line = {};
+	struct parts line = {};
 	char pid[32];
 
 	for (unsigned int i = 0; i < filter->nr_disks; i++)
@@ -57,7 +55,7 @@ static void print_filter(FILE *out, const struct filter *filter)
 	text_paragraph(out, 2, "Only: %s", line.text);
 }
 
-static void append_counts(struct phrase *line, const struct result *result)
+static void append_counts(struct parts *line, const struct result *result)
 {
 	u64 requests = result->all.counts.requests;
 
@@ -77,7 +75,7 @@ static void append_counts(struct phrase *line, const struct result *result)
 void section_heading(FILE *out, const struct result *result, const char *workload)
 {
 	const struct environment *environment = &result->setup->environment;
-	struct phrase line = { "Linux" };
+	struct parts line = { "Linux" };
 	size_t shown = 0;
 
 	if (result->setup->label)
@@ -101,7 +99,7 @@ void section_heading(FILE *out, const struct result *result, const char *workloa
 	append(&line, ", ", environment->governor, " governor");
 	text_paragraph(out, 2, "%s", line.text);
 
-	line = (struct phrase) {};
+	line = (struct parts) {};
 	append(&line, "", workload, "");
 	append_counts(&line, result);
 	text_paragraph(out, 2, "%s", line.text);
@@ -195,7 +193,7 @@ void section_driver(FILE *out, const struct result *result)
 void section_elapsed(FILE *out, const struct result *result)
 {
 	const struct time_split *time = &result->time;
-	struct phrase line = {};
+	struct parts line = {};
 
 	if (result->no_raw_disk)
 		text_paragraph(out, FACT_INDENT, FACT "%s; raw disk n/a: %s", "Elapsed",
@@ -229,7 +227,7 @@ void section_elapsed(FILE *out, const struct result *result)
 void section_counts(FILE *out, const struct result *result)
 {
 	const struct request_counts *counts = &result->all.counts;
-	struct phrase sizes = {};
+	struct parts sizes = {};
 
 	if (!counts->requests)
 		return;

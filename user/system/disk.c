@@ -7,6 +7,7 @@
 #include "system/disk.h"
 #include "system/error.h"
 #include "system/sysfs.h"
+#include "system/text.h"
 
 #define EXTENDED_MAJOR 259
 

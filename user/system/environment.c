@@ -9,6 +9,7 @@
 #include "system/environment.h"
 #include "system/error.h"
 #include "system/sysfs.h"
+#include "system/text.h"
 
 #define CPU0 "/sys/devices/system/cpu/cpu0"
 
@@ -28,17 +29,17 @@ static u64 cpu_hz_read(void)
 static void idle_states_read(char *text, size_t size)
 {
 	SYSFS_LIST(states);
-	size_t len = 0;
 
+	*text = 0;
 	sysfs_list(&states, CPU0 "/cpuidle/state*");
 	sysfs_for_each(state, &states) {
 		char name[32];
 
-		if (len < size && !sysfs_number("%s/disable", state) &&
+		if (!sysfs_number("%s/disable", state) &&
 		    sysfs_text(name, sizeof(name), "%s/name", state))
-			len += snprintf(text + len, size - len, "%s%s", len ? " " : "", name);
+			string_append(text, size, " ", name);
 	}
-	if (!len)
+	if (!*text)
 		sysfs_text(text, size, "/sys/devices/system/cpu/cpuidle/current_driver");
 }
 

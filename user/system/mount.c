@@ -5,6 +5,7 @@
 #include "system/error.h"
 #include "system/mount.h"
 #include "system/sysfs.h"
+#include "system/text.h"
 
 static void table_put(struct libmnt_table **table)
 {

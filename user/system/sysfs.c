@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "system/sysfs.h"
+#include "system/text.h"
 
 const char *sysfs_root = "";
 
@@ -17,14 +18,6 @@ const char *sysfs_root = "";
 		vsnprintf(path + _len, sizeof(path) - _len, fmt, _args);	\
 		va_end(_args);							\
 	} while (0)
-
-void string_copy(char *to, size_t size, const char *from)
-{
-	size_t len = strnlen(from, size - 1);
-
-	memmove(to, from, len);
-	to[len] = 0;
-}
 
 static bool trimmed_copy(char *to, size_t size, const char *from)
 {

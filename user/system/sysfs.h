@@ -54,7 +54,4 @@ static inline void close_file(FILE **file)
 
 #define __autofclose __cleanup(close_file)
 
-/* Cuts @from short if need be. */
-void string_copy(char *to, size_t size, const char *from);
-
 #endif /* DPERF_SYSTEM_SYSFS_H */

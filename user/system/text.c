@@ -110,6 +110,22 @@ static char *convert(const char *text, enum medium medium)
 	return result;
 }
 
+void string_copy(char *to, size_t size, const char *from)
+{
+	size_t len = strnlen(from, size - 1);
+
+	memmove(to, from, len);
+	to[len] = 0;
+}
+
+void string_append(char *to, size_t size, const char *separator, const char *part)
+{
+	size_t len = strlen(to);
+
+	if (part && *part)
+		snprintf(to + len, size - len, "%s%s", len ? separator : "", part);
+}
+
 int text_keep(char **to, const char *text)
 {
 	*to = text ? strdup(text) : NULL;

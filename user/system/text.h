@@ -19,6 +19,9 @@ struct terminal {
 /* The first call sets LC_CTYPE from the environment, so make it on the main thread. */
 const struct terminal *text_terminal(void);
 
+/* Both cut the text short if need be. An empty @part adds nothing, and the first no @separator. */
+void string_copy(char *to, size_t size, const char *from);
+void string_append(char *to, size_t size, const char *separator, const char *part);
 /* Stores a copy of @text, which may be NULL. */
 int text_keep(char **to, const char *text);
 
