@@ -3,13 +3,13 @@
 # The hard interrupt only wakes a thread, and no tracepoint shows what that does.
 source tests/lib/cases.sh
 
-# How long the threads that match have run, by the scheduler's account.
+# How long the threads that match have run, by the scheduler's account. The debug kernel keeps none.
 thread_ns()
 {
 	local task ns sum=0
 
 	for task in /proc/[0-9]*; do
-		[[ -e $task/comm && $(<"$task/comm") =~ ^irq/[0-9]+-.*$1 ]] || continue
+		[[ -e $task/schedstat && $(<"$task/comm") =~ ^irq/[0-9]+-.*$1 ]] || continue
 		read -r ns _ <"$task/schedstat"
 		sum=$((sum + ns))
 	done
@@ -25,10 +25,11 @@ trace_threaded()
 	interrupts=$(interrupts_of "$2") ran=$(thread_ns "$2")
 	probe_case "$1" trace -d "/dev/lab/$1" -- "${READS[@]}"
 	ran=$(($(thread_ns "$2") - ran))
-	check "$1: the handler is a thread" test $ran -gt 0
+	check "$1: the handler is a thread" grep -qsE "^irq/[0-9]+-.*$2" /proc/[0-9]*/comm
+	check "$1: timed: which has run" test $ran -gt 0
 	expect "counts agree" counts_agree \
 		"interrupts agree" "interrupts | equals($(($(interrupts_of "$2") - interrupts)))" \
-		"the thread's time is the driver's" \
+		"timed: the thread's time is the driver's" \
 		".driver | (.cpu_ns_per_request + .probe_ns_per_request) * 100
 		 | between($ran / 2; infinite)" \
 		"requests wait for it in irq" 'stage("irq").p50_ns | positive' \

@@ -15,7 +15,9 @@ check_status "so is its death" 137 "${TRACE[@]}" -- sh -c 'kill -KILL $$'
 check_status "one that is not there gives 127" 127 "${TRACE[@]}" -o "$T/none" -- no-such-command
 check "and no capture" test ! -e "$T/none"
 check_status "--time ends a command, and that is success" 0 "${TRACE[@]}" --time 50ms -- sleep 1000
-check_status "it inherits none of our descriptors" 0 "${TRACE[@]}" --no-idle -o "$T/fds" -- \
+# The debug kernel has no idle states.
+[[ -e /dev/cpu_dma_latency ]] && idle=(--no-idle) || idle=()
+check_status "it inherits none of our descriptors" 0 "${TRACE[@]}" "${idle[@]}" -o "$T/fds" -- \
 	sh -c '! ls -l /proc/$$/fd | grep -e /dev/dperf -e knowncost -e cpu_dma -e socket -e "#"'
 
 "${TRACE[@]}" --json >"$T/stopped.json" 2>"$T/errors" &
