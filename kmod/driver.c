@@ -239,14 +239,17 @@ int dperf_driver_attach(struct netlink_ext_ack *extack)
 	return err;
 }
 
+/*
+ * Kprobes do not nest, so an interrupt that strikes in the submit routine's probe
+ * goes without its mark of done. That is not counted, since no time is lost: the
+ * completion or its softirq ties the two, or else the request is unattributed.
+ */
 u64 dperf_driver_missed(void)
 {
 	u64 sum = missed;
 
 	for (unsigned int i = 0; i < nr_submits; i++)
 		sum += READ_ONCE(submits[i]->nmissed) + READ_ONCE(submits[i]->kp.nmissed);
-	for (unsigned int i = 0; i < nr_dones; i++)
-		sum += READ_ONCE(dones[i]->nmissed);
 	return sum;
 }
 
