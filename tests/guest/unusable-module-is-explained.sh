@@ -56,10 +56,12 @@ must cp /run/lab/dperf.ko "$T/lib/modules/$release/updates"
 must depmod -b "$T" 2>/dev/null
 must mount --bind "$T/lib/modules" /lib/modules
 check_status "root gets the installed module loaded" 0 "$TOOL" trace -d knowncost0 -- true
-unload dperf
 
 [[ -e /sys/kernel/security/lockdown ]] || must mount -t securityfs none /sys/kernel/security
 write_to /sys/kernel/security/lockdown integrity
+check_status "once loaded, it works under lockdown" 0 "$TOOL" check "$T/mnt"
+check_match "with its kprobes" "$OUT" "hooks +ok +block layer, submit routine"
+unload dperf
 explains "installed but unsigned" "no signature that the kernel trusts.*mokutil"
 must umount /lib/modules
 explains "built but unsigned" "not signed.*mokutil"
