@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <iconv.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <stdarg.h>
@@ -36,26 +37,23 @@ const struct terminal *text_terminal(void)
 	return &terminal;
 }
 
-/* Text is UTF-8 whatever the locale is, so that a capture reads the same everywhere. */
-static locale_t utf8_locale(void)
-{
-	static locale_t utf8;
-
-	if (!utf8)
-		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-	return utf8;
-}
-
-/* Returns the length of the first character, which is INVALID if it is none. */
+/*
+ * Returns the length of the first character, which is INVALID if it is none. Text is
+ * UTF-8 whatever locales there are, so that a capture reads the same everywhere.
+ */
 static size_t decode(const char *text, wchar_t *c)
 {
-	locale_t before = uselocale(utf8_locale());
-	mbstate_t state = {};
-	size_t len = mbrtowc(c, text, strnlen(text, 4), &state);
+	static iconv_t utf8;
+	char *from = (char *)text, *to = (char *)c;
+	size_t left = strnlen(text, 4), room = sizeof(*c);
 
-	uselocale(before);
-	if (len >= 1 && len <= 4 && *c <= 0x10ffff)
-		return len;
+	*c = (u8)*text;
+	if (*c < 0x80)
+		return 1;
+	utf8 = utf8 ?: iconv_open("WCHAR_T", "UTF-8");
+	iconv(utf8, &from, &left, &to, &room);
+	if (!room && *c <= 0x10ffff)
+		return from - text;
 	*c = INVALID;
 	return 1;
 }
