@@ -63,15 +63,13 @@ TEST(one_value_is_given_back_exactly)
 	}
 }
 
-TEST(counts_up_to_a_value)
+TEST(a_freed_histogram_is_empty)
 {
 	struct histogram histogram = {};
 
 	for (u64 value = 0; value < 10; value++)
 		ASSERT_EQ(0, histogram_add(&histogram, value * 1000));
-	EXPECT_EQ(1, histogram_count_up_to(&histogram, 0));
-	EXPECT_EQ(5, histogram_count_up_to(&histogram, 4500));
-	EXPECT_EQ(10, histogram_count_up_to(&histogram, 9000));
+	EXPECT_EQ(4500, histogram_summary(&histogram).mean_ns);
 	histogram_free(&histogram);
 	EXPECT_TRUE(isnan(histogram_summary(&histogram).mean_ns));
 }

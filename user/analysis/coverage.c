@@ -9,17 +9,17 @@
  */
 static void coarsen(struct coverage *coverage)
 {
-	struct span *at = coverage->spans.at;
+	struct stretch *at = coverage->spans.at;
 	size_t pairs = coverage->spans.count / 4, rest = coverage->spans.count - 2 * pairs;
 
 	for (size_t i = 0; i < pairs; i++)
-		at[i] = (struct span) { at[2 * i].start, at[2 * i + 1].end,
-					at[2 * i].covered + at[2 * i + 1].covered };
+		at[i] = (struct stretch) { at[2 * i].start, at[2 * i + 1].end,
+					   at[2 * i].covered + at[2 * i + 1].covered };
 	memmove(at + pairs, at + 2 * pairs, rest * sizeof(*at));
 	coverage->spans.count = pairs + rest;
 }
 
-static u64 covered_part(const struct span *span, u64 length)
+static u64 covered_part(const struct stretch *span, u64 length)
 {
 	if (span->covered == span->end - span->start)
 		return length;
@@ -28,7 +28,7 @@ static u64 covered_part(const struct span *span, u64 length)
 
 int coverage_add(struct coverage *coverage, u64 start, u64 end)
 {
-	struct span joined = { start, end, end - start }, *at;
+	struct stretch joined = { start, end, end - start }, *at;
 	size_t count, first, last;
 
 	if (end <= start)
@@ -62,7 +62,7 @@ int coverage_add(struct coverage *coverage, u64 start, u64 end)
 
 void coverage_retire(struct coverage *coverage, u64 time)
 {
-	struct span *at = coverage->spans.at;
+	struct stretch *at = coverage->spans.at;
 	size_t done = 0;
 
 	for (; done < coverage->spans.count && at[done].end <= time; done++)

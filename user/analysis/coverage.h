@@ -7,13 +7,13 @@
 
 #define COVERAGE_MAX_SPANS (1U << 16)
 
-struct span {
+struct stretch {
 	u64 start, end;
 	u64 covered;		/* all of it, unless spans had to be joined to save room */
 };
 
 struct coverage {
-	ARRAY(struct span) spans;	/* in order, and apart */
+	ARRAY(struct stretch) spans;	/* in order, and apart */
 	u64 retired;
 };
 

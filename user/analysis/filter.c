@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdio.h>
-
 #include "analysis/filter.h"
 #include "system/error.h"
+#include "system/text.h"
 
 bool filter_is_set(const struct filter *filter)
 {
@@ -24,7 +23,7 @@ static u64 with_members(const struct disk_set *disks, u64 chosen)
 
 static int choose_disk(const struct disk_set *disks, const char *name, u64 *chosen)
 {
-	char known[DPERF_MAX_DISKS * (DISK_NAME_MAX + 2)] = "", *end = known;
+	char known[DPERF_MAX_DISKS * (DISK_NAME_MAX + 2)] = "";
 	u64 found = 0;
 
 	if (!strncmp(name, "/dev/", 5))
@@ -32,7 +31,7 @@ static int choose_disk(const struct disk_set *disks, const char *name, u64 *chos
 	for (unsigned int i = 0; i < disks->count; i++) {
 		if (!strcmp(name, disks->at[i].name) || !strcmp(name, disks->at[i].whole))
 			found |= 1ULL << i;
-		end += sprintf(end, "%s%s", i ? ", " : "", disks->at[i].name);
+		string_append(known, sizeof(known), ", ", disks->at[i].name);
 	}
 	if (!found)
 		return error_usage("the capture has no disk '%s'; it has %s", name,

@@ -74,19 +74,6 @@ u64 histogram_percentile(const struct histogram *histogram, double fraction)
 	return 0;
 }
 
-u64 histogram_count_up_to(const struct histogram *histogram, u64 value)
-{
-	u64 count = histogram->count;
-
-	if (value >= histogram->max)
-		return count;
-	if (value < histogram->min)
-		return 0;
-	for (u32 i = histogram->nr_buckets; i-- && bucket_middle(histogram->first + i) > value;)
-		count -= histogram->buckets[i];
-	return count;
-}
-
 struct summary histogram_summary(const struct histogram *histogram)
 {
 	return (struct summary) {

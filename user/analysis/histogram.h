@@ -56,8 +56,6 @@ static inline int histogram_add(struct histogram *histogram, u64 value)
 int histogram_merge(struct histogram *into, const struct histogram *from);
 /* The least value that @fraction of all do not exceed. */
 u64 histogram_percentile(const struct histogram *histogram, double fraction);
-/* How many are at most @value, to the precision of a bucket. */
-u64 histogram_count_up_to(const struct histogram *histogram, u64 value);
 struct summary histogram_summary(const struct histogram *histogram);
 /* It is empty afterwards, and can be used again. */
 void histogram_free(struct histogram *histogram);

@@ -4,7 +4,7 @@
 #include "report/export.h"
 #include "system/text.h"
 
-struct sheet {
+struct rows {
 	FILE *out;
 	const struct setup *setup;
 	const struct selection *selection;
@@ -29,17 +29,17 @@ static void number_print(FILE *out, bool measured, u64 value)
 
 static int row_print(void *context, const struct request *request)
 {
-	const struct sheet *sheet = context;
-	const struct setup *setup = sheet->setup;
+	const struct rows *rows = context;
+	const struct setup *setup = rows->setup;
 	const struct process *process = &request->origin.process;
 	bool known = request->origin.kind != ORIGIN_UNKNOWN, full = setup->detail == DETAIL_FULL;
-	FILE *out = sheet->out;
+	FILE *out = rows->out;
 
-	if (!selection_has_request(sheet->selection, request))
+	if (!selection_has_request(rows->selection, request))
 		return 0;
 
 	fprintf(out, "%" PRIu64 ",%" PRIu64 ",", request->id,
-		time_since(sheet->selection->epoch, request->start));
+		time_since(rows->selection->epoch, request->start));
 	text_csv_field(out, setup->environment.disks.at[request->disk].name);
 	fprintf(out, ",%s,%" PRIu64 ",%u,%s", op_names[request->op], request->sector,
 		request->bytes, origin_names[request->origin.kind]);
@@ -68,12 +68,12 @@ static int row_print(void *context, const struct request *request)
 
 int export_csv(FILE *out, const struct capture *capture, const struct selection *selection)
 {
-	struct sheet sheet = {
+	struct rows rows = {
 		.out = out,
 		.setup = &capture->meta.setup,
 		.selection = selection,
 	};
-	const struct timeline_sink sink = { .request = row_print, .context = &sheet };
+	const struct timeline_sink sink = { .request = row_print, .context = &rows };
 
 	header_print(out);
 	return timeline_replay(capture, &sink, NULL);
