@@ -13,7 +13,8 @@ for type in nvme virtio; do
 		--iodepth_batch_submit=32 --iodepth_batch_complete_min=32 --output=/dev/null
 	interrupts=$(($(interrupts_of 'nvme.q[1-9]|-req[.]') - before))
 	expect "counts agree" 'counts_agree, (.requests | equals(128))' \
-		"interrupts agree" "interrupts | equals($interrupts)" \
+		"interrupts agree, but for any that found the queue empty" \
+		"interrupts | between(4; $interrupts), . >= $interrupts / 2" \
 		"timed: each request waits for the whole call, and pays for a 32nd" \
 		'stage("submit").mean_ns / (.driver | .cpu_ns_per_request - .irq_ns_per_request)
 		 | near(32; 10)' \

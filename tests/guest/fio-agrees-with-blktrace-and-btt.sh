@@ -9,9 +9,11 @@ load_knowncost depth=32 device_ns=200000 submit_after_ns=5000 irq_ns=5000 memory
 queue_set $DISK nomerges 2
 for engine in psync libaio io_uring; do
 	for depth in 1 32; do
-		# A synchronous engine needs a thread for each request in flight.
+		# A synchronous engine needs a thread for each request in flight. Each gets its own
+		# sectors, since those are all that btt can tell requests apart by.
 		shape=("--iodepth=$depth" --io_size=512k)
-		[[ $engine != psync ]] || shape=("--numjobs=$depth" "--io_size=$((512 / depth))k")
+		[[ $engine != psync ]] || shape=("--numjobs=$depth" "--io_size=$((512 / depth))k"
+					       --size=1m --offset_increment=1m)
 		blktrace_start $DISK
 		probe_case "$engine at depth $depth" trace -d $DISK -- fio --name=job --thread \
 			--filename=$DISK --direct=1 --rw=randrw --ioengine=$engine "${shape[@]}" \
