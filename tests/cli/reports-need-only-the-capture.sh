@@ -4,6 +4,8 @@ source tests/lib/ktap.sh
 
 LABEL=$'=1,"\e[2J\n\xff'
 QUICK=(/dev/shm --detail none --io buffered)
+# In a bare chroot that is a folder like any other.
+[[ $(stat -f -c %T /dev/shm) == tmpfs ]] && in_memory=true || in_memory=false
 
 must dperf-probe run "${QUICK[@]}" --scale 0.01 --repeat 3 --label "$LABEL" --remarks "$LABEL" \
 	--log "$T/log" -o "$T/a" --json >"$T/a.json" 2>"$T/a.err"
@@ -15,7 +17,7 @@ check_status "report" 0 dperf-probe report "$T/a" --json
 check_equal "it prints what the run did" "$OUT" "$(<"$T/a.json")"
 check_json "$T/a.json" \
 	"the label is valid text" '.label | equals("=1,\"\u001b[2J\n\ufffd")' \
-	"memory is warned of" 'any(.warnings[]; .code == "memory_measured")' \
+	"memory is warned of" "($in_memory | not) or "'any(.warnings[]; .code == "memory_measured")' \
 	"and has no score" '.score_1991 | equals(null)' \
 	"each record is a call, twice" '.call.total.count >= 3 * 2 * ([.threads[].records] | add)'
 check_match "the log has the tables" "$(<"$T/log")" 'Remarks: +=1.*Write.*10,000.*Read.*Score: +n/a'
