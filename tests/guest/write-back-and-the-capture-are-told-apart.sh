@@ -13,9 +13,12 @@ mount_fresh ext4 $DISK "$T/mnt"
 write_to /proc/sys/vm/dirty_background_bytes 65536
 write_to /proc/sys/vm/dirty_writeback_centisecs 10
 write_to /proc/sys/vm/dirty_expire_centisecs 1
+# Frozen, the file system writes nothing before the capture starts or after it ends.
+must /run/busybox fsfreeze --freeze "$T/mnt"
 # shellcheck disable=SC2016
 probe_case "buffered writes" trace -d $DISK -- /run/busybox sh -ec '
 	written() { awk "{ print \$7 }" "/sys/block/$1/stat"; }
+	fsfreeze --unfreeze "$0"
 	goal=$(($(written "$1") + 4096))
 	/bin/dd if=/dev/zero of="$0/file" bs=64k count=32 status=none
 	until [ "$(written "$1")" -ge $goal ]; do usleep 50000; done
