@@ -44,7 +44,7 @@ static void note_deferring(void)
 
 static void finish_in_task(struct dperf_cpu *cpu, u64 time)
 {
-	bool drivers_own = (current->flags & (PF_KTHREAD | PF_WQ_WORKER)) == PF_KTHREAD;
+	bool drivers_own = dperf_in_dedicated_thread();
 
 	/* No switch to it was recorded, so the task that was last seen here would get the credit. */
 	if (current->pid && !(drivers_own ? dperf_filter_guards(current) :

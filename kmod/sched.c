@@ -74,8 +74,7 @@ static bool queued_by_driver(struct dperf_cpu *cpu, const struct dperf_frame *fr
 {
 	/* The thread of an interrupt handler has no frame. */
 	if (!frame)
-		return (current->flags & (PF_KTHREAD | PF_WQ_WORKER)) == PF_KTHREAD &&
-		       dperf_filter_guards(current);
+		return dperf_in_dedicated_thread() && dperf_filter_guards(current);
 	if (frame->flags & DPERF_FRAME_FINISHED)
 		return false;
 
