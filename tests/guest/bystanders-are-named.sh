@@ -13,7 +13,7 @@ must probe_json "$T/run.json" trace -d knowncost0 -- /run/busybox sh -c "
 	/run/busybox dd if=/dev/knowncost0 of=/dev/null bs=4096 count=100 iflag=direct"
 kill "$bystander"
 
-if [[ $(thread_cost) == 0 ]]; then
+if ! is_realtime; then
 	lost="near($(knowncost_counter irq_ns); 5)"
 else
 	note "handlers are threads here, and the kernel charges them their own time"

@@ -28,6 +28,6 @@ quiet=$BYTES
 trace_beside 4000
 # An event has 8 bytes or more. On PREEMPT_RT the timer thread's softirqs are recorded, once one of
 # them has been preempted, and they come with time.
-[[ $(thread_cost) == 0 ]] && each=1 || each=7
+is_realtime && each=7 || each=1
 check_near "the capture gains no event for each" "$BYTES" "$quiet" 0 $((4000 * each))
 finish_cases

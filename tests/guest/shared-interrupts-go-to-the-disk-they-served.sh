@@ -17,9 +17,6 @@ done
 other=${on_line[$line]}
 must test "$other" != "$disk"
 
-# On PREEMPT_RT every handler of a line gets its thread woken, whichever disk interrupted.
-[[ $(thread_cost) == 0 ]] && threaded='' || threaded=1
-
 load_dperf
 keep_busy "$other"
 direct_reads "$disk" 100
@@ -27,14 +24,15 @@ before=$(interrupts_of "^ *$line:")
 probe_case "one of two" trace -d "$disk" -- "${READS[@]}"
 all=$(($(interrupts_of "^ *$line:") - before))
 check "the line had the other disk's interrupts too" test $all -gt 150
-[[ $threaded ]] && most=$all || most=100
+# On PREEMPT_RT every handler of a line gets its thread woken, whichever disk interrupted.
+is_realtime && most=$all || most=100
 expect "counts agree" counts_agree \
 	"only its own interrupts count" "interrupts | between(100; $most)" \
 	"their time is found" 'stage("irq").p50_ns | positive' \
 	"the disk's end is seen" 'stage("unattributed").max_ns | equals(0)'
 
 probe_case both trace -d "$disk" -d "$other" -- "${READS[@]}"
-[[ $threaded ]] && most=infinite || most=1.02
+is_realtime && most=infinite || most=1.02
 expect "each disk has one interrupt a request" \
 	".disks[].driver.interrupts_per_request | between(0.98; $most)" \
 	"virtio does not bounce" 'does_not_warn("swiotlb")'

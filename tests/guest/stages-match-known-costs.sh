@@ -65,7 +65,7 @@ setting "tasklet" 5 4096 "50 own 0 30 200 2" "${usual[@]}" complete_in=tasklet i
 	complete_ns=30000
 setting "worker last" 1 4096 "50 own 30 null 200 1" "${usual[@]}" complete_in=worker \
 	complete_ns=30000
-[[ $(thread_cost) != 0 ]] ||
+is_realtime ||
 	setting "depth four" 5 4096 "50 40 0 0 seen 1" "${usual[@]}" depth=4 device_ns=1000000
 echo "null]" >>"$T/all"
 check_json "$T/all" "${checks[@]}" "usual: timed: the bare parameters are within 5%" \

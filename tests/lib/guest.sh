@@ -64,11 +64,16 @@ knowncost_counter()
 	echo "$(<"/sys/block/knowncost${2-0}/counters/$1")"
 }
 
+is_realtime()
+{
+	[[ -e /sys/kernel/realtime ]]
+}
+
 # On PREEMPT_RT every interrupt wakes a thread and switches to it. That is the driver's cost too, but
 # no parameter of it, so a known cost may be exceeded by this many ns for each interrupt.
 thread_cost()
 {
-	[[ -e /sys/kernel/realtime ]] && echo 8000 || echo 0
+	is_realtime && echo 8000 || echo 0
 }
 
 # load_null_blk [PARAMETER=VALUE]...: gives /dev/nullb0.
