@@ -90,13 +90,13 @@ static __always_inline u64 dperf_stamp(struct dperf_cpu *cpu)
 	return dperf_clock_read(&cpu->clock);
 }
 
-/* A name is said again each second, so that user space can forget the tasks that are gone. */
 /* A kernel thread with one job, such as an interrupt handler's. A worker has many. */
 static __always_inline bool dperf_in_dedicated_thread(void)
 {
 	return (current->flags & (PF_KTHREAD | PF_WQ_WORKER)) == PF_KTHREAD;
 }
 
+/* A name is said again each second, so that user space can forget the tasks that are gone. */
 static __always_inline u64 dperf_name_key(const struct task_struct *task, u64 time)
 {
 	return (time & ~(BIT_ULL(30) - 1)) | task->pid;
