@@ -5,8 +5,8 @@ source tests/lib/cases.sh
 A=/dev/$(disk_name /dev/lab/virtio) B=/dev/$(disk_name /dev/lab/virtio-2)
 KEY=000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f
 
-# trace_stack NAME TARGET MEMBERS [COPIES [SLACK]]: 20 writes and 20 reads of 64 KiB, which the
-# members see as so many times 20 transfers. SLACK is the bytes of a file system's own.
+# trace_stack NAME TARGET MEMBERS [COPIES]: 20 writes and 20 reads of 64 KiB, which the members see
+# as so many times 20 transfers.
 trace_stack()
 {
 	probe_case "$1" trace -d "$2" -- /run/busybox sh -ec "
@@ -19,7 +19,7 @@ trace_stack()
 			| [diskstats($names[]).reads] | add) as $n
 			| op("read").requests | equals($n)' \
 		"the data is dd's" '[.processes[] | select(.comm == "dd").request_bytes] | add
-			| . - 65536 * 20 * '"${4-2} | between(0; ${5-0})" \
+			| equals(65536 * 20 * ('"${4-2}"'))' \
 		"stages add up" '.request | stages_add_up'
 }
 
@@ -72,7 +72,9 @@ must mdadm --quiet --stop /dev/md0
 
 must mkfs.btrfs -q -f -K -d raid0 "$A" "$B" >/dev/null
 must mount -o "noatime,device=$B" "$A" "$T/mnt"
+# btrfs may serve a direct read through the page cache, and would then read ahead.
+write_to /sys/fs/btrfs/*/bdi/read_ahead_kb 0
 : >"$T/mnt/file"
 must sync -f "$T/mnt"
-trace_stack btrfs "$T/mnt/file" 2 2 524288
+trace_stack btrfs "$T/mnt/file" 2
 finish_cases
