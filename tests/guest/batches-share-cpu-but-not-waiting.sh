@@ -3,18 +3,29 @@
 # fio submits 32 reads at once and waits for them all, so each submit call serves 32 requests.
 source tests/lib/cases.sh
 
+TRACING=/sys/kernel/tracing
+IRQ_EXIT=$TRACING/events/irq/irq_handler_exit
+
+# An interrupt may find that the one before it has emptied the queue. It is no request's.
+useful_interrupts()
+{
+	echo $(($(interrupts_of 'nvme.q[1-9]|-req[.]') - $(grep -c ret=unhandled $TRACING/trace)))
+}
+
 load_dperf
+mountpoint -q $TRACING || must mount -t tracefs none $TRACING
+write_to $IRQ_EXIT/filter 'ret == 0'
+write_to $IRQ_EXIT/enable 1
 for type in nvme virtio; do
 	queue_set /dev/lab/$type scheduler none
 	queue_set /dev/lab/$type nomerges 2
-	before=$(interrupts_of 'nvme.q[1-9]|-req[.]')
+	before=$(useful_interrupts)
 	probe_case $type trace -d /dev/lab/$type -- fio --name=batch --filename=/dev/lab/$type \
 		--thread --direct=1 --rw=read --size=512k --ioengine=io_uring --iodepth=32 \
 		--iodepth_batch_submit=32 --iodepth_batch_complete_min=32 --output=/dev/null
-	interrupts=$(($(interrupts_of 'nvme.q[1-9]|-req[.]') - before))
+	interrupts=$(($(useful_interrupts) - before))
 	expect "counts agree" 'counts_agree, (.requests | equals(128))' \
-		"interrupts agree, but for any that found the queue empty" \
-		"interrupts | between(4; $interrupts), . >= $interrupts / 2" \
+		"interrupts agree" "interrupts | equals($interrupts)" \
 		"timed: each request waits for the whole call, and pays for a 32nd" \
 		'stage("submit").mean_ns / (.driver | .cpu_ns_per_request - .irq_ns_per_request)
 		 | near(32; 10)' \
