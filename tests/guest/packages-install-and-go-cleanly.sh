@@ -7,7 +7,8 @@
 source tests/lib/install.sh
 
 # The guest has no network, and nobody to answer apt's questions.
-write_to /etc/apt/apt.conf.d/99test 'APT::Get::Assume-Yes true; APT::Install-Recommends false;'
+write_to /etc/apt/apt.conf.d/99test 'APT::Get::Assume-Yes true; APT::Install-Recommends false;
+	Dir::Etc::SourceList /dev/null; Dir::Etc::SourceParts /dev/null;'
 step sudo apt-get install ./build/deb/dperf-*.deb
 check_installed
 step sudo apt-get purge dperf-probe dperf-dkms
