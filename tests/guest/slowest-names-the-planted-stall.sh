@@ -12,15 +12,25 @@ measure()
 	must probe_json "$T/$1.json" report --slowest 1 "$T/capture"
 }
 
+# A request counts as in flight before it is issued, so its reader must be asleep as well. Nothing
+# here forks: on the debug kernel that takes longer than a request.
+disk_is_at_work()
+{
+	local requests reads
+
+	read -r requests </sys/block/knowncost0/counters/requests
+	read -r reads _ </sys/block/knowncost0/inflight
+	((requests >= 10 && reads == 1)) && [[ $(</proc/stat) == *"procs_blocked 1"* ]]
+}
+
 # As a real-time task: takes the only CPU from the middle of a request until well after its end.
 hog()
 {
-	local reads=0 start
+	local start
 
 	exec 3<>"$T/never"
-	until ((reads == 1 && $(knowncost_counter requests) >= 10)); do
+	until disk_is_at_work; do
 		read -rt 0.011 -u 3
-		read -r reads _ </sys/block/knowncost0/inflight
 	done
 	start=${EPOCHREALTIME/./}
 	while ((${EPOCHREALTIME/./} - start < 60000)); do :; done
