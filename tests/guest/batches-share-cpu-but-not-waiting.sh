@@ -13,7 +13,6 @@ useful_interrupts()
 }
 
 load_dperf
-mountpoint -q $TRACING || must mount -t tracefs none $TRACING
 write_to $IRQ_EXIT/filter 'ret == 0'
 write_to $IRQ_EXIT/enable 1
 for type in nvme virtio; do
