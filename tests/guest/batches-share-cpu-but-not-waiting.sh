@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: --clock icount --disk nvme,virtio
+# guest: --clock icount --disk nvme:latency=5000000,virtio:latency=5000000
 # fio submits 32 reads at once and waits for them all, so each submit call serves 32 requests.
+# The disks are slow, or their requests could end before that call does.
 source tests/lib/cases.sh
 
 TRACING=/sys/kernel/tracing
