@@ -21,13 +21,14 @@ load_start()
 		--ioengine=libaio --iodepth=4 --rate_iops=40 --time_based --runtime=24h --thread \
 		--name=test --filename="${DISKS[0]}" --name=nvme --filename="${DISKS[1]}" &
 	FIO=$!
-	wait_for load_has_begun
+	wait_for load_is_past 0
 }
 
-load_has_begun()
+# load_is_past REQUESTS
+load_is_past()
 {
 	must test -d "/proc/$FIO"
-	(($(knowncost_counter requests) > 0))
+	(($(knowncost_counter requests) > $1))
 }
 
 # The fifth and sixth fields are a job's error and the KiB that it read back.
@@ -71,11 +72,15 @@ watch_has_begun()
 	return 1
 }
 
-# while_watching COMMAND...
+# while_watching COMMAND...: a quick one may fall between two of fio's requests, so the watch goes on
+# for more of them than fio has in flight.
 while_watching()
 {
+	local before
+
 	watch_start "${DISKS[@]}"
-	"$@" && kill -INT "$WATCH" && wait "$WATCH" &&
+	before=$(knowncost_counter requests)
+	"$@" && wait_for load_is_past $((before + 4)) && kill -INT "$WATCH" && wait "$WATCH" &&
 		[[ $(tail -n 1 "$T/watch") =~ \"total\".*\"capture\":\{\"requests\":[1-9] ]]
 }
 
