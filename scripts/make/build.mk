@@ -19,7 +19,7 @@ USER_CPPFLAGS = -Iuser -Ikmod -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(library_cfl
 USER_CFLAGS = -std=gnu11 -pthread -fno-plt $(WARNINGS) $(CFLAGS)
 USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lcsv -lm $(LDLIBS)
 
-USER_SOURCES := $(sort $(wildcard user/*/*.c))
+USER_SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c))
 USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/%.o)
 EMBEDDED := $(wildcard user/report/html/*)
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Any bytes, as the CSV file of fit. */
 #include "report/json.h"
-#include "report/line.h"
+#include "report/fit.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

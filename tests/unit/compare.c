@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <kselftest_harness.h>
 
-#include "analysis/compare.h"
+#include "analysis/compare/compare.h"
 #include "support/model.h"
 
 #define TRIALS 300

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <kselftest_harness.h>
 
-#include "analysis/cost.h"
-#include "analysis/normalisation.h"
+#include "analysis/fit/cost.h"
+#include "analysis/fit/normalisation.h"
 #include "support/model.h"
 
 #define SIZES 9

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <kselftest_harness.h>
 
-#include "analysis/coverage.h"
+#include "analysis/stats/coverage.h"
 
 TEST(union_equals_a_painted_line)
 {

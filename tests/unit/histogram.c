@@ -2,7 +2,7 @@
 #include <kselftest_harness.h>
 #include <math.h>
 
-#include "analysis/histogram.h"
+#include "analysis/stats/histogram.h"
 
 #define VALUES 20000
 

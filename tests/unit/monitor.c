@@ -2,7 +2,7 @@
 #include "kselftest_harness.h"
 
 #include "report/prometheus.h"
-#include "report/reading.h"
+#include "report/watch.h"
 #include "support/model.h"
 
 /* From the sanitizer's allocator_interface.h, which gcc does not install. */

@@ -2,7 +2,7 @@
 /* Every table here lies on y = 1000.5 + 2.5 x, however it is written. */
 #include <kselftest_harness.h>
 
-#include "analysis/normalisation.h"
+#include "analysis/fit/normalisation.h"
 #include "system/error.h"
 
 static int fit(struct normalisation *n, const char *csv, struct column_choice choice)

@@ -13,10 +13,10 @@ TEST_F(timeline, the_device_is_what_lies_between_submit_and_interrupt)
 	interrupt(SCRIPT, 1, 380, 1);
 	PLAY(1);
 	EXPECT_STAGES(FIRST, SUBMITTED, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40);
-	EXPECT_EQ(95, FIRST.cpu_ns);
-	EXPECT_EQ(45, FIRST.irq_cpu_ns);
-	EXPECT_EQ(5, FIRST.after_completion_ns);
-	EXPECT_TRUE(FIRST.interrupts == 1);
+	EXPECT_EQ(95, FIRST.cost.cpu_ns);
+	EXPECT_EQ(45, FIRST.cost.irq_ns);
+	EXPECT_EQ(5, FIRST.cost.after_completion_ns);
+	EXPECT_TRUE(FIRST.cost.interrupts == 1);
 }
 
 TEST_F(timeline, probes_leave_the_stage_that_they_fell_in_and_no_more)
@@ -32,7 +32,7 @@ TEST_F(timeline, probes_leave_the_stage_that_they_fell_in_and_no_more)
 	PLAY(1);
 	EXPECT_STAGES(FIRST, [STAGE_QUEUE] = 20, [STAGE_SUBMIT] = 43, [STAGE_DEVICE] = 198,
 		      [STAGE_IRQ] = 33, [STAGE_PROBE] = 10 + 7 + 2 + 7);
-	EXPECT_EQ(95 - 17, FIRST.cpu_ns);
+	EXPECT_EQ(95 - 17, FIRST.cost.cpu_ns);
 }
 
 TEST_F(timeline, a_completion_inside_submit_leaves_no_device_time)
@@ -44,7 +44,7 @@ TEST_F(timeline, a_completion_inside_submit_leaves_no_device_time)
 	PLAY(1);
 	EXPECT_STAGES(FIRST, [STAGE_BLOCK] = 10, [STAGE_QUEUE] = 20, [STAGE_SUBMIT] = 20,
 		      [STAGE_IRQ] = 10);
-	EXPECT_EQ(50, FIRST.cpu_ns);
+	EXPECT_EQ(50, FIRST.cost.cpu_ns);
 }
 
 TEST_F(timeline, an_unrelated_interrupt_is_not_the_drivers)
@@ -55,8 +55,8 @@ TEST_F(timeline, an_unrelated_interrupt_is_not_the_drivers)
 	interrupt(SCRIPT, 0, 380, 1);
 	PLAY(1);
 	EXPECT_EQ(30, FIRST.stage_ns[STAGE_SUBMIT]);
-	EXPECT_EQ(75, FIRST.cpu_ns);
-	EXPECT_TRUE(FIRST.interrupts == 1);
+	EXPECT_EQ(75, FIRST.cost.cpu_ns);
+	EXPECT_TRUE(FIRST.cost.interrupts == 1);
 }
 
 TEST_F(timeline, every_interrupt_counts_even_for_the_first_request)
@@ -72,7 +72,7 @@ TEST_F(timeline, every_interrupt_counts_even_for_the_first_request)
 	PLAY(2);
 	array_for_each(request, &SCRIPT->requests) {
 		EXPECT_STAGES(*request, SUBMITTED, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 160);
-		EXPECT_TRUE(request->interrupts == 4);
+		EXPECT_TRUE(request->cost.interrupts == 4);
 	}
 	EXPECT_TRUE(SCRIPT->activities.at[1].interrupts_task);
 	EXPECT_EQ(42, SCRIPT->activities.at[1].process.pid);
@@ -104,8 +104,8 @@ TEST_F(timeline, a_batch_waits_for_its_last_call_and_shares_the_cost)
 		      [STAGE_DEVICE] = 220, [STAGE_IRQ] = 60);
 	EXPECT_STAGES(SCRIPT->requests.at[1], SUBMITTED, [STAGE_DEVICE] = 220, [STAGE_IRQ] = 80);
 	array_for_each(request, &SCRIPT->requests) {
-		EXPECT_EQ(100, request->cpu_ns);
-		EXPECT_TRUE(request->interrupts == 0.5);
+		EXPECT_EQ(100, request->cost.cpu_ns);
+		EXPECT_TRUE(request->cost.interrupts == 0.5);
 	}
 }
 
@@ -129,8 +129,8 @@ TEST_F(timeline, another_cpu_completes)
 	PLAY(1);
 	EXPECT_STAGES(FIRST, SUBMITTED, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40,
 		      [STAGE_COMPLETE] = 70);
-	EXPECT_EQ(50 + 40 + 10 + 30, FIRST.cpu_ns);
-	EXPECT_TRUE(FIRST.interrupts == 1);
+	EXPECT_EQ(50 + 40 + 10 + 30, FIRST.cost.cpu_ns);
+	EXPECT_TRUE(FIRST.cost.interrupts == 1);
 }
 
 TEST_F(timeline, a_worker_that_outruns_its_interrupt_is_still_tied_to_it)
@@ -143,7 +143,7 @@ TEST_F(timeline, a_worker_that_outruns_its_interrupt_is_still_tied_to_it)
 	script_irq_exit(SCRIPT, 1, 450, HANDLER);
 	PLAY(1);
 	EXPECT_STAGES(FIRST, SUBMITTED, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40);
-	EXPECT_EQ(50 + 70 + 30, FIRST.cpu_ns);
+	EXPECT_EQ(50 + 70 + 30, FIRST.cost.cpu_ns);
 }
 
 TEST_F(timeline, the_wait_for_a_worker_is_not_the_disks)
@@ -169,7 +169,7 @@ TEST_F(timeline, a_threaded_handler_runs_from_its_switch_to_its_sleep)
 	PLAY(1);
 	EXPECT_STAGES(FIRST, SUBMITTED, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 42,
 		      [STAGE_COMPLETE] = 8);
-	EXPECT_TRUE(FIRST.interrupts == 1);
+	EXPECT_TRUE(FIRST.cost.interrupts == 1);
 }
 
 TEST_F(timeline, a_submit_routine_can_sleep_and_move)
@@ -193,7 +193,7 @@ TEST_F(timeline, without_an_interrupt_the_remainder_is_unattributed)
 	complete(SCRIPT, 0, 380, 1);
 	PLAY(1);
 	EXPECT_STAGES(FIRST, SUBMITTED, [STAGE_UNATTRIBUTED] = 200);
-	EXPECT_TRUE(FIRST.interrupts == 0);
+	EXPECT_TRUE(FIRST.cost.interrupts == 0);
 }
 
 TEST_F(timeline, after_a_missed_submit_probe_the_remainder_is_unattributed)

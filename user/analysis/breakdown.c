@@ -4,11 +4,14 @@
 
 const char *const protocol_names[PROTOCOL_COUNT] = { "unknown", "nodata", "pio", "dma", "ncq" };
 
-const enum stage stage_order[STAGE_COUNT] = {
-	STAGE_KERNEL, STAGE_BLOCK, STAGE_QUEUE, STAGE_SUBMIT, STAGE_WORKER, STAGE_DEVICE,
-	STAGE_UNATTRIBUTED, STAGE_IRQ, STAGE_COMPLETE, STAGE_WAKE, STAGE_RUNNABLE,
-	STAGE_INDIRECT, STAGE_BLOCKED, STAGE_PROBE,
-};
+bool stage_is_measured(enum stage stage, enum detail detail)
+{
+	enum stage_owner owner = stage_table[stage].owner;
+
+	if (detail != DETAIL_LIGHT)
+		return detail == DETAIL_FULL;
+	return owner == OWNER_BLOCK_LAYER || owner == OWNER_UNKNOWN || owner == OWNER_DPERF;
+}
 
 static int stages_add(struct stage_tally *tally, u64 total, const u64 *stage_ns, int nr_stages)
 {
@@ -32,12 +35,7 @@ int tally_add_request(struct tally *tally, const struct request *request)
 	counts->errors += !!request->error;
 	counts->polled += !!(request->flags & DPERF_RQ_POLLED);
 	counts->protocols[request->protocol < PROTOCOL_COUNT ? request->protocol : 0]++;
-	tally->cpu_ns += request->cpu_ns;
-	tally->irq_cpu_ns += request->irq_cpu_ns;
-	tally->copy_ns += request->copy_ns;
-	tally->after_completion_ns += request->after_completion_ns;
-	tally->probe_cpu_ns += request->probe_cpu_ns;
-	tally->interrupts += request->interrupts;
+	driver_cost_add(&tally->cost, &request->cost);
 	tally->depth_sum += request->depth;
 	tally->depth_max = max(tally->depth_max, request->depth);
 	return stages_add(&tally->request, time_since(request->start, request->end),
@@ -129,12 +127,7 @@ int tally_merge(struct tally *into, const struct tally *from)
 	into->counts.polled += from->counts.polled;
 	for (int i = 0; i < PROTOCOL_COUNT; i++)
 		into->counts.protocols[i] += from->counts.protocols[i];
-	into->cpu_ns += from->cpu_ns;
-	into->irq_cpu_ns += from->irq_cpu_ns;
-	into->copy_ns += from->copy_ns;
-	into->after_completion_ns += from->after_completion_ns;
-	into->probe_cpu_ns += from->probe_cpu_ns;
-	into->interrupts += from->interrupts;
+	driver_cost_add(&into->cost, &from->cost);
 	into->depth_sum += from->depth_sum;
 	into->depth_max = max(into->depth_max, from->depth_max);
 	return stages_merge(&into->request, &from->request) ?:
@@ -195,13 +188,13 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, enum 
 	*breakdown = (struct breakdown) {
 		.traced = detail != DETAIL_NONE,
 		.driver = {
-			.cpu_ns = quotient(tally->cpu_ns, costed),
-			.irq_ns = quotient(tally->irq_cpu_ns, costed),
-			.copy_ns = knows_protocol ? quotient(tally->copy_ns, costed) : NAN,
-			.after_completion_ns = quotient(tally->after_completion_ns, costed),
-			.probe_ns = quotient(tally->probe_cpu_ns, costed),
-			.interrupts = quotient(tally->interrupts, costed),
-			.total_cpu_ns = costed ? (double)tally->cpu_ns : NAN,
+			.cpu_ns = quotient(tally->cost.cpu_ns, costed),
+			.irq_ns = quotient(tally->cost.irq_ns, costed),
+			.copy_ns = knows_protocol ? quotient(tally->cost.copy_ns, costed) : NAN,
+			.after_completion_ns = quotient(tally->cost.after_completion_ns, costed),
+			.probe_ns = quotient(tally->cost.probe_ns, costed),
+			.interrupts = quotient(tally->cost.interrupts, costed),
+			.total_cpu_ns = costed ? (double)tally->cost.cpu_ns : NAN,
 		},
 		.counts = tally->counts,
 		.mean_bytes = quotient(tally->counts.bytes, tally->counts.requests),

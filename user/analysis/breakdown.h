@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-#include "analysis/histogram.h"
+#include "analysis/stats/histogram.h"
 #include "timeline/record.h"
 
 #define PROTOCOL_COUNT		(DPERF_PROTOCOL_NCQ + 1)
@@ -48,8 +48,7 @@ struct stage_tally {
 struct tally {
 	struct stage_tally request, call;
 	struct request_counts counts;
-	u64 cpu_ns, irq_cpu_ns, copy_ns, after_completion_ns, probe_cpu_ns;
-	double interrupts;
+	struct driver_cost cost;
 	u64 depth_sum;
 	u32 depth_max;
 	struct victims interrupted;
@@ -78,7 +77,7 @@ struct latency {
 };
 
 /* Per request, but for @total_cpu_ns. */
-struct driver_cost {
+struct driver_means {
 	double cpu_ns, irq_ns, copy_ns, after_completion_ns, probe_ns;
 	double interrupts;
 	double total_cpu_ns;
@@ -87,7 +86,7 @@ struct driver_cost {
 struct breakdown {
 	bool traced;			/* if not, nothing is known of requests */
 	struct latency request, call;
-	struct driver_cost driver;
+	struct driver_means driver;
 	struct request_counts counts;
 	double mean_bytes;
 	double depth_at_issue, max_depth;
@@ -98,13 +97,7 @@ struct breakdown {
 int breakdown_make(struct breakdown *breakdown, const struct tally *tally, enum detail detail);
 void breakdown_free(struct breakdown *breakdown);
 
-/* Whether a stage's time is the driver's. */
-static inline bool stage_is_drivers(enum stage stage)
-{
-	return stage >= STAGE_SUBMIT && stage <= STAGE_COMPLETE;
-}
-
-/* The stages in the order in which a call goes through them. */
-extern const enum stage stage_order[STAGE_COUNT];
+/* Whether a capture in this detail can see the stage at all. If not, it is null, never zero. */
+bool stage_is_measured(enum stage stage, enum detail detail);
 
 #endif /* DPERF_ANALYSIS_BREAKDOWN_H */

@@ -87,12 +87,6 @@ static int cover_request(struct window_tally *window, const struct request *requ
 	return err;
 }
 
-/* What follows the completion is upper layers' callbacks, not the driver's own cycles. */
-static u64 drivers_own_ns(const struct request *request)
-{
-	return time_since(request->after_completion_ns, request->cpu_ns);
-}
-
 static int observe_size(struct collector *c, const struct request *request)
 {
 	__auto_type sizes = &c->windows[request->window].sizes[direction_of(request->op)];
@@ -109,7 +103,7 @@ static int observe_size(struct collector *c, const struct request *request)
 	found->level = level;
 	found->count++;
 	found->bytes += request->bytes;
-	found->ns += drivers_own_ns(request);
+	found->ns += driver_cost_own_ns(&request->cost);
 	return 0;
 }
 
@@ -137,11 +131,11 @@ static int take_workloads(struct collector *c, const struct request *request, st
 	if (request->origin.kind == ORIGIN_PROCESS || request->origin.kind == ORIGIN_CAPTURE ||
 	    request->op == OP_PASSTHROUGH)
 		return 0;
-	block->own_driver_ns += drivers_own_ns(request);
+	block->own_driver_ns += driver_cost_own_ns(&request->cost);
 	window->bytes += request->bytes;
-	window->cpu_ns += request->cpu_ns;
-	window->probe_cpu_ns += request->probe_cpu_ns;
-	window->interrupts += request->interrupts;
+	window->cpu_ns += request->cost.cpu_ns;
+	window->probe_cpu_ns += request->cost.probe_ns;
+	window->interrupts += request->cost.interrupts;
 	window->read_bytes += request->op == OP_READ ? request->bytes : 0;
 	if (c->meta->setup.command != COMMAND_RUN)
 		return point ? tally_add_request(point, request) : 0;
@@ -171,8 +165,8 @@ static int take_request(void *context, const struct request *request)
 	block->request_ns += time_since(request->start, request->end);
 	for (int i = 0; i < REQUEST_STAGE_COUNT; i++)
 		block->stage_ns[i] += request->stage_ns[i];
-	block->driver_ns += request->cpu_ns;
-	block->interrupts += request->interrupts;
+	block->driver_ns += request->cost.cpu_ns;
+	block->interrupts += request->cost.interrupts;
 
 	err = tally_add_request(leaf, request) ?: tally_add_request(process, request) ?:
 	      count_size(c, request->bytes, request->op) ?:

@@ -3,8 +3,8 @@
 #ifndef DPERF_ANALYSIS_COLLECTOR_H
 #define DPERF_ANALYSIS_COLLECTOR_H
 
-#include "analysis/cost.h"
-#include "analysis/coverage.h"
+#include "analysis/fit/cost.h"
+#include "analysis/stats/coverage.h"
 #include "analysis/processes.h"
 #include "analysis/sizes.h"
 

@@ -21,12 +21,6 @@ static struct quantity factor(double ratio)
 
 static void say_drivers_cause(FILE *out, const struct breakdown *all)
 {
-	static const char *const places[] = {
-		[STAGE_SUBMIT] = "its submit routine",
-		[STAGE_IRQ] = "its interrupt handler",
-		[STAGE_WORKER] = "its worker thread",
-		[STAGE_COMPLETE] = "deferred completion",
-	};
 	const struct summary *stages = all->request.stages;
 	enum stage most = STAGE_SUBMIT;
 
@@ -38,7 +32,7 @@ static void say_drivers_cause(FILE *out, const struct breakdown *all)
 	for (enum stage stage = STAGE_SUBMIT; stage_is_drivers(stage); stage++)
 		if (stages[stage].sum_ns > stages[most].sum_ns)
 			most = stage;
-	fprintf(out, ", most in %s", places[most]);
+	fprintf(out, ", most in %s", stage_table[most].place);
 }
 
 static void say_split(FILE *out, const struct result *result, double driver, double disk)

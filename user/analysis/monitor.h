@@ -4,7 +4,7 @@
 #define DPERF_ANALYSIS_MONITOR_H
 
 #include "analysis/breakdown.h"
-#include "analysis/cause.h"
+#include "analysis/slowest/cause.h"
 #include "timeline/timeline.h"
 
 #define MONITOR_BOUNDS 19

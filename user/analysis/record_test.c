@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The figures of the five-thread test. */
 #include "analysis/collector.h"
-#include "analysis/estimate.h"
+#include "analysis/stats/estimate.h"
 #include "system/error.h"
 
 /* With more than this much of the remainder unattributed, raw-disk time is too low to score. */

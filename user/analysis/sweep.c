@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A sweep's points, and the lines through them. */
 #include "analysis/collector.h"
-#include "analysis/estimate.h"
+#include "analysis/stats/estimate.h"
 #include "system/error.h"
 
 double block_cpu_ns(const struct block *block, enum cpu_source source)

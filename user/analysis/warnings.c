@@ -58,7 +58,7 @@ static int warn_of_missed_probes(struct result *result)
 
 static int warn_of_probe_cost(struct result *result)
 {
-	const struct driver_cost *driver = &result->all.driver;
+	const struct driver_means *driver = &result->all.driver;
 
 	if (!(driver->probe_ns > PROBE_SHARE_LIMIT * driver->cpu_ns))
 		return 0;

@@ -7,7 +7,7 @@
 #include "cli/options.h"
 #include "cli/present.h"
 #include "report/json.h"
-#include "report/line.h"
+#include "report/fit.h"
 #include "report/summary.h"
 #include "system/error.h"
 

@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "system/error.h"
-#include "system/interrupt.h"
+#include "system/signal.h"
 #include "system/text.h"
 #include "uapi/version.h"
 

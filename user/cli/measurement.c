@@ -2,7 +2,7 @@
 #include "capture/readiness.h"
 #include "cli/measurement.h"
 #include "system/error.h"
-#include "system/interrupt.h"
+#include "system/signal.h"
 #include "system/mount.h"
 #include "system/text.h"
 #include "uapi/version.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "analysis/slowest.h"
+#include "analysis/slowest/slowest.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/present.h"

@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/measurement.h"
 #include "system/error.h"
-#include "system/interrupt.h"
+#include "system/signal.h"
 #include "system/mount.h"
 #include "system/text.h"
 #include "workload/usage.h"

@@ -3,7 +3,7 @@
  * Two captures are a table of figures with their ratios. More would not fit
  * that way, so each gets a row in a few tables instead.
  */
-#include "analysis/cost.h"
+#include "analysis/fit/cost.h"
 #include "report/comparison.h"
 #include "report/table.h"
 #include "system/text.h"
@@ -31,7 +31,7 @@ struct row_title comparison_row_title(const struct comparison *comparison,
 			 several ? series_name(&row->fit->series).text :
 			 op_names[row->fit->series.op]);
 	else if (row->metric == METRIC_STAGE)
-		snprintf(result.text, sizeof(result.text), "in %s", stage_names[row->stage]);
+		snprintf(result.text, sizeof(result.text), "in %s", stage_name(row->stage));
 	else
 		snprintf(result.text, sizeof(result.text), "%s", title);
 	return result;
@@ -144,7 +144,7 @@ static int print_stages(FILE *out, const struct comparison *comparison)
 				add_marked(table, row, i - 1);
 			else
 				table_more(table, row->metric == METRIC_STAGE ?
-						  stage_names[row->stage] : "total");
+						  stage_name(row->stage) : "total");
 		}
 	}
 	fputc('\n', out);

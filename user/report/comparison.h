@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "analysis/compare.h"
+#include "analysis/compare/compare.h"
 #include "analysis/units.h"
 
 struct json_object;

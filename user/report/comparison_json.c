@@ -43,7 +43,7 @@ static void put_row(struct json_object *to, const struct comparison *comparison,
 
 	json_put_text(to, "metric", metric_kinds[row->metric].key);
 	if (row->metric == METRIC_STAGE)
-		json_put_text(to, "stage", stage_names[row->stage]);
+		json_put_text(to, "stage", stage_name(row->stage));
 	if (row->fit && comparison->command == COMMAND_RUN)
 		json_put_text(to, "op", op_names[row->fit->series.op]);
 	else if (row->fit || row->point)

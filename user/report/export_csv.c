@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
+#include "analysis/breakdown.h"
 #include "report/export.h"
 #include "system/text.h"
 
@@ -14,7 +15,7 @@ static void header_print(FILE *out)
 {
 	fputs("id,start_ns,disk,op,sector,bytes,origin,pid,tid,comm,total_ns", out);
 	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
-		fprintf(out, ",%s_ns", stage_names[stage]);
+		fprintf(out, ",%s_ns", stage_name(stage));
 	fputs(",driver_cpu_ns,interrupts,depth,merges,splits,requeues,error,issue_cpu,end_cpu,"
 	      "call,label\n", out);
 }
@@ -52,10 +53,10 @@ static int row_print(void *context, const struct request *request)
 	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
 		number_print(out, stage_is_measured(stage, setup->detail),
 			     request->stage_ns[stage]);
-	number_print(out, full, request->cpu_ns);
+	number_print(out, full, request->cost.cpu_ns);
 	fputc(',', out);
 	if (full)
-		fprintf(out, "%g", request->interrupts);
+		fprintf(out, "%g", request->cost.interrupts);
 
 	fprintf(out, ",%u,%u,%u,%u,%d,%u,%u", request->depth, request->merges, request->splits,
 		request->requeues, request->error, request->issue_cpu, request->end_cpu);

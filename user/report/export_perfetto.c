@@ -74,7 +74,7 @@ static void span_draw(struct trace_file *file, struct spot spot, const struct sp
 		const struct segment *segment = &span->segments[i];
 
 		spot.time = segment->start;
-		track_slice(file, spot, segment->end, "stage", stage_names[segment->stage], NULL);
+		track_slice(file, spot, segment->end, "stage", stage_name(segment->stage), NULL);
 	}
 }
 

@@ -66,9 +66,9 @@ static struct json_object *data_new(void)
 
 	for (size_t i = 0; i < STAGE_COUNT; i++) {
 		struct json_object *object = json_put_object(array, NULL);
-		enum stage stage = stage_order[i];
+		enum stage stage = stage_at(i);
 
-		json_put_text(object, "name", stage_names[stage]);
+		json_put_text(object, "name", stage_name(stage));
 		json_put_text(object, "owner", stage_is_drivers(stage) ? "driver" :
 					       stage == STAGE_DEVICE ? "disk" : NULL);
 	}

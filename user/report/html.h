@@ -5,9 +5,9 @@
 
 #include <stdio.h>
 
-#include "analysis/compare.h"
-#include "analysis/heatmap.h"
-#include "analysis/slowest.h"
+#include "analysis/compare/compare.h"
+#include "analysis/stats/heatmap.h"
+#include "analysis/slowest/slowest.h"
 
 /* How many of the slowest a page shows. Its size is bounded by this. */
 #define HTML_SLOWEST 10

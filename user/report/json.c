@@ -114,10 +114,10 @@ static void put_latency(struct json_object *to, const char *key, const struct la
 	}
 	stages = json_put_object(object, "stages");
 	for (int i = 0; i < nr_stages; i++)
-		json_put_summary(stages, stage_names[i], &latency->stages[i]);
+		json_put_summary(stages, stage_name(i), &latency->stages[i]);
 }
 
-static void put_driver(struct json_object *to, const struct driver_cost *driver)
+static void put_driver(struct json_object *to, const struct driver_means *driver)
 {
 	struct json_object *object = json_put_object(to, "driver");
 

@@ -94,7 +94,7 @@ static void stages_print(const struct sample *sample, const struct series *serie
 	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++) {
 		if (!stage_is_measured(stage, sample->detail))
 			continue;
-		sample_begin(sample, "", "stage", stage_names[stage]);
+		sample_begin(sample, "", "stage", stage_name(stage));
 		seconds_print(sample->out, series->total.request.stages[stage].sum);
 	}
 }
@@ -102,13 +102,13 @@ static void stages_print(const struct sample *sample, const struct series *serie
 static void driver_cpu_print(const struct sample *sample, const struct series *series)
 {
 	sample_begin(sample, "", NULL, NULL);
-	seconds_print(sample->out, series->total.cpu_ns);
+	seconds_print(sample->out, series->total.cost.cpu_ns);
 }
 
 static void interrupts_print(const struct sample *sample, const struct series *series)
 {
 	sample_begin(sample, "", NULL, NULL);
-	fprintf(sample->out, "%.3f\n", series->total.interrupts);
+	fprintf(sample->out, "%.3f\n", series->total.cost.interrupts);
 }
 
 static void latency_print(const struct sample *sample, const struct series *series)

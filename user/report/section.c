@@ -143,7 +143,7 @@ int section_stages(FILE *out, const char *title, const struct breakdown *breakdo
 	table_add(table, title, "", "call", "p99", "share", "",
 		  request->staged ? "request" : "bio", "p99", "share", "");
 	for (int i = 0; i < STAGE_COUNT; i++) {
-		enum stage stage = stage_order[i];
+		enum stage stage = stage_at(i);
 		const struct summary *of_call = &call->stages[stage];
 		const struct summary *of_request = &request->stages[stage];
 
@@ -151,7 +151,7 @@ int section_stages(FILE *out, const char *title, const struct breakdown *breakdo
 			      is_negligible(breakdown, stage))
 			continue;
 		table_row(table);
-		table_cell(table, "  %s", stage_names[stage]);
+		table_cell(table, "  %s", stage_name(stage));
 		table_more(table, owner_of(stage));
 		add_times(table, of_call, call->shares[stage]);
 		table_more(table, table_bar(call->shares[stage], BAR_COLUMNS).text);
@@ -170,7 +170,7 @@ int section_stages(FILE *out, const char *title, const struct breakdown *breakdo
 
 void section_driver(FILE *out, const struct result *result)
 {
-	const struct driver_cost *driver = &result->all.driver;
+	const struct driver_means *driver = &result->all.driver;
 	const u64 *protocols = result->all.counts.protocols;
 
 	if (isnan(driver->cpu_ns)) {

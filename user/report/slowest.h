@@ -3,7 +3,7 @@
 #ifndef DPERF_REPORT_SLOWEST_H
 #define DPERF_REPORT_SLOWEST_H
 
-#include "analysis/slowest.h"
+#include "analysis/slowest/slowest.h"
 #include "report/json.h"
 
 struct phrase {

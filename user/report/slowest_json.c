@@ -46,7 +46,7 @@ static void put_segments(struct json_object *to, const struct span *span, u64 ep
 	for (size_t i = 0; i < span->nr_segments; i++) {
 		struct json_object *object = json_put_object(array, NULL);
 
-		json_put_text(object, "stage", stage_names[span->segments[i].stage]);
+		json_put_text(object, "stage", stage_name(span->segments[i].stage));
 		put_extent(object, span->segments[i].start, span->segments[i].end, epoch);
 	}
 	json_put_count(to, "segments_left_out", span->segments_left_out);
@@ -57,7 +57,7 @@ void json_put_cause(struct json_object *to, const struct span *span, const struc
 {
 	struct json_object *stages;
 
-	json_put_text(to, "cause", span->staged ? stage_names[cause->stage] : NULL);
+	json_put_text(to, "cause", span->staged ? stage_name(cause->stage) : NULL);
 	json_put_text(to, "sentence", cause->sentence);
 	json_put_number(to, "usual_ns", cause->usual_ns);
 	if (!span->staged) {
@@ -69,10 +69,10 @@ void json_put_cause(struct json_object *to, const struct span *span, const struc
 		struct json_object *object;
 
 		if (!stage_is_measured(i, detail)) {
-			json_put_null(stages, stage_names[i]);
+			json_put_null(stages, stage_name(i));
 			continue;
 		}
-		object = json_put_object(stages, stage_names[i]);
+		object = json_put_object(stages, stage_name(i));
 		json_put_count(object, "total_ns", span->stage_ns[i]);
 		json_put_number(object, "usual_ns", cause->usual_stage_ns[i]);
 	}

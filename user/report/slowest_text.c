@@ -106,14 +106,14 @@ static void waterfall_print(FILE *out, const struct slow *slow)
 	fputc('\n', out);
 
 	for (size_t i = 0; i < STAGE_COUNT; i++) {
-		enum stage stage = stage_order[i];
+		enum stage stage = stage_at(i);
 		unsigned int used = cells;
 
 		if (!span->stage_ns[stage])
 			continue;
 		while (used && *cell_glyph(span, stage, used - 1, cells) == ' ')
 			used--;
-		fprintf(out, INDENT "%-12s", stage_names[stage]);
+		fprintf(out, INDENT "%-12s", stage_name(stage));
 		column_print(out, units_time(span->stage_ns[stage]).text, 10);
 		column_print(out, units_percent(slow->cause.shares[stage]).text, 7);
 		column_print(out, units_time(slow->cause.usual_stage_ns[stage]).text, 10);

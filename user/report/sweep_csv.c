@@ -62,7 +62,7 @@ static void put_row(struct row row, const struct setup *setup, const struct poin
 	put_number(&row, "latency_p99_ns", known * call->p99_ns);
 	put_number(&row, "latency_p999_ns", known * call->p999_ns);
 	for (int i = 0; i < REQUEST_STAGE_COUNT; i++) {
-		snprintf(name, sizeof(name), "%s_ns", stage_names[i]);
+		snprintf(name, sizeof(name), "%s_ns", stage_name(i));
 		put_number(&row, name, breakdown->request.stages[i].mean_ns);
 	}
 	put_number(&row, "interrupts_per_transfer", point->interrupts);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A sweep as text: a table of points and their lines for each series. */
-#include "analysis/cost.h"
+#include "analysis/fit/cost.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -64,7 +64,7 @@ static int print_speeds(FILE *out, const struct result *result, size_t series)
 	text_line(out, "Speed; a call's time and a request's stages in µs");
 	table_add(table, "size", "MB/s", "IOPS", "mean", "p50", "p99");
 	for (size_t i = 0; i < ARRAY_SIZE(shown_stages); i++)
-		table_more(table, stage_names[shown_stages[i]]);
+		table_more(table, stage_name(shown_stages[i]));
 	table_more(table, "irqs");
 	for_each_point(point, result, series)
 		add_speed(table, result, point);

@@ -110,14 +110,14 @@ static void charge_flight(struct timeline *tl, const struct span *span, struct f
 	if (flight->finisher == work->serial && span->after_interrupt)
 		flight->bounded = true;
 
-	record->cpu_ns += cpu_ns;
-	record->probe_cpu_ns += part_of(work->probe_ns, index, parts);
-	record->copy_ns += part_of(work->copy_ns, index, work->served.count);
-	record->after_completion_ns += part_of(after_completion_ns(work), index, parts);
+	record->cost.cpu_ns += cpu_ns;
+	record->cost.probe_ns += part_of(work->probe_ns, index, parts);
+	record->cost.copy_ns += part_of(work->copy_ns, index, work->served.count);
+	record->cost.after_completion_ns += part_of(after_completion_ns(work), index, parts);
 	if (owners[span->record.kind].stage == STAGE_IRQ)
-		record->irq_cpu_ns += cpu_ns;
+		record->cost.irq_ns += cpu_ns;
 	if (is_interrupt(span)) {
-		record->interrupts += 1.0 / parts;
+		record->cost.interrupts += 1.0 / parts;
 		flight->probe_ns[STAGE_DEVICE] += tl->setup->probe.costs[DPERF_EV_ENTER].before_ns;
 	}
 	if (flight->calls.count && record->end_cpu == span->record.cpu &&
@@ -129,13 +129,13 @@ static void charge_flight(struct timeline *tl, const struct span *span, struct f
 /* A submit routine that refuses a request, or an interrupt that finds none, costs all the same. */
 static void charge_disk(struct timeline *tl, const struct span *span)
 {
-	struct debt *owed = &tl->disks[__builtin_ctzll(span->disks)].owed;
+	struct driver_cost *owed = &tl->disks[__builtin_ctzll(span->disks)].owed;
 
 	owed->cpu_ns += span->work.cpu_ns;
-	owed->probe_cpu_ns += span->work.probe_ns;
+	owed->probe_ns += span->work.probe_ns;
 	owed->interrupts += is_interrupt(span);
 	if (owners[span->record.kind].stage == STAGE_IRQ)
-		owed->irq_cpu_ns += span->work.cpu_ns;
+		owed->irq_ns += span->work.cpu_ns;
 }
 
 static void report(struct timeline *tl, struct span *span, size_t parts)

@@ -8,32 +8,8 @@
 #define DPERF_TIMELINE_RECORD_H
 
 #include "capture/meta.h"
-
-enum stage {
-	STAGE_BLOCK,
-	STAGE_QUEUE,
-	STAGE_SUBMIT,
-	STAGE_IRQ,
-	STAGE_WORKER,
-	STAGE_COMPLETE,
-	STAGE_DEVICE,
-	STAGE_UNATTRIBUTED,
-	STAGE_PROBE,
-	/* Only calls have these. */
-	STAGE_KERNEL,
-	STAGE_WAKE,
-	STAGE_RUNNABLE,
-	STAGE_INDIRECT,
-	STAGE_BLOCKED,
-	STAGE_COUNT
-};
-
-#define REQUEST_STAGE_COUNT STAGE_KERNEL
-
-extern const char *const stage_names[STAGE_COUNT];
-
-/* Whether a capture in this detail can see the stage at all. If not, it is null, never zero. */
-bool stage_is_measured(enum stage stage, enum detail detail);
+#include "timeline/cost.h"
+#include "timeline/stage.h"
 
 /*
  * A record's segments follow each other without a gap from its start to its
@@ -93,11 +69,7 @@ struct request {
 	const struct segment *segments;
 	size_t nr_segments;
 
-	/* Its share of the driver's CPU time, less the probes'. DETAIL_FULL only. */
-	u64 cpu_ns;
-	u64 irq_cpu_ns, copy_ns, after_completion_ns;	/* parts of cpu_ns, which overlap */
-	u64 probe_cpu_ns;	/* what was taken out of cpu_ns */
-	double interrupts;	/* one that serves n requests counts 1/n for each */
+	struct driver_cost cost;	/* its share; DETAIL_FULL only */
 };
 
 /* A read, write or fsync of our own workload. It comes after the requests that it made. */

@@ -31,11 +31,8 @@ static void place_probes(struct flight *flight, struct segments *segments)
 
 static void pay_debts(struct disk_state *disk, struct request *record)
 {
-	record->cpu_ns += disk->owed.cpu_ns;
-	record->irq_cpu_ns += disk->owed.irq_cpu_ns;
-	record->probe_cpu_ns += disk->owed.probe_cpu_ns;
-	record->interrupts += disk->owed.interrupts;
-	disk->owed = (struct debt) {};
+	driver_cost_add(&record->cost, &disk->owed);
+	disk->owed = (struct driver_cost) {};
 }
 
 void flight_settle(struct timeline *tl, struct flight *flight)

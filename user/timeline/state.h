@@ -191,10 +191,7 @@ struct disk_state {
 	u64 views;			/* the disks of the setup that share its queue */
 	u32 depth, flush_waiters;
 	/* The driver's work for no request in particular. The next one pays. */
-	struct debt {
-		u64 cpu_ns, irq_cpu_ns, probe_cpu_ns;
-		double interrupts;
-	} owed;
+	struct driver_cost owed;
 };
 
 struct timeline {

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 
 #include "system/error.h"
-#include "system/interrupt.h"
+#include "system/signal.h"
 #include "system/progress.h"
 #include "system/sysfs.h"
 #include "workload/crew.h"

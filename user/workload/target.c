@@ -8,7 +8,7 @@
 
 #include "system/error.h"
 #include "system/guard.h"
-#include "system/interrupt.h"
+#include "system/signal.h"
 #include "system/number.h"
 #include "system/output.h"
 #include "system/progress.h"

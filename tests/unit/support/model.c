@@ -135,9 +135,9 @@ static int replay_transfer(const struct model *model, const struct timeline_sink
 			[STAGE_DEVICE] = t->device_ns, [STAGE_UNATTRIBUTED] = t->unattributed_ns,
 			[STAGE_IRQ] = t->irq_ns,
 		},
-		.cpu_ns = t->submit_ns + t->irq_ns + t->after_completion_ns,
-		.irq_cpu_ns = t->irq_ns + t->after_completion_ns,
-		.after_completion_ns = t->after_completion_ns, .interrupts = 1,
+		.cost.cpu_ns = t->submit_ns + t->irq_ns + t->after_completion_ns,
+		.cost.irq_ns = t->irq_ns + t->after_completion_ns,
+		.cost.after_completion_ns = t->after_completion_ns, .cost.interrupts = 1,
 	};
 	struct call call = {
 		.id = id, .window = t->window, .thread = t->thread, .op = t->op, .bytes = t->bytes,

@@ -42,7 +42,7 @@ FIXTURE_TEARDOWN(timeline)
 											\
 		for (size_t stage = 0; stage < ARRAY_SIZE((record).stage_ns); stage++) {	\
 			EXPECT_EQ(wanted[stage], (record).stage_ns[stage])		\
-				TH_LOG("in %s", stage_names[stage]);			\
+				TH_LOG("in %s", stage_name(stage));			\
 		}									\
 	} while (0)
 

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Esser's line: a cost per transfer as a fixed part and a part per page. */
+#ifndef DPERF_ANALYSIS_FIT_COST_H
+#define DPERF_ANALYSIS_FIT_COST_H
+
+#include "analysis/result.h"
+
+/* What @count transfers of about one size came to in one repeat. */
+struct observation {
+	u32 repeat;
+	u32 level;		/* equal for sizes that count as one, and in their order */
+	double count, bytes, ns;
+};
+
+/*
+ * Adds a fit, which starts as a copy of @heading, to @result. With fewer than
+ * two sizes there is none. Each size weighs as its count over its cost squared.
+ */
+int cost_fit_add(struct result *result, const struct cost_fit *heading,
+		 const struct observation *observations, size_t count);
+/* The first fit of this cost, or NULL. */
+const struct cost_fit *cost_fit_find(const struct result *result, enum cost cost);
+/* Whether two points differ in nothing but their size. */
+bool series_equal(const struct sweep_point *a, const struct sweep_point *b);
+
+static inline bool point_equal(const struct sweep_point *a, const struct sweep_point *b)
+{
+	return a->bytes == b->bytes && series_equal(a, b);
+}
+
+struct series_name {
+	char text[128];
+};
+
+/* "direct seq read, depth 8". What is left out is at its default. */
+struct series_name series_name(const struct sweep_point *series);
+
+#endif /* DPERF_ANALYSIS_FIT_COST_H */

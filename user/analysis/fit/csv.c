@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <csv.h>
+#include <ctype.h>
+#include <math.h>
+
+#include "analysis/fit/csv.h"
+#include "system/error.h"
+
+#define NUMBER_MAX	64
+#define BOM		"\xef\xbb\xbf"
+#define NO_BREAK_SPACE	"\u00a0"
+
+/* On a tie the first wins: decimal commas can make a comma look like the separator. */
+static const char separators[] = "\t;|,";
+
+struct reading {
+	struct sheet *sheet;
+	struct sheet_row row;
+	u32 line;
+	int last_end;
+	bool failed;
+};
+
+static size_t prefix(const char *text, const char *wanted)
+{
+	return strncmp(text, wanted, strlen(wanted)) ? 0 : strlen(wanted);
+}
+
+static size_t group_mark(const char *text, enum decimal decimal)
+{
+	return prefix(text, decimal == DECIMAL_POINT ? "," : ".") ?: prefix(text, " ") ?:
+	       prefix(text, "'") ?: prefix(text, NO_BREAK_SPACE) ?: prefix(text, "\u202f") ?:
+	       prefix(text, "\u2019");
+}
+
+static size_t digits_in(const char *text)
+{
+	return strspn(text, "0123456789");
+}
+
+double sheet_number(const char *cell, enum decimal decimal)
+{
+	char plain[NUMBER_MAX], *to = plain, *end;
+	size_t minus = prefix(cell, "-") ?: prefix(cell, "\u2212"), whole, mark;
+	double value;
+
+	if (decimal == DECIMAL_UNKNOWN) {
+		value = sheet_number(cell, DECIMAL_POINT);
+		return isnan(value) ? sheet_number(cell, DECIMAL_COMMA) : value;
+	}
+	if (strnlen(cell, NUMBER_MAX) == NUMBER_MAX)
+		return NAN;
+	cell += minus ?: prefix(cell, "+");
+	whole = digits_in(cell);
+	to = mempcpy(to, cell, whole);
+	cell += whole;
+	while (whole && whole <= 3 && *plain != '0' && (mark = group_mark(cell, decimal)) &&
+	       digits_in(cell + mark) == 3) {
+		to = mempcpy(to, cell + mark, 3);
+		cell += mark + 3;
+	}
+	if (*cell == (decimal == DECIMAL_POINT ? '.' : ',')) {
+		*to++ = '.';
+		cell++;
+	}
+	if (cell[strspn(cell, "0123456789eE+-")] || (to == plain))
+		return NAN;
+	strcpy(to, cell);
+	value = strtod(plain, &end);
+	if (*end || !isfinite(value))
+		return NAN;
+	return minus ? -value : value;
+}
+
+const char *sheet_cell(const struct sheet *sheet, const struct sheet_row *row, size_t column)
+{
+	return column < row->count ? sheet->text.at + sheet->cells.at[row->first + column] : "";
+}
+
+size_t sheet_numbers_in(const struct sheet *sheet, const struct sheet_row *row)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < row->count; i++)
+		count += !isnan(sheet_number(sheet_cell(sheet, row, i), DECIMAL_UNKNOWN));
+	return count;
+}
+
+static const char *trim(const char *text, size_t *len)
+{
+	for (;;) {
+		if (*len && isspace((u8)*text)) {
+			text++;
+			--*len;
+		} else if (*len && isspace((u8)text[*len - 1])) {
+			--*len;
+		} else if (*len >= 2 && !memcmp(text, NO_BREAK_SPACE, 2)) {
+			text += 2;
+			*len -= 2;
+		} else if (*len >= 2 && !memcmp(text + *len - 2, NO_BREAK_SPACE, 2)) {
+			*len -= 2;
+		} else {
+			return text;
+		}
+	}
+}
+
+static void take_cell(void *field, size_t len, void *context)
+{
+	struct reading *reading = context;
+	struct sheet *sheet = reading->sheet;
+	const char *text = field ?: "";
+
+	reading->last_end = 0;
+	for (size_t i = 0; i < len; i++)
+		reading->line += text[i] == '\n';
+	text = trim(text, &len);
+	if (!array_reserve(&sheet->text, sheet->text.count + len + 1) ||
+	    !array_reserve(&sheet->cells, sheet->cells.count + 1)) {
+		reading->failed = true;
+		return;
+	}
+	sheet->cells.at[sheet->cells.count++] = sheet->text.count;
+	memcpy(sheet->text.at + sheet->text.count, text, len);
+	sheet->text.count += len;
+	sheet->text.at[sheet->text.count++] = '\0';
+	if (len)
+		reading->row.count = sheet->cells.count - reading->row.first;
+}
+
+static void take_row(int end, void *context)
+{
+	struct reading *reading = context;
+	struct sheet *sheet = reading->sheet;
+
+	if (reading->row.count) {
+		struct sheet_row *row = array_add(&sheet->rows);
+
+		if (row)
+			*row = reading->row;
+		reading->failed |= !row;
+	}
+	reading->line += end != '\n' || reading->last_end != '\r';
+	reading->last_end = end;
+	reading->row = (struct sheet_row) { .line = reading->line, .first = sheet->cells.count };
+}
+
+static int is_blank(unsigned char c)
+{
+	return c == ' ';
+}
+
+/* Returns the number of rows that hold two numbers or more. */
+static int read_with(struct sheet *sheet, const char *bytes, size_t len, char separator,
+		     u32 *open_quote)
+{
+	struct reading reading = { .sheet = sheet, .line = 1, .row.line = 1 };
+	struct csv_parser parser;
+	int score = 0;
+
+	sheet_free(sheet);
+	sheet->separator = separator;
+	if (csv_init(&parser, CSV_REPALL_NL))
+		return error_nomem();
+	csv_set_delim(&parser, separator);
+	csv_set_space_func(&parser, is_blank);
+	/* It grows its buffer by this much at a time. */
+	csv_set_blk_size(&parser, len + 1);
+	reading.failed |= csv_parse(&parser, bytes, len, take_cell, take_row, &reading) != len;
+	csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
+	*open_quote = csv_fini(&parser, take_cell, take_row, &reading) ? reading.row.line : 0;
+	csv_free(&parser);
+	if (reading.failed)
+		return error_nomem();
+	array_for_each(row, &sheet->rows)
+		score += sheet_numbers_in(sheet, row) >= 2;
+	return score;
+}
+
+int sheet_parse(struct sheet *sheet, const char *bytes, size_t len)
+{
+	int best = 0, score;
+	char separator = ',';
+	u32 open_quote;
+
+	if (len > SHEET_MAX_BYTES)
+		return error_set(-EFBIG, "a CSV file can have at most %u MiB",
+				 SHEET_MAX_BYTES >> 20);
+	if (memchr(bytes, 0, len))
+		return error_set(-EBADMSG, "it is neither a capture nor plain text. If it is UTF-16 or a workbook, save it as CSV in UTF-8");
+	if (len >= strlen(BOM) && !memcmp(bytes, BOM, strlen(BOM))) {
+		bytes += strlen(BOM);
+		len -= strlen(BOM);
+	}
+	for (const char *tried = separators; *tried; tried++) {
+		if (!memchr(bytes, *tried, len))
+			continue;
+		score = read_with(sheet, bytes, len, *tried, &open_quote);
+		if (score < 0)
+			return score;
+		if (score > best) {
+			best = score;
+			separator = *tried;
+		}
+	}
+	score = read_with(sheet, bytes, len, separator, &open_quote);
+	if (score < 0)
+		return score;
+	if (open_quote)
+		return error_set(-EBADMSG, "line %u opens a quotation that never ends", open_quote);
+	if (!score)
+		return error_set(-EBADMSG, "no row holds two plain numbers, separated by a comma, a semicolon or a tab");
+	return 0;
+}
+
+void sheet_free(struct sheet *sheet)
+{
+	array_free(&sheet->text);
+	array_free(&sheet->cells);
+	array_free(&sheet->rows);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Why one call or request took as long as it did. */
+#ifndef DPERF_ANALYSIS_SLOWEST_CAUSE_H
+#define DPERF_ANALYSIS_SLOWEST_CAUSE_H
+
+#include "analysis/slowest/span.h"
+
+/* Sums over those of one disk and operation, and of about one size. */
+struct peers {
+	u64 count, total_ns, stage_ns[STAGE_COUNT];
+};
+
+/* The requests that it, or a call's last request, waited behind, and for how long. */
+struct company {
+	u64 requests, ns;
+};
+
+struct cause {
+	enum stage stage;		/* STAGE_COUNT if it has no stages */
+	double shares[STAGE_COUNT];	/* of its total */
+	/* The means of its peers, itself left out; NAN if it has none. */
+	double usual_ns, usual_stage_ns[STAGE_COUNT];
+	char sentence[320];
+};
+
+void peers_add(struct peers *peers, const struct span *span);
+
+/* @peers include @span. */
+void cause_find(struct cause *cause, const struct span *span, const struct peers *peers,
+		struct company ahead, enum detail detail);
+
+#endif /* DPERF_ANALYSIS_SLOWEST_CAUSE_H */

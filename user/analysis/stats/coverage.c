@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/stats/coverage.h"
+#include "system/error.h"
+
+/*
+ * One stuck request holds the horizon back while millions pass it. Neighbours
+ * are then joined in pairs, which remember how much of them was covered. The
+ * length stays exact unless a later interval ends inside such a span.
+ */
+static void coarsen(struct coverage *coverage)
+{
+	struct stretch *at = coverage->spans.at;
+	size_t pairs = coverage->spans.count / 4, rest = coverage->spans.count - 2 * pairs;
+
+	for (size_t i = 0; i < pairs; i++)
+		at[i] = (struct stretch) { at[2 * i].start, at[2 * i + 1].end,
+					   at[2 * i].covered + at[2 * i + 1].covered };
+	memmove(at + pairs, at + 2 * pairs, rest * sizeof(*at));
+	coverage->spans.count = pairs + rest;
+}
+
+static u64 covered_part(const struct stretch *span, u64 length)
+{
+	if (span->covered == span->end - span->start)
+		return length;
+	return (double)span->covered / (span->end - span->start) * length;
+}
+
+int coverage_add(struct coverage *coverage, u64 start, u64 end)
+{
+	struct stretch joined = { start, end, end - start }, *at;
+	size_t count, first, last;
+
+	if (end <= start)
+		return 0;
+	if (coverage->spans.count == COVERAGE_MAX_SPANS)
+		coarsen(coverage);
+	count = coverage->spans.count;
+	if (!array_reserve(&coverage->spans, count + 1))
+		return -ENOMEM;
+	at = coverage->spans.at;
+
+	/* It touches the spans from @first up to, but not including, @last. */
+	for (last = count; last && at[last - 1].start > end;)
+		last--;
+	for (first = last; first && at[first - 1].end >= start;)
+		first--;
+	if (first < last && at[first].start < start) {
+		joined.start = at[first].start;
+		joined.covered += covered_part(&at[first], start - at[first].start);
+	}
+	if (first < last && at[last - 1].end > end) {
+		joined.end = at[last - 1].end;
+		joined.covered += covered_part(&at[last - 1], at[last - 1].end - end);
+	}
+	if (last < count)
+		memmove(at + first + 1, at + last, (count - last) * sizeof(*at));
+	at[first] = joined;
+	coverage->spans.count = first + 1 + count - last;
+	return 0;
+}
+
+void coverage_retire(struct coverage *coverage, u64 time)
+{
+	struct stretch *at = coverage->spans.at;
+	size_t done = 0;
+
+	for (; done < coverage->spans.count && at[done].end <= time; done++)
+		coverage->retired += at[done].covered;
+	if (!done)
+		return;
+	coverage->spans.count -= done;
+	memmove(at, at + done, coverage->spans.count * sizeof(*at));
+}
+
+u64 coverage_close(struct coverage *coverage)
+{
+	coverage_retire(coverage, UINT64_MAX);
+	array_free(&coverage->spans);
+	return coverage->retired;
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A distribution of times. Each power of two has 64 buckets, so the middle of
+ * one is within 0.8% of all that it holds. Only the range in use takes memory.
+ * All zeroes is an empty one.
+ */
+#ifndef DPERF_ANALYSIS_STATS_HISTOGRAM_H
+#define DPERF_ANALYSIS_STATS_HISTOGRAM_H
+
+#include "system/base.h"
+
+#define HISTOGRAM_STEP_BITS	6
+#define HISTOGRAM_STEPS		(1U << HISTOGRAM_STEP_BITS)
+
+struct histogram {
+	u64 count, sum, min, max;
+	u32 first, nr_buckets;
+	u64 *buckets;		/* zeroes are common, and are in none of them */
+};
+
+/* STAT in the JSON. With a count of 0, the rest means nothing. */
+struct summary {
+	u64 count, sum_ns, min_ns, p50_ns, p99_ns, p999_ns, max_ns;
+	double mean_ns;
+};
+
+static inline u32 histogram_index(u64 value)
+{
+	unsigned int shift = 63 - HISTOGRAM_STEP_BITS - __builtin_clzll(value | HISTOGRAM_STEPS);
+
+	return shift * HISTOGRAM_STEPS + (value >> shift);
+}
+
+int histogram_reach(struct histogram *histogram, u32 index);
+
+static inline int histogram_add(struct histogram *histogram, u64 value)
+{
+	if (value) {
+		u32 index = histogram_index(value);
+
+		if (index - histogram->first >= histogram->nr_buckets) {
+			int err = histogram_reach(histogram, index);
+
+			if (err)
+				return err;
+		}
+		histogram->buckets[index - histogram->first]++;
+		histogram->sum += value;
+		histogram->max = max(histogram->max, value);
+	}
+	if (!histogram->count++ || value < histogram->min)
+		histogram->min = value;
+	return 0;
+}
+
+int histogram_merge(struct histogram *into, const struct histogram *from);
+/* The least value that @fraction of all do not exceed. */
+u64 histogram_percentile(const struct histogram *histogram, double fraction);
+struct summary histogram_summary(const struct histogram *histogram);
+/* It is empty afterwards, and can be used again. */
+void histogram_free(struct histogram *histogram);
+
+#endif /* DPERF_ANALYSIS_STATS_HISTOGRAM_H */

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Lines come one at a time, so unlike a table's, these columns have fixed widths. */
+#include "analysis/units.h"
+#include "report/watch.h"
+#include "report/slowest.h"
+#include "system/text.h"
+
+#define LINES_PER_HEADING	40
+#define WIDE_COLUMNS		92
+
+static const char *const group_names[GROUP_COUNT] = { "queue", "driver", "device", "other" };
+
+static struct quantity time_of_day(const struct setup *setup, u64 since_start_ns)
+{
+	time_t seconds = setup->started_at + since_start_ns / NSEC_PER_SEC;
+	struct quantity result = {};
+	struct tm local;
+
+	if (localtime_r(&seconds, &local))
+		strftime(result.text, sizeof(result.text), "%T", &local);
+	return result;
+}
+
+static void line_begin(const struct ticker *ticker, const char *when, const char *name)
+{
+	const struct disk_set *disks = &ticker->monitor->setup->environment.disks;
+	__autofree char *printable = text_printable(name);
+	size_t width = strlen("disk");
+
+	for (unsigned int i = 0; i < disks->count; i++)
+		width = max(width, strlen(disks->at[i].name));
+	if (!text_terminal()->columns || text_terminal()->columns >= WIDE_COLUMNS)
+		fprintf(ticker->out, "%-9s", when);
+	fprintf(ticker->out, "%-*s", (int)width, printable ?: "");
+}
+
+static int share_width(const char *name)
+{
+	return max((int)strlen(name), (int)strlen("100%"));
+}
+
+static void heading_print(const struct ticker *ticker)
+{
+	line_begin(ticker, "time", "disk");
+	fprintf(ticker->out, " %7s %6s %7s %7s", "IOPS", "MB/s", "mean_us", "p99_us");
+	for (int i = 0; i < (ticker->verbose ? REQUEST_STAGE_COUNT : GROUP_COUNT); i++) {
+		const char *name = ticker->verbose ? stage_name(i) : group_names[i];
+
+		fprintf(ticker->out, " %*s", share_width(name), name);
+	}
+	fprintf(ticker->out, " %6s %4s %4s\n", "cpu_us", "irqs", "lost");
+}
+
+static void line_print(const struct ticker *ticker, const struct reading *reading,
+		       const struct disk_reading *line)
+{
+	const struct latency *latency = &line->breakdown.request;
+	const struct driver_means *driver = &line->breakdown.driver;
+	const double *shares = ticker->verbose ? latency->shares : line->group_shares;
+	u64 end_ns = reading->start_ns + reading->elapsed_ns;
+
+	line_begin(ticker, reading->is_total ? "total" : time_of_day(reading->setup, end_ns).text,
+		   line->disk->name);
+	fprintf(ticker->out, " %7s %6s %7s %7s", units_number(line->iops).text,
+		units_number(line->bytes_per_s / 1e6).text,
+		units_micros(latency->total.mean_ns).text,
+		units_micros(latency->total.count ? (double)latency->total.p99_ns : NAN).text);
+	for (int i = 0; i < (ticker->verbose ? REQUEST_STAGE_COUNT : GROUP_COUNT); i++)
+		fprintf(ticker->out, " %*s",
+			share_width(ticker->verbose ? stage_name(i) : group_names[i]),
+			units_percent(shares[i]).text);
+	fprintf(ticker->out, " %6s %4s %4s\n", units_micros(driver->cpu_ns).text,
+		units_number(driver->interrupts).text,
+		units_count(reading->losses.lost_events).text);
+}
+
+static void reading_print_text(struct ticker *ticker, const struct reading *reading)
+{
+	if (reading->is_total) {
+		fputc('\n', ticker->out);
+		text_line(ticker->out, "%s request%s in %s, %s unmatched",
+			  units_count(reading->requests).text, units_plural(reading->requests),
+			  units_time(reading->elapsed_ns).text,
+			  units_count(reading->losses.unmatched_requests).text);
+	} else if (ticker->lines && reading->disks.count > 1) {
+		fputc('\n', ticker->out);
+	}
+	if (reading->is_total || !ticker->lines || ticker->lines >= LINES_PER_HEADING) {
+		heading_print(ticker);
+		ticker->lines = 0;
+	}
+	array_for_each(line, &reading->disks)
+		line_print(ticker, reading, line);
+	ticker->lines += reading->disks.count;
+}
+
+static struct json_object *line_new(const struct setup *setup, const char *type,
+				    const struct outcome *notes)
+{
+	struct json_object *to = json_document(command_names[COMMAND_WATCH], setup->label, notes);
+
+	json_put_text(to, "type", type);
+	json_put_text(to, "started_at", units_date(setup->started_at).text);
+	return to;
+}
+
+static void put_disk(struct json_object *to, const struct disk_reading *line)
+{
+	struct json_object *array;
+
+	json_put_text(to, "name", line->disk->name);
+	json_put_bool(to, "bio_based", line->disk->bio_based);
+	json_put_number(to, "requests_per_s", line->iops);
+	json_put_number(to, "bytes_per_s", line->bytes_per_s);
+	json_put_breakdown(to, &line->breakdown);
+	array = json_put_array(to, "ops");
+	for (enum op op = 0; op < OP_COUNT; op++) {
+		struct json_object *object;
+
+		if (!line->ops[op].requests)
+			continue;
+		object = json_put_object(array, NULL);
+		json_put_text(object, "op", op_names[op]);
+		json_put_count(object, "requests", line->ops[op].requests);
+		json_put_count(object, "request_bytes", line->ops[op].bytes);
+	}
+}
+
+int ticker_print_reading(struct ticker *ticker, const struct reading *reading,
+			 const struct outcome *notes)
+{
+	struct json_object *to, *object;
+
+	if (!ticker->json) {
+		reading_print_text(ticker, reading);
+		return 0;
+	}
+	to = line_new(reading->setup, reading->is_total ? "total" : "interval", notes);
+	json_put_count(to, "start_ns", reading->start_ns);
+	json_put_count(to, "elapsed_ns", reading->elapsed_ns);
+	object = json_put_object(to, "capture");
+	json_put_count(object, "requests", reading->requests);
+	json_put_count(object, "unmatched_requests", reading->losses.unmatched_requests);
+	json_put_count(object, "lost_events", reading->losses.lost_events);
+	json_put_count(object, "missed_probes", reading->losses.missed_probes);
+	object = json_put_array(to, "disks");
+	array_for_each(line, &reading->disks)
+		put_disk(json_put_object(object, NULL), line);
+	return json_print_line(ticker->out, to);
+}
+
+int ticker_print_slow(void *context, const struct span *span, const struct cause *cause)
+{
+	const struct ticker *ticker = context;
+	const struct monitor *monitor = ticker->monitor;
+	struct json_object *to;
+
+	if (!ticker->json) {
+		text_line(ticker->out, "%s slow: %s, %s. %s",
+			  time_of_day(monitor->setup, time_since(monitor->epoch, span->end)).text,
+			  units_time(span_ns(span)).text, span_phrase(span).text, cause->sentence);
+		return 0;
+	}
+	to = line_new(monitor->setup, "slow", NULL);
+	json_put_span(to, span, monitor->epoch);
+	json_put_cause(to, span, cause, monitor->setup->detail);
+	return json_print_line(ticker->out, to);
+}
