@@ -11,58 +11,17 @@
 #define BAR_COLUMNS	12
 #define TOPIC_INDENT	18
 
-#define for_each_side(i, comparison) for (size_t i = 0; i < (comparison)->count; i++)
-
-struct row_title comparison_row_title(const struct comparison *comparison,
-				      const struct metric_row *row)
-{
-	const char *title = metric_kinds[row->metric].title;
-	const struct result *first = &comparison->sides[0].result;
-	bool several = first->sweep.nr_series > 1;
-	struct row_title result;
-
-	if (row->point)
-		snprintf(result.text, sizeof(result.text), "%s, %.16s%s%s",
-			 row->metric == METRIC_DRIVER_CPU ? "driver CPU" : title,
-			 units_bytes(row->point->bytes).text, several ? " " : "",
-			 several ? series_name(row->point).text : "");
-	else if (row->fit && (several || comparison->command == COMMAND_RUN))
-		snprintf(result.text, sizeof(result.text), "%s, %s", title,
-			 several ? series_name(&row->fit->series).text :
-			 op_names[row->fit->series.op]);
-	else if (row->metric == METRIC_STAGE)
-		snprintf(result.text, sizeof(result.text), "in %s", stage_name(row->stage));
-	else
-		snprintf(result.text, sizeof(result.text), "%s", title);
-	return result;
-}
-
 struct quantity comparison_value(const struct metric_row *row, size_t side)
 {
-	static struct quantity (*const formats[])(double value) = {
-		[MEASURE_TIME] = units_time,
-		[MEASURE_NUMBER] = units_number,
-		[MEASURE_RATE] = units_rate,
-		[MEASURE_SHARE] = units_percent,
-	};
-
-	if (!row)
-		return units_number(NAN);
-	return formats[metric_kinds[row->metric].measure](row->figures[side].estimate.value);
+	return metric_kinds[row->metric].format(row->figures[side].estimate.value);
 }
 
 static struct quantity value_of(const struct comparison *comparison, enum metric metric,
 				size_t side)
 {
-	return comparison_value(comparison_row(comparison, metric), side);
-}
+	const struct metric_row *row = comparison_row(comparison, metric);
 
-static bool is_all_zero(const struct comparison *comparison, const struct metric_row *row)
-{
-	for_each_side(i, comparison)
-		if (row->figures[i].estimate.value > 0)
-			return false;
-	return row->metric == METRIC_STAGE;
+	return row ? comparison_value(row, side) : units_number(NAN);
 }
 
 /* A ratio with a wide interval speaks for itself, so a clear difference needs no word. */
@@ -84,10 +43,10 @@ static int print_pair(FILE *out, const struct comparison *comparison, size_t sid
 	table_add(table, "", comparison->sides[0].name, comparison->sides[side].name, "ratio",
 		  "95% interval");
 	array_for_each(row, &comparison->rows) {
-		if (!verbose && (row->point || is_all_zero(comparison, row)))
+		if (!verbose && (row->point || row->empty))
 			continue;
-		table_add(table, comparison_row_title(comparison, row).text,
-			  comparison_value(row, 0).text, comparison_value(row, side).text);
+		table_add(table, row->title.text, comparison_value(row, 0).text,
+			  comparison_value(row, side).text);
 		add_judgement(table, &row->figures[side]);
 	}
 	fputc('\n', out);
@@ -98,19 +57,15 @@ static int print_leading(FILE *out, const struct comparison *comparison)
 {
 	const struct metric_row *row = comparison->leading;
 	struct table *table;
-	double most = 0;
 
 	if (!row)
 		return 0;
 	table = table_new("lrrlL");
-	for_each_side(i, comparison)
-		most = fmax(most, row->figures[i].estimate.value);
 	table_add(table, "", metric_kinds[row->metric].title, "ratio", "95% interval", "");
 	for_each_side(i, comparison) {
 		table_add(table, comparison->sides[i].name, comparison_value(row, i).text);
 		add_judgement(table, &row->figures[i]);
-		table_more(table,
-			   table_bar(row->figures[i].estimate.value / most, BAR_COLUMNS).text);
+		table_more(table, table_bar(row->figures[i].share, BAR_COLUMNS).text);
 	}
 	fputc('\n', out);
 	return table_print(table, out);
@@ -119,12 +74,10 @@ static int print_leading(FILE *out, const struct comparison *comparison)
 static void add_marked(struct table *table, const struct metric_row *row, size_t side)
 {
 	const struct figure *figure = &row->figures[side];
-	enum measure measure = metric_kinds[row->metric].measure;
-	double scale = measure == MEASURE_TIME ? 1e3 : measure == MEASURE_RATE ? 1e6 : 1;
 
 	table_cell(table, "%s%s",
 		   figure->verdict == VERDICT_UNCLEAR && figure->estimate.value ? "~" : "",
-		   units_number(figure->estimate.value / scale).text);
+		   units_number(figure->estimate.value / metric_kinds[row->metric].unit).text);
 }
 
 static int print_stages(FILE *out, const struct comparison *comparison)
@@ -138,7 +91,7 @@ static int print_stages(FILE *out, const struct comparison *comparison)
 		array_for_each(row, &comparison->rows) {
 			if (row->metric != METRIC_STAGE && row->metric != METRIC_REQUEST)
 				continue;
-			if (is_all_zero(comparison, row))
+			if (row->empty)
 				table_more(table, "");
 			else if (i)
 				add_marked(table, row, i - 1);
@@ -219,7 +172,7 @@ static int print_transfer_modes(FILE *out, const struct comparison *comparison)
 
 static int print_payers(FILE *out, const struct comparison *comparison)
 {
-	bool transfers = comparison->command != COMMAND_TRACE;
+	bool transfers = comparison->kind->own_workload;
 	struct table *table = table_new("lrrlrr");
 
 	table_add(table, "Who paid", transfers ? "CPU per transfer" : "CPU per request",
@@ -287,7 +240,7 @@ static void print_heading(FILE *out, const struct comparison *comparison)
 		snprintf(work, sizeof(work), " (the mean of %zu points)", comparison->points.count);
 	text_paragraph(out, 2, "%zu %ss%s against %s; CPU: %s", comparison->count,
 		       command_names[comparison->command], work, comparison->sides[0].name,
-		       comparison->command == COMMAND_TRACE ? "the driver's" :
+		       !comparison->kind->own_workload ? "the driver's" :
 		       cpu_source_names[comparison->cpu_source]);
 }
 

@@ -6,16 +6,11 @@
 #include <stdio.h>
 
 #include "analysis/compare/compare.h"
-#include "analysis/units.h"
 
 struct json_object;
 
-struct row_title {
-	char text[192];
-};
+#define comparison_row_title(comparison, row) ((void)(comparison), (row)->title)
 
-struct row_title comparison_row_title(const struct comparison *comparison,
-				      const struct metric_row *row);
 /* A side's value, with its unit. */
 struct quantity comparison_value(const struct metric_row *row, size_t side);
 

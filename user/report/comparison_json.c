@@ -44,7 +44,7 @@ static void put_row(struct json_object *to, const struct comparison *comparison,
 	json_put_text(to, "metric", metric_kinds[row->metric].key);
 	if (row->metric == METRIC_STAGE)
 		json_put_text(to, "stage", stage_name(row->stage));
-	if (row->fit && comparison->command == COMMAND_RUN)
+	if (row->fit && comparison->kind->fixed_work)
 		json_put_text(to, "op", op_names[row->fit->series.op]);
 	else if (row->fit || row->point)
 		json_put_series(to, row->point ?: &row->fit->series);
@@ -62,7 +62,7 @@ struct json_object *comparison_to_json(const struct comparison *comparison)
 
 	json_put_text(to, "conclusion", comparison->conclusion);
 	json_put_text(to, "kind", command_names[comparison->command]);
-	json_put_text(to, "cpu_source", comparison->command == COMMAND_TRACE ? "driver" :
+	json_put_text(to, "cpu_source", !comparison->kind->own_workload ? "driver" :
 					cpu_source_names[comparison->cpu_source]);
 	array = json_put_array(to, "metrics");
 	points = json_put_array(to, "point_metrics");

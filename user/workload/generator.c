@@ -8,14 +8,14 @@
 #include "workload/buffer.h"
 #include "workload/generator.h"
 
-struct flight {
+struct inflight_io {
 	u64 offset, start;
 };
 
 struct queue {
 	struct io_uring ring;
 	u32 idle[GENERATOR_MAX_DEPTH];
-	struct flight flights[GENERATOR_MAX_DEPTH];
+	struct inflight_io inflight[GENERATOR_MAX_DEPTH];
 };
 
 static int ring_open(struct io_uring *ring, u32 depth)
@@ -80,7 +80,7 @@ int generator_prepare(struct generator *generator)
 }
 
 /* The cache would serve a second lap through the slice, or finish writes after the clock stops. */
-static int slice_scrub(const struct generator *generator, struct worker *worker)
+static int slice_flush_cache(const struct generator *generator, struct worker *worker)
 {
 	const struct sweep_point *point = generator->point;
 	int err = 0;
@@ -119,8 +119,8 @@ static int serial_run(struct generator *generator, struct worker *worker, u64 de
 	const bool sync = op == OP_WRITE && generator->point->io == IO_SYNC;
 	void *buffer = op == OP_READ ? generator->read_buffer : (void *)generator->write_buffer;
 	const struct iovec vector = { buffer, bytes };
-	u64 left = min(generator->transfers - worker->transfers, lap_left(generator));
-	const u64 before = worker->transfers;
+	u64 left = min(generator->transfers - worker->done.transfers, lap_left(generator));
+	const u64 before = worker->done.transfers;
 	struct call_log *log = worker->log;
 	u64 now;
 
@@ -137,17 +137,17 @@ static int serial_run(struct generator *generator, struct worker *worker, u64 de
 					       done < 0 ? -errno : done);
 		worker_count_transfer(worker);
 	} while (--left && now < deadline && worker_goes_on(worker));
-	worker_count_bytes(worker, op, (worker->transfers - before) * bytes);
+	worker_count_bytes(worker, op, (worker->done.transfers - before) * bytes);
 	return 0;
 }
 
-static void flight_start(struct generator *generator, u32 slot, u64 now)
+static void slot_submit(struct generator *generator, u32 slot, u64 now)
 {
 	struct io_uring_sqe *sqe = io_uring_get_sqe(&generator->queue->ring);
 	const struct sweep_point *point = generator->point;
 	u64 offset = offset_next(generator);
 
-	generator->queue->flights[slot] = (struct flight){ offset, now };
+	generator->queue->inflight[slot] = (struct inflight_io){ offset, now };
 	if (point->op == OP_READ)
 		io_uring_prep_read(sqe, generator->fd,
 				   generator->read_buffer + (size_t)slot * point->bytes,
@@ -164,7 +164,7 @@ static void flight_start(struct generator *generator, u32 slot, u64 now)
 static int queued_run(struct generator *generator, struct worker *worker, u64 deadline)
 {
 	const struct sweep_point *point = generator->point;
-	u64 left = generator->transfers - worker->transfers, now = clock_now();
+	u64 left = generator->transfers - worker->done.transfers, now = clock_now();
 	struct queue *queue = generator->queue;
 	u32 idle = point->depth;
 	int err = 0;
@@ -179,19 +179,19 @@ static int queued_run(struct generator *generator, struct worker *worker, u64 de
 		int entered;
 
 		for (; idle && left; left--)
-			flight_start(generator, queue->idle[--idle], now);
+			slot_submit(generator, queue->idle[--idle], now);
 		entered = io_uring_submit_and_wait(&queue->ring, 1);
 		if (entered < 0 && entered != -EINTR && entered != -EAGAIN && entered != -EBUSY)
 			return error_set(entered, "io_uring: %s", strerror(-entered));
 
 		now = clock_now();
 		io_uring_for_each_cqe(&queue->ring, head, cqe) {
-			const struct flight *flight = &queue->flights[cqe->user_data];
+			const struct inflight_io *io = &queue->inflight[cqe->user_data];
 
 			if ((u32)cqe->res != point->bytes && !err)
-				err = transfer_failed(generator->target, point->op, flight->offset,
+				err = transfer_failed(generator->target, point->op, io->offset,
 						      point->bytes, cqe->res);
-			call_async(worker->log, point->op, point->bytes, flight->start, now);
+			call_async(worker->log, point->op, point->bytes, io->start, now);
 			worker_count(worker, point->op, point->bytes);
 			queue->idle[idle++] = cqe->user_data;
 			reaped++;
@@ -208,11 +208,11 @@ int generator_run(struct generator *generator, struct worker *worker)
 	u64 deadline = clock_now() + generator->ns;
 	int err = 0;
 
-	while (!err && worker->transfers < generator->transfers && worker_goes_on(worker)) {
+	while (!err && worker->done.transfers < generator->transfers && worker_goes_on(worker)) {
 		err = generator->point->depth > 1 ? queued_run(generator, worker, deadline) :
 						    serial_run(generator, worker, deadline);
 		if (!err && worker_goes_on(worker))
-			err = slice_scrub(generator, worker);
+			err = slice_flush_cache(generator, worker);
 		if (clock_now() >= deadline)
 			break;
 	}

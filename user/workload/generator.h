@@ -3,8 +3,8 @@
 #ifndef DPERF_WORKLOAD_GENERATOR_H
 #define DPERF_WORKLOAD_GENERATOR_H
 
-#include "workload/crew.h"
 #include "workload/cursor.h"
+#include "workload/thread_pool.h"
 
 #define GENERATOR_MAX_DEPTH 1024
 
@@ -15,7 +15,7 @@ struct generator {
 	const u8 *write_buffer;
 	struct queue *queue;	/* for depths above one */
 
-	/* The next stint. */
+	/* The next pass: one repeat of one point. */
 	const struct sweep_point *point;
 	struct cursor cursor;
 	u64 start;		/* of this thread's slice of the region */
@@ -30,7 +30,7 @@ int generator_init(struct generator *generator, const struct target *target, int
 		   const void *write_buffer, size_t buffer_bytes, u32 depth);
 void generator_free(struct generator *generator);
 
-/* Readies the file for the stint that has been filled in. */
+/* Readies the file for the pass that has been filled in. */
 int generator_prepare(struct generator *generator);
 int generator_run(struct generator *generator, struct worker *worker);
 

@@ -24,14 +24,14 @@ struct matrix {
 	const struct target *target;
 	const struct effort *effort;
 	struct recorder *recorder;
-	struct crew *crew;
+	struct thread_pool *pool;
 	struct soakers *soakers;
 	void *write_buffer;
 	ARRAY(struct generator) generators;
 
 	int repeat;		/* -1 while warming up */
 	u32 point;
-	u64 stint_start;
+	u64 pass_start;
 };
 
 static struct needs needs_of(const struct sweep_setup *sweep)
@@ -136,7 +136,7 @@ static int matrix_prepare(struct matrix *matrix)
 		if (err)
 			return err;
 	}
-	err = crew_start(&matrix->crew, matrix->recorder, matrix->target, needs.threads);
+	err = thread_pool_start(&matrix->pool, matrix->recorder, matrix->target, needs.threads);
 	if (!err && matrix->sweep->soak != SOAK_NONE)
 		err = soakers_start(&matrix->soakers, matrix->sweep->soak);
 	return err;
@@ -148,7 +148,7 @@ static u64 share_of(u64 total, u64 index, u64 count)
 	return total / count + (index < total % count);
 }
 
-static u64 stint_count(const struct matrix *matrix)
+static u64 pass_count(const struct matrix *matrix)
 {
 	const struct effort *effort = matrix->effort;
 
@@ -157,13 +157,13 @@ static u64 stint_count(const struct matrix *matrix)
 	return share_of(effort->count, matrix->repeat, effort->repeats);
 }
 
-static u64 stint_ns(const struct matrix *matrix)
+static u64 pass_ns(const struct matrix *matrix)
 {
 	return matrix->effort->time_ns / matrix->effort->repeats /
 	       (matrix->repeat < 0 ? WARM_UP_SHARE : 1);
 }
 
-static int stint_prepare(struct matrix *matrix, const struct sweep_point *point)
+static int pass_prepare(struct matrix *matrix, const struct sweep_point *point)
 {
 	u64 slots = matrix->sweep->region_bytes / point->bytes / point->threads;
 	int err = 0;
@@ -179,26 +179,26 @@ static int stint_prepare(struct matrix *matrix, const struct sweep_point *point)
 		generator->cursor = cursor_make(slots, point->pattern == PATTERN_RANDOM, seed);
 		generator->start = point->offset_bytes + i * slots * point->bytes;
 		generator->transfers = matrix->effort->count ?
-				       share_of(stint_count(matrix), i, point->threads) : UNLIMITED;
-		generator->ns = matrix->effort->count ? UNLIMITED : stint_ns(matrix);
+				       share_of(pass_count(matrix), i, point->threads) : UNLIMITED;
+		generator->ns = matrix->effort->count ? UNLIMITED : pass_ns(matrix);
 		err = generator_prepare(generator);
 	}
 	return err;
 }
 
-static int stint_work(struct worker *worker, void *context)
+static int pass_work(struct worker *worker, void *context)
 {
 	struct matrix *matrix = context;
 
 	return generator_run(&matrix->generators.at[worker->index], worker);
 }
 
-static void stint_show_progress(void *context, u64 transfers)
+static void pass_show_progress(void *context, u64 transfers)
 {
 	const struct matrix *matrix = context;
 	const struct sweep_point *point = &matrix->sweep->points.at[matrix->point];
-	double part = matrix->effort->count ? (double)transfers / stint_count(matrix) :
-		      (double)(clock_now() - matrix->stint_start) / max_t(u64, stint_ns(matrix), 1);
+	double part = matrix->effort->count ? (double)transfers / pass_count(matrix) :
+		      (double)(clock_now() - matrix->pass_start) / max_t(u64, pass_ns(matrix), 1);
 	double lap = (matrix->point + min(part, 1.0)) / matrix->sweep->points.count;
 	double warm_up = 1.0 / WARM_UP_SHARE;
 
@@ -208,20 +208,20 @@ static void stint_show_progress(void *context, u64 transfers)
 		      pattern_names[point->pattern], op_names[point->op], point->depth);
 }
 
-static int stint_run(struct matrix *matrix)
+static int pass_run(struct matrix *matrix)
 {
 	const struct sweep_point *point = &matrix->sweep->points.at[matrix->point];
-	const struct job job = { point->threads, stint_work, stint_show_progress, matrix };
+	const struct job job = { point->threads, pass_work, pass_show_progress, matrix };
 	struct window window = { .repeat = matrix->repeat, .point = matrix->point };
 	struct soak_mark mark = {};
-	int err = stint_prepare(matrix, point);
+	int err = pass_prepare(matrix, point);
 
-	matrix->stint_start = clock_now();
+	matrix->pass_start = clock_now();
 	if (err || matrix->repeat < 0)
-		return err ?: crew_run(matrix->crew, &job, NULL);
+		return err ?: thread_pool_run(matrix->pool, &job, NULL);
 	if (matrix->soakers)
 		mark = soakers_mark(matrix->soakers);
-	err = crew_run(matrix->crew, &job, &window);
+	err = thread_pool_run(matrix->pool, &job, &window);
 	if (matrix->soakers)
 		window.soaked_ns = soakers_lost_since(matrix->soakers, mark);
 	return err ?: recorder_close_window(matrix->recorder, &window);
@@ -238,12 +238,12 @@ int matrix_run(const struct sweep_setup *sweep, const struct target *target,
 		if (matrix.soakers && matrix.repeat >= 0)
 			err = soakers_calibrate(matrix.soakers);
 		for (matrix.point = 0; !err && matrix.point < sweep->points.count; matrix.point++)
-			err = stint_run(&matrix);
+			err = pass_run(&matrix);
 	}
 	progress_clear();
 
 	soakers_free(matrix.soakers);
-	crew_free(matrix.crew);
+	thread_pool_free(matrix.pool);
 	array_for_each(generator, &matrix.generators)
 		generator_free(generator);
 	array_free(&matrix.generators);

@@ -7,8 +7,8 @@
 #include "system/number.h"
 #include "system/progress.h"
 #include "workload/buffer.h"
-#include "workload/crew.h"
 #include "workload/records.h"
+#include "workload/thread_pool.h"
 
 #define DEFAULT_NS		(2 * NSEC_PER_SEC)
 #define QUIET_NS		(NSEC_PER_SEC / 2)
@@ -19,7 +19,7 @@
 #define IMAGE_PERIOD		(61 * 64 * KIB)
 
 /* One thread's file, or its region of the target. */
-struct lane {
+struct test_file {
 	struct record_spec spec;
 	int fd;
 	u64 start, bytes;
@@ -33,7 +33,7 @@ struct test {
 	unsigned int repeat, repeats;
 	u64 started, transfers_per_repeat;
 	struct window window;
-	struct lane lanes[META_MAX_THREADS];
+	struct test_file files[META_MAX_THREADS];
 };
 
 static int record_parse(struct record_spec *spec, char *text, double scale)
@@ -86,31 +86,31 @@ int records_parse(struct run_setup *run, const char *text, double scale)
 	return err;
 }
 
-static u64 largest_transfer(const struct test *test, const struct lane *lane)
+static u64 largest_transfer(const struct test *test, const struct test_file *file)
 {
-	return round_up_to(lane->spec.bytes + test->block - 1, test->block);
+	return round_up_to(file->spec.bytes + test->block - 1, test->block);
 }
 
-static u64 image_bytes(const struct test *test, const struct lane *lane)
+static u64 image_bytes(const struct test *test, const struct test_file *file)
 {
-	return round_up_to(min(lane->bytes, IMAGE_PERIOD + largest_transfer(test, lane)),
+	return round_up_to(min(file->bytes, IMAGE_PERIOD + largest_transfer(test, file)),
 			   sizeof(u64));
 }
 
 /* Returns the room that they take. */
-static u64 lanes_place(struct test *test, u64 alignment)
+static u64 files_place(struct test *test, u64 alignment)
 {
 	u64 end = 0;
 
 	for (size_t i = 0; i < test->run->records.count; i++) {
-		struct lane *lane = &test->lanes[i];
+		struct test_file *file = &test->files[i];
 
-		*lane = (struct lane){ .spec = test->run->records.at[i], .fd = -1 };
-		lane->bytes = round_up_to(lane->spec.bytes * lane->spec.count, test->block);
+		*file = (struct test_file){ .spec = test->run->records.at[i], .fd = -1 };
+		file->bytes = round_up_to(file->spec.bytes * file->spec.count, test->block);
 		end = round_up_to(end, alignment);
 		if (test->target->kind != TARGET_FOLDER)
-			lane->start = end;
-		end = min(end + lane->bytes, (u64)INT64_MAX);
+			file->start = end;
+		end = min(end + file->bytes, (u64)INT64_MAX);
 	}
 	return end;
 }
@@ -123,14 +123,14 @@ static int test_plan(struct test *test, const struct run_setup *run, const struc
 
 	*test = (struct test){ .run = run, .target = target,
 			       .block = run->io == IO_DIRECT ? target->alignment : 1 };
-	while ((needed = lanes_place(test, alignment)) > target->bytes && alignment > least)
+	while ((needed = files_place(test, alignment)) > target->bytes && alignment > least)
 		alignment /= 2;
 
 	for (size_t i = 0; i < run->records.count; i++) {
-		const struct lane *lane = &test->lanes[i];
+		const struct test_file *file = &test->files[i];
 
-		memory += image_bytes(test, lane) + largest_transfer(test, lane);
-		test->transfers_per_repeat += lane->spec.count * (run->read_only ? 1 : 2);
+		memory += image_bytes(test, file) + largest_transfer(test, file);
+		test->transfers_per_repeat += file->spec.count * (run->read_only ? 1 : 2);
 	}
 	if (memory > MAX_IMAGE_BYTES)
 		return error_usage("these records need %s of memory, and the limit is %s",
@@ -150,19 +150,19 @@ int records_check(const struct run_setup *run, const struct target *target)
 	return test_plan(&test, run, target);
 }
 
-static int lane_transfer(struct worker *worker, const struct test *test, const struct lane *lane,
-			 enum op op)
+static int file_transfer(struct worker *worker, const struct test *test,
+			 const struct test_file *file, enum op op)
 {
-	for (u64 i = 0; i < lane->spec.count && worker_goes_on(worker); i++) {
-		u64 record = i * lane->spec.bytes, first = record / test->block * test->block;
-		u32 bytes = round_up_to(record + lane->spec.bytes, test->block) - first;
-		const u8 *image = lane->image + first % IMAGE_PERIOD;
-		u64 offset = lane->start + first;
+	for (u64 i = 0; i < file->spec.count && worker_goes_on(worker); i++) {
+		u64 record = i * file->spec.bytes, first = record / test->block * test->block;
+		u32 bytes = round_up_to(record + file->spec.bytes, test->block) - first;
+		const u8 *image = file->image + first % IMAGE_PERIOD;
+		u64 offset = file->start + first;
 		s64 done;
 
 		call_begin(worker->log);
-		done = op == OP_WRITE ? pwrite(lane->fd, image, bytes, offset) :
-					pread(lane->fd, lane->buffer, bytes, offset);
+		done = op == OP_WRITE ? pwrite(file->fd, image, bytes, offset) :
+					pread(file->fd, file->buffer, bytes, offset);
 		if (done < 0)
 			done = -errno;
 		call_end(worker->log, op, bytes);
@@ -171,81 +171,81 @@ static int lane_transfer(struct worker *worker, const struct test *test, const s
 		worker_count(worker, op, bytes);
 
 		if (op == OP_READ && !test->run->read_only &&
-		    memcmp(lane->buffer + (record - first), image + (record - first),
-			   lane->spec.bytes))
+		    memcmp(file->buffer + (record - first), image + (record - first),
+			   file->spec.bytes))
 			return error_set(-EILSEQ,
 					 "%s gave back other data than was written: record %s of thread %u, at byte %s. Suspect the disk, its driver or the memory",
 					 test->target->path, number_text(i + 1, UNIT_COUNT),
 					 worker->index + 1,
-					 number_text(lane->start + record, UNIT_COUNT));
+					 number_text(file->start + record, UNIT_COUNT));
 	}
 	return 0;
 }
 
-static int lane_work(struct worker *worker, void *context)
+static int file_work(struct worker *worker, void *context)
 {
 	const struct test *test = context;
-	const struct lane *lane = &test->lanes[worker->index];
+	const struct test_file *file = &test->files[worker->index];
 	struct thread_times *times = &test->window.threads.at[worker->index];
 	u64 start = clock_now();
 	int err;
 
 	if (!test->run->read_only) {
-		err = lane_transfer(worker, test, lane, OP_WRITE);
+		err = file_transfer(worker, test, file, OP_WRITE);
 		if (err || !worker_goes_on(worker))
 			return err;
-		err = test->run->io == IO_BUFFERED ? worker_flush(worker, lane->fd) : 0;
+		err = test->run->io == IO_BUFFERED ? worker_flush(worker, file->fd) : 0;
 		if (err)
 			return transfer_failed(test->target, OP_FLUSH, 0, 0, err);
 		times->write_ns = clock_now() - start;
 		if (test->run->io != IO_DIRECT && !test->run->keep_cache)
-			file_drop_cache(lane->fd, lane->start, lane->bytes);
+			file_drop_cache(file->fd, file->start, file->bytes);
 	}
 	start = clock_now();
-	err = lane_transfer(worker, test, lane, OP_READ);
+	err = file_transfer(worker, test, file, OP_READ);
 	times->read_ns = clock_now() - start;
 	return err;
 }
 
-static int lane_open(const struct test *test, struct lane *lane)
+static int file_open(const struct test *test, struct test_file *file)
 {
 	static const int flags[] = { [IO_DIRECT] = O_DIRECT, [IO_SYNC] = O_SYNC,
 				     [IO_BUFFERED] = 0 };
 	const struct target *target = test->target;
 
-	close_fd(&lane->fd);
-	lane->fd = target_file_open(target, flags[test->run->io]);
-	if (lane->fd < 0 || test->run->read_only)
-		return min(lane->fd, 0);
+	close_fd(&file->fd);
+	file->fd = target_file_open(target, flags[test->run->io]);
+	if (file->fd < 0 || test->run->read_only)
+		return min(file->fd, 0);
 	if (test->run->io == IO_DIRECT && target->kind != TARGET_DEVICE)
-		return file_lay_out(target, lane->fd, lane->start, lane->bytes);
+		return file_lay_out(target, file->fd, file->start, file->bytes);
 	/* Creating this file, and deleting the last, must not be paid for in the window. */
-	return fsync(lane->fd) ? transfer_failed(target, OP_FLUSH, 0, 0, -errno) : 0;
+	return fsync(file->fd) ? transfer_failed(target, OP_FLUSH, 0, 0, -errno) : 0;
 }
 
-static int lane_prepare(const struct test *test, struct lane *lane)
+static int file_prepare(const struct test *test, struct test_file *file)
 {
-	u64 bytes = image_bytes(test, lane);
+	u64 bytes = image_bytes(test, file);
 	int err;
 
 	if (!test->repeat) {
-		lane->image = buffer_new(bytes);
-		lane->buffer = buffer_new(largest_transfer(test, lane));
-		if (!lane->image || !lane->buffer)
+		file->image = buffer_new(bytes);
+		file->buffer = buffer_new(largest_transfer(test, file));
+		if (!file->image || !file->buffer)
 			return -ENOMEM;
 	}
 	/* What an earlier repeat wrote must not pass for this one's. */
-	buffer_fill(lane->image, min(bytes, IMAGE_PERIOD), clock_now());
+	buffer_fill(file->image, min(bytes, IMAGE_PERIOD), clock_now());
 	for (u64 at = IMAGE_PERIOD; at < bytes; at += IMAGE_PERIOD)
-		memcpy(lane->image + at, lane->image, min(bytes - at, IMAGE_PERIOD));
+		memcpy(file->image + at, file->image, min(bytes - at, IMAGE_PERIOD));
 
 	if (!test->repeat || (test->target->kind == TARGET_FOLDER && test->run->io != IO_DIRECT)) {
-		err = lane_open(test, lane);
+		err = file_open(test, file);
 		if (err)
 			return err;
 	}
 	if (!test->run->keep_cache)
-		file_drop_cache(lane->fd, lane->start, lane->bytes);
+		file_drop_cache(file->fd, file->start, file->bytes);
 	return 0;
 }
 
@@ -266,16 +266,16 @@ static void test_show_progress(void *context, u64 transfers)
 			      "repeat %u", test->repeat + 1);
 }
 
-static int test_repeat(struct test *test, struct crew *crew, struct recorder *recorder)
+static int test_repeat(struct test *test, struct thread_pool *pool, struct recorder *recorder)
 {
-	const struct job job = { test->run->records.count, lane_work, test_show_progress, test };
+	const struct job job = { test->run->records.count, file_work, test_show_progress, test };
 	int err = 0;
 
 	test->window = (struct window){ .repeat = test->repeat };
 	for (unsigned int i = 0; i < job.threads && !err; i++)
-		err = array_add(&test->window.threads) ? lane_prepare(test, &test->lanes[i]) :
+		err = array_add(&test->window.threads) ? file_prepare(test, &test->files[i]) :
 							 -ENOMEM;
-	err = err ?: crew_run(crew, &job, &test->window) ?:
+	err = err ?: thread_pool_run(pool, &job, &test->window) ?:
 	      recorder_close_window(recorder, &test->window);
 	window_free(&test->window);
 	return err;
@@ -292,23 +292,23 @@ static bool test_is_over(const struct test *test)
 int records_run(const struct run_setup *run, const struct target *target, unsigned int repeats,
 		struct recorder *recorder)
 {
-	struct crew *crew = NULL;
+	struct thread_pool *pool = NULL;
 	struct test test;
 	int err;
 
 	err = test_plan(&test, run, target) ?:
-	      crew_start(&crew, recorder, target, run->records.count);
+	      thread_pool_start(&pool, recorder, target, run->records.count);
 	test.repeats = repeats;
 	test.started = clock_now();
 	for (; !err && !test_is_over(&test); test.repeat++)
-		err = test_repeat(&test, crew, recorder);
+		err = test_repeat(&test, pool, recorder);
 	progress_clear();
 
-	crew_free(crew);
+	thread_pool_free(pool);
 	for (size_t i = 0; i < run->records.count; i++) {
-		close_fd(&test.lanes[i].fd);
-		free(test.lanes[i].image);
-		free(test.lanes[i].buffer);
+		close_fd(&test.files[i].fd);
+		free(test.files[i].image);
+		free(test.files[i].buffer);
 	}
 	return err;
 }

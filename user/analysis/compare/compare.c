@@ -3,6 +3,12 @@
 #include "analysis/fit/cost.h"
 #include "system/error.h"
 
+static const struct capture_kind kinds[ARRAY_SIZE(command_names)] = {
+	[COMMAND_RUN] = { "repeats", "Capture it again with --repeat 10.", true, true },
+	[COMMAND_SWEEP] = { "repeats", "Capture it again with --repeat 10.", true },
+	[COMMAND_TRACE] = { "stretches of I/O", "Trace for longer." },
+};
+
 int comparison_add(struct comparison *comparison, struct result *result, const char *path)
 {
 	enum command command = result->setup->command;
@@ -15,6 +21,7 @@ int comparison_add(struct comparison *comparison, struct result *result, const c
 				   comparison->sides[0].path, command_names[comparison->command],
 				   path, command_names[command]);
 	comparison->command = command;
+	comparison->kind = &kinds[command];
 	comparison->count++;
 	side->path = path;
 	side->result = *result;
@@ -41,7 +48,7 @@ static int sides_name(struct comparison *comparison)
 
 	for (int way = 0; clash && way < 3; way++) {
 		clash = false;
-		for (size_t i = 0; i < comparison->count; i++) {
+		for_each_side(i, comparison) {
 			struct side *side = &comparison->sides[i];
 
 			free(side->name);
@@ -77,7 +84,7 @@ static void side_finish(struct side *side)
 
 static bool has_cpu_source(const struct comparison *comparison, enum cpu_source source)
 {
-	for (size_t i = 0; i < comparison->count; i++)
+	for_each_side(i, comparison)
 		array_for_each(block, &comparison->sides[i].result.blocks)
 			if (block->whole && isnan(block_cpu_ns(block, source)))
 				return false;
@@ -107,7 +114,7 @@ static int points_find(struct comparison *comparison)
 			return -ENOMEM;
 		comparison->points.at[comparison->points.count - 1] = point->point;
 	}
-	for (size_t i = 0; i < comparison->count; i++)
+	for_each_side(i, comparison)
 		most = max(most, comparison->sides[i].result.sweep.points.count);
 	if (comparison->points.count == most)
 		return 0;
@@ -150,7 +157,6 @@ static int side_warn(struct comparison *comparison, size_t index)
 {
 	const struct side *side = &comparison->sides[index];
 	const struct metric_row *row = comparison->leading;
-	bool trace = comparison->command == COMMAND_TRACE;
 	int err = 0;
 
 	array_for_each(warning, &side->result.notes.warnings)
@@ -160,9 +166,9 @@ static int side_warn(struct comparison *comparison, size_t index)
 		return err;
 	return outcome_warn(&comparison->notes, "too_few_repeats",
 			    "%s: too few %s to judge a difference by (%zu, and it takes %d). %s",
-			    side->name, trace ? "stretches of I/O" : "repeats",
+			    side->name, comparison->kind->repeats,
 			    row->figures[index].estimate.batches, COMPARE_MIN_REPEATS,
-			    trace ? "Trace for longer." : "Capture it again with --repeat 10.");
+			    comparison->kind->how_to_get_more);
 }
 
 int comparison_finish(struct comparison *comparison)
@@ -170,7 +176,7 @@ int comparison_finish(struct comparison *comparison)
 	bool pio = false, dma = false;
 	int err;
 
-	for (size_t i = 0; i < comparison->count; i++) {
+	for_each_side(i, comparison) {
 		struct side *side = &comparison->sides[i];
 
 		side_finish(side);
@@ -208,7 +214,7 @@ int comparison_regression(const struct comparison *comparison, double percent)
 
 void comparison_free(struct comparison *comparison)
 {
-	for (size_t i = 0; i < comparison->count; i++) {
+	for_each_side(i, comparison) {
 		result_free(&comparison->sides[i].result);
 		free(comparison->sides[i].name);
 	}

@@ -5,6 +5,7 @@
 
 #include "analysis/stats/estimate.h"
 #include "analysis/result.h"
+#include "analysis/units.h"
 
 #define COMPARE_MAX_CAPTURES	32
 #define COMPARE_MIN_REPEATS	3
@@ -28,11 +29,17 @@ enum metric {
 	METRIC_COUNT
 };
 
-enum measure { MEASURE_TIME, MEASURE_NUMBER, MEASURE_RATE, MEASURE_SHARE };
+/* How the captures of one command are compared. */
+struct capture_kind {
+	const char *repeats, *how_to_get_more;	/* words for a warning */
+	bool own_workload;	/* it knows its transfers, and all the CPU time that they took */
+	bool fixed_work;	/* each repeat does the same work: times compare, and fits are by op */
+};
 
 extern const struct metric_kind {
 	const char *key, *title;
-	enum measure measure;
+	struct quantity (*format)(double value);
+	double unit;		/* of a table that names the unit in its heading */
 } metric_kinds[METRIC_COUNT];
 
 enum verdict {
@@ -51,6 +58,7 @@ extern const char *const verdict_names[VERDICT_COUNT];
 struct figure {
 	struct estimate estimate;
 	double ci95;
+	double share;				/* of the largest value in its row */
 	double ratio, ratio_low, ratio_high;	/* NAN unless both values are above zero */
 	enum verdict verdict;
 };
@@ -60,6 +68,8 @@ struct metric_row {
 	enum stage stage;			/* METRIC_STAGE */
 	const struct cost_fit *fit;		/* fixed and per page: the first capture's */
 	const struct sweep_point *point;	/* if it is of one point of a sweep alone */
+	struct row_title { char text[192]; } title;
+	bool empty;				/* a stage in which no side spent time */
 	struct figure figures[COMPARE_MAX_CAPTURES];
 };
 
@@ -81,6 +91,7 @@ struct side {
 
 struct comparison {
 	enum command command;
+	const struct capture_kind *kind;
 	size_t count;
 	struct side sides[COMPARE_MAX_CAPTURES];
 	/* Of the CPU figures: the best that all have. A trace has only the driver's. */
@@ -93,6 +104,8 @@ struct comparison {
 	char *conclusion;
 	struct outcome notes;
 };
+
+#define for_each_side(i, comparison) for (size_t i = 0; i < (comparison)->count; i++)
 
 /* Start with all zeroes. It takes the result over, and leaves an empty one. @path is kept. */
 int comparison_add(struct comparison *comparison, struct result *result, const char *path);

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "analysis/compare/compare.h"
-#include "analysis/units.h"
 #include "system/error.h"
 
 static void say_pair(FILE *out, const struct comparison *comparison, const char *what)

@@ -4,7 +4,6 @@
 
 #include "analysis/compare/compare.h"
 #include "analysis/fit/cost.h"
-#include "analysis/units.h"
 #include "system/error.h"
 #include "system/text.h"
 
@@ -49,7 +48,7 @@ static void of_cache_mode(char *value, const struct result *result, const struct
 {
 	const struct setup *setup = result->setup;
 
-	if (setup->command == COMMAND_RUN)
+	if (setup->run.records.count)
 		snprintf(value, VALUE_MAX, "%s%s", io_mode_names[setup->run.io],
 			 setup->run.keep_cache ? ", --keep-cache" : "");
 	array_for_each(point, &setup->sweep.points)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Each figure of a comparison, estimated from repeats or blocks, and judged. */
+#include <stdio.h>
+
 #include "analysis/compare/compare.h"
 #include "analysis/fit/cost.h"
 #include "system/error.h"
@@ -10,24 +12,25 @@
  */
 #define RATIO_RESOLUTION 0.005
 
+#define TIME	units_time, 1e3
+#define NUMBER	units_number, 1
+
 const struct metric_kind metric_kinds[METRIC_COUNT] = {
-	[METRIC_DRIVER_CPU] = { "driver_cpu_ns_per_request", "driver CPU per request",
-				MEASURE_TIME },
-	[METRIC_INTERRUPTS] = { "interrupts_per_request", "interrupts per request",
-				MEASURE_NUMBER },
-	[METRIC_FIXED] = { "driver_fixed_ns", "fixed cost", MEASURE_TIME },
-	[METRIC_PER_PAGE] = { "driver_per_page_ns", "cost per page", MEASURE_TIME },
-	[METRIC_STAGE] = { "stage_ns", "stage", MEASURE_TIME },
-	[METRIC_REQUEST] = { "request_ns", "time per request", MEASURE_TIME },
-	[METRIC_CALL] = { "call_ns", "time per call", MEASURE_TIME },
-	[METRIC_ELAPSED] = { "elapsed_ns", "elapsed", MEASURE_TIME },
-	[METRIC_RAW_DISK] = { "raw_disk_ns", "raw-disk time", MEASURE_TIME },
-	[METRIC_THROUGHPUT] = { "bytes_per_s", "throughput", MEASURE_RATE },
-	[METRIC_ACCOUNTED] = { "accounted_ns_per_transfer", "accounted CPU", MEASURE_TIME },
-	[METRIC_CPU] = { "cpu_ns_per_transfer", "all CPU per transfer", MEASURE_TIME },
-	[METRIC_UTILISATION] = { "cpu_utilisation", "CPU use", MEASURE_SHARE },
-	[METRIC_CLOCKS_PER_BYTE] = { "clocks_per_byte", "clocks per byte", MEASURE_NUMBER },
-	[METRIC_CPU_PER_MB_S] = { "cpu_percent_per_mb_s", "% CPU per MB/s", MEASURE_NUMBER },
+	[METRIC_DRIVER_CPU] = { "driver_cpu_ns_per_request", "driver CPU per request", TIME },
+	[METRIC_INTERRUPTS] = { "interrupts_per_request", "interrupts per request", NUMBER },
+	[METRIC_FIXED] = { "driver_fixed_ns", "fixed cost", TIME },
+	[METRIC_PER_PAGE] = { "driver_per_page_ns", "cost per page", TIME },
+	[METRIC_STAGE] = { "stage_ns", "stage", TIME },
+	[METRIC_REQUEST] = { "request_ns", "time per request", TIME },
+	[METRIC_CALL] = { "call_ns", "time per call", TIME },
+	[METRIC_ELAPSED] = { "elapsed_ns", "elapsed", TIME },
+	[METRIC_RAW_DISK] = { "raw_disk_ns", "raw-disk time", TIME },
+	[METRIC_THROUGHPUT] = { "bytes_per_s", "throughput", units_rate, 1e6 },
+	[METRIC_ACCOUNTED] = { "accounted_ns_per_transfer", "accounted CPU", TIME },
+	[METRIC_CPU] = { "cpu_ns_per_transfer", "all CPU per transfer", TIME },
+	[METRIC_UTILISATION] = { "cpu_utilisation", "CPU use", units_percent, 1 },
+	[METRIC_CLOCKS_PER_BYTE] = { "clocks_per_byte", "clocks per byte", NUMBER },
+	[METRIC_CPU_PER_MB_S] = { "cpu_percent_per_mb_s", "% CPU per MB/s", NUMBER },
 };
 
 const char *const verdict_names[VERDICT_COUNT] = {
@@ -43,10 +46,10 @@ static struct sample sample_of(const struct comparison *comparison, const struct
 			       const struct metric_row *row, const struct block *block)
 {
 	const struct environment *environment = &result->setup->environment;
-	bool trace = comparison->command == COMMAND_TRACE, run = comparison->command == COMMAND_RUN;
-	double cpu = trace ? block->time.driver_cpu_ns :
-			     block_cpu_ns(block, comparison->cpu_source);
-	double bytes = trace ? block->bytes : block->transfer_bytes;
+	const struct capture_kind *kind = comparison->kind;
+	double cpu = kind->own_workload ? block_cpu_ns(block, comparison->cpu_source) :
+					  block->time.driver_cpu_ns;
+	double bytes = kind->own_workload ? block->transfer_bytes : block->bytes;
 	double costed = isnan(result->all.driver.cpu_ns) ? 0 : block->requests;
 
 	switch (row->metric) {
@@ -62,9 +65,9 @@ static struct sample sample_of(const struct comparison *comparison, const struct
 	case METRIC_CALL:
 		return (struct sample) { block->call_ns, block->calls };
 	case METRIC_ELAPSED:
-		return (struct sample) { block->time.elapsed_ns, run };
+		return (struct sample) { block->time.elapsed_ns, kind->fixed_work };
 	case METRIC_RAW_DISK:
-		return (struct sample) { block->time.raw_disk_ns, run };
+		return (struct sample) { block->time.raw_disk_ns, kind->fixed_work };
 	case METRIC_THROUGHPUT:
 		return (struct sample) { bytes, block->time.elapsed_ns / NSEC_PER_SEC };
 	case METRIC_ACCOUNTED:
@@ -123,18 +126,18 @@ static int sweep_samples(const struct comparison *comparison, const struct resul
 	return 0;
 }
 
-static struct estimate fit_estimate(const struct result *result, const struct metric_row *row)
+static struct estimate fit_estimate(const struct result *result, const struct metric_row *row,
+				    bool by_op)
 {
 	struct sample samples[ESTIMATE_BATCHES];
 	bool fixed = row->metric == METRIC_FIXED;
 	struct estimate estimate = { NAN, NAN, 0 };
 
 	array_for_each(fit, &result->fits) {
-		bool run = result->setup->command == COMMAND_RUN;
 		size_t count = 0;
 
-		if (fit->cost != COST_DRIVER || (run ? fit->series.op != row->fit->series.op :
-						 !series_equal(&fit->series, &row->fit->series)))
+		if (fit->cost != COST_DRIVER || (by_op ? fit->series.op != row->fit->series.op :
+						   !series_equal(&fit->series, &row->fit->series)))
 			continue;
 		array_for_each(repeat, &fit->repeats)
 			samples[count++] = (struct sample) {
@@ -155,14 +158,14 @@ static int estimate_of(const struct comparison *comparison, const struct result 
 	if (!samples)
 		return error_nomem();
 	if (row->fit) {
-		*estimate = fit_estimate(result, row);
+		*estimate = fit_estimate(result, row, comparison->kind->fixed_work);
 		return 0;
 	}
-	if (comparison->command == COMMAND_SWEEP)
+	if (result->setup->sweep.points.count)
 		err = sweep_samples(comparison, result, row, samples);
 	else
 		for (size_t i = 0; i < result->blocks.count; i++)
-			if (result->blocks.at[i].whole || comparison->command == COMMAND_TRACE)
+			if (result->blocks.at[i].whole || !comparison->kind->own_workload)
 				samples[i] = sample_of(comparison, result, row,
 						       &result->blocks.at[i]);
 	*estimate = estimate_mean(samples, result->blocks.count);
@@ -206,12 +209,32 @@ void figure_judge(struct figure *figure, const struct estimate *reference)
 			  VERDICT_UNCLEAR;
 }
 
+static void row_name(const struct comparison *comparison, struct metric_row *row)
+{
+	const char *title = metric_kinds[row->metric].title;
+	bool several = comparison->sides[0].result.sweep.nr_series > 1;
+	size_t size = sizeof(row->title.text);
+	char *text = row->title.text;
+
+	if (row->point)
+		snprintf(text, size, "%s, %.16s%s%s",
+			 row->metric == METRIC_DRIVER_CPU ? "driver CPU" : title,
+			 units_bytes(row->point->bytes).text, several ? " " : "",
+			 several ? series_name(row->point).text : "");
+	else if (row->fit && (several || comparison->kind->fixed_work))
+		snprintf(text, size, "%s, %s", title, several ?
+			 series_name(&row->fit->series).text : op_names[row->fit->series.op]);
+	else if (row->metric == METRIC_STAGE)
+		snprintf(text, size, "in %s", stage_name(row->stage));
+	else
+		snprintf(text, size, "%s", title);
+}
+
 static int row_add(struct comparison *comparison, struct metric_row row)
 {
-	struct metric_row *added;
-	bool measured = false;
+	double most = NAN;
 
-	for (size_t i = 0; i < comparison->count; i++) {
+	for_each_side(i, comparison) {
 		struct figure *figure = &row.figures[i];
 		int err = estimate_of(comparison, &comparison->sides[i].result, &row,
 				      &figure->estimate);
@@ -219,14 +242,17 @@ static int row_add(struct comparison *comparison, struct metric_row row)
 		if (err)
 			return err;
 		figure_judge(figure, &row.figures[0].estimate);
-		measured |= !isnan(figure->estimate.value);
+		most = fmax(most, figure->estimate.value);
 	}
-	if (!measured)
+	if (isnan(most))
 		return 0;
-	added = array_add(&comparison->rows);
-	if (!added)
+	for_each_side(i, comparison)
+		row.figures[i].share = row.figures[i].estimate.value / most;
+	row.empty = row.metric == METRIC_STAGE && !most;
+	row_name(comparison, &row);
+	if (!array_add(&comparison->rows))
 		return -ENOMEM;
-	*added = row;
+	comparison->rows.at[comparison->rows.count - 1] = row;
 	return 0;
 }
 

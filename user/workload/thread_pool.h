@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The workload's threads. They live as long as the capture, and sleep between jobs. */
-#ifndef DPERF_WORKLOAD_CREW_H
-#define DPERF_WORKLOAD_CREW_H
+#ifndef DPERF_WORKLOAD_THREAD_POOL_H
+#define DPERF_WORKLOAD_THREAD_POOL_H
 
 #include "capture/recorder.h"
 #include "workload/target.h"
 
-struct crew;
+struct thread_pool;
 
 struct worker {
 	unsigned int index;
 	struct call_log *log;
 	const bool *stop;
 	/* Zero when a job starts. Only the worker writes them. */
-	u64 transfers, bytes, read_bytes;
+	struct work_done { u64 transfers, bytes, read_bytes; } done;
 };
 
 struct job {
@@ -24,9 +24,9 @@ struct job {
 	void *context;
 };
 
-int crew_start(struct crew **out, struct recorder *recorder, const struct target *target,
-	       unsigned int threads);
-void crew_free(struct crew *crew);
+int thread_pool_start(struct thread_pool **out, struct recorder *recorder,
+		      const struct target *target, unsigned int threads);
+void thread_pool_free(struct thread_pool *pool);
 
 /*
  * Does the job in all of its threads at once. With a @window, that is opened
@@ -34,7 +34,7 @@ void crew_free(struct crew *crew);
  * The first thread to fail stops the others, and its error is returned. So is
  * -EINTR for Ctrl-C, and -ESHUTDOWN once the recorder has ended.
  */
-int crew_run(struct crew *crew, const struct job *job, struct window *window);
+int thread_pool_run(struct thread_pool *pool, const struct job *job, struct window *window);
 
 /* A worker that finds this false returns at once. */
 static inline bool worker_goes_on(const struct worker *worker)
@@ -44,14 +44,14 @@ static inline bool worker_goes_on(const struct worker *worker)
 
 static inline void worker_count_transfer(struct worker *worker)
 {
-	__atomic_store_n(&worker->transfers, worker->transfers + 1, __ATOMIC_RELAXED);
+	__atomic_store_n(&worker->done.transfers, worker->done.transfers + 1, __ATOMIC_RELAXED);
 }
 
 static inline void worker_count_bytes(struct worker *worker, enum op op, u64 bytes)
 {
-	worker->bytes += bytes;
+	worker->done.bytes += bytes;
 	if (op == OP_READ)
-		worker->read_bytes += bytes;
+		worker->done.read_bytes += bytes;
 }
 
 static inline void worker_count(struct worker *worker, enum op op, u32 bytes)
@@ -63,4 +63,4 @@ static inline void worker_count(struct worker *worker, enum op op, u32 bytes)
 /* A stamped fsync(). Returns 0 or a negative errno value, and sets no error. */
 int worker_flush(struct worker *worker, int fd);
 
-#endif /* DPERF_WORKLOAD_CREW_H */
+#endif /* DPERF_WORKLOAD_THREAD_POOL_H */
