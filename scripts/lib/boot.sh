@@ -4,7 +4,7 @@
 # for each kernel and machine, and later guests resume from a snapshot. The snapshot has no disks:
 # a resumed guest finds its own by scanning the PCI bus again.
 
-SNAPSHOTS_KEPT=16
+SNAPSHOTS_KEPT=32
 
 make_initramfs()
 {
@@ -36,7 +36,7 @@ save_when_booted()
 
 take_snapshot()
 {
-	save_when_booted | env -C "$RUN" timeout --foreground 600 qemu-system-x86_64 \
+	save_when_booted | env -C "$RUN" timeout --foreground 600 "$EMULATOR" \
 		"${MACHINE[@]}" -serial null -monitor stdio \
 		-device virtserialport,nr=1 -device virtserialport,nr=2 \
 		-device virtserialport,nr=3 >"$RUN/monitor" || true
@@ -55,7 +55,7 @@ snapshot()
 	key=$({
 		echo "${MACHINE[@]}"
 		cat "$TOP/scripts/guest/init"
-		stat -Lc '%s %Y' "$KERNEL_DIR/vmlinux" "$(command -v qemu-system-x86_64)"
+		stat -Lc '%s %Y' "$KERNEL_DIR/vmlinux" "$EMULATOR"
 		grep -m1 'model name' /proc/cpuinfo || true
 	} | sha256sum)
 	folder=$(cached "snapshots/${key::16}" take_snapshot)

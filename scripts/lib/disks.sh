@@ -41,8 +41,18 @@ disk_ahci()
 	DRIVERS+=(ahci sd_mod)
 }
 
+# nvme_multipath Y|N: QEMU puts every controller in a subsystem that could have several, so it is
+# the guest's driver that decides, for all of its disks, whether they get a multipath head.
+nvme_multipath()
+{
+	[[ ${NVME_MULTIPATH:=$1} == "$1" ]] ||
+		die_usage "nvme-multipath cannot be in one guest with other kinds of NVMe disk"
+	MODULE_OPTIONS+=("nvme_core multipath=$1")
+}
+
 disk_nvme()
 {
+	nvme_multipath N
 	late_device "nvme,$drive${1-}"
 	DRIVERS+=(nvme)
 }
@@ -57,6 +67,7 @@ disk_nvme-multipath()
 {
 	# shellcheck disable=SC2034
 	cold=1
+	nvme_multipath Y
 	device "nvme-subsys,id=$bus-subsys,nqn=$bus"
 	late_device "nvme,id=$bus,subsys=$bus-subsys,${drive#*,}"
 	late_device "nvme-ns,bus=$bus,shared=on,${drive%,*}"
@@ -94,6 +105,8 @@ declare -A DISKS_OF_TYPE=() CONTROLLERS_OF_TYPE=() DISKS_ON_BUS=()
 DISK_NAMES=()
 DRIVERS=()
 LATE_DEVICES=()
+MODULE_OPTIONS=()
+NVME_MULTIPATH=
 
 # add_disk TYPE[:OPTION]...
 add_disk()

@@ -29,5 +29,5 @@ for program in dirname awk sort fmt sed; do
 	must ln -s "$(command -v $program)" "$T/bin/"
 done
 check_status "without apt, set-up stops" 3 env -u DPERF_NO_SETUP PATH="$T/bin" scripts/setup lab
-check_match "and lists what is needed" "$ERR" "no apt here.*qemu-system-x86"
+check_match "and lists what is needed" "$ERR" "no apt here.*busybox"
 finish
