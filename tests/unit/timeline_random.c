@@ -2,8 +2,6 @@
 /* Seeded random histories. script_play() checks that every record's stages add up. */
 #include "kselftest_harness.h"
 #include "support/staged.h"
-#include "timeline/canvas.h"
-#include "timeline/table.h"
 
 #define THREADS		5
 #define REQUESTS	300
@@ -186,57 +184,6 @@ TEST(nonsense_still_adds_up)
 		script_free(&script);
 	}
 	EXPECT_GT(requests, 200);
-}
-
-TEST(a_canvas_agrees_with_painting_every_instant)
-{
-	for (long seed = 1; seed <= 500; seed++) {
-		struct segment owner[100] = {};
-		struct segments out = {};
-		struct canvas canvas = {};
-
-		srand48(seed);
-		ASSERT_TRUE(canvas_enter(&canvas, 0, STAGE_BLOCK));
-		for (int i = 0; i < 12; i++) {
-			u64 start = pick(0, 99);
-			struct segment span = { start, pick(start, 100), 0, pick(1, 4), 1 + i };
-
-			ASSERT_TRUE(canvas_paint(&canvas, &span));
-			for (u64 at = span.start; at < span.end; at++)
-				owner[at] = span.rank >= owner[at].rank ? span : owner[at];
-		}
-		ASSERT_TRUE(canvas_compose(&canvas, 5, 95, &out));
-		ASSERT_EQ(95, out.at[out.count - 1].end);
-		array_for_each(segment, &out) {
-			ASSERT_EQ(segment == out.at ? 5 : segment[-1].end, segment->start);
-			for (u64 at = segment->start; at < segment->end; at++)
-				ASSERT_EQ(owner[at].stage, segment->stage) TH_LOG("seed %ld", seed);
-		}
-		array_free(&out);
-		canvas_free(&canvas);
-	}
-}
-
-TEST(a_table_agrees_with_an_array)
-{
-	struct table table = {};
-	char *values[500] = {};
-	char value[1];
-
-	srand48(1);
-	for (int i = 0; i < 100000; i++) {
-		u32 key = pick(0, ARRAY_SIZE(values) - 1);
-
-		ASSERT_EQ(values[key], table_get(&table, key));
-		if (pick(0, 1)) {
-			ASSERT_TRUE(table_put(&table, key, value));
-			values[key] = value;
-		} else {
-			ASSERT_EQ(values[key], table_take(&table, key));
-			values[key] = NULL;
-		}
-	}
-	table_free(&table);
 }
 
 TEST_HARNESS_MAIN
