@@ -82,7 +82,7 @@ resume_from_snapshot()
 	cp "$folder/console" "$RUN/"
 	exec {state}<"$folder/state"
 	mkfifo "$RUN"/monitor.{in,out}
-	QEMU+=(-incoming "fd:$state" -S -monitor pipe:monitor)
+	QEMU+=(-incoming "file:/dev/fd/$state" -S -monitor pipe:monitor)
 }
 
 # release_guest PID: once that QEMU has loaded the snapshot, adds the late devices and lets it run.
@@ -101,5 +101,5 @@ release_guest()
 		done
 	done
 	((${#LATE_DEVICES[@]} == 0)) || printf 'device_add %s\n' "${LATE_DEVICES[@]}" >&"$to"
-	echo cont >&"$to"
+	printf '%s\n' "${LATE_COMMANDS[@]}" cont >&"$to"
 }

@@ -64,5 +64,6 @@ build()
 # Builds all that a guest with this kernel is given.
 build_for_kernel()
 {
-	"$TOP/scripts/fetch" kernel "$1" >/dev/null && build user "build/lab/$1"/{dperf,knowncost}.ko
+	"$TOP/scripts/fetch" kernel "$1" >/dev/null &&
+		build guest-programs "build/lab/$1"/{dperf,knowncost}.ko
 }

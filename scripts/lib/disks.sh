@@ -1,17 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034,SC2154
 # The lab's controllers. Each disk_TYPE function adds QEMU devices for one disk and names the
 # guest's drivers. It is given:
 #   $drive    the properties that every disk needs
 #   $bus      an id for the controller
 #   $unit     how many disks that controller has already
+#   $mark     what the guest knows the disk by: the serial number in $drive, unless it is changed
 
 device()
 {
 	QEMU+=(-device "$1")
 }
 
-# QEMU refuses to load a snapshot into a machine with an NVMe controller, so those come after it.
+# QEMU refuses to load a snapshot into a machine with an NVMe or UAS device, so those come after it.
 late_device()
 {
 	LATE_DEVICES+=("$1")
@@ -27,9 +28,26 @@ scsi_disk()
 	device "scsi-hd,bus=$bus.0,scsi-id=$unit,$drive"
 }
 
+# For a disk without a serial number: the guest knows it by its controller's PCI address.
+controller_in_own_slot()
+{
+	local slot
+
+	printf -v slot %02x $((0x1e - ${#DISK_NAMES[@]}))
+	device "$1,id=$bus,addr=$slot"
+	mark=0000:00:$slot.0
+}
+
+# A virtio device bypasses the kernel's DMA mapping unless it is told not to.
+virtio()
+{
+	echo "$1${iommu:+,disable-legacy=on,iommu_platform=on}"
+}
+
 # The machine's own PIIX3: a "controller" is one of its two channels.
 disk_ide()
 {
+	[[ ! $iommu ]] || die_usage "the machine of --iommu has no IDE controller"
 	device "ide-hd,bus=ide.$((${bus##*-} - 1)),unit=$unit,$drive"
 	DRIVERS+=(ata_piix sd_mod)
 }
@@ -65,7 +83,6 @@ disk_nvme4k()
 # A namespace that is added late stays invisible, so this one needs a real boot.
 disk_nvme-multipath()
 {
-	# shellcheck disable=SC2034
 	cold=1
 	nvme_multipath Y
 	device "nvme-subsys,id=$bus-subsys,nqn=$bus"
@@ -76,19 +93,20 @@ disk_nvme-multipath()
 
 disk_virtio()
 {
-	device "virtio-blk-pci,$drive"
+	device "$(virtio virtio-blk-pci),$drive"
 	DRIVERS+=(virtio_blk)
 }
 
 disk_virtio-scsi()
 {
-	controller virtio-scsi-pci
+	controller "$(virtio virtio-scsi-pci)"
 	scsi_disk
 	DRIVERS+=(virtio_scsi sd_mod)
 }
 
 disk_ncr()
 {
+	[[ ! $iommu =~ lazy|strict ]] || die_usage "QEMU's NCR controller fails behind an IOMMU"
 	controller lsi53c895a
 	scsi_disk
 	DRIVERS+=(sym53c8xx sd_mod)
@@ -101,17 +119,48 @@ disk_usb()
 	DRIVERS+=(xhci_pci usb_storage sd_mod)
 }
 
+disk_uas()
+{
+	controller qemu-xhci
+	late_device "usb-uas,id=$bus-$unit,bus=$bus.0,${drive#*,}"
+	late_device "scsi-hd,bus=$bus-$unit.0,scsi-id=0,lun=0,$drive"
+	LATE_COMMANDS+=("qom-set $bus-$unit attached true")
+	DRIVERS+=(xhci_pci uas sd_mod)
+}
+
+disk_sd()
+{
+	local bytes root=pci${iommu:+e}.0
+
+	bytes=$(numfmt --from=iec "${size^^}") && ((!(bytes & (bytes - 1)))) ||
+		die_usage "an SD card's size must be a power of two"
+	controller_in_own_slot sdhci-pci
+	device "sd-card,bus=$root/$bus/sd-bus,${drive%,*}"
+	DRIVERS+=(sdhci_pci mmc_block)
+}
+
+# QEMU can neither load a snapshot beside this controller nor add its disk later.
+disk_ufs()
+{
+	cold=1
+	controller_in_own_slot "ufs,${drive#*,}"
+	device "ufs-lu,bus=$bus,${drive%,*}"
+	DRIVERS+=(ufshcd_pci sd_mod)
+}
+
 declare -A DISKS_OF_TYPE=() CONTROLLERS_OF_TYPE=() DISKS_ON_BUS=()
 DISK_NAMES=()
+DISK_MARKS=()
 DRIVERS=()
 LATE_DEVICES=()
+LATE_COMMANDS=()
 MODULE_OPTIONS=()
 NVME_MULTIPATH=
 
 # add_disk TYPE[:OPTION]...
 add_disk()
 {
-	local options option type name bus unit drive backing
+	local options option type name bus unit drive mark backing
 	local index=${#DISK_NAMES[@]} size=1G shared=0 latency=
 
 	IFS=: read -ra options <<<"$1"
@@ -129,7 +178,7 @@ add_disk()
 	name=$type
 	((++DISKS_OF_TYPE[$type] == 1)) || name+=-${DISKS_OF_TYPE[$type]}
 	if ((shared)); then
-		[[ $name != "$type" && $type != nvme* && $type != virtio ]] ||
+		[[ $name != "$type" && ! $type =~ ^(nvme.*|virtio|sd|ufs)$ ]] ||
 			die_usage "'$1' has no controller to share"
 	else
 		((++CONTROLLERS_OF_TYPE[$type]))
@@ -145,7 +194,9 @@ add_disk()
 		backing=file=$name.img,format=raw,cache=unsafe
 	fi
 	QEMU+=(-drive "if=none,id=disk$index,$backing")
-	drive=drive=disk$index,serial=labdisk${index}x
+	mark=labdisk${index}x
+	drive=drive=disk$index,serial=$mark
 	"disk_$type"
 	DISK_NAMES+=("$name")
+	DISK_MARKS+=("$name=$mark")
 }

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-.PHONY: stress
+.PHONY: guest-programs stress
 
 $(BUILD)/promtool/promtool:
 	@mkdir -p $(BUILD)
@@ -10,6 +10,14 @@ $(BUILD)/tests/rogue: $(wildcard tests/helpers/rogue/*) kmod/uapi/dperf.h | libr
 	$(call say,CC,$@)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) $(USER_LIBS)
+
+$(BUILD)/tests/lab-reads: tests/load/reads.c | libraries
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) $(LDFLAGS) -o $@ $< -Wl,--as-needed $(USER_LIBS)
+
+# The programs on a guest's PATH.
+guest-programs: user $(if $(wildcard tests/load/reads.c),$(BUILD)/tests/lab-reads)
 
 stress: ## the stress test at its full length, and watch over five million requests
 	$(Q)scripts/test --verbose survives-long-stress watch-memory-stays-flat

@@ -25,7 +25,8 @@ check_match "which is called lost" "$ERR" "the guest was lost"
 check_status "and one that hangs" 125 lab --timeout 1 -- sleep 1000
 check_match "which is called late" "$ERR" "still running after 1 s"
 
-for options in "--disk floppy" "--disk nvme:shared" "--kernel 2.6" "--clock icount --cpus 2"; do
+for options in "--disk floppy" "--disk nvme:shared" "--disk sd:size=3G" "--kernel 2.6" \
+	"--disk nvme,nvme-multipath" "--iommu on" "--iommu lazy --disk ide"; do
 	# shellcheck disable=SC2086
 	check_status "$options is refused" 2 lab $options -- true
 done
