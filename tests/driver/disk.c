@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The disks, each with its own store, interrupt line and work queue. */
-#include <linux/irq.h>
+/* The disks, each with its own store, hardware queues and work queue. */
 #include <linux/module.h>
 #include <linux/sizes.h>
 #include <linux/vmalloc.h>
@@ -24,7 +23,7 @@ MODULE_PARM_DESC(memory_backed, "keep the data; otherwise nothing is copied");
 
 static unsigned int depth = 1;
 module_param(depth, uint, 0444);
-MODULE_PARM_DESC(depth, "how many requests a disk works on at once");
+MODULE_PARM_DESC(depth, "how many requests a hardware queue works on at once");
 
 static unsigned int sector_size = SECTOR_SIZE;
 module_param(sector_size, uint, 0444);
@@ -38,35 +37,101 @@ static bool write_cache;
 module_param(write_cache, bool, 0444);
 MODULE_PARM_DESC(write_cache, "ask for flushes");
 
+static unsigned int nr_queues[HCTX_MAX_TYPES] = { [HCTX_TYPE_DEFAULT] = 1 };
+module_param_named(queues, nr_queues[HCTX_TYPE_DEFAULT], uint, 0444);
+MODULE_PARM_DESC(queues, "hardware queues, among which the CPUs are divided");
+module_param_named(read_queues, nr_queues[HCTX_TYPE_READ], uint, 0444);
+MODULE_PARM_DESC(read_queues, "further queues, which take the reads");
+module_param_named(poll_queues, nr_queues[HCTX_TYPE_POLL], uint, 0444);
+MODULE_PARM_DESC(poll_queues, "further queues, which are polled");
+
+struct kc_model kc_model;
+module_param_named(sleeps, kc_model.sleeps, bool, 0444);
+MODULE_PARM_DESC(sleeps, "whoever starts the device sleeps on it, and then ends the request");
+module_param_named(own_thread, kc_model.own_thread, bool, 0444);
+MODULE_PARM_DESC(own_thread, "the worker that starts the device is a thread, not a work item");
+module_param_named(irq_thread, kc_model.irq_thread, bool, 0444);
+MODULE_PARM_DESC(irq_thread, "the handler has a threaded half, where requests end");
+module_param_named(bare_irq, kc_model.bare_irq, bool, 0444);
+MODULE_PARM_DESC(bare_irq, "interrupts bypass the generic IRQ layer and its tracepoints");
+
 static struct kc_disk all_disks[MAX_DISKS];
 
 static const struct block_device_operations disk_ops = { .owner = THIS_MODULE };
 
-/* The edge flow runs the handler again if another CPU raised the line meanwhile. */
-static int line_open(struct kc_disk *disk)
+static unsigned int all_queues(void)
 {
-	int err;
+	return nr_queues[HCTX_TYPE_DEFAULT] + nr_queues[HCTX_TYPE_READ] + nr_queues[HCTX_TYPE_POLL];
+}
 
-	/* With this module as the line's owner, requesting it would pin the module for good. */
-	disk->irq = __irq_alloc_descs(-1, 0, 1, NUMA_NO_NODE, NULL, NULL);
-	if (disk->irq < 0)
-		return disk->irq;
-	irq_set_chip_and_handler_name(disk->irq, &dummy_irq_chip, handle_edge_irq, "edge");
-	irq_clear_status_flags(disk->irq, IRQ_NOREQUEST);
-	err = request_irq(disk->irq, kc_request_interrupt, 0, disk->gendisk->disk_name, disk);
+/* The block layer gives a type that has no queues those of the default type. */
+static void map_queues(struct blk_mq_tag_set *set)
+{
+	unsigned int offset = 0;
+
+	for (unsigned int type = 0; type < set->nr_maps; type++) {
+		struct blk_mq_queue_map *map = &set->map[type];
+
+		map->nr_queues = nr_queues[type];
+		map->queue_offset = offset;
+		offset += map->nr_queues;
+		if (map->nr_queues)
+			blk_mq_map_queues(map);
+	}
+}
+
+static const struct blk_mq_ops mq_ops = {
+	.queue_rq = kc_queue_rq,
+	.complete = kc_end_in_softirq,
+	.poll = kc_poll,
+	.timeout = kc_timeout,
+	.map_queues = map_queues,
+};
+
+static int tag_set_create(struct blk_mq_tag_set *set)
+{
+	set->ops = &mq_ops;
+	set->nr_hw_queues = all_queues();
+	set->nr_maps = all_queues() > nr_queues[HCTX_TYPE_DEFAULT] ? HCTX_MAX_TYPES : 1;
+	set->queue_depth = depth;
+	set->numa_node = NUMA_NO_NODE;
+	set->cmd_size = sizeof(struct kc_command);
+	set->flags = KC_TAG_SET_FLAGS | (kc_model.sleeps ? BLK_MQ_F_BLOCKING : 0);
+	return blk_mq_alloc_tag_set(set);
+}
+
+/* All that the disk needs before its first request. */
+static int controller_start(struct kc_disk *disk)
+{
+	int err = kc_log_open(&disk->log, disk->gendisk->disk_name);
+
 	if (err)
-		irq_free_desc(disk->irq);
+		return err;
+	INIT_WORK(&disk->reset_work, kc_reset_finish);
+	err = kc_thread_start(disk);
+	if (err)
+		goto close_log;
+	err = kc_queues_open(disk, all_queues() - nr_queues[HCTX_TYPE_POLL]);
+	if (err)
+		goto stop_thread;
+	err = kc_stranger_start(disk);
+	if (!err)
+		return 0;
+
+	kc_queues_close(disk);
+stop_thread:
+	kc_thread_stop(disk);
+close_log:
+	kc_log_close(&disk->log);
 	return err;
 }
 
-/* Waits for whatever ended the last request to return. */
-static void line_close(struct kc_disk *disk)
+static void controller_stop(struct kc_disk *disk)
 {
-	synchronize_rcu();
-	free_irq(disk->irq, disk);
-	irq_free_desc(disk->irq);
-	tasklet_kill(&disk->tasklet);
-	flush_workqueue(disk->workqueue);
+	kc_stranger_stop(disk);
+	kc_queues_close(disk);
+	kc_thread_stop(disk);
+	kc_log_close(&disk->log);
 }
 
 static int disk_create(struct kc_disk *disk, unsigned int index)
@@ -78,19 +143,11 @@ static int disk_create(struct kc_disk *disk, unsigned int index)
 		if (!disk->store)
 			return err;
 	}
-	tasklet_setup(&disk->tasklet, kc_request_tasklet);
 	disk->workqueue = alloc_workqueue("knowncost%u", WQ_MEM_RECLAIM | WQ_HIGHPRI | WQ_PERCPU, 0,
 					  index);
 	if (!disk->workqueue)
 		goto free_store;
-
-	disk->tag_set.ops = &kc_request_ops;
-	disk->tag_set.nr_hw_queues = 1;
-	disk->tag_set.queue_depth = depth;
-	disk->tag_set.numa_node = NUMA_NO_NODE;
-	disk->tag_set.cmd_size = sizeof(struct kc_command);
-	disk->tag_set.flags = KC_TAG_SET_FLAGS;
-	err = blk_mq_alloc_tag_set(&disk->tag_set);
+	err = tag_set_create(&disk->tag_set);
 	if (err)
 		goto free_workqueue;
 
@@ -103,14 +160,14 @@ static int disk_create(struct kc_disk *disk, unsigned int index)
 	disk->gendisk->private_data = disk;
 	set_capacity(disk->gendisk, (sector_t)size_mb * SZ_1M / SECTOR_SIZE);
 
-	err = line_open(disk);
+	err = controller_start(disk);
 	if (err)
 		goto free_gendisk;
-	err = device_add_disk(NULL, disk->gendisk, kc_counter_groups);
+	err = device_add_disk(NULL, disk->gendisk, kc_disk_groups);
 	if (!err)
 		return 0;
 
-	line_close(disk);
+	controller_stop(disk);
 free_gendisk:
 	put_disk(disk->gendisk);
 free_tag_set:
@@ -128,7 +185,7 @@ static void disks_destroy(unsigned int count)
 		struct kc_disk *disk = &all_disks[count];
 
 		del_gendisk(disk->gendisk);
-		line_close(disk);
+		controller_stop(disk);
 		put_disk(disk->gendisk);
 		blk_mq_free_tag_set(&disk->tag_set);
 		destroy_workqueue(disk->workqueue);
@@ -136,12 +193,35 @@ static void disks_destroy(unsigned int count)
 	}
 }
 
+/* Returns what is wrong with the parameters, or NULL. */
+static const char *objection(void)
+{
+	if (disks > MAX_DISKS)
+		return "too many disks";
+	if (blk_validate_block_size(sector_size) || max_kb < PAGE_SIZE / SZ_1K)
+		return "no such size of sector or request";
+	for (int type = 0; type < HCTX_MAX_TYPES; type++) {
+		if (nr_queues[type] > num_possible_cpus())
+			return "more queues of one type than CPUs";
+	}
+	if (!nr_queues[HCTX_TYPE_DEFAULT] || all_queues() > KC_MAX_QUEUES)
+		return "too few or too many queues";
+	if (kc_model.sleeps && nr_queues[HCTX_TYPE_POLL])
+		return "nothing would wake a sleeper on a polled queue";
+	if (kc_model.bare_irq && kc_model.irq_thread)
+		return "a bare interrupt has no thread";
+	return NULL;
+}
+
 static int __init knowncost_init(void)
 {
+	const char *wrong = objection();
 	unsigned int i;
 
-	if (disks > MAX_DISKS || blk_validate_block_size(sector_size) || max_kb < PAGE_SIZE / SZ_1K)
+	if (wrong) {
+		pr_err("knowncost: %s\n", wrong);
 		return -EINVAL;
+	}
 
 	kc_burn_calibrate();
 	for (i = 0; i < disks; i++) {
