@@ -59,7 +59,7 @@ static __always_inline u64 stamp_submitter(struct dperf_cpu *cpu)
 
 	dperf_context_name(cpu, current, now);
 	if (dperf_filter.full)
-		dperf_filter_watch(current);
+		dperf_trace_sched(current);
 	return now;
 }
 

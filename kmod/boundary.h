@@ -37,19 +37,19 @@ static __always_inline void dperf_context_enter(enum dperf_context context, u32 
 			dperf_context_end_copy(cpu, now);
 		dperf_context_push(cpu, context | dperf_hard_flag(), number, now);
 	}
-	if (ours || cpu->announced || dperf_filter_guards(current))
+	if (ours || cpu->announced || dperf_traces_irqs(current))
 		__dperf_context_announce(cpu);
 	dperf_cpu_put(flags);
 }
 
-/* @source is the handler that claimed an interrupt, and @thread is to go on with it. */
-static __always_inline void dperf_context_exit(enum dperf_context context, u32 source,
+/* @handler is the handler that claimed an interrupt, and @thread is to go on with it. */
+static __always_inline void dperf_context_exit(enum dperf_context context, u32 handler,
 					       const struct task_struct *thread)
 {
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
 	/* A resumed task can be in more contexts than its one frame stands for. */
-	bool beyond = !in_hardirq() && !cpu->depth && dperf_filter_guards(current);
+	bool beyond = !in_hardirq() && !cpu->depth && dperf_traces_irqs(current);
 	const struct dperf_frame *frame = dperf_context_pop(cpu, context | dperf_hard_flag());
 
 	if (frame || beyond) {
@@ -57,15 +57,15 @@ static __always_inline void dperf_context_exit(enum dperf_context context, u32 s
 
 		if (unlikely(cpu->sectors))
 			dperf_context_end_copy(cpu, now);
-		if (source && frame && frame->flags & DPERF_FRAME_OURS)
-			dperf_filter_learn(source);
+		if (handler && frame && frame->flags & DPERF_FRAME_OURS)
+			dperf_filter_learn(handler);
 		/* Once the disks' handlers are known, this is one that merely got in the way. */
 		if (unlikely(thread) && dperf_filter_is_learning())
-			dperf_filter_guard(thread);
-		if (unlikely(thread) && !dperf_filter_guards(thread))
+			dperf_trace_irqs(thread);
+		if (unlikely(thread) && !dperf_traces_irqs(thread))
 			thread = NULL;
 		dperf_write(cpu, struct dperf_ev_exit, DPERF_HEAD(DPERF_EV_EXIT, context, now),
-			    source, thread ? thread->pid : 0, frame ? frame->foreign : 0);
+			    handler, thread ? thread->pid : 0, frame ? frame->foreign : 0);
 	}
 	dperf_cpu_put(flags);
 }

@@ -22,7 +22,7 @@
 
 #define ROUNDS 32
 
-struct rehearsal {
+struct calibration {
 	struct dperf_cpu *cpu;
 	unsigned int round;
 	u64 mark;
@@ -39,36 +39,36 @@ struct rehearsal {
 	struct request *rq;	/* followed by a SCSI command, as a real one is */
 };
 
-static __always_inline void start(struct rehearsal *r)
+static __always_inline void start(struct calibration *c)
 {
-	r->mark = dperf_clock_read(&r->cpu->clock);
+	c->mark = dperf_clock_read(&c->cpu->clock);
 	barrier();
 }
 
-static __always_inline void stop(struct rehearsal *r, enum dperf_event_type type)
+static __always_inline void stop(struct calibration *c, enum dperf_event_type type)
 {
 	u64 stamp, now;
 
 	barrier();
-	stamp = r->cpu->clock.last;
-	now = dperf_clock_read(&r->cpu->clock);
-	r->before[type][r->round] = clamp_t(s64, stamp - r->mark, 0, U32_MAX);
-	r->after[type][r->round] = clamp_t(s64, now - stamp, 0, U32_MAX);
+	stamp = c->cpu->clock.last;
+	now = dperf_clock_read(&c->cpu->clock);
+	c->before[type][c->round] = clamp_t(s64, stamp - c->mark, 0, U32_MAX);
+	c->after[type][c->round] = clamp_t(s64, now - stamp, 0, U32_MAX);
 }
 
 /* Takes the steps that a tracepoint takes on its way to a probe. */
-#define FIRE(r, type, name, ...)						\
+#define FIRE(c, type, name, ...)						\
 	do {									\
 		typeof(&dperf_on_##name) __probe = dperf_on_##name;		\
 										\
 		OPTIMIZER_HIDE_VAR(__probe);					\
-		start(r);							\
+		start(c);							\
 		if (cpu_online(raw_smp_processor_id())) {			\
 			preempt_disable_notrace();				\
 			__probe(NULL, __VA_ARGS__);				\
 			preempt_enable_notrace();				\
 		}								\
-		stop(r, type);							\
+		stop(c, type);							\
 	} while (0)
 
 static void within_inner_submit(void *arg)
@@ -78,57 +78,57 @@ static void within_inner_submit(void *arg)
 
 static void within_submit(void *arg)
 {
-	struct rehearsal *r = arg;
+	struct calibration *c = arg;
 
-	stop(r, DPERF_EV_SUBMIT_ENTER);
-	start(r);
-	dperf_driver_rehearse_submit(&r->hctx, &r->bd, within_inner_submit, r);
-	FIRE(r, DPERF_EV_ISSUE, block_rq_issue, r->rq);
-	FIRE(r, DPERF_EV_ATA_COMMAND, ata_qc_issue, &r->qc);
-	FIRE(r, DPERF_EV_WORK, workqueue_queue_work, 0, NULL, &r->work);
-	start(r);
+	stop(c, DPERF_EV_SUBMIT_ENTER);
+	start(c);
+	dperf_driver_dummy_submit(&c->hctx, &c->bd, within_inner_submit, c);
+	FIRE(c, DPERF_EV_ISSUE, block_rq_issue, c->rq);
+	FIRE(c, DPERF_EV_ATA_COMMAND, ata_qc_issue, &c->qc);
+	FIRE(c, DPERF_EV_WORK, workqueue_queue_work, 0, NULL, &c->work);
+	start(c);
 }
 
-static void rehearse_interrupt(struct rehearsal *r)
+static void time_interrupt_probes(struct calibration *c)
 {
-	FIRE(r, DPERF_EV_ENTER, irq_handler_entry, 0, &r->action);
-	FIRE(r, DPERF_EV_ATA_SERVE, ata_sff_hsm_state, &r->qc, 0);
-	FIRE(r, DPERF_EV_COPY_BEGIN, ata_sff_pio_transfer_data, &r->qc, 0, SECTOR_SIZE);
-	FIRE(r, DPERF_EV_COPY_SECTOR, ata_sff_pio_transfer_data, &r->qc, 0, SECTOR_SIZE);
-	r->cpu->sectors = 0;
-	FIRE(r, DPERF_EV_RAISE, softirq_raise, TASKLET_SOFTIRQ);
-	r->cpu->raised = 0;
-	start(r);
-	dperf_driver_rehearse_done(r->rq);
-	stop(r, DPERF_EV_DONE);
-	FIRE(r, DPERF_EV_COMPLETE, block_rq_complete, r->rq, BLK_STS_OK, 0);
-	FIRE(r, DPERF_EV_WAKE, sched_waking, current);
-	FIRE(r, DPERF_EV_EXIT, irq_handler_exit, 0, &r->action, IRQ_HANDLED);
+	FIRE(c, DPERF_EV_ENTER, irq_handler_entry, 0, &c->action);
+	FIRE(c, DPERF_EV_ATA_SERVE, ata_sff_hsm_state, &c->qc, 0);
+	FIRE(c, DPERF_EV_COPY_BEGIN, ata_sff_pio_transfer_data, &c->qc, 0, SECTOR_SIZE);
+	FIRE(c, DPERF_EV_COPY_SECTOR, ata_sff_pio_transfer_data, &c->qc, 0, SECTOR_SIZE);
+	c->cpu->sectors = 0;
+	FIRE(c, DPERF_EV_RAISE, softirq_raise, TASKLET_SOFTIRQ);
+	c->cpu->raised = 0;
+	start(c);
+	dperf_driver_dummy_done(c->rq);
+	stop(c, DPERF_EV_DONE);
+	FIRE(c, DPERF_EV_COMPLETE, block_rq_complete, c->rq, BLK_STS_OK, 0);
+	FIRE(c, DPERF_EV_WAKE, sched_waking, current);
+	FIRE(c, DPERF_EV_EXIT, irq_handler_exit, 0, &c->action, IRQ_HANDLED);
 }
 
-static void rehearse(struct rehearsal *r)
+static void time_probes(struct calibration *c)
 {
 	unsigned long flags;
 
-	r->cpu = dperf_cpu_get(flags);
-	/* No event has type 0: this times the stopwatch alone. */
-	start(r);
-	stop(r, 0);
-	r->reading[r->round] = r->after[0][r->round];
+	c->cpu = dperf_cpu_get(flags);
+	/* No event has type 0: this times the two clock readings alone. */
+	start(c);
+	stop(c, 0);
+	c->reading[c->round] = c->after[0][c->round];
 
-	FIRE(r, DPERF_EV_QUEUE, block_bio_queue, &r->bio);
-	FIRE(r, DPERF_EV_GETRQ, block_getrq, &r->bio);
+	FIRE(c, DPERF_EV_QUEUE, block_bio_queue, &c->bio);
+	FIRE(c, DPERF_EV_GETRQ, block_getrq, &c->bio);
 	if (dperf_filter.full) {
-		start(r);
-		dperf_driver_rehearse_submit(&r->hctx, &r->bd, within_submit, r);
-		stop(r, DPERF_EV_SUBMIT_EXIT);
-		FIRE(r, DPERF_EV_SWITCH, sched_switch, false, current, current, TASK_RUNNING);
-		rehearse_interrupt(r);
+		start(c);
+		dperf_driver_dummy_submit(&c->hctx, &c->bd, within_submit, c);
+		stop(c, DPERF_EV_SUBMIT_EXIT);
+		FIRE(c, DPERF_EV_SWITCH, sched_switch, false, current, current, TASK_RUNNING);
+		time_interrupt_probes(c);
 	} else {
-		FIRE(r, DPERF_EV_ISSUE, block_rq_issue, r->rq);
-		FIRE(r, DPERF_EV_COMPLETE, block_rq_complete, r->rq, BLK_STS_OK, 0);
+		FIRE(c, DPERF_EV_ISSUE, block_rq_issue, c->rq);
+		FIRE(c, DPERF_EV_COMPLETE, block_rq_complete, c->rq, BLK_STS_OK, 0);
 	}
-	dperf_ring_rewind(&r->cpu->ring);
+	dperf_ring_rewind(&c->cpu->ring);
 	dperf_cpu_put(flags);
 }
 
@@ -139,8 +139,8 @@ static int compare_samples(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
-/* The mean of the middle half: finer than the clock's tick, and deaf to disturbances. */
-static u32 typical(u32 samples[ROUNDS])
+/* The mean of the middle half: finer than the clock's tick, and free of outliers. */
+static u32 trimmed_mean(u32 samples[ROUNDS])
 {
 	u64 sum = 0;
 
@@ -150,12 +150,12 @@ static u32 typical(u32 samples[ROUNDS])
 	return (sum + ROUNDS / 4) / (ROUNDS / 2);
 }
 
-static void evaluate(struct rehearsal *r, struct dperf_cost costs[DPERF_EV_COUNT])
+static void evaluate(struct calibration *c, struct dperf_cost costs[DPERF_EV_COUNT])
 {
-	u32 reading = typical(r->reading);
+	u32 reading = trimmed_mean(c->reading);
 
 	for (unsigned int type = 1; type < DPERF_EV_COUNT; type++) {
-		u32 before = typical(r->before[type]), after = typical(r->after[type]);
+		u32 before = trimmed_mean(c->before[type]), after = trimmed_mean(c->after[type]);
 		u32 total = before + after - min(before + after, reading);
 
 		costs[type].before_ns = min(total, before - min(before, reading / 2));
@@ -170,40 +170,40 @@ static void evaluate(struct rehearsal *r, struct dperf_cost costs[DPERF_EV_COUNT
 }
 
 /* The probes only compare a queue's address, so any that no real queue has will do. */
-static void make_props(struct rehearsal *r)
+static void init_dummies(struct calibration *c)
 {
-	struct request_queue *queue = (void *)r;
+	struct request_queue *queue = (void *)c;
 
-	r->bdev.bd_queue = queue;
-	r->bio.bi_bdev = &r->bdev;
-	r->hctx.queue = queue;
-	r->bd.last = true;
-	r->rq->q = queue;
-	r->rq->mq_hctx = &r->hctx;
-	r->rq->bio = &r->bio;
-	r->rq->state = MQ_RQ_IN_FLIGHT;
-	r->qc.scsicmd = blk_mq_rq_to_pdu(r->rq);
+	c->bdev.bd_queue = queue;
+	c->bio.bi_bdev = &c->bdev;
+	c->hctx.queue = queue;
+	c->bd.last = true;
+	c->rq->q = queue;
+	c->rq->mq_hctx = &c->hctx;
+	c->rq->bio = &c->bio;
+	c->rq->state = MQ_RQ_IN_FLIGHT;
+	c->qc.scsicmd = blk_mq_rq_to_pdu(c->rq);
 }
 
 int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT])
 {
-	struct rehearsal *r = kzalloc(sizeof(*r), GFP_KERNEL);
+	struct calibration *c = kzalloc(sizeof(*c), GFP_KERNEL);
 	struct dperf_disk real = dperf_disks.at[0];
 	int cpu;
 
-	if (r)
-		r->rq = kzalloc(sizeof(*r->rq) + sizeof(struct scsi_cmnd), GFP_KERNEL);
-	if (!r || !r->rq) {
-		kfree(r);
+	if (c)
+		c->rq = kzalloc(sizeof(*c->rq) + sizeof(struct scsi_cmnd), GFP_KERNEL);
+	if (!c || !c->rq) {
+		kfree(c);
 		return -ENOMEM;
 	}
-	make_props(r);
+	init_dummies(c);
 
-	dperf_disks.at[0] = (struct dperf_disk) { .queue = r->rq->q };
+	dperf_disks.at[0] = (struct dperf_disk) { .queue = c->rq->q };
 	/* Pairs with the acquire in dperf_for_each_shown(). */
 	smp_store_release(&dperf_disks.shown, dperf_disks.at + 1);
-	for (r->round = 0; r->round < ROUNDS; r->round++)
-		rehearse(r);
+	for (c->round = 0; c->round < ROUNDS; c->round++)
+		time_probes(c);
 	dperf_disks_hide();
 	/* A kprobe on another CPU may still be looking, and must not find the real disk yet. */
 	if (dperf_filter.full)
@@ -213,8 +213,8 @@ int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT])
 	dperf_filter_reset();
 	for_each_possible_cpu(cpu)
 		memset(per_cpu(dperf_cpus, cpu).names, 0, sizeof(dperf_cpus.names));
-	evaluate(r, costs);
-	kfree(r->rq);
-	kfree(r);
+	evaluate(c, costs);
+	kfree(c->rq);
+	kfree(c);
 	return 0;
 }

@@ -156,7 +156,7 @@ int dperf_capture_enrol(const struct file *file, struct netlink_ext_ack *extack)
 	mutex_lock(&lock);
 	err = check_owner(file, extack);
 	if (!err && dperf_filter.full)
-		dperf_filter_guard(current);
+		dperf_trace_irqs(current);
 	mutex_unlock(&lock);
 	return err;
 }

@@ -46,17 +46,17 @@ static void finish_in_task(struct dperf_cpu *cpu, u64 time)
 {
 	bool drivers_own = dperf_in_dedicated_thread();
 
-	/* No switch to it was recorded, so the task that was last seen here would get the credit. */
-	if (current->pid && !(drivers_own ? dperf_filter_guards(current) :
-					    dperf_filter_watches(current)))
+	/* No switch to this task was recorded, so say who runs. */
+	if (current->pid && !(drivers_own ? dperf_traces_irqs(current) :
+					    dperf_traces_sched(current)))
 		dperf_context_write_name(cpu, current, time);
 	if (current->flags & PF_KTHREAD)
 		note_deferring();
 	if (drivers_own)
-		dperf_filter_guard(current);
+		dperf_trace_irqs(current);
 }
 
-/* Not in a submit routine or an interrupt handler. Whatever it is needs watching. */
+/* A request ends in deferred work or in a thread, so such work is traced from now on. */
 void dperf_context_finish_elsewhere(struct dperf_cpu *cpu, u64 time)
 {
 	const struct dperf_frame *frame = dperf_context_top(cpu);

@@ -13,7 +13,7 @@
 #include "driver.h"
 #include "probes.h"
 
-/* Three routines a disk, and the stand-in. */
+/* Three routines a disk, and the dummy. */
 #define MAX_SUBMITS	(3 * DPERF_MAX_DISKS + 1)
 /* A driver that may sleep can have many more tasks in its submit routine than there are CPUs. */
 #define MAX_ACTIVE	(256 + 4 * num_possible_cpus())
@@ -132,32 +132,32 @@ static int on_complete_request(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
-static noinline void stand_in_submit(struct blk_mq_hw_ctx *hctx,
-				     const struct blk_mq_queue_data *bd, void (*body)(void *),
-				     void *arg)
+static noinline void dummy_submit(struct blk_mq_hw_ctx *hctx,
+				  const struct blk_mq_queue_data *bd, void (*body)(void *),
+				  void *arg)
 {
 	body(arg);
 	barrier();
 }
 
-static noinline void stand_in_done(struct request *rq)
+static noinline void dummy_done(struct request *rq)
 {
 	barrier_data(rq);
 }
 
 /* Called through hidden pointers, or the compiler would call a clone that has no probe. */
-void dperf_driver_rehearse_submit(struct blk_mq_hw_ctx *hctx, const struct blk_mq_queue_data *bd,
-				  void (*body)(void *), void *arg)
+void dperf_driver_dummy_submit(struct blk_mq_hw_ctx *hctx, const struct blk_mq_queue_data *bd,
+			       void (*body)(void *), void *arg)
 {
-	typeof(&stand_in_submit) submit = stand_in_submit;
+	typeof(&dummy_submit) submit = dummy_submit;
 
 	OPTIMIZER_HIDE_VAR(submit);
 	submit(hctx, bd, body, arg);
 }
 
-void dperf_driver_rehearse_done(struct request *rq)
+void dperf_driver_dummy_done(struct request *rq)
 {
-	typeof(&stand_in_done) done = nr_dones ? stand_in_done : mark_done;
+	typeof(&dummy_done) done = nr_dones ? dummy_done : mark_done;
 
 	OPTIMIZER_HIDE_VAR(done);
 	done(rq);
@@ -200,7 +200,7 @@ static int probe_submit(void *routine, kretprobe_handler_t on_entry)
 static int probe_done(void)
 {
 	void *routines[] = {
-		blk_mq_complete_request, blk_mq_complete_request_remote, stand_in_done,
+		blk_mq_complete_request, blk_mq_complete_request_remote, dummy_done,
 	};
 	int err;
 
@@ -219,7 +219,7 @@ static int probe_done(void)
 
 int dperf_driver_attach(struct netlink_ext_ack *extack)
 {
-	int err = probe_submit(stand_in_submit, on_queue_rq);
+	int err = probe_submit(dummy_submit, on_queue_rq);
 	bool unmarked = false;
 
 	missed = 0;

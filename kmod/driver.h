@@ -12,9 +12,9 @@ void dperf_driver_detach(void);
 u64 dperf_driver_missed(void);
 
 /* For calibration: a submit routine that runs @body, probed like a driver's own. */
-void dperf_driver_rehearse_submit(struct blk_mq_hw_ctx *hctx, const struct blk_mq_queue_data *bd,
-				  void (*body)(void *), void *arg);
+void dperf_driver_dummy_submit(struct blk_mq_hw_ctx *hctx, const struct blk_mq_queue_data *bd,
+			       void (*body)(void *), void *arg);
 /* For calibration: marks @rq as done, by the means that the traced disks need. */
-void dperf_driver_rehearse_done(struct request *rq);
+void dperf_driver_dummy_done(struct request *rq);
 
 #endif /* _DPERF_DRIVER_H */

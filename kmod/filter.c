@@ -17,28 +17,28 @@ int dperf_filter_alloc(bool full)
 	if (!full)
 		return 0;
 
-	dperf_filter.watched = vcalloc(3 * MAP_LONGS, sizeof(long));
-	if (!dperf_filter.watched)
+	dperf_filter.trace_sched = vcalloc(3 * MAP_LONGS, sizeof(long));
+	if (!dperf_filter.trace_sched)
 		return -ENOMEM;
-	dperf_filter.guarded = dperf_filter.watched + MAP_LONGS;
-	dperf_filter.parked = dperf_filter.guarded + MAP_LONGS;
+	dperf_filter.trace_irqs = dperf_filter.trace_sched + MAP_LONGS;
+	dperf_filter.switched_out = dperf_filter.trace_irqs + MAP_LONGS;
 	return 0;
 }
 
-/* Forgets what a rehearsal in the current task has taught. */
+/* Forgets what the probes learnt during calibration, which ran in the current task. */
 void dperf_filter_reset(void)
 {
 	dperf_filter.deferring = false;
 	atomic_set(&dperf_filter.learning, 0);
-	bitmap_zero(dperf_filter.sources, 1 << DPERF_SOURCE_SHIFT);
+	bitmap_zero(dperf_filter.known, 1 << DPERF_KNOWN_SHIFT);
 	if (dperf_filter.full) {
-		clear_bit(current->pid, dperf_filter.watched);
-		clear_bit(current->pid, dperf_filter.guarded);
+		clear_bit(current->pid, dperf_filter.trace_sched);
+		clear_bit(current->pid, dperf_filter.trace_irqs);
 	}
 }
 
 void dperf_filter_free(void)
 {
-	vfree(dperf_filter.watched);
+	vfree(dperf_filter.trace_sched);
 	memset(&dperf_filter, 0, sizeof(dperf_filter));
 }

@@ -10,7 +10,7 @@
 #include <linux/bitops.h>
 #include <linux/sched.h>
 
-#define DPERF_SOURCE_SHIFT 13
+#define DPERF_KNOWN_SHIFT 13
 
 struct dperf_filter {
 	bool full;
@@ -20,11 +20,11 @@ struct dperf_filter {
 	atomic_t learning;
 	u32 key_add, key_mul;
 	/* By pid, in full detail only. */
-	unsigned long *watched;		/* its sleeps and wake-ups count */
-	unsigned long *guarded;		/* so does whatever interrupts it */
-	unsigned long *parked;		/* it was switched out within a context */
+	unsigned long *trace_sched;	/* its switches and wake-ups are recorded */
+	unsigned long *trace_irqs;	/* so is every interrupt and softirq that strikes it */
+	unsigned long *switched_out;	/* it left its CPU inside a submit routine or work item */
 	/* By id: interrupt handlers and work functions. */
-	DECLARE_BITMAP(sources, 1 << DPERF_SOURCE_SHIFT);
+	DECLARE_BITMAP(known, 1 << DPERF_KNOWN_SHIFT);
 };
 
 extern struct dperf_filter dperf_filter;
@@ -49,14 +49,14 @@ static __always_inline void dperf_filter_set(unsigned long nr, unsigned long *ma
 		set_bit(nr, map);
 }
 
-static __always_inline bool dperf_filter_knows(u32 source)
+static __always_inline bool dperf_filter_knows(u32 id)
 {
-	return test_bit(source >> (32 - DPERF_SOURCE_SHIFT), dperf_filter.sources);
+	return test_bit(id >> (32 - DPERF_KNOWN_SHIFT), dperf_filter.known);
 }
 
-static __always_inline void dperf_filter_learn(u32 source)
+static __always_inline void dperf_filter_learn(u32 id)
 {
-	dperf_filter_set(source >> (32 - DPERF_SOURCE_SHIFT), dperf_filter.sources);
+	dperf_filter_set(id >> (32 - DPERF_KNOWN_SHIFT), dperf_filter.known);
 }
 
 static __always_inline bool dperf_filter_is_learning(void)
@@ -64,27 +64,27 @@ static __always_inline bool dperf_filter_is_learning(void)
 	return atomic_read(&dperf_filter.learning) > 0;
 }
 
-static __always_inline bool dperf_filter_watches(const struct task_struct *task)
+static __always_inline bool dperf_traces_sched(const struct task_struct *task)
 {
-	return test_bit(task->pid, dperf_filter.watched);
+	return test_bit(task->pid, dperf_filter.trace_sched);
 }
 
-static __always_inline bool dperf_filter_guards(const struct task_struct *task)
+static __always_inline bool dperf_traces_irqs(const struct task_struct *task)
 {
-	return test_bit(task->pid, dperf_filter.guarded);
+	return test_bit(task->pid, dperf_filter.trace_irqs);
 }
 
-static __always_inline void dperf_filter_watch(const struct task_struct *task)
+static __always_inline void dperf_trace_sched(const struct task_struct *task)
 {
 	if (task->pid)
-		dperf_filter_set(task->pid, dperf_filter.watched);
+		dperf_filter_set(task->pid, dperf_filter.trace_sched);
 }
 
-static inline void dperf_filter_guard(const struct task_struct *task)
+static inline void dperf_trace_irqs(const struct task_struct *task)
 {
-	dperf_filter_watch(task);
+	dperf_trace_sched(task);
 	if (task->pid)
-		dperf_filter_set(task->pid, dperf_filter.guarded);
+		dperf_filter_set(task->pid, dperf_filter.trace_irqs);
 }
 
 #endif /* _DPERF_FILTER_H */

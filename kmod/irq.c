@@ -13,7 +13,7 @@ void dperf_on_irq_handler_entry(void *data, int irq, struct irqaction *action)
 {
 	dperf_context_enter(DPERF_CONTEXT_IRQ, irq,
 			    dperf_filter_knows(dperf_id(action)) || dperf_filter_is_learning() ||
-			    (action->thread && dperf_filter_guards(action->thread)));
+			    (action->thread && dperf_traces_irqs(action->thread)));
 }
 
 void dperf_on_irq_handler_exit(void *data, int irq, struct irqaction *action, int ret)
@@ -80,7 +80,7 @@ void dperf_on_softirq_raise(void *data, unsigned int vector)
 	frame = dperf_context_top(cpu);
 	/* The thread of an interrupt handler has no frame. */
 	if (frame ? raise_counts(cpu, frame, vector) :
-		    current->flags & PF_KTHREAD && dperf_filter_guards(current)) {
+		    current->flags & PF_KTHREAD && dperf_traces_irqs(current)) {
 		u64 now = dperf_stamp(cpu);
 
 		if (frame)

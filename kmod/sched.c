@@ -16,18 +16,18 @@ static __always_inline bool goes_to_sleep(bool preempt, unsigned int state)
  * out, as can a softirq on PREEMPT_RT. User space keeps them for the task. Here
  * it is enough to remember that there were some.
  */
-static noinline void park(struct dperf_cpu *cpu, const struct task_struct *task)
+static noinline void save_frames(struct dperf_cpu *cpu, const struct task_struct *task)
 {
-	dperf_filter_guard(task);
+	dperf_trace_irqs(task);
 	if (task->pid)
-		set_bit(task->pid, dperf_filter.parked);
+		set_bit(task->pid, dperf_filter.switched_out);
 	cpu->depth = 0;
 	cpu->announced = 0;
 }
 
-static noinline void resume(struct dperf_cpu *cpu, const struct task_struct *task, u64 now)
+static noinline void restore_frames(struct dperf_cpu *cpu, const struct task_struct *task, u64 now)
 {
-	clear_bit(task->pid, dperf_filter.parked);
+	clear_bit(task->pid, dperf_filter.switched_out);
 	dperf_context_push(cpu, DPERF_CONTEXT_RESUMED, 0, now);
 	cpu->announced = cpu->depth;
 }
@@ -39,7 +39,7 @@ void dperf_on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 	struct dperf_cpu *cpu = this_cpu_ptr(&dperf_cpus);
 	u64 now;
 
-	if (!cpu->depth && !dperf_filter_watches(prev) && !dperf_filter_watches(next))
+	if (!cpu->depth && !dperf_traces_sched(prev) && !dperf_traces_sched(next))
 		return;
 
 	now = dperf_stamp(cpu);
@@ -48,11 +48,11 @@ void dperf_on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 	dperf_write_pair(cpu, DPERF_EV_SWITCH, goes_to_sleep(preempt, state), now, prev->pid,
 			 next->pid);
 	if (unlikely(cpu->depth))
-		park(cpu, prev);
-	if (dperf_filter_guards(next)) {
+		save_frames(cpu, prev);
+	if (dperf_traces_irqs(next)) {
 		dperf_context_name(cpu, next, now);
-		if (unlikely(test_bit(next->pid, dperf_filter.parked)))
-			resume(cpu, next, now);
+		if (unlikely(test_bit(next->pid, dperf_filter.switched_out)))
+			restore_frames(cpu, next, now);
 	}
 }
 
@@ -62,7 +62,7 @@ void dperf_on_sched_waking(void *data, struct task_struct *task)
 	unsigned long flags;
 	u64 now;
 
-	if (!dperf_filter_watches(task))
+	if (!dperf_traces_sched(task))
 		return;
 	cpu = dperf_cpu_get(flags);
 	now = dperf_stamp(cpu);
@@ -74,7 +74,7 @@ static bool queued_by_driver(struct dperf_cpu *cpu, const struct dperf_frame *fr
 {
 	/* The thread of an interrupt handler has no frame. */
 	if (!frame)
-		return dperf_in_dedicated_thread() && dperf_filter_guards(current);
+		return dperf_in_dedicated_thread() && dperf_traces_irqs(current);
 	if (frame->flags & DPERF_FRAME_FINISHED)
 		return false;
 

@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What libata's tracepoints add: a command's protocol, whom a handler serves, and PIO copies. */
-#include "timeline/state.h"
+#include "timeline/request.h"
 
 void ata_on_mark(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
-	struct flight *flight = flight_find(tl, event->body->pair.a);
+	struct inflight_rq *rq = request_find(tl, event->body->pair.a);
 
-	if (!flight)
+	if (!rq)
 		return;
 	if (event->type == DPERF_EV_ATA_COMMAND) {
-		flight->record.protocol = event->arg <= DPERF_PROTOCOL_NCQ ? event->arg : 0;
+		rq->record.protocol = event->arg <= DPERF_PROTOCOL_NCQ ? event->arg : 0;
 		/* libata held the command back, so the disk has not had it until now. */
-		if (flight->handed_over && !flight->blind)
-			ensure(tl, canvas_paint(&flight->canvas, &(struct segment) {
-				flight->record.issue, tl->now, .rank = 1, .stage = STAGE_QUEUE }));
+		if (rq->state == RQ_IN_DEVICE && !rq->submit_unseen)
+			ensure(tl, stage_map_overlay(&rq->map, &(struct segment) {
+				rq->record.issue, tl->now, .rank = 1, .stage = STAGE_QUEUE }));
 	}
-	context_serve(tl, cpu, flight);
+	context_serve(tl, cpu, rq);
 	cpu->copy_start = event->type == DPERF_EV_COPY_BEGIN ? tl->now : 0;
 	cpu->copy_probe = cpu->probe;
 }

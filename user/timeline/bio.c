@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "timeline/state.h"
+#include "timeline/bio.h"
 
 /* The chosen partition that holds @sector, or else the whole disk if that was chosen. */
-u8 disk_at(const struct timeline *tl, unsigned int source, u64 sector)
+u8 disk_at(const struct timeline *tl, unsigned int event_disk, u64 sector)
 {
 	u8 found = NO_DISK;
 
-	for (u64 views = tl->disks[source].views; views; views &= views - 1) {
-		unsigned int i = __builtin_ctzll(views);
+	for (u64 mask = tl->disks[event_disk].same_queue; mask; mask &= mask - 1) {
+		unsigned int i = __builtin_ctzll(mask);
 		const struct disk *disk = &tl->setup->environment.disks.at[i];
 
 		if (!disk->partition)
@@ -19,15 +19,15 @@ u8 disk_at(const struct timeline *tl, unsigned int source, u64 sector)
 }
 
 /* An empty flush has no sector to go by. */
-static u8 disk_of_partition(const struct timeline *tl, unsigned int source, u32 partition)
+static u8 disk_of_partition(const struct timeline *tl, unsigned int event_disk, u32 partition)
 {
-	for (u64 views = tl->disks[source].views; views; views &= views - 1) {
-		unsigned int i = __builtin_ctzll(views);
+	for (u64 mask = tl->disks[event_disk].same_queue; mask; mask &= mask - 1) {
+		unsigned int i = __builtin_ctzll(mask);
 
 		if (tl->setup->environment.disks.at[i].partition == partition)
 			return i;
 	}
-	return disk_at(tl, source, UINT64_MAX);
+	return disk_at(tl, event_disk, UINT64_MAX);
 }
 
 static void stop_waiting(struct timeline *tl, const struct bio *bio)
@@ -45,7 +45,7 @@ void bio_release(struct timeline *tl, struct bio *bio)
 }
 
 /* A blank bio. An earlier one at the same address is over. */
-struct bio *bio_renew(struct timeline *tl, u32 key)
+static struct bio *bio_renew(struct timeline *tl, u32 key)
 {
 	struct bio *bio = table_get(&tl->bios, key);
 
@@ -67,8 +67,8 @@ struct bio *bio_renew(struct timeline *tl, u32 key)
 }
 
 /* A bio that no stack made. A worker submits on behalf of the process that queued its work. */
-void bio_trace_lineage(struct timeline *tl, struct cpu *cpu, const struct dperf_ev_queue *queue,
-		       struct lineage *lineage)
+static void trace_lineage(struct timeline *tl, struct cpu *cpu, const struct dperf_ev_queue *queue,
+			  struct lineage *lineage)
 {
 	const struct task *task = task_make_current(tl, cpu, queue->pid);
 	const struct work *work = queue->work ? table_get(&tl->works, queue->work) : NULL;
@@ -99,7 +99,7 @@ void bio_on_queue(struct timeline *tl, struct cpu *cpu, const struct event *even
 		bio = bio_renew(tl, queue->bio);
 		if (!bio)
 			return;
-		bio_trace_lineage(tl, cpu, queue, &bio->lineage);
+		trace_lineage(tl, cpu, queue, &bio->lineage);
 	}
 
 	if (queue->flags & DPERF_BIO_FLUSH) {
@@ -108,6 +108,36 @@ void bio_on_queue(struct timeline *tl, struct cpu *cpu, const struct event *even
 			tl->disks[bio->flush_disk].flush_waiters++;
 		call_await_flush(tl, &bio->lineage.call, event->arg);
 	}
+}
+
+void bio_on_stack_queue(struct timeline *tl, struct cpu *cpu, const struct event *event)
+{
+	const struct dperf_ev_stack *body = &event->body->stack;
+	struct bio *bio = table_take(&tl->bios, body->queue.bio);
+	struct lineage lineage;
+
+	if (bio && bio->remapped && stack_find(tl, &bio->lineage.above)) {
+		lineage = bio->lineage;
+		stack_note_start(tl, &lineage.above);
+	} else {
+		trace_lineage(tl, cpu, &body->queue, &lineage);
+	}
+	if (bio)
+		bio_release(tl, bio);
+	stack_add(tl, event, disk_at(tl, event->arg, body->sector), lineage);
+}
+
+void bio_on_remap(struct timeline *tl, struct cpu *cpu, const struct event *event)
+{
+	const struct stacked *stacked = stack_find_parent(tl, event);
+	struct bio *bio = stacked ? bio_renew(tl, event->body->queue.bio) : NULL;
+
+	if (!bio)
+		return;
+	bio->lineage = stacked->lineage;
+	bio->lineage.above = stacked->self;
+	bio->remapped = true;
+	bio->passed = event->body->queue.bio == stacked->self.key;
 }
 
 /* Neither half of a split is queued again. */

@@ -4,9 +4,9 @@
  * them go the segments of the requests that it waited for, ranked by their ends,
  * so that the one that ends last owns the time.
  */
-#include "timeline/state.h"
+#include "timeline/call.h"
 
-/* A request that waits for a flush shows that flush, and nothing else of it gives way. */
+/* A flush hides a request's wait for it, but none of that request's other stages. */
 enum rank { RANK_AWAITS_FLUSH = 1, RANK_FLUSH, RANK_REQUEST };
 
 /* Probe time on one side of an instant. */
@@ -25,7 +25,7 @@ struct open_call {
 	u64 last_end;
 	u64 flush_disks, flush_since;
 	/* From here on, memory is kept for the next call. */
-	struct canvas canvas;
+	struct stage_map map;
 	ARRAY(struct probe_mark) marks;
 };
 
@@ -59,7 +59,7 @@ static u64 busy_clock(const struct timeline *tl)
 
 static void enter(struct timeline *tl, struct open_call *call, u64 time, enum stage stage)
 {
-	ensure(tl, canvas_enter(&call->canvas, time, stage));
+	ensure(tl, stage_map_enter(&call->map, time, stage));
 }
 
 /* Only the amount is known of the time that the disk was busy for others. It is put first. */
@@ -128,11 +128,11 @@ void call_add_probe(struct timeline *tl, const struct task *task, u64 before, u6
 }
 
 /* The probes that ran after the completion, where the thread itself was not running. */
-void calls_add_tail(struct timeline *tl, const struct flight *flight, u32 tid, u64 probe_ns)
+void calls_add_tail(struct timeline *tl, const struct callers *callers, u64 end, u32 tid, u64 ns)
 {
-	array_for_each(each, &flight->calls) {
+	array_for_each(each, &callers->waiting) {
 		if (each->call->record.tid != tid)
-			mark(tl, each->call, flight->record.end, probe_ns);
+			mark(tl, each->call, end, ns);
 	}
 }
 
@@ -148,7 +148,7 @@ void calls_lose_to_recorder(struct timeline *tl, const struct cpu *cpu, u64 ns)
 	}
 }
 
-void call_await_flush(struct timeline *tl, const struct call_ref *ref, unsigned int source)
+void call_await_flush(struct timeline *tl, const struct call_ref *ref, unsigned int event_disk)
 {
 	struct open_call *call = call_find(tl, ref);
 
@@ -156,36 +156,37 @@ void call_await_flush(struct timeline *tl, const struct call_ref *ref, unsigned 
 		return;
 	if (!call->flush_disks)
 		call->flush_since = tl->now;
-	call->flush_disks |= 1ULL << source;
+	call->flush_disks |= 1ULL << event_disk;
 }
 
-static void claim(struct timeline *tl, struct flight *flight, struct open_call *call, u64 since)
+static void claim(struct timeline *tl, struct callers *callers, struct open_call *call, u64 since)
 {
-	if (!ensure(tl, array_reserve(&flight->calls, flight->calls.count + 1)))
+	if (!ensure(tl, array_reserve(&callers->waiting, callers->waiting.count + 1)))
 		return;
-	flight->calls.at[flight->calls.count++] = (struct flight_call) { call, since };
+	callers->waiting.at[callers->waiting.count++] = (struct call_wait) { call, since };
 	call->refs++;
 }
 
-/* @flight has just ended. A call that ended before it did not wait for it. */
-void calls_claim(struct timeline *tl, struct flight *flight)
+/* @request has just ended. A call that ended before it did not wait for it. */
+void calls_claim(struct timeline *tl, struct callers *callers, const struct request *request,
+		 unsigned int event_disk, bool ends_flush_wait)
 {
-	u64 disk = 1ULL << flight->source;
+	u64 disk = 1ULL << event_disk;
 
-	array_for_each(ref, &flight->callers) {
+	array_for_each(ref, &callers->submitted) {
 		struct open_call *call = call_find(tl, ref);
 
 		if (!call)
 			continue;
-		claim(tl, flight, call, ref->since);
-		if (flight->flush_disk != NO_DISK)
+		claim(tl, callers, call, ref->since);
+		if (ends_flush_wait)
 			call->flush_disks &= ~disk;
 	}
-	for (unsigned int i = 0; flight->record.op == OP_FLUSH && i < tl->nr_threads; i++) {
+	for (unsigned int i = 0; request->op == OP_FLUSH && i < tl->nr_threads; i++) {
 		struct open_call *call = tl->threads[i].call;
 
 		if (call && call->flush_disks & disk)
-			claim(tl, flight, call, call->flush_since);
+			claim(tl, callers, call, call->flush_since);
 	}
 }
 
@@ -241,7 +242,7 @@ static void cut_into_stages(struct timeline *tl, struct open_call *call)
 	struct segments *segments = &tl->call_segments;
 	struct call *record = &call->record;
 
-	record->staged = ensure(tl, canvas_compose(&call->canvas, record->start, record->end,
+	record->staged = ensure(tl, stage_map_compose(&call->map, record->start, record->end,
 						   segments));
 	if (!record->staged)
 		return;
@@ -270,24 +271,24 @@ static void call_put(struct timeline *tl, struct open_call *call)
 	tl->spare_calls = call;
 }
 
-static void paint(struct timeline *tl, const struct flight *flight, const struct flight_call *wait,
-		  const struct segments *segments)
+static void overlay(struct timeline *tl, const struct request *request, bool awaited_flush,
+		    const struct call_wait *wait)
 {
-	const struct request *request = &flight->record;
 	struct open_call *call = wait->call;
 
-	array_for_each(segment, segments) {
+	for (size_t i = 0; i < request->nr_segments; i++) {
+		const struct segment *segment = &request->segments[i];
 		struct segment part = segment_cut(segment, wait->since, UINT64_MAX);
 
 		if (request->op == OP_FLUSH)
 			part.rank = RANK_FLUSH;
-		else if (segment->stage == STAGE_QUEUE && (flight->data_done || !flight->issued))
+		else if (segment->stage == STAGE_QUEUE && awaited_flush)
 			part.rank = RANK_AWAITS_FLUSH;
 		else
 			part.rank = RANK_REQUEST + request->end;
-		ensure(tl, canvas_paint(&call->canvas, &part));
+		ensure(tl, stage_map_overlay(&call->map, &part));
 	}
-	if (!flight->counts)
+	if (!request->id)
 		return;
 	call->record.requests++;
 	if (request->end >= call->last_end) {
@@ -296,16 +297,16 @@ static void paint(struct timeline *tl, const struct flight *flight, const struct
 	}
 }
 
-void calls_paint(struct timeline *tl, struct flight *flight, const struct segments *segments)
+void calls_overlay(struct timeline *tl, struct callers *callers, const struct request *request)
 {
-	array_for_each(wait, &flight->calls) {
-		if (segments)
-			paint(tl, flight, wait, segments);
+	array_for_each(wait, &callers->waiting) {
+		if (request)
+			overlay(tl, request, callers->awaited_flush, wait);
 		else
 			wait->call->record.staged = false;
 		call_put(tl, wait->call);
 	}
-	flight->calls.count = 0;
+	callers->waiting.count = 0;
 }
 
 static struct call record_for(struct timeline *tl, const struct thread *thread)
@@ -319,7 +320,7 @@ static struct call record_for(struct timeline *tl, const struct thread *thread)
 	};
 }
 
-static void let_go(struct timeline *tl, struct thread *thread)
+static void detach_call(struct timeline *tl, struct thread *thread)
 {
 	struct open_call *call = thread->call;
 
@@ -338,12 +339,12 @@ static void begin(struct timeline *tl, struct thread *thread)
 		call = calloc(1, sizeof(*call));
 	if (!ensure(tl, call))
 		return;
-	let_go(tl, thread);
-	memset(call, 0, offsetof(struct open_call, canvas));
-	canvas_clear(&call->canvas);
+	detach_call(tl, thread);
+	memset(call, 0, offsetof(struct open_call, map));
+	stage_map_clear(&call->map);
 	call->marks.count = 0;
 	call->record = record_for(tl, thread);
-	call->record.staged = tl->setup->detail != DETAIL_NONE && tl->now >= tl->blind_until;
+	call->record.staged = tl->setup->detail != DETAIL_NONE && tl->now >= tl->gap_end;
 	call->refs = 1;
 	call->state = CALL_RUNS;
 	call->since = tl->now;
@@ -361,7 +362,7 @@ static void end(struct timeline *tl, struct thread *thread, const struct event *
 	call->record.end = tl->now;
 	call->record.op = event->arg;
 	call->record.bytes = event->body->call.bytes;
-	let_go(tl, thread);
+	detach_call(tl, thread);
 }
 
 static void report_async(struct timeline *tl, const struct thread *thread,
@@ -376,15 +377,15 @@ static void report_async(struct timeline *tl, const struct thread *thread,
 	deliver(tl, call, &record);
 }
 
-static void adopt(struct timeline *tl, struct thread *thread, u32 tid)
+static void bind_task(struct timeline *tl, struct thread *thread, u32 tid)
 {
 	struct task *task = task_get(tl, tid);
 
-	let_go(tl, thread);
+	detach_call(tl, thread);
 	if (thread->task)
 		thread->task->thread = NULL;
 	thread->task = NULL;
-	if (task == &tl->idle)
+	if (task == tl->idle)
 		return;
 	if (task->thread)
 		task->thread->task = NULL;
@@ -402,10 +403,10 @@ void call_on_event(struct timeline *tl, struct thread *thread, const struct even
 	else if (event->type == EV_CALL_ASYNC)
 		report_async(tl, thread, event);
 	else
-		adopt(tl, thread, event->body->pair.a);
+		bind_task(tl, thread, event->body->pair.a);
 }
 
-void calls_blind(struct timeline *tl)
+void calls_drop_stages(struct timeline *tl)
 {
 	for (unsigned int i = 0; i < tl->nr_threads; i++) {
 		if (tl->threads[i].call)
@@ -416,12 +417,12 @@ void calls_blind(struct timeline *tl)
 void calls_free(struct timeline *tl)
 {
 	for (unsigned int i = 0; i < tl->nr_threads; i++)
-		let_go(tl, &tl->threads[i]);
+		detach_call(tl, &tl->threads[i]);
 	while (tl->spare_calls) {
 		struct open_call *call = tl->spare_calls;
 
 		tl->spare_calls = call->next_spare;
-		canvas_free(&call->canvas);
+		stage_map_free(&call->map);
 		array_free(&call->marks);
 		free(call);
 	}

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What a span means to the requests that it served. Each has waited through all
+ * What an activity means to the requests that it served. Each has waited through all
  * of it, up to its own completion. The CPU time is divided equally.
  */
-#include "timeline/state.h"
+#include "timeline/activity.h"
 
 /* Where two CPUs work for a request at once, the one nearer to its completion owns the time. */
 enum rank { RANK_WAITING = 1, RANK_SUBMIT, RANK_WORKER, RANK_COMPLETE, RANK_IRQ };
@@ -21,39 +21,39 @@ static const struct {
 	[ACTIVITY_WORKER]	= { STAGE_WORKER, RANK_WORKER },
 };
 
-static bool is_interrupt(const struct span *span)
+static bool is_interrupt(const struct open_activity *act)
 {
-	return span->record.kind == ACTIVITY_IRQ || span->record.kind == ACTIVITY_TIMER;
+	return act->record.kind == ACTIVITY_IRQ || act->record.kind == ACTIVITY_TIMER;
 }
 
-static void paint_piece(struct timeline *tl, const struct span *span, const struct piece *piece,
-			struct flight *flight)
+static void overlay_slice(struct timeline *tl, const struct open_activity *act,
+			  const struct slice *slice, struct inflight_rq *rq)
 {
-	const struct request *record = &flight->record;
-	bool ends_here = flight->ended && piece->cpu == record->end_cpu &&
-			 piece->start <= record->end && record->end <= piece->end;
+	const struct request *record = &rq->record;
+	bool ends_here = rq->state == RQ_ENDED && slice->cpu == record->end_cpu &&
+			 slice->start <= record->end && record->end <= slice->end;
 	struct segment segment = {
-		.start = piece->start,
-		.end = ends_here ? record->end : piece->end,
-		.rank = owners[span->record.kind].rank,
-		.stage = owners[span->record.kind].stage,
+		.start = slice->start,
+		.end = ends_here ? record->end : slice->end,
+		.rank = owners[act->record.kind].rank,
+		.stage = owners[act->record.kind].stage,
 	};
 
-	segment.probe_ns = min(time_since(piece->probe_start,
-					  ends_here ? flight->end_probe : piece->probe_end),
+	segment.probe_ns = min(time_since(slice->probe_start,
+					  ends_here ? rq->end_probe : slice->probe_end),
 			       segment.end - segment.start);
 	/* Nothing but the submit routine can work for a request before its issue. */
-	if (span->record.kind != ACTIVITY_SUBMIT && segment.start < record->issue)
+	if (act->record.kind != ACTIVITY_SUBMIT && segment.start < record->issue)
 		segment = segment_cut(&segment, record->issue, segment.end);
-	ensure(tl, canvas_paint(&flight->canvas, &segment));
+	ensure(tl, stage_map_overlay(&rq->map, &segment));
 }
 
-static void paint_wait(struct timeline *tl, struct flight *flight, u64 start, u64 end,
+static void overlay_wait(struct timeline *tl, struct inflight_rq *rq, u64 start, u64 end,
 		       enum stage stage)
 {
-	struct segment wait = { max(start, flight->record.issue), end, 0, RANK_WAITING, stage };
+	struct segment wait = { max(start, rq->record.issue), end, 0, RANK_WAITING, stage };
 
-	ensure(tl, canvas_paint(&flight->canvas, &wait));
+	ensure(tl, stage_map_overlay(&rq->map, &wait));
 }
 
 /*
@@ -61,28 +61,29 @@ static void paint_wait(struct timeline *tl, struct flight *flight, u64 start, u6
  * disk. After an interrupt it waits for its completion. After the submit
  * routine it waits for the worker, and then for whatever that sleeps on.
  */
-static void paint_deferral(struct timeline *tl, const struct span *cause, struct flight *flight)
+static void overlay_deferral(struct timeline *tl, const struct open_activity *cause,
+			     struct inflight_rq *rq)
 {
 	const struct activity *rest = &cause->deferred->record;
 
 	if (!cause->deferred->started)
 		return;
 	if (cause->after_interrupt || cause->record.kind == ACTIVITY_IPI) {
-		paint_wait(tl, flight, cause->record.end, rest->end, STAGE_COMPLETE);
-		flight->probe_ns[STAGE_COMPLETE] += probe_between(tl, DPERF_EV_EXIT, DPERF_EV_ENTER);
+		overlay_wait(tl, rq, cause->record.end, rest->end, STAGE_COMPLETE);
+		rq->probe_ns[STAGE_COMPLETE] += probe_between(tl, DPERF_EV_EXIT, DPERF_EV_ENTER);
 	} else {
-		paint_wait(tl, flight, cause->record.end, rest->start, STAGE_QUEUE);
-		paint_wait(tl, flight, max(cause->record.end, rest->start), rest->end,
+		overlay_wait(tl, rq, cause->record.end, rest->start, STAGE_QUEUE);
+		overlay_wait(tl, rq, max(cause->record.end, rest->start), rest->end,
 			   STAGE_UNATTRIBUTED);
 	}
 }
 
 /*
  * Nothing marks the end of the upper layers' callbacks. With one completion they
- * take the rest of the span. With several, the driver may work in between, so
+ * take the rest of the activity. With several, the driver may work in between, so
  * each is taken to need what the last one did.
  */
-static u64 after_completion_ns(const struct span_work *work)
+static u64 after_completion_ns(const struct activity_work *work)
 {
 	if (!work->completions)
 		return 0;
@@ -96,81 +97,81 @@ static u64 part_of(u64 ns, size_t index, size_t parts)
 	return parts == 1 ? ns : ns / parts + (index < ns % parts);
 }
 
-static void charge_flight(struct timeline *tl, const struct span *span, struct flight *flight,
-			  size_t index, size_t parts)
+static void charge_request(struct timeline *tl, const struct open_activity *act,
+			   struct inflight_rq *rq, size_t index, size_t parts)
 {
-	const struct span_work *work = &span->work;
-	struct request *record = &flight->record;
+	const struct activity_work *work = &act->work;
+	struct request *record = &rq->record;
 	u64 cpu_ns = part_of(work->cpu_ns, index, parts);
 
-	array_for_each(piece, &work->pieces)
-		paint_piece(tl, span, piece, flight);
-	if (span->deferred)
-		paint_deferral(tl, span, flight);
-	if (flight->finisher == work->serial && span->after_interrupt)
-		flight->bounded = true;
+	array_for_each(slice, &work->slices)
+		overlay_slice(tl, act, slice, rq);
+	if (act->deferred)
+		overlay_deferral(tl, act, rq);
+	if (rq->finisher == work->serial && act->after_interrupt)
+		rq->end_seen = true;
 
 	record->cost.cpu_ns += cpu_ns;
 	record->cost.probe_ns += part_of(work->probe_ns, index, parts);
 	record->cost.copy_ns += part_of(work->copy_ns, index, work->served.count);
 	record->cost.after_completion_ns += part_of(after_completion_ns(work), index, parts);
-	if (owners[span->record.kind].stage == STAGE_IRQ)
+	if (owners[act->record.kind].stage == STAGE_IRQ)
 		record->cost.irq_ns += cpu_ns;
-	if (is_interrupt(span)) {
+	if (is_interrupt(act)) {
 		record->cost.interrupts += 1.0 / parts;
-		flight->probe_ns[STAGE_DEVICE] += tl->setup->probe.costs[DPERF_EV_ENTER].before_ns;
+		rq->probe_ns[STAGE_DEVICE] += tl->setup->probe.costs[DPERF_EV_ENTER].before_ns;
 	}
-	if (flight->calls.count && record->end_cpu == span->record.cpu &&
-	    record->end >= span->record.start && span->record.kind != ACTIVITY_SUBMIT)
-		calls_add_tail(tl, flight, span->record.process.tid,
-			       time_since(flight->end_probe, span->exit_probe));
+	if (rq->callers.waiting.count && record->end_cpu == act->record.cpu &&
+	    record->end >= act->record.start && act->record.kind != ACTIVITY_SUBMIT)
+		calls_add_tail(tl, &rq->callers, record->end, act->record.process.tid,
+			       time_since(rq->end_probe, act->exit_probe));
 }
 
 /* A submit routine that refuses a request, or an interrupt that finds none, costs all the same. */
-static void charge_disk(struct timeline *tl, const struct span *span)
+static void charge_disk(struct timeline *tl, const struct open_activity *act)
 {
-	struct driver_cost *owed = &tl->disks[__builtin_ctzll(span->disks)].owed;
+	struct driver_cost *cost = &tl->disks[__builtin_ctzll(act->disks)].unassigned_cost;
 
-	owed->cpu_ns += span->work.cpu_ns;
-	owed->probe_ns += span->work.probe_ns;
-	owed->interrupts += is_interrupt(span);
-	if (owners[span->record.kind].stage == STAGE_IRQ)
-		owed->irq_ns += span->work.cpu_ns;
+	cost->cpu_ns += act->work.cpu_ns;
+	cost->probe_ns += act->work.probe_ns;
+	cost->interrupts += is_interrupt(act);
+	if (owners[act->record.kind].stage == STAGE_IRQ)
+		cost->irq_ns += act->work.cpu_ns;
 }
 
-static void report(struct timeline *tl, struct span *span, size_t parts)
+static void report(struct timeline *tl, struct open_activity *act, size_t parts)
 {
 	tl->served.count = 0;
-	array_for_each(each, &span->work.served) {
+	array_for_each(each, &act->work.served) {
 		const struct request *record = &(*each)->record;
 
-		if ((*each)->counts && !(*each)->dead)
+		if ((*each)->record.id && !(*each)->left_out)
 			append(tl, &tl->served, (struct served) {
 				record->id, record->window, record->disk, record->op
 			});
 	}
 	if (!tl->served.count)
 		return;
-	span->record.cpu_ns = span->work.cpu_ns;
-	span->record.served = tl->served.at;
-	span->record.nr_served = tl->served.count;
-	span->record.nr_others = parts - tl->served.count;
-	deliver(tl, activity, &span->record);
+	act->record.cpu_ns = act->work.cpu_ns;
+	act->record.served = tl->served.at;
+	act->record.nr_served = tl->served.count;
+	act->record.nr_others = parts - tl->served.count;
+	deliver(tl, activity, &act->record);
 }
 
-void span_charge(struct timeline *tl, struct span *span)
+void activity_charge(struct timeline *tl, struct open_activity *act)
 {
-	const struct span_work *work = &span->work;
+	const struct activity_work *work = &act->work;
 	size_t parts = work->served.count + work->foreign;
 
-	if (!span->started)
+	if (!act->started)
 		return;
-	if (!parts && span->disks)
-		charge_disk(tl, span);
+	if (!parts && act->disks)
+		charge_disk(tl, act);
 	for (size_t i = 0; i < work->served.count; i++) {
-		if (!work->served.at[i]->dead)
-			charge_flight(tl, span, work->served.at[i], i, parts);
+		if (!work->served.at[i]->left_out)
+			charge_request(tl, act, work->served.at[i], i, parts);
 	}
 	if (tl->sink.activity)
-		report(tl, span, parts);
+		report(tl, act, parts);
 }

@@ -1,10 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Bios on disks that have no requests. A stack may pass a bio down from any
- * thread, as a clone or as it is, but always says which of its sectors that is
- * for. So the sector finds the bio above, and with it the process that asked.
- */
-#include "timeline/state.h"
+#include "timeline/stack.h"
 
 struct stacked *stack_find(const struct timeline *tl, const struct stack_ref *ref)
 {
@@ -59,22 +54,11 @@ void stack_note_end(struct timeline *tl, const struct stack_ref *ref, bool passe
 		end(tl, stacked, error);
 }
 
-void stack_on_queue(struct timeline *tl, struct cpu *cpu, const struct event *event)
+void stack_add(struct timeline *tl, const struct event *event, u8 disk, struct lineage lineage)
 {
 	const struct dperf_ev_stack *body = &event->body->stack;
 	struct stacked *stacked = table_get(&tl->stacks, body->queue.bio);
-	struct bio *bio = table_take(&tl->bios, body->queue.bio);
-	struct lineage lineage;
-	u8 disk = disk_at(tl, event->arg, body->sector);
 
-	if (bio && bio->remapped && stack_find(tl, &bio->lineage.above)) {
-		lineage = bio->lineage;
-		stack_note_start(tl, &lineage.above);
-	} else {
-		bio_trace_lineage(tl, cpu, &body->queue, &lineage);
-	}
-	if (bio)
-		bio_release(tl, bio);
 	if (stacked)
 		forget(tl, stacked);
 
@@ -95,7 +79,7 @@ void stack_on_queue(struct timeline *tl, struct cpu *cpu, const struct event *ev
 		},
 		.lineage = lineage,
 		.self = { ++tl->serials, body->queue.bio },
-		.source = event->arg,
+		.event_disk = event->arg,
 		.sector = body->sector,
 		.flushes = body->queue.flags & DPERF_BIO_FLUSH,
 	};
@@ -116,23 +100,15 @@ static bool is_made_for(const struct dperf_ev_stack *part, const struct stacked 
 	       part->sector - stacked->sector < stacked->record.bytes / 512;
 }
 
-void stack_on_remap(struct timeline *tl, struct cpu *cpu, const struct event *event)
+struct stacked *stack_find_parent(const struct timeline *tl, const struct event *remap)
 {
-	const struct dperf_ev_stack *part = &event->body->stack;
 	struct stacked *stacked;
-	struct bio *bio;
 
 	TAILQ_FOREACH(stacked, &tl->stacked, link) {
-		if (stacked->source == event->arg && is_made_for(part, stacked))
+		if (stacked->event_disk == remap->arg && is_made_for(&remap->body->stack, stacked))
 			break;
 	}
-	bio = stacked ? bio_renew(tl, part->queue.bio) : NULL;
-	if (!bio)
-		return;
-	bio->lineage = stacked->lineage;
-	bio->lineage.above = stacked->self;
-	bio->remapped = true;
-	bio->passed = part->queue.bio == stacked->self.key;
+	return stacked;
 }
 
 void stack_on_end(struct timeline *tl, struct cpu *cpu, const struct event *event)

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "timeline/state.h"
+#include "timeline/task.h"
 
 /* The idle task stands in if memory runs out. */
 struct task *task_get(struct timeline *tl, u32 tid)
 {
-	struct task *task = tid ? table_get(&tl->tasks, tid) : &tl->idle;
+	struct task *task = tid ? table_get(&tl->tasks, tid) : tl->idle;
 
 	if (!task) {
 		task = table_get_or_add(&tl->tasks, tid, sizeof(*task));
 		if (!ensure(tl, task))
-			return &tl->idle;
+			return tl->idle;
 		task->process.pid = tid;
 		task->process.tid = tid;
 	}
@@ -33,15 +33,12 @@ void task_on_name(struct timeline *tl, struct cpu *cpu, const struct event *even
 	struct task *task = task_make_current(tl, cpu, body->pid);
 	struct process *process = &task->process;
 
-	if (task == &tl->idle)
+	if (task == tl->idle)
 		return;
 	task->flags = event->arg;
 	process->pid = body->tgid;
 	memset(process->comm, 0, sizeof(process->comm));
 	memcpy(process->comm, body->comm, strnlen(body->comm, sizeof(process->comm) - 1));
-	/* A driver's thread is named just after the switch that began its span. */
-	if (task->span)
-		task->span->record.process = *process;
 }
 
 struct origin task_origin(const struct timeline *tl, const struct task *task)
@@ -59,66 +56,10 @@ struct origin task_origin(const struct timeline *tl, const struct task *task)
 }
 
 /* A kernel thread that finishes a disk's requests, outside any other context, is its driver's. */
-void task_finishes(struct task *task, unsigned int source)
+void task_finishes(struct task *task, unsigned int event_disk)
 {
 	if (task->flags == DPERF_TASK_KERNEL)
-		task->disks |= 1ULL << source;
-}
-
-static bool awaits_hand_over(const struct flight *flight)
-{
-	return flight->with_driver && !flight->done && !flight->handed_over;
-}
-
-static void hand_over(struct timeline *tl, struct flight *flight)
-{
-	flight->handed_over = true;
-	flight_enter(tl, flight, STAGE_DEVICE);
-}
-
-/* The submit routine has returned. Unless that was the last call, the disk has not been told. */
-void task_hold(struct timeline *tl, const struct cpu *cpu, struct task *task,
-	       struct flight *flight, bool last)
-{
-	if (!awaits_hand_over(flight))
-		return;
-	if (last) {
-		hand_over(tl, flight);
-	} else if (ensure(tl, array_reserve(&task->batch, task->batch.count + 1))) {
-		task->batch.at[task->batch.count++] = (struct held) { flight, cpu->probe, cpu->id };
-		flight->refs++;
-		flight_enter(tl, flight, STAGE_SUBMIT);
-	}
-}
-
-static void empty_batch(struct timeline *tl, struct task *task)
-{
-	array_for_each(held, &task->batch)
-		flight_put(tl, held->flight);
-	task->batch.count = 0;
-}
-
-void task_hand_over(struct timeline *tl, const struct cpu *cpu, struct task *task)
-{
-	array_for_each(held, &task->batch) {
-		if (!awaits_hand_over(held->flight))
-			continue;
-		if (held->cpu == cpu->id)
-			held->flight->probe_ns[STAGE_SUBMIT] += cpu->probe - held->probe;
-		hand_over(tl, held->flight);
-	}
-	empty_batch(tl, task);
-}
-
-/* A wake-up that follows a completion in the same context is that completion's doing. */
-void task_on_wake(struct timeline *tl, struct cpu *cpu, const struct event *event)
-{
-	struct task *task = task_get(tl, event->body->pair.a);
-
-	task->woken = tl->now;
-	task->woken_by = cpu->top ? cpu->top->work.last_request : 0;
-	if (task->thread)
-		call_wake(tl, task, cpu->top ? cpu->top->work.last_call : 0);
+		task->disks |= 1ULL << event_disk;
 }
 
 void task_run(struct timeline *tl, const struct cpu *cpu, struct task *task)
@@ -128,23 +69,6 @@ void task_run(struct timeline *tl, const struct cpu *cpu, struct task *task)
 	if (task->woken_by)
 		deliver(tl, wakeup, &wakeup);
 	task->woken_by = 0;
-}
-
-static bool reset(void *value, void *tl)
-{
-	struct task *task = value;
-
-	empty_batch(tl, task);
-	task->stack = NULL;
-	task->woken_by = 0;
-	return false;
-}
-
-/* The spans themselves are gone. */
-void tasks_reset(struct timeline *tl)
-{
-	reset(&tl->idle, tl);
-	table_sweep(&tl->tasks, reset, tl);
 }
 
 static bool task_free(void *value, void *context)
@@ -160,7 +84,7 @@ static bool expire(void *value, void *context)
 {
 	const struct task *task = value;
 
-	if (task->seen >= *(const u64 *)context || task->stack || task->span || task->thread ||
+	if (task->seen >= *(const u64 *)context || task->stack || task->activity || task->thread ||
 	    task->handles_irq || task->disks || task->batch.count)
 		return false;
 	return task_free(value, NULL);
@@ -177,5 +101,5 @@ void tasks_free(struct timeline *tl)
 {
 	table_sweep(&tl->tasks, task_free, NULL);
 	table_free(&tl->tasks);
-	array_free(&tl->idle.batch);
+	task_free(tl->idle, NULL);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "system/error.h"
-#include "timeline/state.h"
+#include "timeline/request.h"
 
 /* A few bios end without any event. No request that is alive has waited this long for its issue. */
 #define BIO_LIFE_NS	(300 * NSEC_PER_SEC)
@@ -9,23 +8,15 @@
 /* Well over the second after which the module says a task's name again. */
 #define TASK_LIFE_NS	(10 * NSEC_PER_SEC)
 
-bool timeline_fail(struct timeline *tl)
-{
-	if (!tl->err)
-		tl->err = error_nomem();
-	return false;
-}
-
 /* Forgets all that is in flight, and adds its requests to @counter. */
 static void abandon(struct timeline *tl, u64 *counter)
 {
 	u64 horizon = 0;
 
-	calls_blind(tl);
-	flights_abandon(tl, counter);
-	spans_drop(tl);
+	calls_drop_stages(tl);
+	inflight_abandon(tl, counter);
+	activities_drop(tl);
 	contexts_reset(tl);
-	tasks_reset(tl);
 	bios_expire(tl, UINT64_MAX, &horizon);
 	stacks_expire(tl, UINT64_MAX, &horizon);
 }
@@ -37,28 +28,28 @@ static void abandon(struct timeline *tl, u64 *counter)
 static void on_gap(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
 	tl->counts.gaps++;
-	tl->blind_until = max(tl->blind_until, event->gap_end);
+	tl->gap_end = max(tl->gap_end, event->gap_end);
 	abandon(tl, &tl->counts.unmatched);
 }
 
-static const struct handling {
+static const struct event_rule {
 	event_handler *handle;
-	bool while_blind;
+	bool during_gap;
 	bool names_disk;
-} handlings[DPERF_EV_COUNT] = {
-	[DPERF_EV_GAP]		= { on_gap, .while_blind = true },
-	[DPERF_EV_TASK]		= { task_on_name, .while_blind = true },
+} event_rules[DPERF_EV_COUNT] = {
+	[DPERF_EV_GAP]		= { on_gap, .during_gap = true },
+	[DPERF_EV_TASK]		= { task_on_name, .during_gap = true },
 	[DPERF_EV_QUEUE]	= { bio_on_queue, .names_disk = true },
 	[DPERF_EV_SPLIT]	= { bio_on_split },
 	[DPERF_EV_GETRQ]	= { bio_on_getrq },
 	[DPERF_EV_MEMBER]	= { bio_on_member },
-	[DPERF_EV_ISSUE]	= { flight_on_issue, .while_blind = true, .names_disk = true },
-	[DPERF_EV_UNISSUED]	= { flight_on_issue, .while_blind = true, .names_disk = true },
-	[DPERF_EV_REQUEUE]	= { flight_on_requeue, .while_blind = true },
-	[DPERF_EV_COMPLETE]	= { flight_on_complete, .while_blind = true },
-	[DPERF_EV_DONE]		= { flight_on_done },
-	[DPERF_EV_STACK_QUEUE]	= { stack_on_queue, .names_disk = true },
-	[DPERF_EV_STACK_REMAP]	= { stack_on_remap, .names_disk = true },
+	[DPERF_EV_ISSUE]	= { request_on_issue, .during_gap = true, .names_disk = true },
+	[DPERF_EV_UNISSUED]	= { request_on_issue, .during_gap = true, .names_disk = true },
+	[DPERF_EV_REQUEUE]	= { request_on_requeue, .during_gap = true },
+	[DPERF_EV_COMPLETE]	= { request_on_complete, .during_gap = true },
+	[DPERF_EV_DONE]		= { request_on_done },
+	[DPERF_EV_STACK_QUEUE]	= { bio_on_stack_queue, .names_disk = true },
+	[DPERF_EV_STACK_REMAP]	= { bio_on_remap, .names_disk = true },
 	[DPERF_EV_STACK_END]	= { stack_on_end },
 	[DPERF_EV_SUBMIT_ENTER]	= { context_on_submit_enter, .names_disk = true },
 	[DPERF_EV_SUBMIT_EXIT]	= { context_on_submit_exit },
@@ -67,7 +58,7 @@ static const struct handling {
 	[DPERF_EV_RAISE]	= { deferral_on_raise },
 	[DPERF_EV_WORK]		= { deferral_on_work },
 	[DPERF_EV_SWITCH]	= { context_on_switch },
-	[DPERF_EV_WAKE]		= { task_on_wake },
+	[DPERF_EV_WAKE]		= { context_on_wake },
 	[DPERF_EV_ATA_COMMAND]	= { ata_on_mark },
 	[DPERF_EV_ATA_SERVE]	= { ata_on_mark },
 	[DPERF_EV_COPY_BEGIN]	= { ata_on_mark },
@@ -83,12 +74,12 @@ static int misplaced(const struct event *event)
 static int on_module_event(struct timeline *tl, const struct event *event)
 {
 	const struct dperf_cost *costs = tl->setup->probe.costs;
-	const struct handling *handling = &handlings[event->type];
+	const struct event_rule *rule = &event_rules[event->type];
 	u64 before = costs[event->type].before_ns, after = costs[event->type].after_ns;
 	struct cpu *cpu;
 
 	if (event->stream >= tl->setup->probe.cpus ||
-	    (handling->names_disk && event->arg >= tl->setup->environment.disks.count))
+	    (rule->names_disk && event->arg >= tl->setup->environment.disks.count))
 		return misplaced(event);
 	cpu = &tl->cpus[event->stream];
 
@@ -98,13 +89,13 @@ static int on_module_event(struct timeline *tl, const struct event *event)
 	cpu->probe = cpu->probe_after + before;
 	cpu->probe_after = cpu->probe + after;
 
-	if (tl->now < tl->blind_until && !handling->while_blind)
+	if (tl->now < tl->gap_end && !rule->during_gap)
 		return 0;
 	/* The event may change which task runs, and in what. */
 	if (cpu->task->thread)
 		call_add_probe(tl, cpu->task, before, 0);
-	if (handling->handle)
-		handling->handle(tl, cpu, event);
+	if (rule->handle)
+		rule->handle(tl, cpu, event);
 	if (cpu->task->thread)
 		call_add_probe(tl, cpu->task, 0, after);
 	return tl->err;
@@ -134,16 +125,16 @@ static int on_event(void *context, const struct event *event)
 static int on_reached(void *context, u64 time)
 {
 	struct timeline *tl = context;
-	struct flight *flight;
+	struct inflight_rq *rq;
 	u64 horizon = time;
 
 	tl->now = time;
-	spans_expire(tl, time_since(ASKED_LIFE_NS, time), &horizon);
+	activities_expire(tl, time_since(ASKED_LIFE_NS, time), &horizon);
 	bios_expire(tl, time_since(BIO_LIFE_NS, time), &horizon);
 	stacks_expire(tl, time_since(BIO_LIFE_NS, time), &horizon);
-	TAILQ_FOREACH(flight, &tl->all_flights, link) {
-		if (!flight->dead)
-			horizon = min(horizon, flight->record.start);
+	TAILQ_FOREACH(rq, &tl->all_rqs, link) {
+		if (!rq->left_out)
+			horizon = min(horizon, rq->record.start);
 	}
 	if (time - tl->tidied >= ASKED_LIFE_NS) {
 		tl->tidied = time;
@@ -158,35 +149,39 @@ struct timeline *timeline_new(const struct setup *setup, const struct timeline_s
 {
 	const struct disk_set *disks = &setup->environment.disks;
 	struct timeline *tl = calloc(1, sizeof(*tl));
+	struct cpu *cpus = calloc(setup->probe.cpus + 1, sizeof(*cpus));
+	struct task *idle = calloc(1, sizeof(*idle));
 
-	if (tl)
-		tl->cpus = calloc(setup->probe.cpus + 1, sizeof(*tl->cpus));
-	if (!tl || !tl->cpus) {
+	if (!tl || !cpus || !idle) {
 		free(tl);
+		free(cpus);
+		free(idle);
 		error_nomem();
 		return NULL;
 	}
+	tl->cpus = cpus;
+	tl->idle = idle;
 	tl->setup = setup;
 	tl->sink = *sink;
 	tl->full = setup->detail == DETAIL_FULL;
 	tl->window = NO_WINDOW;
 	tl->windows = NO_WINDOW;
 	TAILQ_INIT(&tl->stacked);
-	TAILQ_INIT(&tl->all_flights);
-	TAILQ_INIT(&tl->driver_flights);
-	TAILQ_INIT(&tl->spare_flights);
-	TAILQ_INIT(&tl->all_spans);
-	TAILQ_INIT(&tl->spare_spans);
-	strcpy(tl->idle.process.comm, "idle");
+	TAILQ_INIT(&tl->all_rqs);
+	TAILQ_INIT(&tl->driver_rqs);
+	TAILQ_INIT(&tl->spare_rqs);
+	TAILQ_INIT(&tl->all_activities);
+	TAILQ_INIT(&tl->spare_activities);
+	strcpy(idle->process.comm, "idle");
 
 	for (unsigned int i = 0; i < setup->probe.cpus; i++)
-		tl->cpus[i] = (struct cpu) { .id = i, .task = &tl->idle };
+		tl->cpus[i] = (struct cpu) { .id = i, .task = tl->idle };
 	for (unsigned int i = 0; i < META_MAX_THREADS; i++)
 		tl->threads[i].index = i;
 	for (unsigned int i = 0; i < disks->count; i++) {
 		for (unsigned int j = 0; j < disks->count; j++) {
 			if (i == j || !strcmp(disks->at[i].whole, disks->at[j].whole))
-				tl->disks[i].views |= 1ULL << j;
+				tl->disks[i].same_queue |= 1ULL << j;
 		}
 	}
 	return tl;
@@ -201,7 +196,7 @@ int timeline_finish(struct timeline *timeline)
 {
 	u64 horizon = 0;
 
-	spans_expire(timeline, UINT64_MAX, &horizon);
+	activities_expire(timeline, UINT64_MAX, &horizon);
 	abandon(timeline, &timeline->counts.cut);
 	return timeline->err;
 }
@@ -217,9 +212,9 @@ void timeline_free(struct timeline *tl)
 		return;
 	tl->sink = (struct timeline_sink) {};
 	abandon(tl, &tl->counts.cut);
-	flights_free(tl);
+	requests_free(tl);
 	calls_free(tl);
-	spans_free(tl);
+	activities_free(tl);
 	tasks_free(tl);
 	bios_free(tl);
 	for (unsigned int i = 0; i < tl->setup->probe.cpus; i++)

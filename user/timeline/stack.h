@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Bios on disks that have no requests. A stack may pass a bio down from any
+ * thread, as a clone or as it is, but always says which of its sectors that is
+ * for. So the sector finds the bio above, and with it the process that asked.
+ */
+#ifndef DPERF_TIMELINE_STACK_H
+#define DPERF_TIMELINE_STACK_H
+
+#include "timeline/call.h"
+
+/* The bio on a stack that another was made for. It may be over by the time that matters. */
+struct stack_ref {
+	u64 serial;
+	u32 key;
+};
+
+/* What a bio hands down to the bios and requests that are made of it. */
+struct lineage {
+	u64 start;
+	u32 window;
+	u16 cpu;
+	struct origin origin;
+	struct call_ref call;
+	struct stack_ref above;
+};
+
+struct stacked {
+	TAILQ_ENTRY(stacked) link;
+	struct stacked_bio record;
+	struct lineage lineage;
+	struct stack_ref self;
+	u8 event_disk;
+	u64 sector;		/* on the whole disk */
+	bool flushes;
+	u64 first_below, last_below;
+};
+
+event_handler stack_on_end;
+void stack_add(struct timeline *tl, const struct event *event, u8 disk, struct lineage lineage);
+struct stacked *stack_find(const struct timeline *tl, const struct stack_ref *ref);
+struct stacked *stack_find_parent(const struct timeline *tl, const struct event *remap);
+void stack_note_start(const struct timeline *tl, const struct stack_ref *ref);
+void stack_note_end(struct timeline *tl, const struct stack_ref *ref, bool passed, int error);
+void stacks_expire(struct timeline *tl, u64 time, u64 *horizon);
+
+#endif /* DPERF_TIMELINE_STACK_H */
