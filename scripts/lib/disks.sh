@@ -132,8 +132,8 @@ disk_sd()
 {
 	local bytes root=pci${iommu:+e}.0
 
-	bytes=$(numfmt --from=iec "${size^^}") && ((!(bytes & (bytes - 1)))) ||
-		die_usage "an SD card's size must be a power of two"
+	bytes=$(numfmt --from=iec "${size^^}") || die_usage "bad size '$size'"
+	((!(bytes & (bytes - 1)))) || die_usage "an SD card's size must be a power of two"
 	controller_in_own_slot sdhci-pci
 	device "sd-card,bus=$root/$bus/sd-bus,${drive%,*}"
 	DRIVERS+=(sdhci_pci mmc_block)

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-.PHONY: demo test test-all test-debug lint check-arm64 install-test-packages
+.PHONY: demo test test-all test-parallel test-debug lint check-arm64 install-test-packages
 
 demo: ## boot a guest and measure its disks
 	$(Q)scripts/demo
@@ -10,6 +10,9 @@ test: ## host tests, guest tests on Linux 6.12, and the main path on the other k
 
 test-all: check-arm64 ## every test on every kernel
 	$(Q)scripts/test --all
+
+test-parallel: ## the short stress test and the tests about several CPUs, with CPUs in parallel
+	$(Q)scripts/test --parallel
 
 test-debug: ## the guest tests under KASAN, UBSAN, lockdep and kmemleak
 	$(Q)scripts/test --kernel debug guest
