@@ -13,6 +13,9 @@ for capture in tests/fixtures/format-*/*.dperf; do
 		"$name is whole" "($old) as \$old | (.capture | contains(\$old.capture)),
 			(.request.total | {count, sum_ns} | equals(\$old.requests)),
 			(.call.total | {count, sum_ns} | equals(\$old.calls))" \
+		"$name has the same time in each stage" "($old).stage_sums as \$sums |
+			(\$sums | paths(numbers)) as [\$kind, \$stage] |
+			.[\$kind].stages[\$stage].sum_ns | equals(\$sums[\$kind][\$stage])" \
 		"$name has every key that it had" "($old).keys - key_names | equals([])"
 done
 finish

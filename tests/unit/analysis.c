@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <kselftest_harness.h>
 
-#include "analysis/processes.h"
+#include "analysis/collector.h"
 #include "support/model.h"
 
 #define USUAL .submit_ns = 50 * US, .device_ns = 200 * US, .irq_ns = 40 * US
@@ -83,14 +83,15 @@ TEST(filters_select_and_shorten)
 	for (int i = 0; i < 12; i++)
 		MODEL_ADD(model, .op = i % 3 ? OP_READ : OP_WRITE, .disk = i % 2, USUAL,
 			  .origin = process(7 + i / 10, "fio"));
+#define ONLY(dim, ...) .at = { { &dimensions[dim], { __VA_ARGS__ } } }, .count = 1
 #define SELECTED(...) model_analyse(model, &(struct filter) { __VA_ARGS__ })
-	EXPECT_EQ(6, SELECTED(.disks = { "/dev/md0" }, .nr_disks = 1)->all.counts.requests);
-	EXPECT_EQ(4, SELECTED(.ops = 1 << OP_WRITE)->all.counts.requests);
-	EXPECT_EQ(2, SELECTED(.pid = 8)->all.counts.requests);
+	EXPECT_EQ(6, SELECTED(ONLY(DIM_DISK, .text = "/dev/md0"))->all.counts.requests);
+	EXPECT_EQ(4, SELECTED(ONLY(DIM_OP, .text = "write"))->all.counts.requests);
+	EXPECT_EQ(2, SELECTED(ONLY(DIM_PROCESS, .number = 8))->all.counts.requests);
 	EXPECT_EQ(3, SELECTED(.from_ns = 290 * US, .to_ns = 1160 * US)->all.counts.requests);
 	EXPECT_NEAR(600 * US, model->result.time.raw_disk_ns, 0);
 	EXPECT_NEAR(870 * US, model->result.time.elapsed_ns, 0);
-	EXPECT_EQ(NULL, SELECTED(.disks = { "sdz" }, .nr_disks = 1));
+	EXPECT_EQ(NULL, SELECTED(ONLY(DIM_DISK, .text = "sdz")));
 }
 
 TEST(a_busy_process_is_found_among_thousands)
@@ -106,7 +107,7 @@ TEST(a_busy_process_is_found_among_thousands)
 	}
 	result = model_analyse(model, NULL);
 	EXPECT_EQ(PROCESSES_MAX + 1, result->processes.count);
-	EXPECT_EQ(5, result->processes.at[0].origin.process.pid);
+	EXPECT_EQ(5, key_pid(result->processes.at[0].key));
 	EXPECT_EQ(500, result->processes.at[0].breakdown.counts.requests);
 	array_for_each(row, &result->processes)
 		requests += row->breakdown.counts.requests;
@@ -124,13 +125,13 @@ TEST(write_back_is_blamed_on_no_worker)
 	MODEL_ADD(model, USUAL, .origin = { ORIGIN_WRITEBACK, { 8, 8, "kworker/u4:0" } });
 	MODEL_ADD(model, USUAL, .origin = { ORIGIN_WRITEBACK, { 9, 9, "kworker/u4:1" } });
 	ASSERT_EQ(1, model_analyse(model, NULL)->processes.count);
-	EXPECT_FALSE(model->result.processes.at[0].has_process);
+	EXPECT_FALSE(model->result.processes.at[0].key->text);
 }
 
 TEST(a_stack_has_a_total_and_its_own_cost_but_no_stages)
 {
 	__model struct model *model = opened(COMMAND_TRACE);
-	const struct disk_result *stack;
+	const struct group_row *stack;
 
 	model_disk(model, "dm-0")->members = 1;
 	MODEL_ADD(model, USUAL);
@@ -142,7 +143,7 @@ TEST(a_stack_has_a_total_and_its_own_cost_but_no_stages)
 	EXPECT_EQ(300 * US, stack->breakdown.request.total.max_ns);
 	EXPECT_FALSE(stack->breakdown.request.staged);
 	EXPECT_TRUE(isnan(stack->breakdown.driver.cpu_ns));
-	EXPECT_EQ(10 * US, stack->own.sum_ns);
+	EXPECT_EQ(10 * US, stack->breakdown.own.sum_ns);
 }
 
 /* Three repeats whose disk takes 200, 900 and 300 µs, for two writes and two reads each. */
@@ -172,7 +173,7 @@ TEST(a_run_gives_its_median_repeat_and_scores_it)
 	EXPECT_NEAR(212 * US, result->time.host_ns, 0);
 	EXPECT_NEAR(118977.7 / 1.2, result->run.score, 1e-6);
 	EXPECT_NEAR(100000, result->run.cpu_performance, 1e-6);
-	EXPECT_NEAR(1, result->run.disk_read_share, 0);
+	EXPECT_NEAR(1, result->disk_read_share, 0);
 	EXPECT_NEAR(354 * US, phase->ns, 0);
 	EXPECT_EQ(3 * 8192, phase->breakdown.counts.bytes);
 	EXPECT_EQ(3, phase->breakdown.call.total.count);

@@ -27,14 +27,14 @@ TEST(union_equals_a_painted_line)
 
 TEST(a_stuck_request_costs_neither_memory_nor_accuracy)
 {
-	const u64 passing = 10 * COVERAGE_MAX_SPANS;
+	const u64 passing = 10 * COVERAGE_MAX_EXTENTS;
 
 	for (int stuck = 0; stuck < 2; stuck++) {
 		struct coverage coverage = {};
 
 		for (u64 i = 1; i <= passing; i++)
 			ASSERT_EQ(0, coverage_add(&coverage, i * 10, i * 10 + 3));
-		EXPECT_GE(COVERAGE_MAX_SPANS, coverage.spans.room);
+		EXPECT_GE(COVERAGE_MAX_EXTENTS, coverage.extents.room);
 		ASSERT_EQ(0, coverage_add(&coverage, 0, stuck ? passing * 10 : 0));
 		EXPECT_EQ(stuck ? passing * 10 + 3 : passing * 3, coverage_close(&coverage));
 	}

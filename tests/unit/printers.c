@@ -40,13 +40,7 @@ static struct model *model_of(enum command command, const char *name, enum dperf
 
 static void print_text(FILE *out, const struct result *result, bool verbose)
 {
-	static int (*const printers[])(FILE *out, const struct result *result, bool verbose) = {
-		[COMMAND_RUN] = summary_print_run,
-		[COMMAND_SWEEP] = summary_print_sweep,
-		[COMMAND_TRACE] = summary_print_trace,
-	};
-
-	printers[result->setup->command](out, result, verbose);
+	report_ops_of(result->setup)->print_text(out, result, verbose);
 }
 
 static FILE *scratch(void)

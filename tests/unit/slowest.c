@@ -4,10 +4,13 @@
 #include "report/html.h"
 #include "support/model.h"
 
-static struct span span_with(u64 submit_ns, u64 device_ns)
+static struct io io_with(u64 submit_ns, u64 device_ns)
 {
-	return (struct span) {
-		.kind = SPAN_REQUEST,
+	static const struct request request;
+
+	return (struct io) {
+		.kind = IO_REQUEST,
+		.request = &request,
 		.end = submit_ns + device_ns,
 		.staged = true,
 		.stage_ns = { [STAGE_SUBMIT] = submit_ns, [STAGE_DEVICE] = device_ns },
@@ -15,22 +18,22 @@ static struct span span_with(u64 submit_ns, u64 device_ns)
 }
 
 /* Among nine that take 50 and 5,000 µs. */
-static struct cause cause_of(struct span span, struct company ahead)
+static struct cause cause_of(struct io io, struct queueing ahead)
 {
-	struct span usual = span_with(50 * US, 5000 * US);
-	struct peers peers = {};
+	struct io usual = io_with(50 * US, 5000 * US);
+	__cleanup(tally_free) struct tally peers = {};
 	struct cause cause;
 
 	for (int i = 0; i < 9; i++)
-		peers_add(&peers, &usual);
-	peers_add(&peers, &span);
-	cause_find(&cause, &span, &peers, ahead, DETAIL_FULL);
+		tally_add(&peers, &usual);
+	tally_add(&peers, &io);
+	cause_find(&cause, &io, &peers, ahead, DETAIL_FULL);
 	return cause;
 }
 
 TEST(an_outlier_is_blamed_on_the_stage_that_grew)
 {
-	struct cause cause = cause_of(span_with(3000 * US, 5000 * US), (struct company){});
+	struct cause cause = cause_of(io_with(3000 * US, 5000 * US), (struct queueing){});
 
 	EXPECT_STREQ("It spent 3.00 ms (38%) in the driver's submit routine; 50.0 µs is usual.",
 		     cause.sentence);
@@ -38,7 +41,7 @@ TEST(an_outlier_is_blamed_on_the_stage_that_grew)
 
 TEST(an_ordinary_one_is_blamed_on_its_longest_stage)
 {
-	struct cause cause = cause_of(span_with(90 * US, 5000 * US), (struct company){});
+	struct cause cause = cause_of(io_with(90 * US, 5000 * US), (struct queueing){});
 
 	EXPECT_STREQ("It spent 5.00 ms (98%) in the device; others like it take about as long.",
 		     cause.sentence);
@@ -46,10 +49,10 @@ TEST(an_ordinary_one_is_blamed_on_its_longest_stage)
 
 TEST(others_are_blamed_only_if_they_were_there_for_long)
 {
-	struct span span = span_with(50 * US, 20000 * US);
+	struct io io = io_with(50 * US, 20000 * US);
 
-	EXPECT_TRUE(strstr(cause_of(span, (struct company){ 3, 15000 * US }).sentence, "behind 3"));
-	EXPECT_FALSE(strstr(cause_of(span, (struct company){ 3, 100 * US }).sentence, "behind"));
+	EXPECT_TRUE(strstr(cause_of(io, (struct queueing){ 3, 15000 * US }).sentence, "behind 3"));
+	EXPECT_FALSE(strstr(cause_of(io, (struct queueing){ 3, 100 * US }).sentence, "behind"));
 }
 
 TEST(a_shortlist_keeps_the_heaviest)
@@ -71,7 +74,7 @@ TEST(a_shortlist_keeps_the_heaviest)
 }
 
 struct census {
-	const struct span *subject;
+	const struct io *subject;
 	u64 longer, ahead;
 };
 
@@ -79,12 +82,12 @@ static int count_request(void *context, const struct request *request)
 {
 	struct census *census = context;
 
-	census->longer += request->end - request->start > span_ns(census->subject);
+	census->longer += request->end - request->start > io_ns(census->subject);
 	census->ahead += request->id < census->subject->id && request->end > census->subject->start;
 	return 0;
 }
 
-TEST(ranks_and_company_agree_with_a_plain_count)
+TEST(ranks_and_blockers_agree_with_a_plain_count)
 {
 	__cleanup(slowest_free) struct slowest slowest = {};
 	struct selection all;
@@ -95,7 +98,7 @@ TEST(ranks_and_company_agree_with_a_plain_count)
 	ASSERT_EQ(0, slowest_find(&slowest, capture, &all, 20, true));
 	ASSERT_EQ(20, slowest.list.count);
 	array_for_each(slow, &slowest.list) {
-		struct census census = { .subject = &slow->span };
+		struct census census = { .subject = &slow->io };
 		const struct timeline_sink sink = { .request = count_request, .context = &census };
 
 		ASSERT_EQ(0, timeline_replay(capture, &sink, NULL));
@@ -105,29 +108,29 @@ TEST(ranks_and_company_agree_with_a_plain_count)
 	capture_close(capture);
 }
 
-/* Far more than a scene takes, with long numbers and a name that needs the longest escapes. */
+/* Far more than is kept, with long numbers and a name that needs the longest escapes. */
 static void crowd(struct slow *slow, const struct disk *disk)
 {
 	static struct segment segments[600];
 	const u64 day = 86400 * NSEC_PER_SEC;
-	struct span span = span_with(day, day);
+	struct io io = io_with(day, day);
 	struct activity activity = { .end = day, .interrupts_task = true };
 
 	for (size_t i = 0; i < ARRAY_SIZE(segments); i++)
 		segments[i] = (struct segment){ day, 2 * day, .stage = STAGE_UNATTRIBUTED };
 	memset(activity.process.comm, '<', sizeof(activity.process.comm) - 1);
-	span.origin.process = activity.process;
-	span.origin.process.tid = 1;
-	span.disk = disk;
-	span.segments = segments;
-	span.nr_segments = ARRAY_SIZE(segments);
-	span_keep(&slow->span, &span, span.nr_segments);
-	scene_open(&slow->scene, &span);
+	io.origin.process = activity.process;
+	io.origin.process.tid = 1;
+	io.disk = disk;
+	io.segments = segments;
+	io.nr_segments = ARRAY_SIZE(segments);
+	io_keep(&slow->io, &io, io.nr_segments);
+	nearby_open(&slow->nearby, &io);
 	for (int i = 0; i < 1000; i++) {
-		scene_add_span(&slow->scene, &span, false);
-		scene_add_activity(&slow->scene, &activity, false);
+		nearby_add_io(&slow->nearby, &io, false);
+		nearby_add_activity(&slow->nearby, &activity, false);
 	}
-	scene_close(&slow->scene);
+	nearby_close(&slow->nearby);
 }
 
 TEST(the_fullest_page_is_under_five_megabytes)
@@ -142,7 +145,7 @@ TEST(the_fullest_page_is_under_five_megabytes)
 		MODEL_ADD(model, .bytes = 4096, .device_ns = 100 * US,
 			  .origin.process = { pid, pid, "dd" }, .interrupted = { pid, pid, "sh" },
 			  .irq_ns = US);
-	for (struct heatmap *map = maps->of; map < maps->of + SPAN_KIND_COUNT; map++) {
+	for (struct heatmap *map = maps->of; map < maps->of + IO_KIND_COUNT; map++) {
 		map->count = 10000000;
 		map->end_row = HEATMAP_ROWS;
 		for (int cell = 0; cell < HEATMAP_ROWS * HEATMAP_COLUMNS; cell++)

@@ -13,54 +13,7 @@ bool stage_is_measured(enum stage stage, enum detail detail)
 	return owner == OWNER_BLOCK_LAYER || owner == OWNER_UNKNOWN || owner == OWNER_DPERF;
 }
 
-static int stages_add(struct stage_tally *tally, u64 total, const u64 *stage_ns, int nr_stages)
-{
-	int err = histogram_add(&tally->total, total);
-
-	for (int i = 0; !err && i < nr_stages; i++)
-		err = histogram_add(&tally->stages[i], stage_ns[i]);
-	return err;
-}
-
-int tally_add_request(struct tally *tally, const struct request *request)
-{
-	struct request_counts *counts = &tally->counts;
-
-	counts->requests++;
-	counts->bytes += request->bytes;
-	counts->merges += request->merges;
-	counts->splits += request->splits;
-	counts->flushes += request->op == OP_FLUSH;
-	counts->requeues += request->requeues;
-	counts->errors += !!request->error;
-	counts->polled += !!(request->flags & DPERF_RQ_POLLED);
-	counts->protocols[request->protocol < PROTOCOL_COUNT ? request->protocol : 0]++;
-	driver_cost_add(&tally->cost, &request->cost);
-	tally->depth_sum += request->depth;
-	tally->depth_max = max(tally->depth_max, request->depth);
-	return stages_add(&tally->request, time_since(request->start, request->end),
-			  request->stage_ns, REQUEST_STAGE_COUNT);
-}
-
-int tally_add_call(struct tally *tally, const struct call *call)
-{
-	u64 total = time_since(call->start, call->end);
-
-	if (!call->staged)
-		return histogram_add(&tally->call.unstaged, total);
-	return stages_add(&tally->call, total, call->stage_ns, STAGE_COUNT);
-}
-
-int tally_add_bio(struct tally *tally, const struct stacked_bio *bio)
-{
-	tally->counts.requests++;
-	tally->counts.bytes += bio->bytes;
-	tally->counts.flushes += bio->op == OP_FLUSH;
-	tally->counts.errors += !!bio->error;
-	return histogram_add(&tally->request.unstaged, time_since(bio->start, bio->end));
-}
-
-/* In a full list a newcomer replaces the lowest, as in the table of processes. */
+/* In a full list a newcomer replaces the lowest, as in a table of groups. */
 static int victims_add(struct victims *victims, const struct process *process, u64 ns)
 {
 	struct victim *least = victims->list.at;
@@ -69,10 +22,10 @@ static int victims_add(struct victims *victims, const struct process *process, u
 		if (victim->process.pid == process->pid &&
 		    !strcmp(victim->process.comm, process->comm)) {
 			victim->irq_ns += ns;
-			victim->standing += ns;
+			victim->weight += ns;
 			return 0;
 		}
-		if (victim->standing < least->standing)
+		if (victim->weight < least->weight)
 			least = victim;
 	}
 	if (victims->list.count < TALLY_MAX_VICTIMS) {
@@ -81,16 +34,45 @@ static int victims_add(struct victims *victims, const struct process *process, u
 			return -ENOMEM;
 	}
 	victims->others_ns += least->irq_ns;
-	*least = (struct victim) { *process, ns, least->standing + ns };
+	*least = (struct victim) { *process, ns, least->weight + ns };
 	return 0;
 }
 
-int tally_add_interruption(struct tally *tally, const struct activity *activity)
+static int stages_add(struct stage_tally *tally, const struct io *io, int nr_stages)
 {
-	if (!activity->interrupts_task)
-		return 0;
-	return victims_add(&tally->interrupted, &activity->process,
-			   activity->cpu_ns / (activity->nr_served + activity->nr_others));
+	int err = histogram_add(io->staged ? &tally->total : &tally->unstaged, io_ns(io));
+
+	for (int i = 0; !err && io->staged && i < nr_stages; i++)
+		err = histogram_add(&tally->stages[i], io->stage_ns[i]);
+	return err;
+}
+
+int tally_add(struct tally *tally, const struct io *io)
+{
+	struct request_counts *counts = &tally->counts;
+	const struct request *request = io->request;
+
+	if (io->kind == IO_CALL)
+		return stages_add(&tally->call, io, STAGE_COUNT);
+	if (io->kind == IO_ACTIVITY)
+		return victims_add(&tally->interrupted, &io->activity->process,
+				   activity_share_ns(io->activity));
+	counts->requests++;
+	counts->bytes += io->bytes;
+	counts->flushes += io->op == OP_FLUSH;
+	counts->errors += !!io->error;
+	if (io->kind == IO_BIO)
+		return stages_add(&tally->request, io, 0) ?:
+		       io->bio->has_members ? histogram_add(&tally->own, io->bio->own_ns) : 0;
+	counts->merges += request->merges;
+	counts->splits += request->splits;
+	counts->requeues += request->requeues;
+	counts->polled += !!(request->flags & DPERF_RQ_POLLED);
+	counts->protocols[request->protocol < PROTOCOL_COUNT ? request->protocol : 0]++;
+	driver_cost_add(&tally->cost, &request->cost);
+	tally->depth_sum += request->depth;
+	tally->depth_max = max(tally->depth_max, request->depth);
+	return stages_add(&tally->request, io, REQUEST_STAGE_COUNT);
 }
 
 static int victims_merge(struct victims *into, const struct victims *from)
@@ -117,21 +99,13 @@ static int stages_merge(struct stage_tally *into, const struct stage_tally *from
 
 int tally_merge(struct tally *into, const struct tally *from)
 {
-	into->counts.requests += from->counts.requests;
-	into->counts.bytes += from->counts.bytes;
-	into->counts.merges += from->counts.merges;
-	into->counts.splits += from->counts.splits;
-	into->counts.flushes += from->counts.flushes;
-	into->counts.requeues += from->counts.requeues;
-	into->counts.errors += from->counts.errors;
-	into->counts.polled += from->counts.polled;
-	for (int i = 0; i < PROTOCOL_COUNT; i++)
-		into->counts.protocols[i] += from->counts.protocols[i];
+	for (size_t i = 0; i < sizeof(into->counts) / sizeof(u64); i++)
+		((u64 *)&into->counts)[i] += ((const u64 *)&from->counts)[i];
 	driver_cost_add(&into->cost, &from->cost);
 	into->depth_sum += from->depth_sum;
 	into->depth_max = max(into->depth_max, from->depth_max);
 	return stages_merge(&into->request, &from->request) ?:
-	       stages_merge(&into->call, &from->call) ?:
+	       stages_merge(&into->call, &from->call) ?: histogram_merge(&into->own, &from->own) ?:
 	       victims_merge(&into->interrupted, &from->interrupted);
 }
 
@@ -147,6 +121,7 @@ void tally_free(struct tally *tally)
 {
 	stages_free(&tally->request);
 	stages_free(&tally->call);
+	histogram_free(&tally->own);
 	array_free(&tally->interrupted.list);
 	memset(tally, 0, sizeof(*tally));
 }
@@ -178,11 +153,16 @@ static int victim_compare(const void *left, const void *right)
 	return strcmp(a->process.comm, b->process.comm);
 }
 
-int breakdown_make(struct breakdown *breakdown, const struct tally *tally, enum detail detail)
+int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struct scope scope)
 {
+	const struct request_counts *counts = &tally->counts;
+	enum detail detail = scope.detail;
 	u64 requests = tally->request.total.count;
 	u64 costed = detail == DETAIL_FULL ? requests : 0;
-	bool knows_protocol = tally->counts.protocols[DPERF_PROTOCOL_UNKNOWN] < requests;
+	bool knows_protocol = counts->protocols[DPERF_PROTOCOL_UNKNOWN] < requests;
+	double traced = detail != DETAIL_NONE ? 1 : NAN;
+	/* A bio is seen before anything could merge, split or requeue it. */
+	double queued = counts->requests && !requests ? NAN : traced;
 	int err;
 
 	*breakdown = (struct breakdown) {
@@ -196,11 +176,16 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, enum 
 			.interrupts = quotient(tally->cost.interrupts, costed),
 			.total_cpu_ns = costed ? (double)tally->cost.cpu_ns : NAN,
 		},
-		.counts = tally->counts,
-		.mean_bytes = quotient(tally->counts.bytes, tally->counts.requests),
+		.counts = *counts,
+		.requests = traced * counts->requests,	.merges = queued * counts->merges,
+		.bytes = traced * counts->bytes,	.splits = queued * counts->splits,
+		.flushes = traced * counts->flushes,	.requeues = queued * counts->requeues,
+		.errors = traced * counts->errors,	.polled = queued * counts->polled,
+		.mean_bytes = quotient(counts->bytes, counts->requests),
+		.own = histogram_summary(&tally->own),
 		.depth_at_issue = quotient(tally->depth_sum, requests),
 		.max_depth = requests ? (double)tally->depth_max : NAN,
-		.knows_interrupted = costed,
+		.knows_interrupted = costed && scope.has_activities,
 	};
 	latency_make(&breakdown->request, &tally->request, detail);
 	latency_make(&breakdown->call, &tally->call, detail);

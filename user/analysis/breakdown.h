@@ -8,8 +8,8 @@
 
 #include <math.h>
 
+#include "analysis/io.h"
 #include "analysis/stats/histogram.h"
-#include "timeline/record.h"
 
 #define PROTOCOL_COUNT		(DPERF_PROTOCOL_NCQ + 1)
 #define TALLY_MAX_VICTIMS	64
@@ -21,6 +21,7 @@ static inline double quotient(double dividend, double divisor)
 	return divisor > 0 ? dividend / divisor : NAN;
 }
 
+/* Nothing but counters, so that they can be added up as an array. */
 struct request_counts {
 	u64 requests, bytes;
 	u64 merges, splits, flushes, requeues, errors, polled;
@@ -31,7 +32,7 @@ struct request_counts {
 struct victim {
 	struct process process;
 	u64 irq_ns;
-	u64 standing;		/* that, and what it inherited with its place in the list */
+	u64 weight;		/* that, and what it inherited with its place in the list */
 };
 
 struct victims {
@@ -51,15 +52,12 @@ struct tally {
 	struct driver_cost cost;
 	u64 depth_sum;
 	u32 depth_max;
+	struct histogram own;		/* of a stack's bios */
 	struct victims interrupted;
 };
 
-int tally_add_request(struct tally *tally, const struct request *request);
-int tally_add_call(struct tally *tally, const struct call *call);
-/* It counts as a request with no stages. */
-int tally_add_bio(struct tally *tally, const struct stacked_bio *bio);
-/* One served request's share of an activity, if that interrupted a task. */
-int tally_add_interruption(struct tally *tally, const struct activity *activity);
+/* A bio counts as a request with no stages. */
+int tally_add(struct tally *tally, const struct io *io);
 int tally_merge(struct tally *into, const struct tally *from);
 /* It is empty afterwards, and can be used again. */
 void tally_free(struct tally *tally);
@@ -88,13 +86,23 @@ struct breakdown {
 	struct latency request, call;
 	struct driver_means driver;
 	struct request_counts counts;
+	double requests, bytes, flushes, errors;	/* the counts again, where they are known */
+	double merges, splits, requeues, polled;
 	double mean_bytes;
+	struct summary own;		/* a stack's time above its members */
 	double depth_at_issue, max_depth;
 	bool knows_interrupted;
 	struct victims interrupted;	/* the worst hit first */
 };
 
-int breakdown_make(struct breakdown *breakdown, const struct tally *tally, enum detail detail);
+/* What a tally was able to take in. */
+struct scope {
+	enum detail detail;
+	/* An interrupt is over before anything but its request's disk and operation is known. */
+	bool has_activities;
+};
+
+int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struct scope scope);
 void breakdown_free(struct breakdown *breakdown);
 
 /* Whether a capture in this detail can see the stage at all. If not, it is null, never zero. */

@@ -3,20 +3,13 @@
 #ifndef DPERF_ANALYSIS_COLLECTOR_H
 #define DPERF_ANALYSIS_COLLECTOR_H
 
+#include <stdio.h>
+
 #include "analysis/fit/cost.h"
 #include "analysis/stats/coverage.h"
-#include "analysis/processes.h"
-#include "analysis/sizes.h"
 
-#define SIZE_CLASS_COUNT	6
-/* The leaves for what has no size class, and for calls that waited on no disk. */
-#define NO_SIZE_CLASS		SIZE_CLASS_COUNT
-#define DISKLESS			DPERF_MAX_DISKS
-
-#define TRACE_BLOCKS		30
 #define RECENT_REQUESTS		4096
-
-extern const u32 size_class_limits[SIZE_CLASS_COUNT];
+#define PROCESSES_MAX		128
 
 struct window_tally {
 	u64 start, end;			/* cut down to the filter's range */
@@ -32,48 +25,51 @@ struct window_tally {
 	ARRAY(struct observation) sizes[DIRECTION_COUNT];
 };
 
-struct stack_tally {
-	struct tally bios;
-	struct histogram own;
-};
-
 struct collector {
+	struct io_consumer consumer;
+	const struct analysis_ops *ops;
 	const struct meta *meta;
-	typeof(timeline_replay) *replay;
 	struct selection selection;
-	struct result *result;		/* whose blocks fill up meanwhile */
+	struct scope scope;
+	struct result *result;		/* whose repeats fill up meanwhile */
 
-	/* A record goes to one leaf. Disks, ops and size classes are sums of them. */
-	struct tally *leaves[DISKLESS + 1][OP_COUNT][NO_SIZE_CLASS + 1];
-	struct stack_tally *stacks;	/* by disk */
-	struct tally *parts;		/* by point, or by thread and direction */
-	size_t nr_parts;
-	struct process_table processes;
-	struct size_table sizes;
+	/* The first is by disk, op and size, and the tables of each of those are sums of it. */
+	struct groups leaves, stacks, processes, sizes;
+	struct groups parts;		/* the command's: points, or threads and directions */
 
 	struct window_tally *windows;
 	size_t first_open;
-	u64 slice_ns;			/* the length of a trace's block */
+	u64 slice_ns;			/* a trace's repeats are slices of this length */
 
-	ARRAY(struct request) waiting;	/* for their calls, to learn their threads */
+	ARRAY(struct request) waiting;	/* run: for their calls, to learn their threads */
 	u8 recent_disks[RECENT_REQUESTS];	/* by request id */
 };
 
-/* Replays the capture into a collector that has only its @replay set. Free it either way. */
-int collector_run(struct collector *collector, const struct capture *capture,
-		  struct result *result);
-void collector_free(struct collector *collector);
+/* What a command adds to the analysis. */
+extern const struct analysis_ops {
+	int (*prepare)(struct collector *c);
+	/* Each I/O of the command's own workload; NULL if it has none. */
+	int (*take)(struct collector *c, const struct io *io);
+	int (*finish)(struct collector *c, struct result *result);
+	void (*conclude)(FILE *out, const struct result *result);
+} run_analysis, sweep_analysis, trace_analysis;
 
-/* The steps of result_make() that have files of their own, in their order. */
-int groups_finish(struct collector *collector, struct result *result);
-int record_test_finish(struct collector *collector, struct result *result);
-int sweep_finish(struct collector *collector, struct result *result);
+/* Replays the capture into a collector that has only its @ops set. Free it either way. */
+int collector_run(struct collector *c, const struct capture *capture, struct result *result,
+		  typeof(timeline_replay) *replay);
+void collector_free(struct collector *c);
+
+/* A part is known by its number. One that was given nothing has an empty breakdown. */
+int collector_add_to_part(struct collector *c, size_t part, const struct io *io);
+int collector_part(struct collector *c, size_t part, struct breakdown *breakdown, bool activities);
+/* Of the bytes that the workload read in a window, how many came from a disk; or NAN. */
+double collector_disk_read_bytes(const struct collector *c, size_t window);
+
+/* Fills in the figures of the repeat that a window is. */
+void repeat_finish(const struct collector *c, size_t window);
 int warnings_add(struct result *result, const struct outcome *outcome);
-int conclusion_add(struct result *result);
-
+void conclude_breakdown(FILE *out, const struct result *result);
 /* Whether the workload's transfers never left memory. */
 bool result_is_of_memory(const struct result *result);
-/* Of the bytes that the workload read in a window, how many came from a disk; or NAN. */
-double collector_disk_read_bytes(const struct collector *collector, size_t window);
 
 #endif /* DPERF_ANALYSIS_COLLECTOR_H */

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The one plain sentence that closes a report. It rests on the figures per request. */
-#include <stdio.h>
-
 #include "analysis/collector.h"
 #include "analysis/units.h"
-#include "system/error.h"
 
 /* Nearer than the first, two times are about equal; beyond the second, one is negligible. */
 #define RATIO_EQUAL	1.2
@@ -83,7 +80,7 @@ static void say_requests(FILE *out, const struct result *result)
 	fputc('.', out);
 }
 
-static void say_breakdown(FILE *out, const struct result *result)
+void conclude_breakdown(FILE *out, const struct result *result)
 {
 	const struct breakdown *all = &result->all;
 
@@ -99,35 +96,4 @@ static void say_breakdown(FILE *out, const struct result *result)
 				   all->call.total.mean_ns).text, result->no_stages);
 	else
 		fprintf(out, "There is nothing to show: %s.", result->no_stages);
-}
-
-static void say_sweep(FILE *out, const struct result *result)
-{
-	const struct cost_fit *fit = cost_fit_find(result, COST_DRIVER) ?:
-				     cost_fit_find(result, COST_CPU);
-
-	if (!fit) {
-		say_breakdown(out, result);
-		return;
-	}
-	fprintf(out, "%s: %s µs per transfer %c %s µs per page",
-		fit->cost == COST_DRIVER ? "driver overhead" : "CPU cost, all layers together",
-		units_micros(fit->fixed_ns).text, fit->per_page_ns < 0 ? '-' : '+',
-		units_micros(fabs(fit->per_page_ns)).text);
-	if (result->sweep.nr_series > 1)
-		fprintf(out, " (%s)", series_name(&fit->series).text);
-}
-
-int conclusion_add(struct result *result)
-{
-	size_t len;
-	FILE *out = open_memstream(&result->conclusion, &len);
-
-	if (!out)
-		return error_nomem();
-	if (result->setup->command == COMMAND_SWEEP)
-		say_sweep(out, result);
-	else
-		say_breakdown(out, result);
-	return fclose(out) ? error_nomem() : 0;
 }

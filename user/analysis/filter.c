@@ -3,11 +3,6 @@
 #include "system/error.h"
 #include "system/text.h"
 
-bool filter_is_set(const struct filter *filter)
-{
-	return filter->nr_disks || filter->ops || filter->pid || filter->from_ns || filter->to_ns;
-}
-
 static u64 with_members(const struct disk_set *disks, u64 chosen)
 {
 	u64 before;
@@ -50,27 +45,68 @@ int selection_make(struct selection *selection, const struct filter *filter,
 {
 	const struct disk_set *disks = &meta->setup.environment.disks;
 	u64 origin = meta->windows.count ? meta->windows.at[0].start_ns : 0;
-	u64 all = 0, chosen = 0;
+	u64 chosen = 0;
 
-	for (unsigned int i = 0; i < disks->count; i++)
-		all |= 1ULL << i;
-	for (unsigned int i = 0; i < filter->nr_disks; i++) {
-		int err = choose_disk(disks, filter->disks[i], &chosen);
-
-		if (err)
-			return err;
-	}
 	*selection = (struct selection) {
-		.disks = filter->nr_disks ? chosen & all : all,
-		.ops = filter->ops ?: UINT32_MAX,
-		.pid = filter->pid,
+		.has_activities = true,
 		.from = filter->from_ns ? after(origin, filter->from_ns) : 0,
 		.to = filter->to_ns ? after(origin, filter->to_ns) : UINT64_MAX,
 		.epoch = origin,
 		.nr_windows = meta->windows.count,
 	};
-	/* A call belongs to no one disk of several. */
-	selection->calls = selection->disks == all &&
-			   (!filter->pid || filter->pid == meta->setup.probe.pid);
+	array_for_each(condition, filter) {
+		if (condition->dimension != &dimensions[DIM_DISK])
+			selection->at[selection->count++] = *condition;
+		else if (choose_disk(disks, condition->key.text, &chosen))
+			return -EINVAL;
+		selection->has_activities &= !!(condition->dimension->kinds & KIND(ACTIVITY));
+	}
+	/* A call belongs to no one disk, so it stays in only if they all do. */
+	if (__builtin_popcountll(chosen) == (int)disks->count)
+		return 0;
+	for (unsigned int i = 0; i < disks->count; i++)
+		if (chosen >> i & 1)
+			selection->at[selection->count++] = (struct condition) {
+				&dimensions[DIM_DISK], { .number = i }
+			};
 	return 0;
+}
+
+static bool key_matches(const struct key *key, const struct key *wanted)
+{
+	if (wanted->text)
+		return key->text && !strcmp(key->text, wanted->text);
+	if (key->task)
+		return wanted->number == key->task->pid || wanted->number == key->task->tid;
+	return key->known && key->number == wanted->number;
+}
+
+bool selection_allows(const struct selection *selection, const struct dimension *dimension,
+		      const struct io *io)
+{
+	struct key key = dimension->key_of(io);
+	bool has_conditions = false;
+
+	array_for_each(condition, selection) {
+		if (condition->dimension == dimension && key_matches(&key, &condition->key))
+			return true;
+		has_conditions |= condition->dimension == dimension;
+	}
+	return !has_conditions;
+}
+
+bool selection_has(const struct selection *selection, const struct io *io)
+{
+	if (io->window >= selection->nr_windows || io->op >= OP_COUNT ||
+	    io->start < selection->from || io->start >= selection->to)
+		return false;
+	array_for_each(condition, selection) {
+		const struct dimension *dimension = condition->dimension;
+
+		if (io->kind == IO_ACTIVITY && !(dimension->kinds & KIND(ACTIVITY)))
+			continue;
+		if (!selection_allows(selection, dimension, io))
+			return false;
+	}
+	return true;
 }

@@ -14,7 +14,7 @@ bool result_is_of_memory(const struct result *result)
 {
 	const struct setup *setup = result->setup;
 
-	if (setup->command == COMMAND_TRACE || filter_is_set(&result->filter))
+	if (!result->has_workload || filter_is_set(&result->filter))
 		return false;
 	if (!setup->environment.disks.count)
 		return file_system_is_memory(setup->environment.file_system);
@@ -73,71 +73,42 @@ static struct time_split split_of(const struct result *result, const struct wind
  * none does: the threads' time is then the kernel's account, less the probes
  * that fell in it, and the module adds what the driver did elsewhere.
  */
-static double measured_cpu_ns(const struct block *block, const struct window_tally *window)
+static double measured_cpu_ns(const struct repeat *repeat, const struct window_tally *window)
 {
 	double inside;
 
-	if (!block->calls)
+	if (!repeat->calls)
 		return NAN;
 	if (window->staged_calls)
-		return (double)window->call_cpu_ns * block->calls / window->staged_calls +
+		return (double)window->call_cpu_ns * repeat->calls / window->staged_calls +
 		       window->cpu_ns;
 	inside = quotient(window->inside_ns, (double)window->inside_ns + window->outside_ns);
 	if (isnan(inside))
 		return NAN;
-	return fmax(block->accounted_ns - inside * window->probe_cpu_ns, window->inside_ns) +
+	return fmax(repeat->accounted_ns - inside * window->probe_cpu_ns, window->inside_ns) +
 	       window->outside_ns;
 }
 
-/*
- * Lost events leave some of a sweep's transfers without their requests, which
- * would pass for a cheaper driver. Those that were seen stand for them.
- */
-static void make_up_for_loss(struct block *block, struct window_tally *window)
+void repeat_finish(const struct collector *c, size_t index)
 {
-	double scale = quotient(block->transfer_bytes, window->bytes);
+	const struct window *window = &c->meta->windows.at[index];
+	const struct result *result = c->result;
+	struct repeat *repeat = &result->repeats.at[index];
 
-	if (!(scale > 1))
+	repeat->accounted_ns = repeat->measured_ns = repeat->soaked_ns = NAN;
+	repeat->repeat = window->repeat;
+	repeat->point = window->point;
+	repeat->time = split_of(result, &c->windows[index], repeat->driver_ns);
+	repeat->whole = c->windows[index].whole;
+	if (!repeat->whole)
 		return;
-	block->own_driver_ns = fmin(block->own_driver_ns * scale, INT64_MAX);
-	window->cpu_ns = fmin(window->cpu_ns * scale, INT64_MAX);
-	window->interrupts *= scale;
-}
-
-static void block_finish(const struct collector *c, struct result *result, size_t index)
-{
-	struct block *block = &result->blocks.at[index];
-	const struct window *window;
-
-	block->accounted_ns = NAN;
-	block->measured_ns = NAN;
-	block->soaked_ns = NAN;
-	if (c->slice_ns) {
-		block->repeat = index;
-		block->time = split_of(result, c->windows, block->driver_ns);
-		block->time.elapsed_ns = c->slice_ns;
-		block->time.raw_disk_ns = NAN;
-		block->time.host_ns = NAN;
-		block->time.idle_ns = NAN;
-		return;
-	}
-	window = &c->meta->windows.at[index];
-	block->repeat = window->repeat;
-	block->point = window->point;
-	block->time = split_of(result, &c->windows[index], block->driver_ns);
-	block->whole = c->windows[index].whole;
-	if (!block->whole)
-		return;
-	block->transfers = window->transfers;
-	block->transfer_bytes = window->bytes;
-	if (result->counts.unmatched && result->setup->command == COMMAND_SWEEP &&
-	    result->setup->sweep.points.at[block->point].io == IO_DIRECT)
-		make_up_for_loss(block, &c->windows[index]);
-	block->accounted_ns = (double)window->user_ns + window->system_ns;
+	repeat->transfers = window->transfers;
+	repeat->transfer_bytes = window->bytes;
+	repeat->accounted_ns = (double)window->user_ns + window->system_ns;
 	if (window->soaked_ns >= 0)
-		block->soaked_ns = window->soaked_ns;
+		repeat->soaked_ns = window->soaked_ns;
 	if (result->setup->detail == DETAIL_FULL)
-		block->measured_ns = measured_cpu_ns(block, &c->windows[index]);
+		repeat->measured_ns = measured_cpu_ns(repeat, &c->windows[index]);
 }
 
 static void time_finish(const struct collector *c, struct result *result)
@@ -148,8 +119,6 @@ static void time_finish(const struct collector *c, struct result *result)
 
 	result->no_stages = why_no_stages(result);
 	result->no_raw_disk = why_no_raw_disk(result);
-	for (size_t i = 0; i < result->blocks.count; i++)
-		block_finish(c, result, i);
 	for (size_t i = 0; i < c->meta->windows.count; i++) {
 		sum.end += c->windows[i].end - c->windows[i].start;
 		sum.device.retired += c->windows[i].device.retired;
@@ -169,46 +138,48 @@ static void time_finish(const struct collector *c, struct result *result)
 							    all->counts.bytes);
 }
 
-static int analyse(struct collector *c, struct result *result, const struct capture *capture)
+static int analyse(struct collector *c, struct result *result)
 {
 	const struct time_split *time = &result->time;
-	int err = collector_run(c, capture, result) ?: groups_finish(c, result);
+	size_t len;
+	FILE *out;
+	int err;
 
+	time_finish(c, result);
+	err = c->ops->finish(c, result) ?: warnings_add(result, &c->meta->outcome);
 	if (err)
 		return err;
-	time_finish(c, result);
-	if (result->setup->command == COMMAND_RUN)
-		err = record_test_finish(c, result);
-	else if (result->setup->command == COMMAND_SWEEP)
-		err = sweep_finish(c, result);
 	result->raw_disk_share = quotient(time->raw_disk_ns, time->elapsed_ns);
-	result->host_share = quotient(time->host_ns, time->elapsed_ns);
-	result->idle_share = quotient(time->idle_ns, time->elapsed_ns);
-	return err ?: warnings_add(result, &capture->meta.outcome) ?: conclusion_add(result);
+	out = open_memstream(&result->conclusion, &len);
+	if (out)
+		c->ops->conclude(out, result);
+	return !out || fclose(out) ? error_nomem() : 0;
 }
 
 int result_make_with(struct result *result, const struct capture *capture,
 		     const struct filter *filter, typeof(timeline_replay) *replay)
 {
-	__autofree struct collector *collector = calloc(1, sizeof(*collector));
-	int err;
+	static const struct analysis_ops *const analyses[ARRAY_SIZE(command_names)] = {
+		[COMMAND_RUN] = &run_analysis,
+		[COMMAND_SWEEP] = &sweep_analysis,
+		[COMMAND_TRACE] = &trace_analysis,
+	};
+	__cleanup(collector_free) struct collector c = {
+		.ops = analyses[capture->meta.setup.command],
+	};
 
 	*result = (struct result) {
 		.setup = &capture->meta.setup,
+		.has_workload = c.ops && c.ops->take,
+		.filter = filter ? *filter : (struct filter) {},
 		.lost_events = capture->meta.outcome.lost_events,
 		.missed_probes = capture->meta.outcome.missed_probes,
 		.truncated = capture->truncated,
+		.disk_read_share = NAN,
 	};
-	if (!collector)
-		return error_nomem();
-	if (result->setup->command == COMMAND_WATCH)
+	if (!c.ops)
 		return error_set(-EBADMSG, "the capture claims to come from watch, which saves none");
-	if (filter)
-		result->filter = *filter;
-	collector->replay = replay;
-	err = analyse(collector, result, capture);
-	collector_free(collector);
-	return err;
+	return collector_run(&c, capture, result, replay) ?: analyse(&c, result);
 }
 
 int result_make(struct result *result, const struct capture *capture, const struct filter *filter)
@@ -219,16 +190,10 @@ int result_make(struct result *result, const struct capture *capture, const stru
 void result_free(struct result *result)
 {
 	breakdown_free(&result->all);
-	histogram_free(&result->request_latency);
-	histogram_free(&result->call_latency);
-	array_for_each(disk, &result->disks)
-		breakdown_free(&disk->breakdown);
-	array_for_each(op, &result->ops)
-		breakdown_free(&op->breakdown);
-	array_for_each(class, &result->size_classes)
-		breakdown_free(&class->breakdown);
-	array_for_each(process, &result->processes)
-		breakdown_free(&process->breakdown);
+	group_list_free(&result->disks);
+	group_list_free(&result->ops);
+	group_list_free(&result->size_classes);
+	group_list_free(&result->processes);
 	array_for_each(thread, &result->run.threads)
 		for (int i = 0; i < DIRECTION_COUNT; i++)
 			breakdown_free(&thread->phases[i].breakdown);
@@ -238,12 +203,8 @@ void result_free(struct result *result)
 		array_free(&fit->points);
 		array_free(&fit->repeats);
 	}
-	array_free(&result->disks);
-	array_free(&result->ops);
-	array_free(&result->size_classes);
 	array_free(&result->request_sizes);
-	array_free(&result->processes);
-	array_free(&result->blocks);
+	array_free(&result->repeats);
 	array_free(&result->fits);
 	array_free(&result->run.threads);
 	array_free(&result->sweep.points);

@@ -6,9 +6,8 @@
 #ifndef DPERF_ANALYSIS_RESULT_H
 #define DPERF_ANALYSIS_RESULT_H
 
-#include "analysis/breakdown.h"
 #include "analysis/filter.h"
-#include "timeline/timeline.h"
+#include "analysis/group.h"
 
 /* With less of the bytes read coming from a disk, it is memory that was measured. */
 #define DISK_READ_SHARE_LIMIT 0.5
@@ -24,7 +23,7 @@ struct time_split {
 };
 
 /* One repeat, or one slice of a trace. Requests are not independent samples; these nearly are. */
-struct block {
+struct repeat {
 	u32 repeat, point;
 	bool whole;		/* a repeat that ended, and that no filter cuts into */
 	struct time_split time;
@@ -37,35 +36,16 @@ struct block {
 	double accounted_ns, measured_ns, soaked_ns;	/* all CPU time, three ways */
 };
 
-struct disk_result {
-	const struct disk *disk;
-	struct breakdown breakdown;
-	struct summary own;	/* a stack's time above its members */
-};
+/* Until the comparison has taken up the new names. */
+#define block repeat
+#define blocks repeats
+#define block_cpu_ns repeat_cpu_ns
 
-struct op_result {
-	enum op op;
-	struct breakdown breakdown;
-};
-
-/* Reads and writes only, as are the request sizes. */
-struct size_class {
-	u32 min_bytes, max_bytes;
-	struct breakdown breakdown;
-};
-
+/* Of reads and writes. */
 struct request_size {
 	u32 bytes;
 	u64 requests;
 	double share;
-};
-
-/* All write-back is one of these, with no process, and so is all of unknown origin. */
-struct process_result {
-	struct origin origin;
-	bool has_process;
-	bool others;		/* the least busy, for whom the table had no room */
-	struct breakdown breakdown;
 };
 
 enum direction { DIRECTION_WRITE, DIRECTION_READ, DIRECTION_COUNT };
@@ -84,11 +64,11 @@ struct run_result {
 	ARRAY(struct thread_result) threads;
 	size_t repeats;
 	double min_elapsed_ns, max_elapsed_ns;
-	double disk_read_share;
 	double cpu_test_ns, cpu_performance;
 	double score;
 	const char *no_score;		/* why there is none */
 	bool from_slope;		/* raw-disk time and score are --slope's */
+	bool slope_misfits;		/* it leaves no time for the disk */
 	double slope_raw_disk_ns, slope_score;
 };
 
@@ -143,28 +123,26 @@ struct cost_fit {
 
 struct result {
 	const struct setup *setup;
+	bool has_workload;		/* the command made the I/O itself */
 	struct filter filter;
 	struct timeline_counts counts;
 	u64 lost_events, missed_probes;
 	bool truncated;			/* those two are not known, then */
 
 	struct breakdown all;
-	struct histogram request_latency, call_latency;
 	const char *no_stages;		/* why requests have none, or NULL */
 	const char *no_raw_disk;	/* why there is no raw-disk time, or NULL */
 	struct time_split time;		/* of a run, its median repeat's */
 	double measured_ns;		/* all windows together */
-	double raw_disk_share, host_share, idle_share;
+	double raw_disk_share;
+	double disk_read_share;		/* a run's: of the bytes that it read */
 	double mean_depth, iops, bytes_per_s;
 	double cpu_percent_per_mb_s;	/* the driver's */
 	u64 foreign_requests;		/* run and sweep: those of other processes */
 
-	ARRAY(struct disk_result) disks;
-	ARRAY(struct op_result) ops;
-	ARRAY(struct size_class) size_classes;
+	struct group_list disks, ops, size_classes, processes;
 	ARRAY(struct request_size) request_sizes;	/* the most common first */
-	ARRAY(struct process_result) processes;		/* the busiest first */
-	ARRAY(struct block) blocks;
+	ARRAY(struct repeat) repeats;
 	ARRAY(struct cost_fit) fits;
 	struct run_result run;
 	struct sweep_result sweep;
@@ -177,7 +155,7 @@ extern const char *const direction_names[DIRECTION_COUNT];
 extern const char *const cpu_source_names[CPU_SOURCE_COUNT];
 extern const char *const cost_names[COST_COUNT];
 
-double block_cpu_ns(const struct block *block, enum cpu_source source);
+double repeat_cpu_ns(const struct repeat *repeat, enum cpu_source source);
 
 /* Chung's measure of what moving data costs. */
 static inline double clocks_per_byte(double cpu_ns, double cpu_hz, double bytes)

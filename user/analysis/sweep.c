@@ -4,34 +4,70 @@
 #include "analysis/stats/estimate.h"
 #include "system/error.h"
 
-double block_cpu_ns(const struct block *block, enum cpu_source source)
+double repeat_cpu_ns(const struct repeat *repeat, enum cpu_source source)
 {
 	switch (source) {
 	case CPU_MEASURED:
-		return block->measured_ns;
+		return repeat->measured_ns;
 	case CPU_SOAKED:
-		return block->soaked_ns;
+		return repeat->soaked_ns;
 	default:
-		return block->accounted_ns;
+		return repeat->accounted_ns;
 	}
+}
+
+static int sweep_prepare(struct collector *c)
+{
+	const struct sweep_setup *sweep = &c->meta->setup.sweep;
+
+	for (size_t i = 0; i < c->meta->windows.count; i++) {
+		const struct window *window = &c->meta->windows.at[i];
+
+		c->windows[i].whole &= window->transfers && window->point < sweep->points.count &&
+			selection_allows(&c->selection, &dimensions[DIM_OP],
+					 &(struct io) { .op = sweep->points.at[window->point].op });
+	}
+	return 0;
+}
+
+static int sweep_take(struct collector *c, const struct io *io)
+{
+	if (!c->windows[io->window].whole)
+		return 0;
+	return collector_add_to_part(c, c->meta->windows.at[io->window].point, io);
+}
+
+/*
+ * Lost events leave some of a sweep's transfers without their requests, which
+ * would pass for a cheaper driver. Those that were seen stand for them.
+ */
+static void make_up_for_loss(struct repeat *repeat, struct window_tally *window, u64 bytes)
+{
+	double scale = quotient(bytes, window->bytes);
+
+	if (!(scale > 1))
+		return;
+	repeat->own_driver_ns = fmin(repeat->own_driver_ns * scale, INT64_MAX);
+	window->cpu_ns = fmin(window->cpu_ns * scale, INT64_MAX);
+	window->interrupts *= scale;
 }
 
 /* Sums for now; point_finish() divides them. */
 static void point_add_repeat(struct point_result *point, const struct collector *c, size_t index)
 {
 	const struct window *window = &c->meta->windows.at[index];
-	const struct block *block = &c->result->blocks.at[index];
+	const struct repeat *repeat = &c->result->repeats.at[index];
 
 	point->repeats++;
 	point->transfers += window->transfers;
 	point->bytes += window->bytes;
-	point->elapsed_ns += block->time.elapsed_ns;
+	point->elapsed_ns += repeat->time.elapsed_ns;
 	point->user_ns += window->user_ns;
 	point->system_ns += window->system_ns;
 	point->disk_read_share += collector_disk_read_bytes(c, index);
 	for (int source = 0; source < CPU_SOURCE_COUNT; source++)
-		point->cpu_ns[source] += block_cpu_ns(block, source);
-	point->driver_ns += block->own_driver_ns;
+		point->cpu_ns[source] += repeat_cpu_ns(repeat, source);
+	point->driver_ns += repeat->own_driver_ns;
 	point->interrupts += c->windows[index].interrupts;
 }
 
@@ -70,17 +106,26 @@ static size_t series_of(const struct sweep_result *sweep, const struct point_res
 }
 
 /* A point that was never reached, in a capture cut short, is left out. */
-static int points_finish(const struct collector *c, struct result *result)
+static int points_finish(struct collector *c, struct result *result)
 {
-	__autofree struct point_result *sums = calloc(c->nr_parts + 1, sizeof(*sums));
+	const struct sweep_setup *setup = &result->setup->sweep;
+	__autofree struct point_result *sums = calloc(setup->points.count + 1, sizeof(*sums));
 	struct sweep_result *sweep = &result->sweep;
 
 	if (!sums)
 		return error_nomem();
-	for (size_t i = 0; i < result->blocks.count; i++)
-		if (result->blocks.at[i].whole)
-			point_add_repeat(&sums[result->blocks.at[i].point], c, i);
-	for (size_t i = 0; i < c->nr_parts; i++) {
+	for (size_t i = 0; i < result->repeats.count; i++) {
+		const struct window *window = &c->meta->windows.at[i];
+		bool whole = c->windows[i].whole;
+
+		if (whole && result->counts.unmatched &&
+		    setup->points.at[window->point].io == IO_DIRECT)
+			make_up_for_loss(&result->repeats.at[i], &c->windows[i], window->bytes);
+		repeat_finish(c, i);
+		if (whole)
+			point_add_repeat(&sums[window->point], c, i);
+	}
+	for (size_t i = 0; i < setup->points.count; i++) {
 		struct point_result *point;
 		int err;
 
@@ -90,10 +135,10 @@ static int points_finish(const struct collector *c, struct result *result)
 		if (!point)
 			return -ENOMEM;
 		*point = sums[i];
-		point->point = result->setup->sweep.points.at[i];
+		point->point = setup->points.at[i];
 		point->series = series_of(sweep, point);
 		sweep->nr_series = max(sweep->nr_series, point->series + 1);
-		err = breakdown_make(&point->breakdown, &c->parts[i], result->setup->detail);
+		err = collector_part(c, i, &point->breakdown, true);
 		if (err)
 			return err;
 		point_finish(point, result);
@@ -101,17 +146,17 @@ static int points_finish(const struct collector *c, struct result *result)
 	return 0;
 }
 
-static double cost_per_transfer(const struct block *block, const struct cost_fit *heading)
+static double cost_per_transfer(const struct repeat *repeat, const struct cost_fit *heading)
 {
 	switch (heading->cost) {
 	case COST_DRIVER:
-		if (isnan(block->time.driver_cpu_ns) || !block->requests)
+		if (isnan(repeat->time.driver_cpu_ns) || !repeat->requests)
 			return NAN;
-		return quotient(block->own_driver_ns, block->transfers);
+		return quotient(repeat->own_driver_ns, repeat->transfers);
 	case COST_CPU:
-		return quotient(block_cpu_ns(block, heading->cpu_source), block->transfers);
+		return quotient(repeat_cpu_ns(repeat, heading->cpu_source), repeat->transfers);
 	default:
-		return quotient(block->call_ns, block->calls);
+		return quotient(repeat->call_ns, repeat->calls);
 	}
 }
 
@@ -130,20 +175,20 @@ static int series_fit(struct result *result, size_t series, struct observation *
 	for (; !err && heading.cost < COST_COUNT; heading.cost++) {
 		size_t count = 0;
 
-		array_for_each(block, &result->blocks) {
+		array_for_each(repeat, &result->repeats) {
 			const struct sweep_point *point;
 
-			if (!block->whole)
+			if (!repeat->whole)
 				continue;
-			point = &result->setup->sweep.points.at[block->point];
+			point = &result->setup->sweep.points.at[repeat->point];
 			if (!series_equal(point, &heading.series))
 				continue;
 			seen[count] = (struct observation) {
-				.repeat = block->repeat,
+				.repeat = repeat->repeat,
 				.level = point->bytes,
 				.count = 1,
 				.bytes = point->bytes,
-				.ns = cost_per_transfer(block, &heading),
+				.ns = cost_per_transfer(repeat, &heading),
 			};
 			count++;
 		}
@@ -171,9 +216,9 @@ static void baselines_finish(struct sweep_result *sweep, const struct sweep_setu
 	sweep->zero_per_page_ns = line.slope;
 }
 
-int sweep_finish(struct collector *c, struct result *result)
+static int sweep_finish(struct collector *c, struct result *result)
 {
-	__autofree struct observation *seen = calloc(result->blocks.count + 1, sizeof(*seen));
+	__autofree struct observation *seen = calloc(result->repeats.count + 1, sizeof(*seen));
 	int err = seen ? points_finish(c, result) : error_nomem();
 
 	for (size_t series = 0; !err && series < result->sweep.nr_series; series++)
@@ -181,3 +226,27 @@ int sweep_finish(struct collector *c, struct result *result)
 	baselines_finish(&result->sweep, &result->setup->sweep);
 	return err;
 }
+
+static void sweep_conclude(FILE *out, const struct result *result)
+{
+	const struct cost_fit *fit = cost_fit_find(result, COST_DRIVER) ?:
+				     cost_fit_find(result, COST_CPU);
+
+	if (!fit) {
+		conclude_breakdown(out, result);
+		return;
+	}
+	fprintf(out, "%s: %s µs per transfer %c %s µs per page",
+		fit->cost == COST_DRIVER ? "driver overhead" : "CPU cost, all layers together",
+		units_micros(fit->fixed_ns).text, fit->per_page_ns < 0 ? '-' : '+',
+		units_micros(fabs(fit->per_page_ns)).text);
+	if (result->sweep.nr_series > 1)
+		fprintf(out, " (%s)", series_name(&fit->series).text);
+}
+
+const struct analysis_ops sweep_analysis = {
+	.prepare = sweep_prepare,
+	.take = sweep_take,
+	.finish = sweep_finish,
+	.conclude = sweep_conclude,
+};

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the data says against itself. Each warning gives the symptom, the cause and the cure. */
+/* Warnings about a result's quality. Each gives the symptom, the cause and the cure. */
 #include "analysis/collector.h"
 #include "analysis/units.h"
 
@@ -74,8 +74,8 @@ static int warn_of_foreign_io(struct result *result)
 	if (!result->foreign_requests)
 		return 0;
 	array_for_each(process, &result->processes) {
-		if (process->origin.kind == ORIGIN_PROCESS && process->has_process) {
-			name = process->origin.process.comm;
+		if (key_origin(process->key) == ORIGIN_PROCESS && process->key->text) {
+			name = process->key->text;
 			break;
 		}
 	}
@@ -87,7 +87,7 @@ static int warn_of_foreign_io(struct result *result)
 
 static double least_disk_read_share(const struct result *result)
 {
-	double least = result->setup->command == COMMAND_RUN ? result->run.disk_read_share : NAN;
+	double least = result->disk_read_share;
 
 	array_for_each(point, &result->sweep.points)
 		least = fmin(least, point->disk_read_share);
@@ -115,7 +115,7 @@ static int warn_of_errors(struct result *result)
 
 	/* A passthrough command often fails by design: it asks what the disk supports. */
 	array_for_each(op, &result->ops)
-		if (op->op != OP_PASSTHROUGH)
+		if (op->key->number != OP_PASSTHROUGH)
 			errors += op->breakdown.counts.errors;
 	if (!errors)
 		return 0;
@@ -142,8 +142,7 @@ static int warn_of_slope(struct result *result)
 	const struct run_result *run = &result->run;
 	double slope = result->setup->run.slope;
 
-	if (result->setup->command != COMMAND_RUN || isnan(slope) || !run->repeats ||
-	    !isnan(run->slope_raw_disk_ns))
+	if (!run->slope_misfits)
 		return 0;
 	return warn(result, "slope_misfit",
 		    "the slope does not fit this machine: %g times the CPU test's %s leaves nothing of the test's %s. Find this system's own with 'dperf-probe fit'.",

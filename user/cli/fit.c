@@ -46,9 +46,9 @@ static int add_csv(struct normalisation *normalisation, const char *path,
 
 	if (!file)
 		return error_errno("cannot open %s", path);
-	bytes = malloc(SHEET_MAX_BYTES + 1);
+	bytes = malloc(CSV_MAX_BYTES + 1);
 	if (bytes)
-		len = fread(bytes, 1, SHEET_MAX_BYTES + 1, file);
+		len = fread(bytes, 1, CSV_MAX_BYTES + 1, file);
 	err = !bytes ? error_nomem() : ferror(file) ? error_errno("cannot read it") :
 	      normalisation_add_csv(normalisation, bytes, len, choice);
 	if (file != stdin)

@@ -18,7 +18,7 @@ int measurement_prepare(struct measurement *m, const char *const *inputs)
 	setup->no_idle = m->probe.no_idle;
 	environment_read(&setup->environment);
 
-	err = present_check(setup->command, &m->presentation) ?:
+	err = present_check(&m->presentation) ?:
 	      text_keep(&setup->version, DPERF_VERSION) ?: text_keep(&setup->label, m->label);
 	if (err)
 		return err;

@@ -86,12 +86,6 @@ int flag_parse_choice(const struct flag *flag, const char *text)
 	return err;
 }
 
-int flag_parse_constant(const struct flag *flag, const char *text)
-{
-	*(int *)flag->to = flag->constant;
-	return 0;
-}
-
 static int number_find(const struct flag *flag, const char *text, u64 *value)
 {
 	return number_parse(text, flag->unit, flag->least, flag->most, value);

@@ -83,7 +83,7 @@ struct flag {
 	FLAG(name, value, flag_parse_choice, FLAG_TO_ENUM(to), __VA_ARGS__,	\
 	     .names = names_, .nr_names = ARRAY_SIZE(names_))
 #define FLAG_CONSTANT(name, to, constant_, ...) \
-	FLAG(name, NULL, flag_parse_constant, FLAG_TO_ENUM(to), __VA_ARGS__, .constant = constant_)
+	FLAG(name, NULL, flag_parse_choice, FLAG_TO_ENUM(to), __VA_ARGS__, .constant = constant_)
 #define FLAG_CHOICES(name, value, to, names_, ...)						\
 	FLAG(name, value, flag_parse_choices, FLAG_TO(struct number_list, to), __VA_ARGS__,	\
 	     .names = names_, .nr_names = ARRAY_SIZE(names_))
@@ -95,7 +95,6 @@ int flag_parse_number(const struct flag *flag, const char *text);
 int flag_parse_real(const struct flag *flag, const char *text);
 int flag_parse_numbers(const struct flag *flag, const char *text);
 int flag_parse_choice(const struct flag *flag, const char *text);
-int flag_parse_constant(const struct flag *flag, const char *text);
 int flag_parse_choices(const struct flag *flag, const char *text);
 /* Into a struct number_list, with @find for each item. */
 int flag_parse_list(const struct flag *flag, const char *text,

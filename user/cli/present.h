@@ -36,8 +36,8 @@ struct presentation {
 
 #define PRESENTATION_DEFAULT { .format = FORMAT_TEXT, .log_fd = -1 }
 
-/* A usage error if the format does not suit the command. Ask before measuring anything. */
-int present_check(enum command command, const struct presentation *presentation);
+/* A usage error if the format does not suit the flags. Ask before measuring anything. */
+int present_check(const struct presentation *presentation);
 /* The result goes to stdout, its warnings to stderr, and a run's entry to the log. */
 int present_capture(const struct capture *capture, const struct presentation *presentation);
 

@@ -17,6 +17,11 @@ static const struct usage usage = {
 	.most = 1,
 };
 
+static void condition_add(struct filter *filter, int dimension, struct key key)
+{
+	filter->at[filter->count++] = (struct condition) { &dimensions[dimension], key };
+}
+
 int report_command(int argc, char **argv)
 {
 	struct presentation presentation = PRESENTATION_DEFAULT;
@@ -49,11 +54,14 @@ int report_command(int argc, char **argv)
 	if (filter->to_ns && filter->to_ns <= filter->from_ns)
 		return error_usage("--to must be later than --from");
 	presentation.slowest = slowest;
-	filter->pid = pid;
-	for (unsigned int i = 0; i < ops.count; i++)
-		filter->ops |= 1U << ops.at[i];
-	for (unsigned int i = 0; i < disks.count && i < ARRAY_SIZE(filter->disks); i++)
-		filter->disks[filter->nr_disks++] = disks.at[i];
+	for (unsigned int i = 0; i < disks.count; i++)
+		condition_add(filter, DIM_DISK, KEY(0, disks.at[i]));
+	for (enum op op = 0; op < OP_COUNT; op++)
+		for (unsigned int i = 0; i < ops.count; i++)
+			if (ops.at[i] == op)
+				condition_add(filter, DIM_OP, KEY(op, op_names[op]));
+	if (pid)
+		condition_add(filter, DIM_PROCESS, KEY(pid, NULL));
 
 	err = capture_open(&capture, operands.at[0]);
 	if (err)

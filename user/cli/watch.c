@@ -180,9 +180,9 @@ static int watch_prepare(struct watch *watch, const struct operands *words)
 	setup->detail = watch->probe.detail;
 	setup->no_idle = watch->probe.no_idle;
 	environment_read(&setup->environment);
+	monitor_init(&watch->monitor, setup);
 	return err ?: text_keep(&setup->version, DPERF_VERSION) ?:
-	       text_keep(&setup->label, watch->label) ?: module_require(NULL) ?:
-	       monitor_init(&watch->monitor, setup);
+	       text_keep(&setup->label, watch->label) ?: module_require(NULL);
 }
 
 static int watch_start(struct watch *watch)
@@ -195,9 +195,9 @@ static int watch_start(struct watch *watch)
 		.verbose = watch->verbose,
 		.monitor = &watch->monitor,
 	};
-	if (watch->shows_slow)
-		monitor_follow_slow(&watch->monitor, watch->slower_than_ns, ticker_print_slow,
-				    &watch->ticker);
+	watch->monitor.slow = watch->shows_slow ? ticker_print_slow : NULL;
+	watch->monitor.slower_than_ns = watch->slower_than_ns;
+	watch->monitor.context = &watch->ticker;
 	if (watch->probe.no_idle) {
 		watch->idle_fd = idle_states_forbid();
 		if (watch->idle_fd < 0)
@@ -209,7 +209,7 @@ static int watch_start(struct watch *watch)
 	if (err)
 		return err;
 	watch->setup.started_at = time(NULL);
-	monitor_start(&watch->monitor, clock_now());
+	watch->monitor.epoch = watch->monitor.interval_start = clock_now();
 	/* Counters are seen to start at zero, and a bad path shows at once. */
 	return watch->metrics_path ? metrics_write(watch) : 0;
 }

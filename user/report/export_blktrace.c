@@ -21,7 +21,7 @@ struct held_event {
 
 struct stream {
 	FILE *out;
-	const struct disk_set *disks;
+	const struct setup *setup;
 	const struct selection *selection;
 	ARRAY(struct held_event) held;
 	size_t next_sort;
@@ -73,7 +73,7 @@ static void task_announce(struct stream *stream, struct blk_io_trace trace,
 static int request_hold(void *context, const struct request *request)
 {
 	struct stream *stream = context;
-	const struct disk *disk = &stream->disks->at[request->disk];
+	const struct io io = io_of_request(request, stream->setup);
 	const struct {
 		u32 action;
 		u64 time;
@@ -87,10 +87,10 @@ static int request_hold(void *context, const struct request *request)
 	struct blk_io_trace trace = {
 		.magic = BLK_IO_TRACE_MAGIC | BLK_IO_TRACE_VERSION,
 		.pid = request->origin.process.tid,
-		.device = disk->major << KERNEL_MINOR_BITS | disk->minor,
+		.device = io.disk->major << KERNEL_MINOR_BITS | io.disk->minor,
 	};
 
-	if (!selection_has_request(stream->selection, request))
+	if (!selection_has(stream->selection, &io))
 		return 0;
 	task_announce(stream, trace, &request->origin.process);
 	trace.sector = request->sector;
@@ -122,7 +122,7 @@ static int event_compare(const void *left, const void *right)
 
 static int event_write(struct stream *stream, struct held_event *event)
 {
-	size_t slot = (size_t)event->trace.cpu * stream->disks->count + event->disk;
+	size_t slot = (size_t)event->trace.cpu * DPERF_MAX_DISKS + event->disk;
 
 	while (stream->sequences.count <= slot)
 		if (!array_add(&stream->sequences))
@@ -166,7 +166,7 @@ int export_blktrace(FILE *out, const struct capture *capture, const struct selec
 {
 	struct stream stream = {
 		.out = out,
-		.disks = &capture->meta.setup.environment.disks,
+		.setup = &capture->meta.setup,
 		.selection = selection,
 	};
 	const struct timeline_sink sink = {

@@ -34,9 +34,10 @@ static int row_print(void *context, const struct request *request)
 	const struct setup *setup = rows->setup;
 	const struct process *process = &request->origin.process;
 	bool known = request->origin.kind != ORIGIN_UNKNOWN, full = setup->detail == DETAIL_FULL;
+	struct io io = io_of_request(request, setup);
 	FILE *out = rows->out;
 
-	if (!selection_has_request(rows->selection, request))
+	if (!selection_has(rows->selection, &io))
 		return 0;
 
 	fprintf(out, "%" PRIu64 ",%" PRIu64 ",", request->id,

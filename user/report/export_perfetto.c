@@ -22,8 +22,8 @@ struct note {
 };
 
 struct perfetto {
+	struct io_consumer consumer;
 	struct trace_file file;
-	const struct setup *setup;
 	const struct selection *selection;
 	ARRAY(struct note) notes;
 	struct chain {
@@ -63,15 +63,15 @@ static bool note_take(struct perfetto *perfetto, struct note *wanted)
 	return false;
 }
 
-static void span_draw(struct trace_file *file, struct spot spot, const struct span *span)
+static void io_draw(struct trace_file *file, struct spot spot, const struct io *io)
 {
 	struct json_object *arguments = json_object_new_object();
 
-	json_put_span(arguments, span, file->epoch);
-	track_slice(file, spot, span->end, span_kind_names[span->kind], op_names[span->op],
+	json_put_io(arguments, io, file->epoch);
+	track_slice(file, spot, io->end, io_kind_names[io->kind], op_names[io->op],
 		    arguments);
-	for (size_t i = 0; i < span->nr_segments; i++) {
-		const struct segment *segment = &span->segments[i];
+	for (size_t i = 0; i < io->nr_segments; i++) {
+		const struct segment *segment = &io->segments[i];
 
 		spot.time = segment->start;
 		track_slice(file, spot, segment->end, "stage", stage_name(segment->stage), NULL);
@@ -96,11 +96,9 @@ static int on_activity(void *context, const struct activity *activity)
 	int err = 0;
 
 	for (size_t i = 0; !err && i < activity->nr_served; i++) {
-		const struct served *served = &activity->served[i];
+		struct io io = io_of_activity(activity, i, perfetto->consumer.setup);
 
-		if (!selection_has(perfetto->selection, served->window, served->op,
-				   activity->start) ||
-		    !selection_has_disk(perfetto->selection, served->disk))
+		if (!selection_has(perfetto->selection, &io))
 			continue;
 		if (!note.spot.row) {
 			note.spot = track_reserve(&perfetto->file, TRACK_CPUS, activity->start,
@@ -110,28 +108,21 @@ static int on_activity(void *context, const struct activity *activity)
 				    in_task ? "driver" : "interrupt",
 				    activity_phrase(activity).text, NULL);
 		}
-		note.reader = served->request;
+		note.reader = io.id;
 		err = in_task ? perfetto->file.err : note_leave(perfetto, note);
 	}
 	return err;
 }
 
-static int on_request(void *context, const struct request *request)
+/* @spot is where the request was drawn, or all zeroes. */
+static int request_link(struct perfetto *perfetto, const struct request *request, struct spot spot)
 {
-	struct perfetto *perfetto = context;
 	struct trace_file *file = &perfetto->file;
 	struct chain *chain = &perfetto->chains[request->id % RECENT_REQUESTS];
-	struct span span = span_of_request(request, perfetto->setup);
 	struct note note = { .kind = NOTE_INTERRUPT, .reader = request->id };
-	struct spot spot = {};
 
 	chain->request = request->id;
-	chain->shown = selection_has_request(perfetto->selection, request);
-	if (chain->shown) {
-		spot = track_reserve(file, TRACK_DISKS, span.start, span.end, "%s",
-				     span.disk->name);
-		span_draw(file, spot, &span);
-	}
+	chain->shown = spot.row;
 	for (chain->last = spot; note_take(perfetto, &note); chain->last = note.spot)
 		if (chain->shown)
 			track_arrow(file, chain->last, note.spot);
@@ -157,55 +148,44 @@ static int on_wakeup(void *context, const struct wakeup *wakeup)
 	return perfetto->file.err;
 }
 
-static int on_call(void *context, const struct call *call)
+static int on_io(void *context, const struct io *io)
 {
 	struct perfetto *perfetto = context;
-	struct span span = span_of_call(call, perfetto->setup);
-	struct note note = { .kind = NOTE_REQUEST, .reader = call->id };
-	bool shown = selection_has_call(perfetto->selection, call);
+	struct trace_file *file = &perfetto->file;
 	struct spot spot = {};
 
-	if (shown) {
-		spot = track_reserve(&perfetto->file, TRACK_THREADS, span.start, span.end,
-				     "thread %u", call->thread);
-		span_draw(&perfetto->file, spot, &span);
+	if (selection_has(perfetto->selection, io)) {
+		if (io->kind == IO_CALL)
+			spot = track_reserve(file, TRACK_THREADS, io->start, io->end, "thread %u",
+					     io->thread);
+		else
+			spot = track_reserve(file, TRACK_DISKS, io->start, io->end, "%s",
+					     io->disk->name);
+		io_draw(file, spot, io);
 	}
-	while (note_take(perfetto, &note))
-		if (shown)
-			track_arrow(&perfetto->file, spot, note.spot);
-	return perfetto->file.err;
-}
-
-static int on_bio(void *context, const struct stacked_bio *bio)
-{
-	struct perfetto *perfetto = context;
-	struct span span = span_of_bio(bio, perfetto->setup);
-	struct trace_file *file = &perfetto->file;
-
-	if (selection_has_bio(perfetto->selection, bio))
-		span_draw(file, track_reserve(file, TRACK_DISKS, span.start, span.end, "%s",
-					      span.disk->name), &span);
+	if (io->kind == IO_REQUEST)
+		return request_link(perfetto, io->request, spot);
+	for (struct note note = { NOTE_REQUEST, .reader = io->id };
+	     io->kind == IO_CALL && note_take(perfetto, &note);)
+		if (spot.row)
+			track_arrow(file, spot, note.spot);
 	return file->err;
 }
 
 int export_perfetto(FILE *out, const struct capture *capture, const struct selection *selection)
 {
 	__autofree struct perfetto *perfetto = calloc(1, sizeof(*perfetto));
-	const struct timeline_sink sink = {
-		.request = on_request,
-		.call = on_call,
-		.stacked_bio = on_bio,
-		.activity = on_activity,
-		.wakeup = on_wakeup,
-		.context = perfetto,
-	};
+	struct timeline_sink sink;
 	int err, file_err;
 
 	if (!perfetto)
 		return error_nomem();
-	perfetto->setup = &capture->meta.setup;
+	perfetto->consumer = (struct io_consumer) { &capture->meta.setup, on_io };
+	sink = io_sink(&perfetto->consumer);
+	sink.activity = on_activity;
+	sink.wakeup = on_wakeup;
 	perfetto->selection = selection;
-	trace_file_open(&perfetto->file, out, selection->epoch, perfetto->setup->label);
+	trace_file_open(&perfetto->file, out, selection->epoch, capture->meta.setup.label);
 	err = timeline_replay(capture, &sink, NULL);
 	file_err = trace_file_close(&perfetto->file);
 	array_free(&perfetto->notes);

@@ -1,128 +1,96 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Tables of requests by disk, op, size and process. */
-#include "report/section.h"
+#include "report/group.h"
+#include "report/table.h"
 #include "system/text.h"
 
-#define BRIEF_PROCESSES 6U
+#define AT(field) .offset = offsetof(struct breakdown, field)
 
-struct table *group_table_new(const char *title)
+/* Each is a double of the breakdown. Those with a title make up a table of groups. */
+static const struct column {
+	const char *parent, *key;	/* in the JSON; the parent is "" at the top */
+	size_t offset;
+	const char *title;
+	struct quantity (*format)(double value);
+	unsigned int place;		/* in the table, from 1 */
+	bool optional;			/* a narrow terminal can do without it */
+} columns[] = {
+	{ "driver", "cpu_ns_per_request", AT(driver.cpu_ns), "driver CPU", units_time, 6 },
+	{ "driver", "irq_ns_per_request", AT(driver.irq_ns) },
+	{ "driver", "after_completion_ns_per_request", AT(driver.after_completion_ns) },
+	{ "driver", "copy_ns_per_request", AT(driver.copy_ns) },
+	{ "driver", "probe_ns_per_request", AT(driver.probe_ns) },
+	{ "driver", "interrupts_per_request", AT(driver.interrupts), "irqs", units_number, 7, true },
+	{ "driver", "cpu_ns", AT(driver.total_cpu_ns) },
+	{ "", "requests", AT(requests), "count", units_count, 1 },
+	{ "", "request_bytes", AT(bytes) },
+	{ "", "mean_request_bytes", AT(mean_bytes), "size", units_bytes, 2, true },
+	{ "", "merges", AT(merges) },
+	{ "", "splits", AT(splits) },
+	{ "", "flushes", AT(flushes) },
+	{ "", "requeues", AT(requeues) },
+	{ "", "errors", AT(errors) },
+	{ "", "polled", AT(polled) },
+	{ "depth_at_issue", "mean", AT(depth_at_issue) },
+	{ "depth_at_issue", "max", AT(max_depth) },
+	/* In the JSON, these are parts of a STAT. */
+	{ NULL, "mean_ns", AT(request.total.mean_ns), "mean", units_time, 3 },
+	{ NULL, "p99_ns", AT(request.total.p99_ns), "p99", units_time, 4, true },
+	{ NULL, "device_ns", AT(request.stages[STAGE_DEVICE].mean_ns), "device", units_time, 5 },
+};
+
+static double value_of(const struct column *column, const struct breakdown *breakdown)
 {
-	struct table *table = table_new("lrRrRrrR");
-
-	table_add(table, title, "count", "size", "mean", "p99", "device", "driver CPU", "irqs");
-	return table;
+	return ((const double *)(const void *)breakdown)[column->offset / sizeof(double)];
 }
 
-void group_table_add(struct table *table, const char *name, const struct breakdown *breakdown)
+static const struct column *column_at(unsigned int place)
 {
-	const struct latency *request = &breakdown->request;
-	const struct summary *device = &request->stages[STAGE_DEVICE];
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
+		if (columns[i].place == place)
+			return &columns[i];
+	return NULL;
+}
 
+#define for_each_titled(c) \
+	for (const struct column *c = column_at(1); c; c = column_at(c->place + 1))
+
+void json_put_columns(struct json_object *to, const struct breakdown *breakdown, const char *parent)
+{
+	to = *parent ? json_put_object(to, parent) : to;
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
+		if (columns[i].parent && !strcmp(columns[i].parent, parent))
+			json_put_number(to, columns[i].key, value_of(&columns[i], breakdown));
+}
+
+int group_list_print(FILE *out, const struct group_list *list, size_t rows, bool idle)
+{
+	char layout[GROUPING_MAX + ARRAY_SIZE(columns) + 1] = {};
+	struct quantity label;
+	struct table *table;
+
+	memset(layout, 'l', list->by.count);
+	for_each_titled(column)
+		layout[strlen(layout)] = column->optional ? 'R' : 'r';
+	table = table_new(layout);
 	table_row(table);
-	table_cell(table, "  %s", name);
-	table_more(table, units_count(breakdown->counts.requests).text);
-	if (!request->total.count)
-		return;
-	table_more(table, units_bytes(breakdown->mean_bytes).text,
-		   units_time(request->total.mean_ns).text, units_time(request->total.p99_ns).text);
-	if (device->count)
-		table_more(table, units_time(device->mean_ns).text,
-			   units_time(breakdown->driver.cpu_ns).text,
-			   units_number(breakdown->driver.interrupts).text);
-}
+	for (unsigned int i = 0; i < list->by.count; i++)
+		table_cell(table, "%s%s", i ? "" : "By ", list->by.at[i]->title);
+	for_each_titled(column)
+		table_more(table, column->title);
+	array_for_each(row, list) {
+		if ((size_t)(row - list->at) >= rows || (!idle && !row->breakdown.counts.requests))
+			continue;
+		table_row(table);
+		for (unsigned int i = 0; i < list->by.count; i++)
+			table_cell(table, "%s%s", i ? "" : "  ", !row->is_rest ?
+				   key_label(list->by.at[i], &row->key[i], &label) :
+				   i ? "" : "(others)");
+		for_each_titled(column) {
+			double value = value_of(column, &row->breakdown);
 
-static int print_spaced(struct table *table, FILE *out)
-{
+			table_more(table, isnan(value) ? "" : column->format(value).text);
+		}
+	}
 	fputc('\n', out);
 	return table_print(table, out);
-}
-
-int section_disks(FILE *out, const struct result *result)
-{
-	struct table *table;
-	int err;
-
-	if (result->disks.count < 2 || !result->all.traced)
-		return 0;
-	table = group_table_new("By disk");
-	array_for_each(disk, &result->disks)
-		group_table_add(table, disk->disk->name, &disk->breakdown);
-	err = print_spaced(table, out);
-	array_for_each(disk, &result->disks)
-		if (disk->own.count)
-			text_paragraph(out, 4, "  %s itself adds %s to each bio (p99 %s).",
-				       disk->disk->name, units_time(disk->own.mean_ns).text,
-				       units_time(disk->own.p99_ns).text);
-	return err;
-}
-
-static int print_ops(FILE *out, const struct result *result)
-{
-	struct table *table = group_table_new("By operation");
-
-	array_for_each(op, &result->ops)
-		if (op->breakdown.counts.requests)
-			group_table_add(table, op_names[op->op], &op->breakdown);
-	return print_spaced(table, out);
-}
-
-static int print_size_classes(FILE *out, const struct result *result)
-{
-	struct table *table = group_table_new("By size");
-
-	array_for_each(class, &result->size_classes) {
-		bool last = class->max_bytes == UINT32_MAX;
-		char name[64];
-
-		snprintf(name, sizeof(name), "%s %s", last ? "over" : "to",
-			 units_bytes(last ? class->min_bytes - 1 : class->max_bytes).text);
-		group_table_add(table, name, &class->breakdown);
-	}
-	return print_spaced(table, out);
-}
-
-static void name_process(char *name, size_t size, const struct process_result *process)
-{
-	static const char *const roles[ORIGIN_COUNT] = {
-		[ORIGIN_TOOL] = "(the test)",
-		[ORIGIN_CAPTURE] = "(the capture)",
-		[ORIGIN_WRITEBACK] = "(write-back)",
-		[ORIGIN_UNKNOWN] = "(no process)",
-	};
-	const struct origin *origin = &process->origin;
-
-	if (process->others || roles[origin->kind])
-		snprintf(name, size, "%s", process->others ? "(others)" : roles[origin->kind]);
-	else if (origin->kind == ORIGIN_KERNEL)
-		snprintf(name, size, "[%s]", origin->process.comm);
-	else
-		snprintf(name, size, "%s %u", origin->process.comm, origin->process.pid);
-}
-
-static int print_processes(FILE *out, const struct result *result, bool verbose)
-{
-	size_t count = result->processes.count;
-	size_t shown = verbose ? count : min(count, BRIEF_PROCESSES);
-	struct table *table = group_table_new("By process");
-	int err;
-
-	for (size_t i = 0; i < shown; i++) {
-		char name[64];
-
-		name_process(name, sizeof(name), &result->processes.at[i]);
-		group_table_add(table, name, &result->processes.at[i].breakdown);
-	}
-	err = print_spaced(table, out);
-	if (shown < count)
-		text_line(out, "  and %zu more, which --verbose lists", count - shown);
-	return err;
-}
-
-int section_groups(FILE *out, const struct result *result, bool verbose)
-{
-	if (!result->all.counts.requests)
-		return 0;
-	return print_ops(out, result) ?:
-	       (result->size_classes.count > 1 ? print_size_classes(out, result) : 0) ?:
-	       print_processes(out, result, verbose);
 }

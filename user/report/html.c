@@ -99,13 +99,13 @@ static void put_heatmaps(struct json_object *to, const struct heatmaps *maps, bo
 
 	json_put_count(to, "from_ns", maps->from_ns);
 	json_put_count(to, "column_ns", maps->column_ns);
-	for (enum span_kind kind = 0; kind < SPAN_KIND_COUNT; kind++) {
+	for (enum io_kind kind = 0; kind < IO_KIND_COUNT; kind++) {
 		struct json_object *object;
 
 		if (!maps->of[kind].count)
 			continue;
 		object = json_put_object(array, NULL);
-		json_put_text(object, "kind", span_kind_names[kind]);
+		json_put_text(object, "kind", io_kind_names[kind]);
 		put_rows(object, maps, &maps->of[kind], with_cells);
 	}
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "report/json.h"
+#include "report/group.h"
 #include "system/error.h"
 #include "system/text.h"
 
@@ -81,16 +81,15 @@ void json_put_number(struct json_object *to, const char *key, double value)
 static void put_statistic(struct json_object *to, const char *key, const struct summary *summary)
 {
 	struct json_object *object = json_put_object(to, key);
-	double known = summary->count ? 1 : NAN;
 
 	json_put_count(object, "count", summary->count);
 	json_put_count(object, "sum_ns", summary->sum_ns);
 	json_put_number(object, "mean_ns", summary->mean_ns);
-	json_put_number(object, "min_ns", known * summary->min_ns);
-	json_put_number(object, "p50_ns", known * summary->p50_ns);
-	json_put_number(object, "p99_ns", known * summary->p99_ns);
-	json_put_number(object, "p999_ns", known * summary->p999_ns);
-	json_put_number(object, "max_ns", known * summary->max_ns);
+	json_put_number(object, "min_ns", summary->min_ns);
+	json_put_number(object, "p50_ns", summary->p50_ns);
+	json_put_number(object, "p99_ns", summary->p99_ns);
+	json_put_number(object, "p999_ns", summary->p999_ns);
+	json_put_number(object, "max_ns", summary->max_ns);
 }
 
 void json_put_summary(struct json_object *to, const char *key, const struct summary *summary)
@@ -115,48 +114,6 @@ static void put_latency(struct json_object *to, const char *key, const struct la
 	stages = json_put_object(object, "stages");
 	for (int i = 0; i < nr_stages; i++)
 		json_put_summary(stages, stage_name(i), &latency->stages[i]);
-}
-
-static void put_driver(struct json_object *to, const struct driver_means *driver)
-{
-	struct json_object *object = json_put_object(to, "driver");
-
-	json_put_number(object, "cpu_ns_per_request", driver->cpu_ns);
-	json_put_number(object, "irq_ns_per_request", driver->irq_ns);
-	json_put_number(object, "after_completion_ns_per_request", driver->after_completion_ns);
-	json_put_number(object, "copy_ns_per_request", driver->copy_ns);
-	json_put_number(object, "probe_ns_per_request", driver->probe_ns);
-	json_put_number(object, "interrupts_per_request", driver->interrupts);
-	json_put_number(object, "cpu_ns", driver->total_cpu_ns);
-}
-
-static void put_counts(struct json_object *to, const struct breakdown *breakdown)
-{
-	const struct request_counts *counts = &breakdown->counts;
-	double known = breakdown->traced ? 1 : NAN;
-	/* A bio is seen before anything could merge, split or requeue it. */
-	double of_requests = counts->requests && !breakdown->request.staged ? NAN : known;
-	struct json_object *object;
-
-	json_put_number(to, "requests", known * counts->requests);
-	json_put_number(to, "request_bytes", known * counts->bytes);
-	json_put_number(to, "mean_request_bytes", breakdown->mean_bytes);
-	json_put_number(to, "merges", of_requests * counts->merges);
-	json_put_number(to, "splits", of_requests * counts->splits);
-	json_put_number(to, "flushes", known * counts->flushes);
-	json_put_number(to, "requeues", of_requests * counts->requeues);
-	json_put_number(to, "errors", known * counts->errors);
-	json_put_number(to, "polled", of_requests * counts->polled);
-	object = json_put_object(to, "depth_at_issue");
-	json_put_number(object, "mean", breakdown->depth_at_issue);
-	json_put_number(object, "max", breakdown->max_depth);
-	if (!breakdown->request.staged) {
-		json_put_null(to, "protocols");
-		return;
-	}
-	object = json_put_object(to, "protocols");
-	for (int i = 0; i < PROTOCOL_COUNT; i++)
-		json_put_count(object, protocol_names[i], counts->protocols[i]);
 }
 
 static void put_interrupted(struct json_object *to, const struct victims *victims)
@@ -187,12 +144,20 @@ void json_put_breakdown(struct json_object *to, const struct breakdown *breakdow
 		put_latency(to, "call", &breakdown->call, STAGE_COUNT);
 	else
 		json_put_null(to, "call");
-	put_driver(to, &breakdown->driver);
+	json_put_columns(to, breakdown, "driver");
 	if (breakdown->knows_interrupted)
 		put_interrupted(to, &breakdown->interrupted);
 	else
 		json_put_null(to, "interrupted");
-	put_counts(to, breakdown);
+	json_put_columns(to, breakdown, "");
+	json_put_columns(to, breakdown, "depth_at_issue");
+	if (!breakdown->request.staged) {
+		json_put_null(to, "protocols");
+		return;
+	}
+	to = json_put_object(to, "protocols");
+	for (int i = 0; i < PROTOCOL_COUNT; i++)
+		json_put_count(to, protocol_names[i], breakdown->counts.protocols[i]);
 }
 
 void json_put_series(struct json_object *to, const struct sweep_point *series)

@@ -46,14 +46,10 @@ static void seconds_print(FILE *out, u64 ns)
 	fprintf(out, "%llu.%09llu\n", ns / NSEC_PER_SEC, ns % NSEC_PER_SEC);
 }
 
-static void count_print(const struct sample *sample, u64 count)
+static void buckets_print(const struct sample *sample, const void *field)
 {
-	sample_begin(sample, "", NULL, NULL);
-	fprintf(sample->out, "%" PRIu64 "\n", count);
-}
+	const struct buckets *buckets = field;
 
-static void buckets_print(const struct sample *sample, const struct buckets *buckets)
-{
 	for (int i = 0; i < MONITOR_BOUNDS; i++) {
 		char bound[32];
 
@@ -69,82 +65,65 @@ static void buckets_print(const struct sample *sample, const struct buckets *buc
 	fprintf(sample->out, "%" PRIu64 "\n", buckets->count);
 }
 
-static void requests_print(const struct sample *sample, const struct series *series)
+static void count_print(const struct sample *sample, const void *field)
 {
-	count_print(sample, series->total.counts.requests);
+	sample_begin(sample, "", NULL, NULL);
+	fprintf(sample->out, "%" PRIu64 "\n", *(const u64 *)field);
 }
 
-static void bytes_print(const struct sample *sample, const struct series *series)
+static void fraction_print(const struct sample *sample, const void *field)
 {
-	count_print(sample, series->total.counts.bytes);
+	sample_begin(sample, "", NULL, NULL);
+	fprintf(sample->out, "%.3f\n", *(const double *)field);
 }
 
-static void errors_print(const struct sample *sample, const struct series *series)
+static void time_print(const struct sample *sample, const void *field)
 {
-	count_print(sample, series->total.counts.errors);
+	sample_begin(sample, "", NULL, NULL);
+	seconds_print(sample->out, *(const u64 *)field);
 }
 
-static void requeues_print(const struct sample *sample, const struct series *series)
+static void stages_print(const struct sample *sample, const void *field)
 {
-	count_print(sample, series->total.counts.requeues);
-}
+	const struct histogram *stages = field;
 
-static void stages_print(const struct sample *sample, const struct series *series)
-{
 	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++) {
 		if (!stage_is_measured(stage, sample->detail))
 			continue;
 		sample_begin(sample, "", "stage", stage_name(stage));
-		seconds_print(sample->out, series->total.request.stages[stage].sum);
+		seconds_print(sample->out, stages[stage].sum);
 	}
 }
 
-static void driver_cpu_print(const struct sample *sample, const struct series *series)
-{
-	sample_begin(sample, "", NULL, NULL);
-	seconds_print(sample->out, series->total.cost.cpu_ns);
-}
-
-static void interrupts_print(const struct sample *sample, const struct series *series)
-{
-	sample_begin(sample, "", NULL, NULL);
-	fprintf(sample->out, "%.3f\n", series->total.cost.interrupts);
-}
-
-static void latency_print(const struct sample *sample, const struct series *series)
-{
-	buckets_print(sample, &series->latency);
-}
-
-static void raw_disk_print(const struct sample *sample, const struct series *series)
-{
-	buckets_print(sample, &series->raw_disk);
-}
+/* Where a field lies in a row of the totals. */
+#define TALLY(field)	offsetof(struct group, tally.field)
+#define SERIES(field)	(offsetof(struct group, private) + offsetof(struct series, field))
 
 static const struct metric {
 	const char *name, *type;
 	enum { NEEDS_NOTHING, NEEDS_REQUESTS, NEEDS_FULL_DETAIL } needs;
-	void (*print)(const struct sample *sample, const struct series *series);
+	void (*print)(const struct sample *sample, const void *field);
+	size_t offset;
 	const char *help;
 } metrics[] = {
-	{ "requests_total", "counter", NEEDS_NOTHING, requests_print,
+	{ "requests_total", "counter", NEEDS_NOTHING, count_print, TALLY(counts.requests),
 	  "Requests completed; on a disk that has none, bios." },
-	{ "transferred_bytes_total", "counter", NEEDS_NOTHING, bytes_print,
+	{ "transferred_bytes_total", "counter", NEEDS_NOTHING, count_print, TALLY(counts.bytes),
 	  "Bytes in those requests." },
-	{ "errors_total", "counter", NEEDS_NOTHING, errors_print,
+	{ "errors_total", "counter", NEEDS_NOTHING, count_print, TALLY(counts.errors),
 	  "Requests that failed." },
-	{ "requeues_total", "counter", NEEDS_REQUESTS, requeues_print,
+	{ "requeues_total", "counter", NEEDS_REQUESTS, count_print, TALLY(counts.requeues),
 	  "Times that the driver sent a request back." },
-	{ "stage_seconds_total", "counter", NEEDS_REQUESTS, stages_print,
+	{ "stage_seconds_total", "counter", NEEDS_REQUESTS, stages_print, TALLY(request.stages),
 	  "Time that requests spent in each stage." },
-	{ "driver_cpu_seconds_total", "counter", NEEDS_FULL_DETAIL, driver_cpu_print,
+	{ "driver_cpu_seconds_total", "counter", NEEDS_FULL_DETAIL, time_print, TALLY(cost.cpu_ns),
 	  "CPU time of the driver's submit routine, handlers and threads." },
-	{ "interrupts_total", "counter", NEEDS_FULL_DETAIL, interrupts_print,
+	{ "interrupts_total", "counter", NEEDS_FULL_DETAIL, fraction_print, TALLY(cost.interrupts),
 	  "Interrupts, each divided among the requests that it served." },
-	{ "request_duration_seconds", "histogram", NEEDS_NOTHING, latency_print,
+	{ "request_duration_seconds", "histogram", NEEDS_NOTHING, buckets_print, SERIES(latency),
 	  "Time from submission to completion." },
-	{ "raw_disk_duration_seconds", "histogram", NEEDS_FULL_DETAIL, raw_disk_print,
-	  "Time in the device, without the driver's." },
+	{ "raw_disk_duration_seconds", "histogram", NEEDS_FULL_DETAIL, buckets_print,
+	  SERIES(raw_disk), "Time in the device, without the driver's." },
 };
 
 static void family_begin(FILE *out, const char *name, const char *type, const char *help)
@@ -154,6 +133,7 @@ static void family_begin(FILE *out, const char *name, const char *type, const ch
 
 static void metric_print(FILE *out, const struct metric *metric, const struct monitor *monitor)
 {
+	static const struct tally zeroes;	/* larger than any field */
 	const struct disk_set *disks = &monitor->setup->environment.disks;
 	struct sample sample = { out, metric->name, .detail = monitor->setup->detail };
 
@@ -165,10 +145,13 @@ static void metric_print(FILE *out, const struct metric *metric, const struct mo
 		if (sample.disk->bio_based && metric->needs != NEEDS_NOTHING)
 			continue;
 		for (sample.op = 0; sample.op < OP_COUNT; sample.op++) {
-			const struct series *series = &monitor->series[i][sample.op];
+			const struct group *row = monitor_series(&monitor->total, monitor->setup, i,
+								 sample.op);
 
-			if (sample.op == OP_READ || sample.op == OP_WRITE || series->latency.count)
-				metric->print(&sample, series);
+			if (sample.op == OP_READ || sample.op == OP_WRITE ||
+			    (row && row->tally.counts.requests))
+				metric->print(&sample, row ? (const char *)row + metric->offset :
+							     (const void *)&zeroes);
 		}
 	}
 }

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "analysis/monitor.h"
+#include "analysis/watch.h"
 
 /* The monitor's totals, just after it closed an interval. docs/watch.md lists the metrics. */
 void prometheus_print(FILE *out, const struct monitor *monitor);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "report/group.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -6,6 +7,7 @@
 #define BAR_COLUMNS	10
 #define HEADING_DISKS	4
 #define BRIEF_VICTIMS	3
+#define BRIEF_PROCESSES	6
 #define NEGLIGIBLE_SHARE 0.005
 
 /* A line that is put together from parts, some of which may be missing. */
@@ -42,12 +44,10 @@ static void print_filter(FILE *out, const struct filter *filter)
 	struct parts line = {};
 	char pid[32];
 
-	for (unsigned int i = 0; i < filter->nr_disks; i++)
-		append(&line, ", ", filter->disks[i], "");
-	for (int op = 0; op < OP_COUNT; op++)
-		append(&line, ", ", filter->ops >> op & 1 ? op_names[op] : NULL, "");
-	snprintf(pid, sizeof(pid), "pid %u", filter->pid);
-	append(&line, ", ", filter->pid ? pid : NULL, "");
+	array_for_each(condition, filter) {
+		snprintf(pid, sizeof(pid), "pid %u", key_pid(&condition->key));
+		append(&line, ", ", condition->key.text ?: pid, "");
+	}
 	if (filter->from_ns || filter->to_ns) {
 		append(&line, ", ", units_time(filter->from_ns).text, "");
 		append(&line, " to ", filter->to_ns ? units_time(filter->to_ns).text : "end", "");
@@ -82,7 +82,8 @@ void section_heading(FILE *out, const struct result *result, const char *workloa
 		text_line(out, "%s", result->setup->label);
 	array_for_each(disk, &result->disks)
 		if (shown++ < HEADING_DISKS)
-			print_disk(out, disk->disk, shown == 1 ? environment->file_system : NULL);
+			print_disk(out, &environment->disks.at[disk->key->number],
+				   shown == 1 ? environment->file_system : NULL);
 	if (shown > HEADING_DISKS)
 		text_line(out, "and %zu more disks", shown - HEADING_DISKS);
 	if (!shown)
@@ -140,6 +141,8 @@ int section_stages(FILE *out, const char *title, const struct breakdown *breakdo
 	const struct latency *call = &breakdown->call, *request = &breakdown->request;
 	struct table *table = table_new("llrRrLrRrL");
 
+	if (call->total.count || request->total.count)
+		fputc('\n', out);
 	table_add(table, title, "", "call", "p99", "share", "",
 		  request->staged ? "request" : "bio", "p99", "share", "");
 	for (int i = 0; i < STAGE_COUNT; i++) {
@@ -166,6 +169,39 @@ int section_stages(FILE *out, const char *title, const struct breakdown *breakdo
 		add_times(table, &request->total, NAN);
 	}
 	return table_print(table, out);
+}
+
+int section_disks(FILE *out, const struct result *result)
+{
+	int err;
+
+	if (result->disks.count < 2 || !result->all.traced)
+		return 0;
+	err = group_list_print(out, &result->disks, SIZE_MAX, true);
+	array_for_each(disk, &result->disks)
+		if (disk->breakdown.own.count)
+			text_paragraph(out, 4, "  %s itself adds %s to each bio (p99 %s).",
+				       disk->key->text,
+				       units_time(disk->breakdown.own.mean_ns).text,
+				       units_time(disk->breakdown.own.p99_ns).text);
+	return err;
+}
+
+int section_groups(FILE *out, const struct result *result, bool verbose)
+{
+	size_t processes = verbose ? SIZE_MAX : BRIEF_PROCESSES;
+	int err;
+
+	if (!result->all.counts.requests)
+		return 0;
+	err = group_list_print(out, &result->ops, SIZE_MAX, false);
+	if (!err && result->size_classes.count > 1)
+		err = group_list_print(out, &result->size_classes, SIZE_MAX, false);
+	err = err ?: group_list_print(out, &result->processes, processes, false);
+	if (processes < result->processes.count)
+		text_line(out, "  and %zu more, which --verbose lists",
+			  result->processes.count - processes);
+	return err;
 }
 
 void section_driver(FILE *out, const struct result *result)
@@ -217,8 +253,8 @@ void section_elapsed(FILE *out, const struct result *result)
 		append(&line, ", ", "mean depth", "");
 		append(&line, " ", units_number(result->mean_depth).text, "");
 	}
-	if (result->setup->command == COMMAND_RUN && !isnan(result->run.disk_read_share))
-		append(&line, ", ", units_percent(result->run.disk_read_share).text,
+	if (!isnan(result->disk_read_share))
+		append(&line, ", ", units_percent(result->disk_read_share).text,
 		       " of reads from disk");
 	if (*line.text)
 		text_paragraph(out, FACT_INDENT, FACT "%s", "", line.text);

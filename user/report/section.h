@@ -12,7 +12,7 @@
 
 /* The label, the disks and the machine. @workload says what ran. */
 void section_heading(FILE *out, const struct result *result, const char *workload);
-/* Calls and requests side by side. Stages that took next to no time show only if @verbose. */
+/* A blank line, then calls beside requests. Negligible stages show only if @verbose. */
 int section_stages(FILE *out, const char *title, const struct breakdown *breakdown,
 		   bool verbose);
 void section_driver(FILE *out, const struct result *result);
@@ -23,9 +23,6 @@ void section_interrupted(FILE *out, const struct result *result, bool verbose);
 struct quantity section_interval(double ns, double ci95_ns);
 void section_bend(FILE *out, const char *name, const struct cost_fit *fit);
 
-/* A table with a row for each group of requests. */
-struct table *group_table_new(const char *title);
-void group_table_add(struct table *table, const char *name, const struct breakdown *breakdown);
 int section_disks(FILE *out, const struct result *result);
 /* By op, size class and process. */
 int section_groups(FILE *out, const struct result *result, bool verbose);

@@ -11,15 +11,15 @@ struct phrase {
 };
 
 /* "read of 4 KiB on sda at sector 96 by dd (pid 7)". It is not yet made printable. */
-struct phrase span_phrase(const struct span *span);
+struct phrase io_phrase(const struct io *io);
 /* "irq 14", "timer" */
 struct phrase activity_phrase(const struct activity *activity);
 
 void slowest_print_text(FILE *out, const struct slowest *slowest);
 
 /* These put their keys straight into @to. Times count from @epoch. */
-void json_put_span(struct json_object *to, const struct span *span, u64 epoch);
-void json_put_cause(struct json_object *to, const struct span *span, const struct cause *cause,
+void json_put_io(struct json_object *to, const struct io *io, u64 epoch);
+void json_put_cause(struct json_object *to, const struct io *io, const struct cause *cause,
 		    enum detail detail);
 void json_put_slowest(struct json_object *to, const struct slowest *slowest);
 

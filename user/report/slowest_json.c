@@ -15,57 +15,57 @@ static void put_process(struct json_object *to, const struct process *process, b
 	json_put_text(to, "comm", known && *process->comm ? process->comm : NULL);
 }
 
-void json_put_span(struct json_object *to, const struct span *span, u64 epoch)
+void json_put_io(struct json_object *to, const struct io *io, u64 epoch)
 {
-	json_put_text(to, "kind", span_kind_names[span->kind]);
-	json_put_number(to, "id", span->id ? (double)span->id : NAN);
-	json_put_text(to, "description", span_phrase(span).text);
-	put_extent(to, span->start, span->end, epoch);
-	json_put_text(to, "op", op_names[span->op]);
-	json_put_count(to, "bytes", span->bytes);
-	json_put_text(to, "origin", origin_names[span->origin.kind]);
-	put_process(to, &span->origin.process, span->origin.process.tid);
-	if (span->kind == SPAN_CALL) {
-		json_put_count(to, "thread", span->thread);
-		json_put_number(to, "requests", span->staged ? (double)span->requests : NAN);
+	json_put_text(to, "kind", io_kind_names[io->kind]);
+	json_put_number(to, "id", io->id ? (double)io->id : NAN);
+	json_put_text(to, "description", io_phrase(io).text);
+	put_extent(to, io->start, io->end, epoch);
+	json_put_text(to, "op", op_names[io->op]);
+	json_put_count(to, "bytes", io->bytes);
+	json_put_text(to, "origin", origin_names[io->origin.kind]);
+	put_process(to, &io->origin.process, io->origin.process.tid);
+	if (io->kind == IO_CALL) {
+		json_put_count(to, "thread", io->thread);
+		json_put_number(to, "requests", io->staged ? (double)io->requests : NAN);
 		return;
 	}
-	json_put_text(to, "disk", span->disk->name);
-	json_put_count(to, "sector", span->sector);
-	json_put_count(to, "error", span->error);
-	if (span->kind == SPAN_REQUEST) {
-		json_put_count(to, "depth", span->depth);
-		json_put_count(to, "requeues", span->requeues);
+	json_put_text(to, "disk", io->disk->name);
+	json_put_count(to, "sector", io->sector);
+	json_put_count(to, "error", io->error);
+	if (io->kind == IO_REQUEST) {
+		json_put_count(to, "depth", io->depth);
+		json_put_count(to, "requeues", io->requeues);
 	}
 }
 
-static void put_segments(struct json_object *to, const struct span *span, u64 epoch)
+static void put_segments(struct json_object *to, const struct io *io, u64 epoch)
 {
 	struct json_object *array = json_put_array(to, "segments");
 
-	for (size_t i = 0; i < span->nr_segments; i++) {
+	for (size_t i = 0; i < io->nr_segments; i++) {
 		struct json_object *object = json_put_object(array, NULL);
 
-		json_put_text(object, "stage", stage_name(span->segments[i].stage));
-		put_extent(object, span->segments[i].start, span->segments[i].end, epoch);
+		json_put_text(object, "stage", stage_name(io->segments[i].stage));
+		put_extent(object, io->segments[i].start, io->segments[i].end, epoch);
 	}
-	json_put_count(to, "segments_left_out", span->segments_left_out);
+	json_put_count(to, "segments_left_out", io->segments_left_out);
 }
 
-void json_put_cause(struct json_object *to, const struct span *span, const struct cause *cause,
+void json_put_cause(struct json_object *to, const struct io *io, const struct cause *cause,
 		    enum detail detail)
 {
 	struct json_object *stages;
 
-	json_put_text(to, "cause", span->staged ? stage_name(cause->stage) : NULL);
+	json_put_text(to, "cause", io->staged ? stage_name(cause->stage) : NULL);
 	json_put_text(to, "sentence", cause->sentence);
 	json_put_number(to, "usual_ns", cause->usual_ns);
-	if (!span->staged) {
+	if (!io->staged) {
 		json_put_null(to, "stages");
 		return;
 	}
 	stages = json_put_object(to, "stages");
-	for (int i = 0; i < (span->kind == SPAN_CALL ? STAGE_COUNT : REQUEST_STAGE_COUNT); i++) {
+	for (int i = 0; i < (io->kind == IO_CALL ? STAGE_COUNT : REQUEST_STAGE_COUNT); i++) {
 		struct json_object *object;
 
 		if (!stage_is_measured(i, detail)) {
@@ -73,7 +73,7 @@ void json_put_cause(struct json_object *to, const struct span *span, const struc
 			continue;
 		}
 		object = json_put_object(stages, stage_name(i));
-		json_put_count(object, "total_ns", span->stage_ns[i]);
+		json_put_count(object, "total_ns", io->stage_ns[i]);
 		json_put_number(object, "usual_ns", cause->usual_stage_ns[i]);
 	}
 }
@@ -99,12 +99,12 @@ static void put_request(struct json_object *to, const struct slow *slow,
 	struct json_object *array, *object;
 	u64 epoch = slowest->epoch;
 
-	json_put_span(to, &slow->request, epoch);
+	json_put_io(to, &slow->request, epoch);
 	json_put_count(to, "waited_behind_count", slow->ahead.ranking.offered);
 	array = json_put_array(to, "waited_behind");
 	array_for_each(blocker, &slow->ahead) {
 		object = json_put_object(array, NULL);
-		json_put_span(object, &blocker->span, epoch);
+		json_put_io(object, &blocker->io, epoch);
 		json_put_count(object, "overlap_ns", blocker->overlap_ns);
 	}
 	if (slowest->setup->detail == DETAIL_FULL) {
@@ -126,21 +126,21 @@ static void put_request(struct json_object *to, const struct slow *slow,
 	put_extent(object, slow->wakeup.woken, slow->wakeup.running, epoch);
 }
 
-static void put_scene(struct json_object *to, const struct scene *scene, u64 epoch)
+static void put_nearby(struct json_object *to, const struct nearby *nearby, u64 epoch)
 {
 	struct json_object *array = json_put_array(to, "spans");
 
-	array_for_each(span, &scene->spans) {
+	array_for_each(io, &nearby->ios) {
 		struct json_object *object = json_put_object(array, NULL);
 
-		json_put_span(object, span, epoch);
-		put_segments(object, span, epoch);
+		json_put_io(object, io, epoch);
+		put_segments(object, io, epoch);
 	}
 	array = json_put_array(to, "activities");
-	array_for_each(activity, &scene->activities)
+	array_for_each(activity, &nearby->activities)
 		put_activity(array, activity, epoch);
-	put_extent(to, scene->from, scene->to, epoch);
-	json_put_count(to, "left_out", scene->left_out);
+	put_extent(to, nearby->from, nearby->to, epoch);
+	json_put_count(to, "left_out", nearby->left_out);
 }
 
 void json_put_slowest(struct json_object *to, const struct slowest *slowest)
@@ -152,14 +152,14 @@ void json_put_slowest(struct json_object *to, const struct slowest *slowest)
 	array_for_each(slow, &slowest->list) {
 		struct json_object *object = json_put_object(array, NULL);
 
-		json_put_span(object, &slow->span, slowest->epoch);
-		json_put_cause(object, &slow->span, &slow->cause, slowest->setup->detail);
-		put_segments(object, &slow->span, slowest->epoch);
+		json_put_io(object, &slow->io, slowest->epoch);
+		json_put_cause(object, &slow->io, &slow->cause, slowest->setup->detail);
+		put_segments(object, &slow->io, slowest->epoch);
 		if (slow->has_request)
 			put_request(json_put_object(object, "request"), slow, slowest);
 		else
 			json_put_null(object, "request");
-		if (slow->scene.to)
-			put_scene(json_put_object(object, "scene"), &slow->scene, slowest->epoch);
+		if (slow->nearby.to)
+			put_nearby(json_put_object(object, "scene"), &slow->nearby, slowest->epoch);
 	}
 }

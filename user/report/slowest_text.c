@@ -29,36 +29,36 @@ static struct phrase process_phrase(const struct process *process)
 			   process->tid == process->pid ? "pid" : "tid", process->tid);
 }
 
-static struct phrase issuer_phrase(const struct span *span)
+static struct phrase issuer_phrase(const struct io *io)
 {
-	const struct process *process = &span->origin.process;
+	const struct process *process = &io->origin.process;
 
-	if (span->kind == SPAN_CALL && process->tid)
-		return phrase_make(" by thread %u (tid %u)", span->thread, process->tid);
-	if (span->kind == SPAN_CALL)
-		return phrase_make(" by thread %u", span->thread);
-	if (span->origin.kind == ORIGIN_UNKNOWN)
+	if (io->kind == IO_CALL && process->tid)
+		return phrase_make(" by thread %u (tid %u)", io->thread, process->tid);
+	if (io->kind == IO_CALL)
+		return phrase_make(" by thread %u", io->thread);
+	if (io->origin.kind == ORIGIN_UNKNOWN)
 		return (struct phrase){};
-	if (span->origin.kind == ORIGIN_WRITEBACK)
+	if (io->origin.kind == ORIGIN_WRITEBACK)
 		return phrase_make(" by write-back");
-	if (span->origin.kind == ORIGIN_CAPTURE)
+	if (io->origin.kind == ORIGIN_CAPTURE)
 		return phrase_make(" to dperf's own capture");
 	return phrase_make(" by %s", process_phrase(process).text);
 }
 
-struct phrase span_phrase(const struct span *span)
+struct phrase io_phrase(const struct io *io)
 {
-	bool is_fsync = span->kind == SPAN_CALL && span->op == OP_FLUSH;
+	bool is_fsync = io->kind == IO_CALL && io->op == OP_FLUSH;
 	struct phrase size = {}, disk = {}, sector = {};
 
-	if (span->bytes)
-		size = phrase_make(" of %s", units_bytes(span->bytes).text);
-	if (span->disk)
-		disk = phrase_make(" on %s", span->disk->name);
-	if (span->disk && span->bytes && span->op != OP_PASSTHROUGH)
-		sector = phrase_make(" at sector %" PRIu64, span->sector);
-	return phrase_make("%s%s%s%s%s", is_fsync ? "fsync" : op_names[span->op], size.text,
-			   disk.text, sector.text, issuer_phrase(span).text);
+	if (io->bytes)
+		size = phrase_make(" of %s", units_bytes(io->bytes).text);
+	if (io->disk)
+		disk = phrase_make(" on %s", io->disk->name);
+	if (io->disk && io->bytes && io->op != OP_PASSTHROUGH)
+		sector = phrase_make(" at sector %" PRIu64, io->sector);
+	return phrase_make("%s%s%s%s%s", is_fsync ? "fsync" : op_names[io->op], size.text,
+			   disk.text, sector.text, issuer_phrase(io).text);
 }
 
 struct phrase activity_phrase(const struct activity *activity)
@@ -69,18 +69,18 @@ struct phrase activity_phrase(const struct activity *activity)
 }
 
 /* A cell is solid where the stage fills most of it, and marked where it only occurs. */
-static const char *cell_glyph(const struct span *span, enum stage stage, unsigned int cell,
+static const char *cell_glyph(const struct io *io, enum stage stage, unsigned int cell,
 			      unsigned int cells)
 {
-	double width = (double)span_ns(span) / cells, from = cell * width, filled = 0;
+	double width = (double)io_ns(io) / cells, from = cell * width, filled = 0;
 	bool utf8 = text_terminal()->utf8;
 
-	for (size_t i = 0; i < span->nr_segments; i++) {
-		const struct segment *segment = &span->segments[i];
+	for (size_t i = 0; i < io->nr_segments; i++) {
+		const struct segment *segment = &io->segments[i];
 
 		if (segment->stage == stage)
-			filled += fmax(fmin(segment->end - span->start, from + width) -
-				       fmax(segment->start - span->start, from), 0);
+			filled += fmax(fmin(segment->end - io->start, from + width) -
+				       fmax(segment->start - io->start, from), 0);
 	}
 	if (filled >= width / 2)
 		return utf8 ? "█" : "#";
@@ -99,27 +99,27 @@ static void waterfall_print(FILE *out, const struct slow *slow)
 {
 	unsigned int room = time_since(LABEL_COLUMNS, text_terminal()->columns ?: UINT32_MAX);
 	unsigned int cells = min(max(room, MIN_CELLS), MAX_CELLS);
-	const struct span *span = &slow->span;
+	const struct io *io = &slow->io;
 
 	fprintf(out, INDENT "%-12s%10s%7s%10s  0", "stage", "time", "share", "usual");
-	column_print(out, units_time(span_ns(span)).text, cells - 1);
+	column_print(out, units_time(io_ns(io)).text, cells - 1);
 	fputc('\n', out);
 
 	for (size_t i = 0; i < STAGE_COUNT; i++) {
 		enum stage stage = stage_at(i);
 		unsigned int used = cells;
 
-		if (!span->stage_ns[stage])
+		if (!io->stage_ns[stage])
 			continue;
-		while (used && *cell_glyph(span, stage, used - 1, cells) == ' ')
+		while (used && *cell_glyph(io, stage, used - 1, cells) == ' ')
 			used--;
 		fprintf(out, INDENT "%-12s", stage_name(stage));
-		column_print(out, units_time(span->stage_ns[stage]).text, 10);
+		column_print(out, units_time(io->stage_ns[stage]).text, 10);
 		column_print(out, units_percent(slow->cause.shares[stage]).text, 7);
 		column_print(out, units_time(slow->cause.usual_stage_ns[stage]).text, 10);
 		fputs(used ? "  " : "", out);
 		for (unsigned int cell = 0; cell < used; cell++)
-			fputs(cell_glyph(span, stage, cell, cells), out);
+			fputs(cell_glyph(io, stage, cell, cells), out);
 		fputc('\n', out);
 	}
 }
@@ -141,11 +141,11 @@ static void blockers_print(FILE *out, const struct slow *slow)
 	text_line(out, INDENT "Waited behind %s request%s:", units_count(count).text,
 		  units_plural(count));
 	array_for_each(blocker, &slow->ahead) {
-		struct span brief = blocker->span;
+		struct io brief = blocker->io;
 
 		brief.disk = NULL;
 		text_paragraph(out, 7, INDENT "  for %s, %s", units_time(blocker->overlap_ns).text,
-			       span_phrase(&brief).text);
+			       io_phrase(&brief).text);
 	}
 	rest_print(out, &slow->ahead.ranking, slow->ahead.count);
 }
@@ -156,7 +156,7 @@ static void activities_print(FILE *out, const struct slow *slow)
 		text_line(out, INDENT "Served by:");
 	array_for_each(activity, &slow->served_by)
 		text_paragraph(out, 7, INDENT "  after %s, %s on CPU %u for %s%s%s",
-			       units_time(time_since(slow->span.start, activity->start)).text,
+			       units_time(time_since(slow->io.start, activity->start)).text,
 			       activity_phrase(activity).text, activity->cpu,
 			       units_time(activity->end - activity->start).text,
 			       activity->interrupts_task ? ", interrupting " : "",
@@ -169,11 +169,11 @@ static void circumstances_print(FILE *out, const struct slow *slow)
 {
 	const struct wakeup *wakeup = &slow->wakeup;
 
-	if (slow->span.kind == SPAN_CALL)
+	if (slow->io.kind == IO_CALL)
 		text_paragraph(out, 5, INDENT "%s: %s.",
-			       slow->span.requests > 1 ?
-			       phrase_make("Last of its %u requests", slow->span.requests).text :
-			       "Request", span_phrase(&slow->request).text);
+			       slow->io.requests > 1 ?
+			       phrase_make("Last of its %u requests", slow->io.requests).text :
+			       "Request", io_phrase(&slow->request).text);
 	if (slow->request.error)
 		text_line(out, INDENT "Failed: %s.", strerror(slow->request.error));
 	blockers_print(out, slow);
@@ -186,7 +186,7 @@ static void circumstances_print(FILE *out, const struct slow *slow)
 
 void slowest_print_text(FILE *out, const struct slowest *slowest)
 {
-	const char *kind = span_kind_names[slowest->kind];
+	const char *kind = io_kind_names[slowest->kind];
 
 	if (!slowest->list.count) {
 		text_line(out, "There are no calls or requests to explain.");
@@ -197,15 +197,15 @@ void slowest_print_text(FILE *out, const struct slowest *slowest)
 		  units_count(slowest->candidates).text, kind, units_plural(slowest->candidates));
 
 	array_for_each(slow, &slowest->list) {
-		const struct span *span = &slow->span;
+		const struct io *io = &slow->io;
 
 		fputc('\n', out);
 		text_paragraph(out, 3, "%td. %s at %.6f s: %s", slow - slowest->list.at + 1,
-			       units_time(span_ns(span)).text,
-			       (double)time_since(slowest->epoch, span->start) / NSEC_PER_SEC,
-			       span_phrase(span).text);
+			       units_time(io_ns(io)).text,
+			       (double)time_since(slowest->epoch, io->start) / NSEC_PER_SEC,
+			       io_phrase(io).text);
 		text_paragraph(out, 3, INDENT "%s", slow->cause.sentence);
-		if (span->staged) {
+		if (io->staged) {
 			fputc('\n', out);
 			waterfall_print(out, slow);
 		}

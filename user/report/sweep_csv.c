@@ -49,7 +49,6 @@ static void put_row(struct row row, const struct setup *setup, const struct poin
 {
 	const struct breakdown *breakdown = &point->breakdown;
 	const struct summary *call = &breakdown->call.total;
-	double known = call->count ? 1 : NAN;
 	char name[64];
 
 	put_sqlio(&row, setup, point);
@@ -58,9 +57,9 @@ static void put_row(struct row row, const struct setup *setup, const struct poin
 	put_number(&row, "pages", point->point.bytes / PAGE_BYTES);
 	put_number(&row, "transfers", point->transfers);
 	put_number(&row, "latency_mean_ns", call->mean_ns);
-	put_number(&row, "latency_p50_ns", known * call->p50_ns);
-	put_number(&row, "latency_p99_ns", known * call->p99_ns);
-	put_number(&row, "latency_p999_ns", known * call->p999_ns);
+	put_number(&row, "latency_p50_ns", call->p50_ns);
+	put_number(&row, "latency_p99_ns", call->p99_ns);
+	put_number(&row, "latency_p999_ns", call->p999_ns);
 	for (int i = 0; i < REQUEST_STAGE_COUNT; i++) {
 		snprintf(name, sizeof(name), "%s_ns", stage_name(i));
 		put_number(&row, name, breakdown->request.stages[i].mean_ns);

@@ -8,7 +8,7 @@
 #define LINES_PER_HEADING	40
 #define WIDE_COLUMNS		92
 
-static const char *const group_names[GROUP_COUNT] = { "queue", "driver", "device", "other" };
+static const char *const layer_names[LAYER_COUNT] = { "queue", "driver", "device", "other" };
 
 static struct quantity time_of_day(const struct setup *setup, u64 since_start_ns)
 {
@@ -43,8 +43,8 @@ static void heading_print(const struct ticker *ticker)
 {
 	line_begin(ticker, "time", "disk");
 	fprintf(ticker->out, " %7s %6s %7s %7s", "IOPS", "MB/s", "mean_us", "p99_us");
-	for (int i = 0; i < (ticker->verbose ? REQUEST_STAGE_COUNT : GROUP_COUNT); i++) {
-		const char *name = ticker->verbose ? stage_name(i) : group_names[i];
+	for (int i = 0; i < (ticker->verbose ? REQUEST_STAGE_COUNT : LAYER_COUNT); i++) {
+		const char *name = ticker->verbose ? stage_name(i) : layer_names[i];
 
 		fprintf(ticker->out, " %*s", share_width(name), name);
 	}
@@ -56,7 +56,7 @@ static void line_print(const struct ticker *ticker, const struct reading *readin
 {
 	const struct latency *latency = &line->breakdown.request;
 	const struct driver_means *driver = &line->breakdown.driver;
-	const double *shares = ticker->verbose ? latency->shares : line->group_shares;
+	const double *shares = ticker->verbose ? latency->shares : line->layer_shares;
 	u64 end_ns = reading->start_ns + reading->elapsed_ns;
 
 	line_begin(ticker, reading->is_total ? "total" : time_of_day(reading->setup, end_ns).text,
@@ -64,10 +64,10 @@ static void line_print(const struct ticker *ticker, const struct reading *readin
 	fprintf(ticker->out, " %7s %6s %7s %7s", units_number(line->iops).text,
 		units_number(line->bytes_per_s / 1e6).text,
 		units_micros(latency->total.mean_ns).text,
-		units_micros(latency->total.count ? (double)latency->total.p99_ns : NAN).text);
-	for (int i = 0; i < (ticker->verbose ? REQUEST_STAGE_COUNT : GROUP_COUNT); i++)
+		units_micros(latency->total.p99_ns).text);
+	for (int i = 0; i < (ticker->verbose ? REQUEST_STAGE_COUNT : LAYER_COUNT); i++)
 		fprintf(ticker->out, " %*s",
-			share_width(ticker->verbose ? stage_name(i) : group_names[i]),
+			share_width(ticker->verbose ? stage_name(i) : layer_names[i]),
 			units_percent(shares[i]).text);
 	fprintf(ticker->out, " %6s %4s %4s\n", units_micros(driver->cpu_ns).text,
 		units_number(driver->interrupts).text,
@@ -149,7 +149,7 @@ int ticker_print_reading(struct ticker *ticker, const struct reading *reading,
 	return json_print_line(ticker->out, to);
 }
 
-int ticker_print_slow(void *context, const struct span *span, const struct cause *cause)
+int ticker_print_slow(void *context, const struct io *io, const struct cause *cause)
 {
 	const struct ticker *ticker = context;
 	const struct monitor *monitor = ticker->monitor;
@@ -157,12 +157,12 @@ int ticker_print_slow(void *context, const struct span *span, const struct cause
 
 	if (!ticker->json) {
 		text_line(ticker->out, "%s slow: %s, %s. %s",
-			  time_of_day(monitor->setup, time_since(monitor->epoch, span->end)).text,
-			  units_time(span_ns(span)).text, span_phrase(span).text, cause->sentence);
+			  time_of_day(monitor->setup, time_since(monitor->epoch, io->end)).text,
+			  units_time(io_ns(io)).text, io_phrase(io).text, cause->sentence);
 		return 0;
 	}
 	to = line_new(monitor->setup, "slow", NULL);
-	json_put_span(to, span, monitor->epoch);
-	json_put_cause(to, span, cause, monitor->setup->detail);
+	json_put_io(to, io, monitor->epoch);
+	json_put_cause(to, io, cause, monitor->setup->detail);
 	return json_print_line(ticker->out, to);
 }

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "analysis/monitor.h"
+#include "analysis/watch.h"
 
 struct ticker {
 	FILE *out;
@@ -18,6 +18,6 @@ struct ticker {
 int ticker_print_reading(struct ticker *ticker, const struct reading *reading,
 			 const struct outcome *notes);
 /* A slow_handler, with the ticker as the context. */
-int ticker_print_slow(void *ticker, const struct span *span, const struct cause *cause);
+int ticker_print_slow(void *ticker, const struct io *io, const struct cause *cause);
 
 #endif /* DPERF_REPORT_WATCH_H */

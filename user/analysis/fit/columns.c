@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finds the table in a sheet, and two columns of numbers in the table. It never guesses a value. */
+/* Finds the table in a csv, and two columns of numbers in the table. It never guesses a value. */
 #include <stdio.h>
 
 #include "analysis/fit/normalisation.h"
@@ -11,9 +11,9 @@
 enum axis { AXIS_X, AXIS_Y, AXIS_COUNT };
 
 struct grid {
-	const struct sheet *sheet;
-	const struct sheet_row *heading;	/* may be NULL */
-	const struct sheet_row *first, *end;	/* the rows of data */
+	const struct csv *csv;
+	const struct csv_row *heading;	/* may be NULL */
+	const struct csv_row *first, *end;	/* the rows of data */
 	size_t width;
 	bool numeric[MAX_COLUMNS];
 	size_t columns[AXIS_COUNT];
@@ -21,7 +21,7 @@ struct grid {
 };
 
 #define for_each_data_row(row, grid) \
-	for (const struct sheet_row *row = (grid)->first; row < (grid)->end; row++)
+	for (const struct csv_row *row = (grid)->first; row < (grid)->end; row++)
 
 static bool is_one_of(const char *cell, const char *const *words)
 {
@@ -38,7 +38,7 @@ static bool is_missing(const char *cell)
 	return is_one_of(cell, words);
 }
 
-static bool is_summary(const struct grid *grid, const struct sheet_row *row)
+static bool is_summary(const struct grid *grid, const struct csv_row *row)
 {
 	static const char *const words[] = {
 		"total", "totals", "total:", "subtotal", "grand total", "sum", "average", "mean",
@@ -46,22 +46,22 @@ static bool is_summary(const struct grid *grid, const struct sheet_row *row)
 	};
 
 	for (size_t i = 0; i < row->count; i++)
-		if (is_one_of(sheet_cell(grid->sheet, row, i), words))
+		if (is_one_of(csv_cell(grid->csv, row, i), words))
 			return true;
 	return false;
 }
 
-static bool is_comment(const struct grid *grid, const struct sheet_row *row)
+static bool is_comment(const struct grid *grid, const struct csv_row *row)
 {
-	return *sheet_cell(grid->sheet, row, 0) == '#' && sheet_numbers_in(grid->sheet, row) < 2;
+	return *csv_cell(grid->csv, row, 0) == '#' && csv_numbers_in(grid->csv, row) < 2;
 }
 
-static size_t filled_cells(const struct sheet *sheet, const struct sheet_row *row)
+static size_t filled_cells(const struct csv *csv, const struct csv_row *row)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < row->count; i++)
-		count += !!*sheet_cell(sheet, row, i);
+		count += !!*csv_cell(csv, row, i);
 	return count;
 }
 
@@ -71,18 +71,18 @@ static size_t filled_cells(const struct sheet *sheet, const struct sheet_row *ro
  */
 static void find_heading(struct grid *grid)
 {
-	const struct sheet *sheet = grid->sheet;
+	const struct csv *csv = grid->csv;
 	size_t fullest = 2;
 
-	grid->first = sheet->rows.at;
-	grid->end = sheet->rows.at + sheet->rows.count;
-	for (const struct sheet_row *row = grid->first; sheet_numbers_in(sheet, row) < 2; row++) {
-		if (sheet_numbers_in(sheet, row))
+	grid->first = csv->rows.at;
+	grid->end = csv->rows.at + csv->rows.count;
+	for (const struct csv_row *row = grid->first; csv_numbers_in(csv, row) < 2; row++) {
+		if (csv_numbers_in(csv, row))
 			continue;
 		grid->first = row + 1;
-		if (filled_cells(sheet, row) >=
+		if (filled_cells(csv, row) >=
 		    fullest + (grid->heading && grid->heading->line + 1 == row->line)) {
-			fullest = filled_cells(sheet, row);
+			fullest = filled_cells(csv, row);
 			grid->heading = row;
 		}
 	}
@@ -96,19 +96,19 @@ static int find_numeric_columns(struct grid *grid)
 		if (row->count > MAX_COLUMNS)
 			return error_set(-EFBIG, "line %u has more than %d columns", row->line,
 					 MAX_COLUMNS);
-		if (!sheet_numbers_in(grid->sheet, row))
+		if (!csv_numbers_in(grid->csv, row))
 			continue;
 		if (grid->heading && row->count > grid->heading->count)
 			return error_set(-EBADMSG, "line %u has %u fields, but the heading on line %u has %u. Quote any value that holds a '%c'",
 					 row->line, row->count, grid->heading->line,
-					 grid->heading->count, grid->sheet->separator);
+					 grid->heading->count, grid->csv->separator);
 		grid->width = max(grid->width, row->count);
 		for (size_t i = 0; i < row->count; i++) {
-			const char *cell = sheet_cell(grid->sheet, row, i);
+			const char *cell = csv_cell(grid->csv, row, i);
 
 			/* A few numbers make a column of numbers, whose faults are then told. */
 			if (!is_missing(cell))
-				balance[i] += isnan(sheet_number(cell, DECIMAL_UNKNOWN)) ? -1 : 3;
+				balance[i] += isnan(csv_number(cell, DECIMAL_UNKNOWN)) ? -1 : 3;
 		}
 	}
 	for (size_t i = 0; i < grid->width; i++)
@@ -118,7 +118,7 @@ static int find_numeric_columns(struct grid *grid)
 
 static char *column_name(const struct grid *grid, size_t column)
 {
-	const char *cell = grid->heading ? sheet_cell(grid->sheet, grid->heading, column) : "";
+	const char *cell = grid->heading ? csv_cell(grid->csv, grid->heading, column) : "";
 	char *name;
 
 	if (*cell)
@@ -143,9 +143,9 @@ static int find_named(const struct grid *grid, const char *wanted, size_t *colum
 	size_t matches = 0;
 	char *end;
 
-	for (const struct sheet_row *row = grid->sheet->rows.at; row < grid->first; row++) {
+	for (const struct csv_row *row = grid->csv->rows.at; row < grid->first; row++) {
 		for (size_t i = 0; row->count > 1 && i < min(row->count, grid->width); i++) {
-			if (!strcasecmp(sheet_cell(grid->sheet, row, i), wanted)) {
+			if (!strcasecmp(csv_cell(grid->csv, row, i), wanted)) {
 				matches += !matches || *column != i;
 				*column = i;
 			}
@@ -188,10 +188,10 @@ static int choose_columns(struct grid *grid, const struct column_choice *choice)
 static enum decimal decimal_of_column(const struct grid *grid, size_t column)
 {
 	for_each_data_row(row, grid) {
-		const char *cell = sheet_cell(grid->sheet, row, column);
-		bool point = !isnan(sheet_number(cell, DECIMAL_POINT));
+		const char *cell = csv_cell(grid->csv, row, column);
+		bool point = !isnan(csv_number(cell, DECIMAL_POINT));
 
-		if (point == !!isnan(sheet_number(cell, DECIMAL_COMMA)))
+		if (point == !!isnan(csv_number(cell, DECIMAL_COMMA)))
 			return point ? DECIMAL_POINT : DECIMAL_COMMA;
 	}
 	return DECIMAL_UNKNOWN;
@@ -206,13 +206,13 @@ static void choose_decimal(struct grid *grid)
 			grid->decimal = decimal_of_column(grid, i);
 }
 
-static int read_value(const struct grid *grid, const struct sheet_row *row, const char *cell,
+static int read_value(const struct grid *grid, const struct csv_row *row, const char *cell,
 		      double *value)
 {
-	double other = sheet_number(cell, DECIMAL_COMMA);
+	double other = csv_number(cell, DECIMAL_COMMA);
 
-	*value = sheet_number(cell, grid->decimal);
-	if (isnan(sheet_number(cell, DECIMAL_UNKNOWN)))
+	*value = csv_number(cell, grid->decimal);
+	if (isnan(csv_number(cell, DECIMAL_UNKNOWN)))
 		return error_set(-EBADMSG, "line %u: '%.80s' is not a plain number", row->line,
 				 cell);
 	if (isnan(*value))
@@ -221,7 +221,7 @@ static int read_value(const struct grid *grid, const struct sheet_row *row, cons
 				 grid->decimal == DECIMAL_POINT ? "point" : "comma");
 	/* Where commas separate the fields, a point is a decimal point. */
 	if (grid->decimal || *value == other ||
-	    (grid->sheet->separator == ',' && strchr(cell, '.')))
+	    (grid->csv->separator == ',' && strchr(cell, '.')))
 		return 0;
 	return error_set(-EBADMSG, "line %u: '%s' could be %g or %g; say which with --decimal point or --decimal comma",
 			 row->line, cell, *value, other);
@@ -231,7 +231,7 @@ static bool repeats_heading(const struct grid *grid, const char *const *cells)
 {
 	for (int axis = 0; grid->heading && axis < AXIS_COUNT; axis++)
 		if (strcmp(cells[axis],
-			   sheet_cell(grid->sheet, grid->heading, grid->columns[axis])))
+			   csv_cell(grid->csv, grid->heading, grid->columns[axis])))
 			return false;
 	return grid->heading;
 }
@@ -242,14 +242,14 @@ static int read_rows(const struct grid *grid, struct normalisation *normalisatio
 
 	for_each_data_row(row, grid) {
 		const char *cells[AXIS_COUNT] = {
-			sheet_cell(grid->sheet, row, grid->columns[AXIS_X]),
-			sheet_cell(grid->sheet, row, grid->columns[AXIS_Y]),
+			csv_cell(grid->csv, row, grid->columns[AXIS_X]),
+			csv_cell(grid->csv, row, grid->columns[AXIS_Y]),
 		};
 		double x, y;
 		int err;
 
 		if (is_comment(grid, row) || repeats_heading(grid, cells) ||
-		    (row->count == 1 && !sheet_numbers_in(grid->sheet, row)))
+		    (row->count == 1 && !csv_numbers_in(grid->csv, row)))
 			continue;
 		if (is_missing(cells[AXIS_X]) || is_missing(cells[AXIS_Y]) ||
 		    is_summary(grid, row)) {
@@ -273,9 +273,9 @@ static int read_rows(const struct grid *grid, struct normalisation *normalisatio
 int normalisation_add_csv(struct normalisation *normalisation, const char *bytes, size_t len,
 			  const struct column_choice *choice)
 {
-	__cleanup(sheet_free) struct sheet sheet = {};
-	struct grid grid = { .sheet = &sheet, .decimal = choice->decimal };
-	int err = sheet_parse(&sheet, bytes, len);
+	__cleanup(csv_release) struct csv csv = {};
+	struct grid grid = { .csv = &csv, .decimal = choice->decimal };
+	int err = csv_read(&csv, bytes, len);
 
 	if (err)
 		return err;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Esser's line: a cost per transfer as a fixed part and a part per page. */
+/* The cost per transfer, as a fixed part and a part per page. */
 #ifndef DPERF_ANALYSIS_FIT_COST_H
 #define DPERF_ANALYSIS_FIT_COST_H
 

@@ -14,8 +14,8 @@
 static const char separators[] = "\t;|,";
 
 struct reading {
-	struct sheet *sheet;
-	struct sheet_row row;
+	struct csv *csv;
+	struct csv_row row;
 	u32 line;
 	int last_end;
 	bool failed;
@@ -38,15 +38,15 @@ static size_t digits_in(const char *text)
 	return strspn(text, "0123456789");
 }
 
-double sheet_number(const char *cell, enum decimal decimal)
+double csv_number(const char *cell, enum decimal decimal)
 {
 	char plain[NUMBER_MAX], *to = plain, *end;
 	size_t minus = prefix(cell, "-") ?: prefix(cell, "\u2212"), whole, mark;
 	double value;
 
 	if (decimal == DECIMAL_UNKNOWN) {
-		value = sheet_number(cell, DECIMAL_POINT);
-		return isnan(value) ? sheet_number(cell, DECIMAL_COMMA) : value;
+		value = csv_number(cell, DECIMAL_POINT);
+		return isnan(value) ? csv_number(cell, DECIMAL_COMMA) : value;
 	}
 	if (strnlen(cell, NUMBER_MAX) == NUMBER_MAX)
 		return NAN;
@@ -72,17 +72,17 @@ double sheet_number(const char *cell, enum decimal decimal)
 	return minus ? -value : value;
 }
 
-const char *sheet_cell(const struct sheet *sheet, const struct sheet_row *row, size_t column)
+const char *csv_cell(const struct csv *csv, const struct csv_row *row, size_t column)
 {
-	return column < row->count ? sheet->text.at + sheet->cells.at[row->first + column] : "";
+	return column < row->count ? csv->text.at + csv->cells.at[row->first + column] : "";
 }
 
-size_t sheet_numbers_in(const struct sheet *sheet, const struct sheet_row *row)
+size_t csv_numbers_in(const struct csv *csv, const struct csv_row *row)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < row->count; i++)
-		count += !isnan(sheet_number(sheet_cell(sheet, row, i), DECIMAL_UNKNOWN));
+		count += !isnan(csv_number(csv_cell(csv, row, i), DECIMAL_UNKNOWN));
 	return count;
 }
 
@@ -108,33 +108,33 @@ static const char *trim(const char *text, size_t *len)
 static void take_cell(void *field, size_t len, void *context)
 {
 	struct reading *reading = context;
-	struct sheet *sheet = reading->sheet;
+	struct csv *csv = reading->csv;
 	const char *text = field ?: "";
 
 	reading->last_end = 0;
 	for (size_t i = 0; i < len; i++)
 		reading->line += text[i] == '\n';
 	text = trim(text, &len);
-	if (!array_reserve(&sheet->text, sheet->text.count + len + 1) ||
-	    !array_reserve(&sheet->cells, sheet->cells.count + 1)) {
+	if (!array_reserve(&csv->text, csv->text.count + len + 1) ||
+	    !array_reserve(&csv->cells, csv->cells.count + 1)) {
 		reading->failed = true;
 		return;
 	}
-	sheet->cells.at[sheet->cells.count++] = sheet->text.count;
-	memcpy(sheet->text.at + sheet->text.count, text, len);
-	sheet->text.count += len;
-	sheet->text.at[sheet->text.count++] = '\0';
+	csv->cells.at[csv->cells.count++] = csv->text.count;
+	memcpy(csv->text.at + csv->text.count, text, len);
+	csv->text.count += len;
+	csv->text.at[csv->text.count++] = '\0';
 	if (len)
-		reading->row.count = sheet->cells.count - reading->row.first;
+		reading->row.count = csv->cells.count - reading->row.first;
 }
 
 static void take_row(int end, void *context)
 {
 	struct reading *reading = context;
-	struct sheet *sheet = reading->sheet;
+	struct csv *csv = reading->csv;
 
 	if (reading->row.count) {
-		struct sheet_row *row = array_add(&sheet->rows);
+		struct csv_row *row = array_add(&csv->rows);
 
 		if (row)
 			*row = reading->row;
@@ -142,7 +142,7 @@ static void take_row(int end, void *context)
 	}
 	reading->line += end != '\n' || reading->last_end != '\r';
 	reading->last_end = end;
-	reading->row = (struct sheet_row) { .line = reading->line, .first = sheet->cells.count };
+	reading->row = (struct csv_row) { .line = reading->line, .first = csv->cells.count };
 }
 
 static int is_blank(unsigned char c)
@@ -151,15 +151,15 @@ static int is_blank(unsigned char c)
 }
 
 /* Returns the number of rows that hold two numbers or more. */
-static int read_with(struct sheet *sheet, const char *bytes, size_t len, char separator,
+static int read_with(struct csv *csv, const char *bytes, size_t len, char separator,
 		     u32 *open_quote)
 {
-	struct reading reading = { .sheet = sheet, .line = 1, .row.line = 1 };
+	struct reading reading = { .csv = csv, .line = 1, .row.line = 1 };
 	struct csv_parser parser;
 	int score = 0;
 
-	sheet_free(sheet);
-	sheet->separator = separator;
+	csv_release(csv);
+	csv->separator = separator;
 	if (csv_init(&parser, CSV_REPALL_NL))
 		return error_nomem();
 	csv_set_delim(&parser, separator);
@@ -172,20 +172,20 @@ static int read_with(struct sheet *sheet, const char *bytes, size_t len, char se
 	csv_free(&parser);
 	if (reading.failed)
 		return error_nomem();
-	array_for_each(row, &sheet->rows)
-		score += sheet_numbers_in(sheet, row) >= 2;
+	array_for_each(row, &csv->rows)
+		score += csv_numbers_in(csv, row) >= 2;
 	return score;
 }
 
-int sheet_parse(struct sheet *sheet, const char *bytes, size_t len)
+int csv_read(struct csv *csv, const char *bytes, size_t len)
 {
 	int best = 0, score;
 	char separator = ',';
 	u32 open_quote;
 
-	if (len > SHEET_MAX_BYTES)
+	if (len > CSV_MAX_BYTES)
 		return error_set(-EFBIG, "a CSV file can have at most %u MiB",
-				 SHEET_MAX_BYTES >> 20);
+				 CSV_MAX_BYTES >> 20);
 	if (memchr(bytes, 0, len))
 		return error_set(-EBADMSG, "it is neither a capture nor plain text. If it is UTF-16 or a workbook, save it as CSV in UTF-8");
 	if (len >= strlen(BOM) && !memcmp(bytes, BOM, strlen(BOM))) {
@@ -195,7 +195,7 @@ int sheet_parse(struct sheet *sheet, const char *bytes, size_t len)
 	for (const char *tried = separators; *tried; tried++) {
 		if (!memchr(bytes, *tried, len))
 			continue;
-		score = read_with(sheet, bytes, len, *tried, &open_quote);
+		score = read_with(csv, bytes, len, *tried, &open_quote);
 		if (score < 0)
 			return score;
 		if (score > best) {
@@ -203,7 +203,7 @@ int sheet_parse(struct sheet *sheet, const char *bytes, size_t len)
 			separator = *tried;
 		}
 	}
-	score = read_with(sheet, bytes, len, separator, &open_quote);
+	score = read_with(csv, bytes, len, separator, &open_quote);
 	if (score < 0)
 		return score;
 	if (open_quote)
@@ -213,9 +213,9 @@ int sheet_parse(struct sheet *sheet, const char *bytes, size_t len)
 	return 0;
 }
 
-void sheet_free(struct sheet *sheet)
+void csv_release(struct csv *csv)
 {
-	array_free(&sheet->text);
-	array_free(&sheet->cells);
-	array_free(&sheet->rows);
+	array_free(&csv->text);
+	array_free(&csv->cells);
+	array_free(&csv->rows);
 }

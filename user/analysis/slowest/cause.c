@@ -1,32 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdio.h>
 
-#include "analysis/breakdown.h"
 #include "analysis/slowest/cause.h"
 #include "analysis/units.h"
 
 /* Below this many times its peers' mean, nothing special happened to it. */
 #define OUTLIER_RATIO 1.25
 
-void peers_add(struct peers *peers, const struct span *span)
-{
-	peers->count++;
-	peers->total_ns += span_ns(span);
-	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-		peers->stage_ns[stage] += span->stage_ns[stage];
-}
-
 /*
  * An outlier is explained by the stage that grew most, which need not be its
  * longest: a 3 ms stall in the driver, on a disk that always takes 5 ms.
  */
-static enum stage stage_to_blame(const struct cause *cause, const struct span *span, bool outlier)
+static enum stage stage_to_blame(const struct cause *cause, const struct io *io, bool outlier)
 {
 	enum stage worst = 0;
 	double most = -INFINITY;
 
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
-		double ns = span->stage_ns[stage] - (outlier ? cause->usual_stage_ns[stage] : 0);
+		double ns = io->stage_ns[stage] - (outlier ? cause->usual_stage_ns[stage] : 0);
 
 		if (ns > most) {
 			most = ns;
@@ -36,9 +27,9 @@ static enum stage stage_to_blame(const struct cause *cause, const struct span *s
 	return worst;
 }
 
-static const char *why_no_stages(const struct span *span, enum detail detail)
+static const char *why_no_stages(const struct io *io, enum detail detail)
 {
-	if (span->kind == SPAN_BIO)
+	if (io->kind == IO_BIO)
 		return "its disk takes bios and has no requests";
 	if (detail == DETAIL_NONE)
 		return "the capture was taken without dperf.ko";
@@ -47,19 +38,19 @@ static const char *why_no_stages(const struct span *span, enum detail detail)
 	return "it was one of several in flight, or some of its events were lost";
 }
 
-static void sentence_write(struct cause *cause, const struct span *span, struct company ahead,
+static void sentence_write(struct cause *cause, const struct io *io, struct queueing ahead,
 			   bool outlier)
 {
 	enum stage stage = cause->stage;
 	bool queues = stage == STAGE_BLOCK || stage == STAGE_QUEUE || stage == STAGE_DEVICE ||
 		      stage == STAGE_UNATTRIBUTED;
-	char company[80] = "", usual[80] = "";
+	char behind[80] = "", usual[80] = "";
 
-	if (stage == STAGE_QUEUE && span->requeues)
-		snprintf(company, sizeof(company), ", sent back by the driver %u time%s",
-			 span->requeues, units_plural(span->requeues));
-	else if (queues && ahead.requests && ahead.ns >= span->stage_ns[stage] / 2)
-		snprintf(company, sizeof(company), ", behind %s other request%s",
+	if (stage == STAGE_QUEUE && io->requeues)
+		snprintf(behind, sizeof(behind), ", sent back by the driver %u time%s",
+			 io->requeues, units_plural(io->requeues));
+	else if (queues && ahead.requests && ahead.ns >= io->stage_ns[stage] / 2)
+		snprintf(behind, sizeof(behind), ", behind %s other request%s",
 			 units_count(ahead.requests).text, units_plural(ahead.requests));
 
 	if (outlier)
@@ -69,30 +60,32 @@ static void sentence_write(struct cause *cause, const struct span *span, struct 
 		snprintf(usual, sizeof(usual), "; others like it take about as long");
 
 	snprintf(cause->sentence, sizeof(cause->sentence), "It spent %s (%s) %s%s%s.",
-		 units_time(span->stage_ns[stage]).text, units_percent(cause->shares[stage]).text,
-		 stage_table[stage].phrase, company, usual);
+		 units_time(io->stage_ns[stage]).text, units_percent(cause->shares[stage]).text,
+		 stage_table[stage].phrase, behind, usual);
 }
 
-void cause_find(struct cause *cause, const struct span *span, const struct peers *peers,
-		struct company ahead, enum detail detail)
+void cause_find(struct cause *cause, const struct io *io, const struct tally *peers,
+		struct queueing ahead, enum detail detail)
 {
-	double others = peers->count - 1.0;
+	const struct stage_tally *tally = io->kind == IO_CALL ? &peers->call : &peers->request;
+	const struct histogram *total = io->staged ? &tally->total : &tally->unstaged;
+	double others = total->count - 1.0;
 	bool outlier;
 
-	cause->usual_ns = quotient(peers->total_ns - span_ns(span), others);
+	cause->usual_ns = quotient(total->sum - io_ns(io), others);
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
-		u64 ns = span->stage_ns[stage];
+		u64 ns = io->stage_ns[stage];
 
-		cause->shares[stage] = quotient(ns, span_ns(span));
-		cause->usual_stage_ns[stage] = quotient(peers->stage_ns[stage] - ns, others);
+		cause->shares[stage] = quotient(ns, io_ns(io));
+		cause->usual_stage_ns[stage] = quotient(tally->stages[stage].sum - ns, others);
 	}
-	if (!span->staged) {
+	if (!io->staged) {
 		cause->stage = STAGE_COUNT;
 		snprintf(cause->sentence, sizeof(cause->sentence),
-			 "Where the time went is not known: %s.", why_no_stages(span, detail));
+			 "Where the time went is not known: %s.", why_no_stages(io, detail));
 		return;
 	}
-	outlier = span_ns(span) > OUTLIER_RATIO * cause->usual_ns;
-	cause->stage = stage_to_blame(cause, span, outlier);
-	sentence_write(cause, span, ahead, outlier);
+	outlier = io_ns(io) > OUTLIER_RATIO * cause->usual_ns;
+	cause->stage = stage_to_blame(cause, io, outlier);
+	sentence_write(cause, io, ahead, outlier);
 }

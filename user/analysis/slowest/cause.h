@@ -3,15 +3,10 @@
 #ifndef DPERF_ANALYSIS_SLOWEST_CAUSE_H
 #define DPERF_ANALYSIS_SLOWEST_CAUSE_H
 
-#include "analysis/slowest/span.h"
-
-/* Sums over those of one disk and operation, and of about one size. */
-struct peers {
-	u64 count, total_ns, stage_ns[STAGE_COUNT];
-};
+#include "analysis/breakdown.h"
 
 /* The requests that it, or a call's last request, waited behind, and for how long. */
-struct company {
+struct queueing {
 	u64 requests, ns;
 };
 
@@ -23,10 +18,8 @@ struct cause {
 	char sentence[320];
 };
 
-void peers_add(struct peers *peers, const struct span *span);
-
-/* @peers include @span. */
-void cause_find(struct cause *cause, const struct span *span, const struct peers *peers,
-		struct company ahead, enum detail detail);
+/* @peers are the likes of @io, itself among them. */
+void cause_find(struct cause *cause, const struct io *io, const struct tally *peers,
+		struct queueing ahead, enum detail detail);
 
 #endif /* DPERF_ANALYSIS_SLOWEST_CAUSE_H */

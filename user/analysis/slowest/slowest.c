@@ -4,118 +4,96 @@
  * waited behind came before them. So the capture is replayed to rank, for calls
  * once more to find their requests, and a last time for the circumstances.
  */
-#include "analysis/breakdown.h"
+#include "analysis/group.h"
 #include "analysis/slowest/slowest.h"
 #include "system/error.h"
 
 #define MAX_SEGMENTS	512
 #define MAX_BLOCKERS	5
 #define MAX_ACTIVITIES	12
-#define SIZE_CLASSES	33
 
 struct search {
-	const struct setup *setup;
+	struct io_consumer consumer;
 	const struct selection *selection;
-	SHORTLIST(struct span) ranked[SPAN_KIND_COUNT];
-	/* After the disks come the calls that have stages, then those that have none. */
-	struct peers peers[DPERF_MAX_DISKS + 2][OP_COUNT][SIZE_CLASSES];
+	struct slowest *slowest;
+	SHORTLIST(struct io) ranked[IO_KIND_COUNT];
+	struct groups peers;
 };
 
-static struct peers *peers_of(struct search *search, const struct span *span)
+/* Its peers have its disk and operation, and a size between the same powers of two. */
+static struct group *peers_of(struct search *search, const struct io *io)
 {
-	size_t group = span->disk ? span->disk - search->setup->environment.disks.at :
-				    DPERF_MAX_DISKS + !span->staged;
+	const struct key key[] = {
+		dimensions[DIM_DISK].key_of(io), dimensions[DIM_OP].key_of(io),
+		{ .known = io->bytes, .number = io->bytes ? __builtin_clz(io->bytes) : 0 },
+	};
 
-	return &search->peers[group][span->op][span->bytes ? 32 - __builtin_clz(span->bytes) : 0];
+	search->peers.by.count = ARRAY_SIZE(key);
+	return groups_get(&search->peers, key);
 }
 
-static int rank(struct search *search, struct span span)
-{
-	struct span *place = shortlist_offer(&search->ranked[span.kind], span_ns(&span));
-
-	peers_add(peers_of(search, &span), &span);
-	return place ? span_keep(place, &span, MAX_SEGMENTS) : 0;
-}
-
-static int rank_call(void *context, const struct call *call)
+static int rank(void *context, const struct io *io)
 {
 	struct search *search = context;
+	struct group *peers;
+	struct io *place;
 
-	if (!selection_has_call(search->selection, call))
+	if (!selection_has(search->selection, io))
 		return 0;
-	return rank(search, span_of_call(call, search->setup));
+	peers = peers_of(search, io);
+	if (!peers || tally_add(&peers->tally, io))
+		return -ENOMEM;
+	place = shortlist_offer(&search->ranked[io->kind], io_ns(io));
+	return place ? io_keep(place, io, MAX_SEGMENTS) : 0;
 }
 
-static int rank_request(void *context, const struct request *request)
+static enum io_kind kind_to_explain(const struct search *search)
 {
-	struct search *search = context;
+	bool calls_have_stages = stage_is_measured(STAGE_KERNEL, search->consumer.setup->detail);
+	bool has_calls = search->ranked[IO_CALL].count;
 
-	if (!selection_has_request(search->selection, request))
-		return 0;
-	return rank(search, span_of_request(request, search->setup));
-}
-
-static int rank_bio(void *context, const struct stacked_bio *bio)
-{
-	struct search *search = context;
-
-	if (!selection_has_bio(search->selection, bio))
-		return 0;
-	return rank(search, span_of_bio(bio, search->setup));
-}
-
-static enum span_kind kind_to_explain(const struct search *search)
-{
-	bool calls_have_stages = stage_is_measured(STAGE_KERNEL, search->setup->detail);
-	bool has_calls = search->ranked[SPAN_CALL].count;
-
-	array_for_each(point, &search->setup->sweep.points)
+	array_for_each(point, &search->consumer.setup->sweep.points)
 		if (point->depth > 1)
 			calls_have_stages = false;
-	if (has_calls && (calls_have_stages || !search->ranked[SPAN_REQUEST].count))
-		return SPAN_CALL;
-	if (!search->ranked[SPAN_REQUEST].count && search->ranked[SPAN_BIO].count)
-		return SPAN_BIO;
-	return SPAN_REQUEST;
+	if (has_calls && (calls_have_stages || !search->ranked[IO_REQUEST].count))
+		return IO_CALL;
+	if (!search->ranked[IO_REQUEST].count && search->ranked[IO_BIO].count)
+		return IO_BIO;
+	return IO_REQUEST;
 }
 
-static int span_compare_slowness(const void *left, const void *right)
+static int io_compare_slowness(const void *left, const void *right)
 {
-	const struct span *a = left, *b = right;
+	const struct io *a = left, *b = right;
 
-	if (span_ns(a) != span_ns(b))
-		return span_ns(a) > span_ns(b) ? -1 : 1;
+	if (io_ns(a) != io_ns(b))
+		return io_ns(a) > io_ns(b) ? -1 : 1;
 	return (a->start > b->start) - (a->start < b->start);
 }
 
-static int slow_add(struct slowest *slowest, struct span *span, bool with_scene)
+static int slow_add(struct slowest *slowest, struct io *io, bool with_nearby)
 {
 	struct slow *slow = array_add(&slowest->list);
 
 	if (!slow || !shortlist_init(&slow->ahead, MAX_BLOCKERS) ||
 	    !shortlist_init(&slow->served_by, MAX_ACTIVITIES))
 		return -ENOMEM;
-	slow->span = *span;
-	*span = (struct span){};
+	slow->io = *io;
+	*io = (struct io){};
 
-	slow->has_request = slow->span.kind == SPAN_REQUEST;
-	if (slow->has_request && span_keep(&slow->request, &slow->span, 0))
+	slow->has_request = slow->io.kind == IO_REQUEST;
+	if (slow->has_request && io_keep(&slow->request, &slow->io, 0))
 		return -ENOMEM;
-	return with_scene ? scene_open(&slow->scene, &slow->span) : 0;
+	return with_nearby ? nearby_open(&slow->nearby, &slow->io) : 0;
 }
 
 static int slowest_choose(struct slowest *slowest, struct search *search,
-			  const struct capture *capture, size_t count, bool with_scenes)
+			  const struct capture *capture, size_t count, bool with_nearby)
 {
-	const struct timeline_sink sink = {
-		.call = rank_call,
-		.request = rank_request,
-		.stacked_bio = rank_bio,
-		.context = search,
-	};
+	const struct timeline_sink sink = io_sink(&search->consumer);
 	int err;
 
-	for (enum span_kind kind = 0; kind < SPAN_KIND_COUNT; kind++)
+	for (enum io_kind kind = 0; kind < IO_KIND_COUNT; kind++)
 		if (!shortlist_init(&search->ranked[kind], count))
 			return -ENOMEM;
 	err = timeline_replay(capture, &sink, NULL);
@@ -124,23 +102,20 @@ static int slowest_choose(struct slowest *slowest, struct search *search,
 
 	slowest->kind = kind_to_explain(search);
 	slowest->candidates = search->ranked[slowest->kind].ranking.offered;
-	shortlist_sort(&search->ranked[slowest->kind], span_compare_slowness);
-	array_for_each(span, &search->ranked[slowest->kind])
-		err = err ?: slow_add(slowest, span, with_scenes);
+	shortlist_sort(&search->ranked[slowest->kind], io_compare_slowness);
+	array_for_each(io, &search->ranked[slowest->kind])
+		err = err ?: slow_add(slowest, io, with_nearby);
 	return err;
 }
 
-static int match_request(void *context, const struct request *request)
+static int match_request(void *context, const struct io *io)
 {
-	struct slowest *slowest = context;
+	struct search *search = context;
 
-	array_for_each(slow, &slowest->list) {
-		struct span span;
-
-		if (slow->span.last_request != request->id)
+	array_for_each(slow, &search->slowest->list) {
+		if (io->kind != IO_REQUEST || slow->io.last_request != io->id)
 			continue;
-		span = span_of_request(request, slowest->setup);
-		if (span_keep(&slow->request, &span, 0))
+		if (io_keep(&slow->request, io, 0))
 			return -ENOMEM;
 		slow->has_request = true;
 	}
@@ -148,9 +123,9 @@ static int match_request(void *context, const struct request *request)
 }
 
 /* Ids are in the order of issue, and the partitions of a disk share its queue. */
-static void blocker_consider(struct slow *slow, const struct span *other, u64 issue)
+static void blocker_consider(struct slow *slow, const struct io *other, u64 issue)
 {
-	const struct span *own = &slow->request;
+	const struct io *own = &slow->request;
 	u64 overlap = time_since(max(issue, own->start), min(other->end, own->end));
 	struct blocker *place;
 
@@ -161,47 +136,29 @@ static void blocker_consider(struct slow *slow, const struct span *other, u64 is
 	if (!place)
 		return;
 	*place = (struct blocker){ *other, overlap };
-	place->span.segments = NULL;
-	place->span.nr_segments = 0;
+	place->io.request = NULL;
+	place->io.segments = NULL;
+	place->io.nr_segments = 0;
 }
 
-static bool slow_involves(const struct slow *slow, const struct span *span)
+static bool slow_involves(const struct slow *slow, const struct io *io)
 {
-	if (span->kind == slow->span.kind)
-		return span->id == slow->span.id && span->start == slow->span.start;
-	return span->kind == SPAN_REQUEST && span->id == slow->request.id;
+	if (io->kind == slow->io.kind)
+		return io->id == slow->io.id && io->start == slow->io.start;
+	return io->kind == IO_REQUEST && io->id == slow->request.id;
 }
 
-static int surround_span(struct slowest *slowest, struct span span)
+static int surround_io(void *context, const struct io *io)
 {
-	array_for_each(slow, &slowest->list)
-		if (scene_add_span(&slow->scene, &span, slow_involves(slow, &span)))
+	struct search *search = context;
+
+	array_for_each(slow, &search->slowest->list) {
+		if (io->kind == IO_REQUEST)
+			blocker_consider(slow, io, io->request->issue);
+		if (nearby_add_io(&slow->nearby, io, slow_involves(slow, io)))
 			return -ENOMEM;
+	}
 	return 0;
-}
-
-static int surround_request(void *context, const struct request *request)
-{
-	struct slowest *slowest = context;
-	struct span span = span_of_request(request, slowest->setup);
-
-	array_for_each(slow, &slowest->list)
-		blocker_consider(slow, &span, request->issue);
-	return surround_span(slowest, span);
-}
-
-static int surround_call(void *context, const struct call *call)
-{
-	struct slowest *slowest = context;
-
-	return surround_span(slowest, span_of_call(call, slowest->setup));
-}
-
-static int surround_bio(void *context, const struct stacked_bio *bio)
-{
-	struct slowest *slowest = context;
-
-	return surround_span(slowest, span_of_bio(bio, slowest->setup));
 }
 
 static bool activity_served(const struct activity *activity, u64 request)
@@ -214,13 +171,13 @@ static bool activity_served(const struct activity *activity, u64 request)
 
 static int surround_activity(void *context, const struct activity *activity)
 {
-	struct slowest *slowest = context;
+	struct search *search = context;
 
-	array_for_each(slow, &slowest->list) {
+	array_for_each(slow, &search->slowest->list) {
 		bool served = activity_served(activity, slow->request.id);
 		struct activity *place;
 
-		scene_add_activity(&slow->scene, activity, served);
+		nearby_add_activity(&slow->nearby, activity, served);
 		if (!served)
 			continue;
 		place = shortlist_offer(&slow->served_by, activity->end - activity->start);
@@ -234,13 +191,13 @@ static int surround_activity(void *context, const struct activity *activity)
 
 static int surround_wakeup(void *context, const struct wakeup *wakeup)
 {
-	struct slowest *slowest = context;
+	struct search *search = context;
 
-	array_for_each(slow, &slowest->list) {
-		bool issuer = wakeup->process.tid == slow->span.origin.process.tid;
+	array_for_each(slow, &search->slowest->list) {
+		bool issuer = wakeup->process.tid == slow->io.origin.process.tid;
 
 		if (wakeup->request == slow->request.id &&
-		    (issuer || (!slow->has_wakeup && slow->span.kind != SPAN_CALL))) {
+		    (issuer || (!slow->has_wakeup && slow->io.kind != IO_CALL))) {
 			slow->has_wakeup = true;
 			slow->wakeup = *wakeup;
 		}
@@ -254,69 +211,62 @@ static int blocker_compare(const void *left, const void *right)
 
 	if (a->overlap_ns != b->overlap_ns)
 		return a->overlap_ns > b->overlap_ns ? -1 : 1;
-	return a->span.id < b->span.id ? -1 : 1;
+	return a->io.id < b->io.id ? -1 : 1;
 }
 
 static int slowest_explain(struct slowest *slowest, struct search *search,
 			   const struct capture *capture)
 {
-	const struct timeline_sink requests = { .request = match_request, .context = slowest };
-	const struct timeline_sink surroundings = {
-		.request = surround_request,
-		.call = surround_call,
-		.stacked_bio = surround_bio,
-		.activity = surround_activity,
-		.wakeup = surround_wakeup,
-		.context = slowest,
-	};
-	int err = slowest->kind == SPAN_CALL ? timeline_replay(capture, &requests, NULL) : 0;
+	struct timeline_sink sink = io_sink(&search->consumer);
+	int err;
 
-	err = err ?: timeline_replay(capture, &surroundings, NULL);
+	search->consumer.take = match_request;
+	err = slowest->kind == IO_CALL ? timeline_replay(capture, &sink, NULL) : 0;
+	search->consumer.take = surround_io;
+	sink.activity = surround_activity;
+	sink.wakeup = surround_wakeup;
+	err = err ?: timeline_replay(capture, &sink, NULL);
 	if (err)
 		return err;
 	array_for_each(slow, &slowest->list) {
 		shortlist_sort(&slow->ahead, blocker_compare);
 		shortlist_sort(&slow->served_by, activity_compare_starts);
-		scene_close(&slow->scene);
-		cause_find(&slow->cause, &slow->span, peers_of(search, &slow->span),
-			   (struct company){ slow->ahead.ranking.offered, slow->behind_ns },
+		nearby_close(&slow->nearby);
+		cause_find(&slow->cause, &slow->io, &peers_of(search, &slow->io)->tally,
+			   (struct queueing){ slow->ahead.ranking.offered, slow->behind_ns },
 			   slowest->setup->detail);
 	}
 	return 0;
 }
 
 int slowest_find(struct slowest *slowest, const struct capture *capture,
-		 const struct selection *selection, size_t count, bool with_scenes)
+		 const struct selection *selection, size_t count, bool with_nearby)
 {
-	__autofree struct search *search = calloc(1, sizeof(*search));
+	struct search search = { { &capture->meta.setup, rank }, selection, .slowest = slowest };
 	int err;
 
 	*slowest = (struct slowest){ .setup = &capture->meta.setup, .epoch = selection->epoch };
-	if (!search)
-		return error_nomem();
-	search->setup = slowest->setup;
-	search->selection = selection;
-
-	err = slowest_choose(slowest, search, capture, count, with_scenes);
+	err = slowest_choose(slowest, &search, capture, count, with_nearby);
 	if (!err && slowest->list.count)
-		err = slowest_explain(slowest, search, capture);
+		err = slowest_explain(slowest, &search, capture);
 
-	for (enum span_kind kind = 0; kind < SPAN_KIND_COUNT; kind++) {
-		array_for_each(span, &search->ranked[kind])
-			span_free(span);
-		shortlist_free(&search->ranked[kind]);
+	for (enum io_kind kind = 0; kind < IO_KIND_COUNT; kind++) {
+		array_for_each(io, &search.ranked[kind])
+			io_free(io);
+		shortlist_free(&search.ranked[kind]);
 	}
+	groups_free(&search.peers);
 	return err;
 }
 
 void slowest_free(struct slowest *slowest)
 {
 	array_for_each(slow, &slowest->list) {
-		span_free(&slow->span);
-		span_free(&slow->request);
+		io_free(&slow->io);
+		io_free(&slow->request);
 		shortlist_free(&slow->ahead);
 		shortlist_free(&slow->served_by);
-		scene_free(&slow->scene);
+		nearby_free(&slow->nearby);
 	}
 	array_free(&slowest->list);
 }

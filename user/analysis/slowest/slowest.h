@@ -5,37 +5,37 @@
 
 #include "analysis/slowest/cause.h"
 #include "analysis/filter.h"
-#include "analysis/slowest/scene.h"
+#include "analysis/slowest/nearby.h"
 #include "timeline/timeline.h"
 
 #define SLOWEST_MAX 100
 
 /* A request that the same disk was given earlier, and had not finished. */
 struct blocker {
-	struct span span;	/* without segments */
+	struct io io;		/* without segments */
 	u64 overlap_ns;
 };
 
 struct slow {
-	struct span span;
+	struct io io;
 	struct cause cause;
 
-	/* The rest is about this: the span again, or the last request that the call waited for. */
+	/* The rest is about this: @io again, or the last request that the call waited for. */
 	bool has_request;
-	struct span request;
+	struct io request;
 	SHORTLIST(struct blocker) ahead;	/* the longest overlap first */
 	u64 behind_ns;				/* until the last of those ended */
 	SHORTLIST(struct activity) served_by;	/* the longest, in order of time */
 	bool has_wakeup;
 	struct wakeup wakeup;
 
-	struct scene scene;
+	struct nearby nearby;
 };
 
 struct slowest {
 	const struct setup *setup;
 	u64 epoch;
-	enum span_kind kind;
+	enum io_kind kind;
 	u64 candidates;
 	ARRAY(struct slow) list;		/* the slowest first */
 };
@@ -45,7 +45,7 @@ struct slowest {
  * requests, or bios if there are none. Free the result either way.
  */
 int slowest_find(struct slowest *slowest, const struct capture *capture,
-		 const struct selection *selection, size_t count, bool with_scenes);
+		 const struct selection *selection, size_t count, bool with_nearby);
 void slowest_free(struct slowest *slowest);
 
 #endif /* DPERF_ANALYSIS_SLOWEST_SLOWEST_H */

@@ -5,42 +5,42 @@
 /*
  * One stuck request holds the horizon back while millions pass it. Neighbours
  * are then joined in pairs, which remember how much of them was covered. The
- * length stays exact unless a later interval ends inside such a span.
+ * length stays exact unless a later interval ends inside such an extent.
  */
 static void coarsen(struct coverage *coverage)
 {
-	struct stretch *at = coverage->spans.at;
-	size_t pairs = coverage->spans.count / 4, rest = coverage->spans.count - 2 * pairs;
+	struct extent *at = coverage->extents.at;
+	size_t pairs = coverage->extents.count / 4, rest = coverage->extents.count - 2 * pairs;
 
 	for (size_t i = 0; i < pairs; i++)
-		at[i] = (struct stretch) { at[2 * i].start, at[2 * i + 1].end,
+		at[i] = (struct extent) { at[2 * i].start, at[2 * i + 1].end,
 					   at[2 * i].covered + at[2 * i + 1].covered };
 	memmove(at + pairs, at + 2 * pairs, rest * sizeof(*at));
-	coverage->spans.count = pairs + rest;
+	coverage->extents.count = pairs + rest;
 }
 
-static u64 covered_part(const struct stretch *span, u64 length)
+static u64 covered_part(const struct extent *extent, u64 length)
 {
-	if (span->covered == span->end - span->start)
+	if (extent->covered == extent->end - extent->start)
 		return length;
-	return (double)span->covered / (span->end - span->start) * length;
+	return (double)extent->covered / (extent->end - extent->start) * length;
 }
 
 int coverage_add(struct coverage *coverage, u64 start, u64 end)
 {
-	struct stretch joined = { start, end, end - start }, *at;
+	struct extent joined = { start, end, end - start }, *at;
 	size_t count, first, last;
 
 	if (end <= start)
 		return 0;
-	if (coverage->spans.count == COVERAGE_MAX_SPANS)
+	if (coverage->extents.count == COVERAGE_MAX_EXTENTS)
 		coarsen(coverage);
-	count = coverage->spans.count;
-	if (!array_reserve(&coverage->spans, count + 1))
+	count = coverage->extents.count;
+	if (!array_reserve(&coverage->extents, count + 1))
 		return -ENOMEM;
-	at = coverage->spans.at;
+	at = coverage->extents.at;
 
-	/* It touches the spans from @first up to, but not including, @last. */
+	/* It touches the extents from @first up to, but not including, @last. */
 	for (last = count; last && at[last - 1].start > end;)
 		last--;
 	for (first = last; first && at[first - 1].end >= start;)
@@ -56,26 +56,26 @@ int coverage_add(struct coverage *coverage, u64 start, u64 end)
 	if (last < count)
 		memmove(at + first + 1, at + last, (count - last) * sizeof(*at));
 	at[first] = joined;
-	coverage->spans.count = first + 1 + count - last;
+	coverage->extents.count = first + 1 + count - last;
 	return 0;
 }
 
 void coverage_retire(struct coverage *coverage, u64 time)
 {
-	struct stretch *at = coverage->spans.at;
+	struct extent *at = coverage->extents.at;
 	size_t done = 0;
 
-	for (; done < coverage->spans.count && at[done].end <= time; done++)
+	for (; done < coverage->extents.count && at[done].end <= time; done++)
 		coverage->retired += at[done].covered;
 	if (!done)
 		return;
-	coverage->spans.count -= done;
-	memmove(at, at + done, coverage->spans.count * sizeof(*at));
+	coverage->extents.count -= done;
+	memmove(at, at + done, coverage->extents.count * sizeof(*at));
 }
 
 u64 coverage_close(struct coverage *coverage)
 {
 	coverage_retire(coverage, UINT64_MAX);
-	array_free(&coverage->spans);
+	array_free(&coverage->extents);
 	return coverage->retired;
 }

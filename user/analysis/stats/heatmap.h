@@ -4,8 +4,6 @@
 #define DPERF_ANALYSIS_STATS_HEATMAP_H
 
 #include "analysis/filter.h"
-#include "analysis/slowest/span.h"
-#include "timeline/timeline.h"
 
 #define HEATMAP_COLUMNS		120
 #define HEATMAP_ROWS_PER_DECADE	16
@@ -22,7 +20,7 @@ struct heatmap {
 struct heatmaps {
 	u64 from_ns, column_ns;			/* since the first window opened */
 	u64 edges_ns[HEATMAP_ROWS + 1];		/* a row holds its lower edge */
-	struct heatmap of[SPAN_KIND_COUNT];
+	struct heatmap of[IO_KIND_COUNT];
 };
 
 /* The result is one allocation, to free() either way. */

@@ -76,10 +76,12 @@ u64 histogram_percentile(const struct histogram *histogram, double fraction)
 
 struct summary histogram_summary(const struct histogram *histogram)
 {
+	if (!histogram->count)
+		return (struct summary) { 0, 0, NAN, NAN, NAN, NAN, NAN, NAN };
 	return (struct summary) {
 		.count = histogram->count,
 		.sum_ns = histogram->sum,
-		.mean_ns = histogram->count ? (double)histogram->sum / histogram->count : NAN,
+		.mean_ns = (double)histogram->sum / histogram->count,
 		.min_ns = histogram->min,
 		.p50_ns = histogram_percentile(histogram, 0.5),
 		.p99_ns = histogram_percentile(histogram, 0.99),

@@ -18,10 +18,10 @@ struct histogram {
 	u64 *buckets;		/* zeroes are common, and are in none of them */
 };
 
-/* STAT in the JSON. With a count of 0, the rest means nothing. */
+/* STAT in the JSON. With a count of 0, the doubles are NAN. */
 struct summary {
-	u64 count, sum_ns, min_ns, p50_ns, p99_ns, p999_ns, max_ns;
-	double mean_ns;
+	u64 count, sum_ns;
+	double mean_ns, min_ns, p50_ns, p99_ns, p999_ns, max_ns;
 };
 
 static inline u32 histogram_index(u64 value)

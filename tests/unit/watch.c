@@ -16,7 +16,7 @@ FIXTURE(watch) {
 
 FIXTURE_SETUP(watch) {
 	self->model = model_new(COMMAND_WATCH);
-	ASSERT_EQ(0, monitor_init(&self->monitor, self->model->setup));
+	monitor_init(&self->monitor, self->model->setup);
 	self->sink = monitor_sink(&self->monitor);
 }
 
@@ -60,8 +60,8 @@ TEST_F(watch, an_interval_has_only_its_own_requests_and_losses) {
 	monitor_read_total(monitor, &total);
 
 	EXPECT_NEAR(0.5, second.disks.at[0].iops, 0);
-	EXPECT_NEAR(0.25, second.disks.at[0].group_shares[GROUP_DRIVER], 1e-9);
-	EXPECT_NEAR(0.75, second.disks.at[0].group_shares[GROUP_DEVICE], 1e-9);
+	EXPECT_NEAR(0.25, second.disks.at[0].layer_shares[LAYER_DRIVER], 1e-9);
+	EXPECT_NEAR(0.75, second.disks.at[0].layer_shares[LAYER_DEVICE], 1e-9);
 	EXPECT_EQ(4, second.losses.lost_events);
 	EXPECT_EQ(3, total.requests);
 	EXPECT_EQ(7, total.losses.lost_events);
@@ -107,7 +107,9 @@ TEST_F(watch, a_slow_request_is_one_harmless_line) {
 	size_t size;
 
 	ticker.out = open_memstream(&text, &size);
-	monitor_follow_slow(&self->monitor, 10, ticker_print_slow, &ticker);
+	self->monitor.slow = ticker_print_slow;
+	self->monitor.slower_than_ns = 10;
+	self->monitor.context = &ticker;
 	add(&self->sink, 5, STAGE_DEVICE, 5);
 	self->sink.request(self->sink.context, &request);
 	fclose(ticker.out);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The text reports of run and trace. */
+/* The record test, as text and as JSON. */
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -65,7 +65,6 @@ static int print_phases(FILE *out, const struct result *result)
 				continue;
 			snprintf(title, sizeof(title), "%s B, %s",
 				 units_count(thread->records.bytes).text, direction_names[i]);
-			fputc('\n', out);
 			err = section_stages(out, title, &thread->phases[i].breakdown, false);
 		}
 	}
@@ -119,15 +118,7 @@ static void print_run_heading(FILE *out, const struct result *result)
 	section_heading(out, result, workload);
 }
 
-static int print_stages(FILE *out, const struct result *result, bool verbose)
-{
-	if (!result->all.call.total.count && !result->all.request.total.count)
-		return 0;
-	fputc('\n', out);
-	return section_stages(out, "Time in", &result->all, verbose);
-}
-
-int summary_print_run(FILE *out, const struct result *result, bool verbose)
+static int print_run(FILE *out, const struct result *result, bool verbose)
 {
 	bool across = !verbose && result->run.threads.count <= THREADS_ACROSS &&
 		      (text_terminal()->columns ?: COLUMNS_ACROSS) >= COLUMNS_ACROSS;
@@ -136,7 +127,7 @@ int summary_print_run(FILE *out, const struct result *result, bool verbose)
 	print_run_heading(out, result);
 	fputc('\n', out);
 	err = (across ? print_threads_across(out, result) : print_threads_down(out, result)) ?:
-	      print_stages(out, result, verbose) ?: section_disks(out, result);
+	      section_stages(out, "Time in", &result->all, verbose) ?: section_disks(out, result);
 	if (verbose)
 		err = err ?: print_phases(out, result) ?: section_groups(out, result, verbose);
 	fputc('\n', out);
@@ -153,38 +144,57 @@ int summary_print_run(FILE *out, const struct result *result, bool verbose)
 	return err;
 }
 
-static int print_each_disk(FILE *out, const struct result *result)
+static void put_thread(struct json_object *to, const struct thread_result *thread)
 {
-	int err = 0;
+	json_put_count(to, "record_bytes", thread->records.bytes);
+	json_put_count(to, "records", thread->records.count);
+	json_put_number(to, "write_ns", thread->phases[DIRECTION_WRITE].ns);
+	json_put_number(to, "read_ns", thread->phases[DIRECTION_READ].ns);
+	for (int i = 0; i < DIRECTION_COUNT; i++) {
+		const struct phase_result *phase = &thread->phases[i];
+		struct json_object *object = json_put_object(to, direction_names[i]);
 
-	array_for_each(disk, &result->disks) {
-		if (err || result->disks.count < 2 || !disk->breakdown.request.staged)
-			continue;
-		fputc('\n', out);
-		err = section_stages(out, disk->disk->name, &disk->breakdown, false);
+		json_put_number(object, "min_ns", phase->min_ns);
+		json_put_number(object, "max_ns", phase->max_ns);
+		json_put_breakdown(object, &phase->breakdown);
 	}
-	return err;
 }
 
-int summary_print_trace(FILE *out, const struct result *result, bool verbose)
+static void put_run(struct json_object *to, const struct result *result)
 {
-	char workload[256];
-	int err;
+	const struct run_setup *setup = &result->setup->run;
+	const struct run_result *run = &result->run;
+	struct json_object *array, *object;
 
-	if (result->setup->traced_command)
-		snprintf(workload, sizeof(workload), "trace of '%.200s'",
-			 result->setup->traced_command);
-	else
-		strcpy(workload, "trace");
-	section_heading(out, result, workload);
-	err = print_stages(out, result, verbose) ?: section_disks(out, result) ?:
-	      (verbose ? print_each_disk(out, result) : 0) ?: section_groups(out, result, verbose);
-	fputc('\n', out);
-	section_driver(out, result);
-	section_elapsed(out, result);
-	section_counts(out, result);
-	section_interrupted(out, result, verbose);
-	fputc('\n', out);
-	text_paragraph(out, 0, "%s", result->conclusion);
-	return err;
+	json_put_text(to, "io", io_mode_names[setup->io]);
+	json_put_bool(to, "read_only", setup->read_only);
+	json_put_bool(to, "keep_cache", setup->keep_cache);
+	json_put_text(to, "system", setup->system);
+	json_put_text(to, "tester", setup->tester);
+	json_put_text(to, "remarks", setup->remarks);
+	json_put_count(to, "repeats", run->repeats);
+	json_put_number(to, "min_elapsed_ns", run->min_elapsed_ns);
+	json_put_number(to, "max_elapsed_ns", run->max_elapsed_ns);
+	json_put_number(to, "disk_read_share", result->disk_read_share);
+	json_put_number(to, "cpu_test_ns", run->cpu_test_ns);
+	json_put_number(to, "cpu_performance", run->cpu_performance);
+	json_put_number(to, "score_1991", run->score);
+	json_put_text(to, "no_score_reason", run->no_score);
+	json_put_text(to, "raw_disk_source",
+		      result->no_raw_disk ? NULL : run->from_slope ? "slope" : "measured");
+	if (isnan(setup->slope)) {
+		json_put_null(to, "normalised");
+	} else {
+		object = json_put_object(to, "normalised");
+		json_put_number(object, "slope", setup->slope);
+		json_put_number(object, "raw_disk_ns", run->slope_raw_disk_ns);
+		json_put_number(object, "score_1991", run->slope_score);
+	}
+	array = json_put_array(to, "threads");
+	array_for_each(thread, &run->threads)
+		put_thread(json_put_object(array, NULL), thread);
+	json_put_repeats(to, result);
+	json_put_fits(to, result);
 }
+
+const struct report_ops run_report = { .print_text = print_run, .put_json = put_run };

@@ -7,12 +7,86 @@
 /* With more than this much of the remainder unattributed, raw-disk time is too low to score. */
 #define SCORE_MAX_UNATTRIBUTED 0.1
 
-static int phase_finish(struct phase_result *phase, const struct collector *c, size_t thread,
+#define MAX_WAITING	(1U << 15)
+/* Request sizes count as one if they lie within an eighth of a power of two. */
+#define LEVEL_SHIFT	(HISTOGRAM_STEP_BITS - 3)
+
+static enum direction direction_of(enum op op)
+{
+	return op == OP_READ ? DIRECTION_READ : DIRECTION_WRITE;
+}
+
+static int observe_size(struct collector *c, const struct request *request)
+{
+	__auto_type sizes = &c->windows[request->window].sizes[direction_of(request->op)];
+	u32 level = histogram_index(request->bytes) >> LEVEL_SHIFT;
+	struct observation *found = NULL;
+
+	array_for_each(seen, sizes)
+		if (seen->level == level)
+			found = seen;
+	found = found ?: array_add(sizes);
+	if (!found)
+		return -ENOMEM;
+	found->repeat = request->window;
+	found->level = level;
+	found->count++;
+	found->bytes += request->bytes;
+	found->ns += driver_cost_own_ns(&request->cost);
+	return 0;
+}
+
+static int wait_for_call(struct collector *c, const struct request *request)
+{
+	if (c->waiting.count == MAX_WAITING) {
+		c->waiting.count /= 2;
+		memcpy(c->waiting.at, c->waiting.at + c->waiting.count,
+		       c->waiting.count * sizeof(*request));
+	}
+	if (!array_reserve(&c->waiting, c->waiting.count + 1))
+		return -ENOMEM;
+	c->waiting.at[c->waiting.count++] = *request;
+	return 0;
+}
+
+/* A thread's requests come before the call that tells whose they are. */
+static int give_to_thread(struct collector *c, const struct io *call)
+{
+	size_t part = (size_t)call->thread * DIRECTION_COUNT + direction_of(call->op), kept = 0;
+	int err;
+
+	if (call->thread >= c->meta->setup.run.records.count)
+		return 0;
+	err = collector_add_to_part(c, part, call);
+	if (!call->requests)
+		return err;
+	array_for_each(request, &c->waiting) {
+		struct io io;
+
+		if (request->call == call->id) {
+			io = io_of_request(request, &c->meta->setup);
+			err = err ?: collector_add_to_part(c, part, &io);
+		} else if (request->window >= call->window) {
+			c->waiting.at[kept++] = *request;
+		}
+	}
+	c->waiting.count = kept;
+	return err;
+}
+
+static int run_take(struct collector *c, const struct io *io)
+{
+	if (io->kind != IO_REQUEST)
+		return io->kind == IO_CALL ? give_to_thread(c, io) : 0;
+	return (io_moves_data(io) ? observe_size(c, io->request) : 0) ?:
+	       io->request->call ? wait_for_call(c, io->request) : 0;
+}
+
+static int phase_finish(struct phase_result *phase, struct collector *c, size_t thread,
 			enum direction direction)
 {
 	__autofree double *times = calloc(c->meta->windows.count + 1, sizeof(*times));
 	size_t count = 0;
-	int err;
 
 	if (!times)
 		return error_nomem();
@@ -27,13 +101,10 @@ static int phase_finish(struct phase_result *phase, const struct collector *c, s
 	phase->ns = estimate_median(times, count);
 	phase->min_ns = count ? times[0] : NAN;
 	phase->max_ns = count ? times[count - 1] : NAN;
-	err = breakdown_make(&phase->breakdown, &c->parts[thread * DIRECTION_COUNT + direction],
-			     c->meta->setup.detail);
-	phase->breakdown.knows_interrupted = false;
-	return err;
+	return collector_part(c, thread * DIRECTION_COUNT + direction, &phase->breakdown, false);
 }
 
-static int threads_finish(const struct collector *c, struct run_result *run)
+static int threads_finish(struct collector *c, struct run_result *run)
 {
 	const struct run_setup *setup = &c->meta->setup.run;
 	int err = 0;
@@ -62,15 +133,15 @@ static int split_compare(const void *left, const void *right)
 /* The parts come from the repeat with the median total, so that they still add up to it. */
 static int median_repeat(struct result *result)
 {
-	__autofree struct time_split *splits = calloc(result->blocks.count + 1, sizeof(*splits));
+	__autofree struct time_split *splits = calloc(result->repeats.count + 1, sizeof(*splits));
 	const struct time_split *low, *high;
 	struct run_result *run = &result->run;
 
 	if (!splits)
 		return error_nomem();
-	array_for_each(block, &result->blocks)
-		if (block->whole)
-			splits[run->repeats++] = block->time;
+	array_for_each(repeat, &result->repeats)
+		if (repeat->whole)
+			splits[run->repeats++] = repeat->time;
 	run->min_elapsed_ns = NAN;
 	run->max_elapsed_ns = NAN;
 	if (!run->repeats)
@@ -128,6 +199,7 @@ static void score_finish(struct result *result)
 	double raw = result->time.elapsed_ns - slope * run->cpu_test_ns;
 
 	run->slope_raw_disk_ns = raw > 0 ? raw : NAN;
+	run->slope_misfits = !isnan(slope) && run->repeats && !(raw > 0);
 	run->slope_score = unscorable ? NAN : quotient(SCORE_RAW_DISK_NS, raw);
 	run->no_score = unscorable ?: why_no_measured_score(result);
 	run->score = run->no_score ? NAN : SCORE_RAW_DISK_NS / result->time.raw_disk_ns;
@@ -169,26 +241,28 @@ static int fit_direction(const struct collector *c, struct result *result, enum 
 	return err;
 }
 
-int record_test_finish(struct collector *c, struct result *result)
+static int run_finish(struct collector *c, struct result *result)
 {
 	struct run_result *run = &result->run;
-	int err = threads_finish(c, run) ?: median_repeat(result);
 	double asked = 0, fetched = 0;
+	int err;
 
-	if (err)
-		return err;
 	for (size_t i = 0; i < c->meta->windows.count; i++) {
+		repeat_finish(c, i);
 		asked += c->meta->windows.at[i].read_bytes;
 		fetched += collector_disk_read_bytes(c, i);
 	}
-	run->disk_read_share = result->setup->environment.disks.count ||
-			       result_is_of_memory(result) ? quotient(fetched, asked) : NAN;
+	err = threads_finish(c, run) ?: median_repeat(result);
+	if (err)
+		return err;
+	result->disk_read_share = result->setup->environment.disks.count ||
+				  result_is_of_memory(result) ? quotient(fetched, asked) : NAN;
 	run->cpu_test_ns = NAN;
 	if (result->setup->run.cpu_test_ns)
 		run->cpu_test_ns = result->setup->run.cpu_test_ns;
 	run->cpu_performance = quotient(SCORE_CPU_TEST_NS, run->cpu_test_ns);
 	score_finish(result);
-	if (!run->no_score && run->disk_read_share < DISK_READ_SHARE_LIMIT) {
+	if (!run->no_score && result->disk_read_share < DISK_READ_SHARE_LIMIT) {
 		run->no_score = "the reads came from memory";
 		run->score = NAN;
 		run->slope_score = NAN;
@@ -198,3 +272,9 @@ int record_test_finish(struct collector *c, struct result *result)
 	return fit_direction(c, result, DIRECTION_WRITE) ?:
 	       fit_direction(c, result, DIRECTION_READ);
 }
+
+const struct analysis_ops run_analysis = {
+	.take = run_take,
+	.finish = run_finish,
+	.conclude = conclude_breakdown,
+};

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The figures of `watch`: for each interval, and since the start. Its memory is bounded. */
-#ifndef DPERF_ANALYSIS_MONITOR_H
-#define DPERF_ANALYSIS_MONITOR_H
+#ifndef DPERF_ANALYSIS_WATCH_H
+#define DPERF_ANALYSIS_WATCH_H
 
-#include "analysis/breakdown.h"
+#include "analysis/group.h"
 #include "analysis/slowest/cause.h"
-#include "timeline/timeline.h"
 
 #define MONITOR_BOUNDS 19
 
@@ -17,39 +16,38 @@ struct buckets {
 	u64 count, sum_ns;
 };
 
-/* One operation on one disk. */
+/* The private part of a row of the totals. */
 struct series {
-	struct tally interval, total;	/* the open interval, and all closed ones */
 	struct buckets latency, raw_disk;
-	struct peers peers;
 };
 
 struct losses {
 	u64 unmatched_requests, lost_events, missed_probes;
 };
 
-typedef int (*slow_handler)(void *context, const struct span *span, const struct cause *cause);
+typedef int (*slow_handler)(void *context, const struct io *io, const struct cause *cause);
 
 struct monitor {
+	struct io_consumer consumer;
 	const struct setup *setup;
 	u64 epoch, interval_start;
 	struct losses losses;		/* up to the end of the last closed interval */
-	struct series (*series)[OP_COUNT];
+	struct groups interval, total;	/* by disk and op */
 
-	slow_handler slow;
+	slow_handler slow;		/* for each request that takes too long; or NULL */
 	void *context;
 	u64 slower_than_ns;
 };
 
-/* A request's stages, in few enough groups for one line. */
-enum group { GROUP_QUEUE, GROUP_DRIVER, GROUP_DEVICE, GROUP_OTHER, GROUP_COUNT };
+/* A request's stages, summed to few enough for one line. */
+enum layer { LAYER_QUEUE, LAYER_DRIVER, LAYER_DEVICE, LAYER_OTHER, LAYER_COUNT };
 
 struct disk_reading {
 	const struct disk *disk;
 	struct breakdown breakdown;
 	struct request_counts ops[OP_COUNT];
 	double iops, bytes_per_s;
-	double group_shares[GROUP_COUNT];
+	double layer_shares[LAYER_COUNT];
 };
 
 struct reading {
@@ -61,11 +59,11 @@ struct reading {
 	ARRAY(struct disk_reading) disks;
 };
 
-int monitor_init(struct monitor *monitor, const struct setup *setup);
-/* @handler is called for each request that takes longer than @ns. */
-void monitor_follow_slow(struct monitor *monitor, u64 ns, slow_handler handler, void *context);
+void monitor_init(struct monitor *monitor, const struct setup *setup);
 struct timeline_sink monitor_sink(struct monitor *monitor);
-void monitor_start(struct monitor *monitor, u64 now);
+/* The row for one operation on one disk, or NULL if there was none. */
+const struct group *monitor_series(const struct groups *groups, const struct setup *setup,
+				   unsigned int disk, enum op op);
 /* Closes the interval and opens the next. @losses are totals. Free a reading either way. */
 int monitor_read_interval(struct monitor *monitor, u64 now, const struct losses *losses,
 			  struct reading *reading);
@@ -74,4 +72,4 @@ void monitor_free(struct monitor *monitor);
 
 void reading_free(struct reading *reading);
 
-#endif /* DPERF_ANALYSIS_MONITOR_H */
+#endif /* DPERF_ANALYSIS_WATCH_H */

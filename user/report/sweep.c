@@ -1,24 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A sweep as text: a table of points and their lines for each series. */
+/* A sweep: for each series, a table of points and their lines. */
 #include "analysis/fit/cost.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
-
-#define for_each_point(point, result, series)						\
-	for (const struct point_result *point = next_point(result, series, NULL); point;	\
-	     point = next_point(result, series, point))
-
-static const struct point_result *next_point(const struct result *result, size_t series,
-					     const struct point_result *last)
-{
-	const struct point_result *points = result->sweep.points.at;
-
-	for (size_t i = last ? last - points + 1 : 0; i < result->sweep.points.count; i++)
-		if (points[i].series == series)
-			return &points[i];
-	return NULL;
-}
 
 /* A column that is unknown throughout disappears. */
 static struct quantity or_blank(struct quantity quantity, double value)
@@ -42,12 +27,11 @@ static void add_speed(struct table *table, const struct result *result,
 		      const struct point_result *point)
 {
 	const struct summary *call = &point->breakdown.call.total;
-	double known = call->count ? 1 : NAN;
 
 	table_add(table, units_bytes(point->point.bytes).text,
 		  units_number(point->bytes_per_s / 1e6).text, units_number(point->iops).text,
-		  micros(call->mean_ns).text, micros(known * call->p50_ns).text,
-		  micros(known * call->p99_ns).text);
+		  micros(call->mean_ns).text, micros(call->p50_ns).text,
+		  micros(call->p99_ns).text);
 	for (size_t i = 0; i < ARRAY_SIZE(shown_stages); i++) {
 		enum stage stage = shown_stages[i];
 
@@ -66,8 +50,9 @@ static int print_speeds(FILE *out, const struct result *result, size_t series)
 	for (size_t i = 0; i < ARRAY_SIZE(shown_stages); i++)
 		table_more(table, stage_name(shown_stages[i]));
 	table_more(table, "irqs");
-	for_each_point(point, result, series)
-		add_speed(table, result, point);
+	array_for_each(point, &result->sweep.points)
+		if (point->series == series)
+			add_speed(table, result, point);
 	return table_print(table, out);
 }
 
@@ -78,13 +63,16 @@ static int print_cpu(FILE *out, const struct result *result, size_t series)
 	text_line(out, "CPU per transfer in µs");
 	table_add(table, "size", "driver", "accounted", "measured", "soaked", "CPU use",
 		  "clocks/byte");
-	for_each_point(point, result, series)
+	array_for_each(point, &result->sweep.points) {
+		if (point->series != series)
+			continue;
 		table_add(table, units_bytes(point->point.bytes).text,
 			  micros(point->driver_ns).text, micros(point->cpu_ns[CPU_ACCOUNTED]).text,
 			  micros(point->cpu_ns[CPU_MEASURED]).text,
 			  micros(point->cpu_ns[CPU_SOAKED]).text,
 			  units_percent(point->cpu_utilisation).text,
 			  units_number(point->clocks_per_byte).text);
+	}
 	return table_print(table, out);
 }
 
@@ -126,18 +114,6 @@ static int print_fits(FILE *out, const struct result *result, const struct sweep
 	return err;
 }
 
-static int print_stages(FILE *out, const struct result *result, size_t series)
-{
-	int err = 0;
-
-	for_each_point(point, result, series) {
-		fputc('\n', out);
-		err = err ?: section_stages(out, units_bytes(point->point.bytes).text,
-					    &point->breakdown, false);
-	}
-	return err;
-}
-
 static int print_series(FILE *out, const struct result *result, const struct point_result *first,
 			bool verbose)
 {
@@ -150,14 +126,19 @@ static int print_series(FILE *out, const struct result *result, const struct poi
 	fputc('\n', out);
 	err = err ?: print_cpu(out, result, first->series);
 	fputc('\n', out);
-	return err ?: print_fits(out, result, &first->point) ?:
-	       verbose ? print_stages(out, result, first->series) : 0;
+	err = err ?: print_fits(out, result, &first->point);
+	array_for_each(point, &result->sweep.points)
+		if (!err && verbose && point->series == first->series)
+			err = section_stages(out, units_bytes(point->point.bytes).text,
+					     &point->breakdown, false);
+	return err;
 }
 
-int summary_print_sweep(FILE *out, const struct result *result, bool verbose)
+static int print_sweep(FILE *out, const struct result *result, bool verbose)
 {
 	const struct sweep_result *sweep = &result->sweep;
 	char workload[256] = "sweep";
+	size_t printed = 0;
 	int err = 0;
 
 	if (sweep->nr_series)
@@ -167,8 +148,12 @@ int summary_print_sweep(FILE *out, const struct result *result, bool verbose)
 			 sweep->points.at->repeats, units_plural(sweep->points.at->repeats),
 			 units_bytes(result->setup->sweep.region_bytes).text);
 	section_heading(out, result, workload);
-	for (size_t series = 0; !err && series < sweep->nr_series; series++)
-		err = print_series(out, result, next_point(result, series, NULL), verbose);
+	array_for_each(point, &sweep->points) {
+		if (!err && point->series == printed) {
+			err = print_series(out, result, point, verbose);
+			printed++;
+		}
+	}
 	err = err ?: section_disks(out, result);
 	fputc('\n', out);
 	if (isnan(result->all.driver.cpu_ns))
@@ -178,3 +163,48 @@ int summary_print_sweep(FILE *out, const struct result *result, bool verbose)
 	text_paragraph(out, 0, "%s", result->conclusion);
 	return err;
 }
+
+static void put_point(struct json_object *to, const struct point_result *point)
+{
+	struct json_object *cpu;
+
+	json_put_series(to, &point->point);
+	json_put_count(to, "bytes", point->point.bytes);
+	json_put_count(to, "repeats", point->repeats);
+	json_put_count(to, "transfers", point->transfers);
+	json_put_number(to, "elapsed_ns", point->elapsed_ns);
+	json_put_number(to, "user_ns", point->user_ns);
+	json_put_number(to, "system_ns", point->system_ns);
+	json_put_number(to, "bytes_per_s", point->bytes_per_s);
+	json_put_number(to, "transfers_per_s", point->iops);
+	json_put_number(to, "disk_read_share", point->disk_read_share);
+	cpu = json_put_object(to, "cpu_ns_per_transfer");
+	for (int source = CPU_SOURCE_COUNT; source--;)
+		json_put_number(cpu, cpu_source_names[source], point->cpu_ns[source]);
+	json_put_text(to, "cpu_source", cpu_source_names[point->cpu_source]);
+	json_put_number(to, "cpu_utilisation", point->cpu_utilisation);
+	json_put_number(to, "clocks_per_byte", point->clocks_per_byte);
+	json_put_number(to, "cpu_percent_per_mb_s", point->cpu_percent_per_mb_s);
+	json_put_number(to, "driver_ns_per_transfer", point->driver_ns);
+	json_put_number(to, "interrupts_per_transfer", point->interrupts);
+	json_put_breakdown(to, &point->breakdown);
+}
+
+static void put_sweep(struct json_object *to, const struct result *result)
+{
+	const struct sweep_result *sweep = &result->sweep;
+	struct json_object *object, *array;
+
+	json_put_count(to, "region_bytes", result->setup->sweep.region_bytes);
+	json_put_text(to, "soak", soak_names[result->setup->sweep.soak]);
+	object = json_put_object(to, "baselines");
+	json_put_number(object, "syscall_ns", sweep->syscall_ns);
+	json_put_number(object, "dev_zero_fixed_ns", sweep->zero_fixed_ns);
+	json_put_number(object, "dev_zero_per_page_ns", sweep->zero_per_page_ns);
+	array = json_put_array(to, "points");
+	array_for_each(point, &sweep->points)
+		put_point(json_put_object(array, NULL), point);
+	json_put_fits(to, result);
+}
+
+const struct report_ops sweep_report = { print_sweep, put_sweep, sweep_csv_print };

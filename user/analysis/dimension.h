@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The properties by which I/O is grouped and filtered. */
+#ifndef DPERF_ANALYSIS_DIMENSION_H
+#define DPERF_ANALYSIS_DIMENSION_H
+
+#include "analysis/io.h"
+#include "analysis/units.h"
+
+/* An I/O's value in one dimension. All zeroes says that it has none. */
+struct key {
+	bool known;
+	u64 number;		/* rows are sorted by it */
+	const char *text;	/* or NULL */
+	const struct process *task;	/* KEY_PROCESS: for filters, and not part of the value */
+};
+
+enum key_type {
+	KEY_NUMBER,
+	KEY_NAME,	/* the text */
+	KEY_SIZE,	/* the number is a class's largest size, or UINT32_MAX */
+	KEY_PROCESS,	/* key_origin() and key_pid(), with the name as the text if there is one */
+};
+
+#define KIND(kind)	(1U << IO_##kind)
+#define ALL_KINDS	((1U << IO_KIND_COUNT) - 1)
+
+/* The code names these. Those after them need only their row. */
+enum { DIM_DISK, DIM_OP, DIM_SIZE, DIM_PROCESS };
+
+/* The table ends with an empty row. */
+extern const struct dimension {
+	const char *name, *title;
+	enum key_type type;
+	unsigned int kinds;	/* those of which it can be told */
+	struct key (*key_of)(const struct io *io);
+	bool busiest_first;	/* rather than in the order of the keys */
+} dimensions[];
+
+#define KEY(number_, text_) ((struct key) { .known = true, .number = number_, .text = text_ })
+
+#define key_origin(key)	((enum origin_kind)((key)->number >> 32))
+#define key_pid(key)	((u32)(key)->number)
+
+int key_compare(const struct key *a, const struct key *b);
+/* What a table calls it. The text may be in @buffer, and is not yet made printable. */
+const char *key_label(const struct dimension *dimension, const struct key *key,
+		      struct quantity *buffer);
+/* The smallest size in a key's class. */
+u32 key_least_bytes(const struct key *key);
+
+#endif /* DPERF_ANALYSIS_DIMENSION_H */

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/io.h"
+#include "system/error.h"
+
+const char *const io_kind_names[IO_KIND_COUNT] = { "call", "request", "bio", "activity" };
+
+/* What the records have in common. */
+#define TIMED(record)	.window = (record)->window, .op = (record)->op, .bytes = (record)->bytes, \
+			.start = (record)->start, .end = (record)->end
+#define ON_DISK(record, setup)	.disk_index = (record)->disk, \
+				.disk = &(setup)->environment.disks.at[(record)->disk]
+
+static int take_call(void *context, const struct call *call)
+{
+	struct io_consumer *consumer = context;
+	struct io io = {
+		IO_CALL, .call = call, .id = call->id, TIMED(call),
+		.origin = { ORIGIN_TOOL, { .pid = consumer->setup->probe.pid, .tid = call->tid } },
+		.staged = call->staged,
+		.segments = call->segments,
+		.nr_segments = call->staged ? call->nr_segments : 0,
+		.thread = call->thread,
+		.requests = call->requests,
+		.last_request = call->last_request,
+	};
+
+	memcpy(io.stage_ns, call->stage_ns, sizeof(call->stage_ns));
+	return consumer->take(context, &io);
+}
+
+struct io io_of_request(const struct request *request, const struct setup *setup)
+{
+	struct io io = {
+		IO_REQUEST, .request = request, .id = request->id, TIMED(request),
+		ON_DISK(request, setup),
+		.origin = request->origin,
+		.staged = true,
+		.segments = request->segments,
+		.nr_segments = request->nr_segments,
+		.sector = request->sector,
+		.error = request->error,
+		.requeues = request->requeues,
+		.depth = request->depth,
+	};
+
+	memcpy(io.stage_ns, request->stage_ns, sizeof(request->stage_ns));
+	return io;
+}
+
+static int take_request(void *context, const struct request *request)
+{
+	struct io_consumer *consumer = context;
+	struct io io = io_of_request(request, consumer->setup);
+
+	return consumer->take(context, &io);
+}
+
+static int take_bio(void *context, const struct stacked_bio *bio)
+{
+	struct io_consumer *consumer = context;
+
+	return consumer->take(context, &(struct io) {
+		IO_BIO, .bio = bio, TIMED(bio), ON_DISK(bio, consumer->setup),
+		.origin = bio->origin, .sector = bio->sector, .error = bio->error,
+	});
+}
+
+struct timeline_sink io_sink(struct io_consumer *consumer)
+{
+	return (struct timeline_sink) {
+		.call = take_call,
+		.request = take_request,
+		.stacked_bio = take_bio,
+		.context = consumer,
+	};
+}
+
+struct io io_of_activity(const struct activity *activity, size_t served, const struct setup *setup)
+{
+	const struct served *request = &activity->served[served];
+
+	return (struct io) {
+		IO_ACTIVITY, .activity = activity, .id = request->request, ON_DISK(request, setup),
+		.window = request->window, .op = request->op,
+		.start = activity->start, .end = activity->end,
+	};
+}
+
+static int segment_compare_starts(const void *left, const void *right)
+{
+	const struct segment *a = left, *b = right;
+
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+static int segment_compare_lengths(const void *left, const void *right)
+{
+	const struct segment *a = left, *b = right;
+	u64 a_ns = a->end - a->start, b_ns = b->end - b->start;
+
+	return (a_ns < b_ns) - (a_ns > b_ns) ?: segment_compare_starts(a, b);
+}
+
+int io_keep(struct io *kept, const struct io *io, size_t max_segments)
+{
+	size_t count = io->nr_segments;
+	struct segment *segments = NULL;
+
+	if (count) {
+		segments = calloc(count, sizeof(*segments));
+		if (!segments)
+			return error_nomem();
+		memcpy(segments, io->segments, count * sizeof(*segments));
+	}
+	if (count > max_segments) {
+		qsort(segments, count, sizeof(*segments), segment_compare_lengths);
+		count = max_segments;
+		qsort(segments, count, sizeof(*segments), segment_compare_starts);
+	}
+	io_free(kept);
+	*kept = *io;
+	kept->request = NULL;
+	kept->segments = segments;
+	kept->nr_segments = count;
+	kept->segments_left_out = io->nr_segments - count;
+	return 0;
+}
+
+void io_free(struct io *kept)
+{
+	free((void *)kept->segments);
+	*kept = (struct io){};
+}

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A call, a request or a bio, in the one form in which they are filtered, grouped and explained. */
+#ifndef DPERF_ANALYSIS_IO_H
+#define DPERF_ANALYSIS_IO_H
+
+#include "timeline/timeline.h"
+
+/* IO_ACTIVITY is one request's share of a run of the driver's code. */
+enum io_kind { IO_CALL, IO_REQUEST, IO_BIO, IO_ACTIVITY, IO_KIND_COUNT };
+
+extern const char *const io_kind_names[IO_KIND_COUNT];
+
+struct io {
+	enum io_kind kind;
+	union {			/* the timeline's record; NULL in a copy that is kept */
+		const struct call *call;
+		const struct request *request;
+		const struct stacked_bio *bio;
+		const struct activity *activity;
+	};
+	u64 id;			/* 0 for a bio */
+	u32 window;
+	enum op op;
+	u32 bytes;
+	struct origin origin;	/* a call's has no name */
+	u64 start, end;
+
+	bool staged;
+	u64 stage_ns[STAGE_COUNT];
+	const struct segment *segments;
+	size_t nr_segments, segments_left_out;
+
+	/* A call's. */
+	u32 thread, requests;
+	u64 last_request;
+
+	/* A request's, and all but the last line a bio's. */
+	const struct disk *disk;
+	u8 disk_index;
+	u64 sector;
+	int error;
+	u32 requeues, depth;
+};
+
+/* Embed this as the first member of the context that the sink's other callbacks expect. */
+struct io_consumer {
+	const struct setup *setup;
+	int (*take)(void *context, const struct io *io);
+};
+
+/* A sink that hands each call, request and bio to @consumer. */
+struct timeline_sink io_sink(struct io_consumer *consumer);
+struct io io_of_request(const struct request *request, const struct setup *setup);
+struct io io_of_activity(const struct activity *activity, size_t served, const struct setup *setup);
+
+/*
+ * Copies @io, with its longest @max_segments, over @kept, which is all zeroes
+ * or was kept before. Only such a copy is freed.
+ */
+int io_keep(struct io *kept, const struct io *io, size_t max_segments);
+void io_free(struct io *kept);
+
+/* A bio of dm or md, whose data is counted again on the disks below. */
+static inline bool io_is_stacked(const struct io *io)
+{
+	return io->kind == IO_BIO && io->disk->members;
+}
+
+static inline bool io_moves_data(const struct io *io)
+{
+	return (io->op == OP_READ || io->op == OP_WRITE) && io->bytes;
+}
+
+static inline u64 activity_share_ns(const struct activity *activity)
+{
+	return activity->cpu_ns / (activity->nr_served + activity->nr_others);
+}
+
+static inline u64 io_ns(const struct io *io)
+{
+	return time_since(io->start, io->end);
+}
+
+#endif /* DPERF_ANALYSIS_IO_H */

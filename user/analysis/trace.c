@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A trace has no repeats of its own, so it is cut into slices that serve as such. */
+#include "analysis/collector.h"
+#include "system/error.h"
+
+#define TRACE_SLICES 30
+
+static int trace_prepare(struct collector *c)
+{
+	size_t n = c->meta->windows.count;
+
+	if (!n)
+		return 0;
+	c->slice_ns = time_since(c->windows[0].start, c->windows[n - 1].end) / TRACE_SLICES ?: 1;
+	for (c->result->repeats.count = 0; c->result->repeats.count < TRACE_SLICES;)
+		if (!array_add(&c->result->repeats))
+			return -ENOMEM;
+	return 0;
+}
+
+static int trace_finish(struct collector *c, struct result *result)
+{
+	array_for_each(slice, &result->repeats) {
+		slice->repeat = slice - result->repeats.at;
+		slice->accounted_ns = slice->measured_ns = slice->soaked_ns = NAN;
+		slice->time = (struct time_split) { c->slice_ns, NAN, NAN, NAN, NAN };
+		if (!isnan(result->all.driver.cpu_ns))
+			slice->time.driver_cpu_ns = slice->driver_ns;
+	}
+	return 0;
+}
+
+const struct analysis_ops trace_analysis = {
+	.prepare = trace_prepare,
+	.finish = trace_finish,
+	.conclude = conclude_breakdown,
+};

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/watch.h"
+#include "system/error.h"
+
+#define DECADE(ns) (ns), (ns) * 5 / 2, (ns) * 5
+
+const u64 monitor_bounds_ns[MONITOR_BOUNDS] = {
+	DECADE(10 * NSEC_PER_USEC), DECADE(100 * NSEC_PER_USEC), DECADE(NSEC_PER_MSEC),
+	DECADE(10 * NSEC_PER_MSEC), DECADE(100 * NSEC_PER_MSEC), DECADE(NSEC_PER_SEC),
+	10 * NSEC_PER_SEC,
+};
+
+static void buckets_add(struct buckets *buckets, u64 ns)
+{
+	for (int i = 0; i < MONITOR_BOUNDS; i++)
+		buckets->up_to[i] += ns <= monitor_bounds_ns[i];
+	buckets->count++;
+	buckets->sum_ns += ns;
+}
+
+static int monitor_add(void *context, const struct io *io)
+{
+	struct monitor *monitor = context;
+	struct group *total = groups_add(&monitor->total, io);
+	struct series *series;
+	struct cause cause;
+
+	if (!total || !groups_add(&monitor->interval, io))
+		return -ENOMEM;
+	if (io->kind == IO_ACTIVITY)
+		return 0;
+	series = (struct series *)total->private;
+	buckets_add(&series->latency, io_ns(io));
+	/* Where a boundary was not seen, the raw-disk time is unknown, not short. */
+	if (io->staged && !io->stage_ns[STAGE_UNATTRIBUTED])
+		buckets_add(&series->raw_disk, io->stage_ns[STAGE_DEVICE]);
+	if (!monitor->slow || io_ns(io) <= monitor->slower_than_ns)
+		return 0;
+	cause_find(&cause, io, &total->tally, (struct queueing){}, monitor->setup->detail);
+	return monitor->slow(monitor->context, io, &cause);
+}
+
+static int monitor_add_activity(void *context, const struct activity *activity)
+{
+	struct monitor *monitor = context;
+	int err = 0;
+
+	for (size_t i = 0; !err && activity->interrupts_task && i < activity->nr_served; i++) {
+		struct io io = io_of_activity(activity, i, monitor->setup);
+
+		err = monitor_add(monitor, &io);
+	}
+	return err;
+}
+
+void monitor_init(struct monitor *monitor, const struct setup *setup)
+{
+	*monitor = (struct monitor) {
+		{ setup, monitor_add }, setup,
+		.interval = { .by = BY_TWO(DIM_DISK, DIM_OP) },
+		.total = { BY_TWO(DIM_DISK, DIM_OP), .private_bytes = sizeof(struct series) },
+	};
+}
+
+struct timeline_sink monitor_sink(struct monitor *monitor)
+{
+	struct timeline_sink sink = io_sink(&monitor->consumer);
+
+	sink.activity = monitor_add_activity;
+	return sink;
+}
+
+const struct group *monitor_series(const struct groups *groups, const struct setup *setup,
+				   unsigned int disk, enum op op)
+{
+	return groups_find(groups, (struct key[]) {
+		KEY(disk, setup->environment.disks.at[disk].name), KEY(op, op_names[op])
+	});
+}
+
+static void layers_sum(double *sums, const struct latency *latency)
+{
+	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
+		sums[layer] = NAN;
+	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++) {
+		enum stage_owner owner = stage_table[stage].owner;
+		double *sum = &sums[owner == OWNER_BLOCK_LAYER ? LAYER_QUEUE :
+				    owner == OWNER_DRIVER ? LAYER_DRIVER :
+				    owner == OWNER_DISK ? LAYER_DEVICE : LAYER_OTHER];
+
+		if (!isnan(latency->shares[stage]))
+			*sum = latency->shares[stage] + (isnan(*sum) ? 0 : *sum);
+	}
+}
+
+static int disk_read(struct reading *reading, const struct groups *groups, unsigned int disk)
+{
+	struct disk_reading *line = array_add(&reading->disks);
+	double seconds = (double)reading->elapsed_ns / NSEC_PER_SEC;
+	const struct scope scope = { reading->setup->detail, true };
+	__cleanup(tally_free) struct tally all = {};
+	int err = line ? 0 : -ENOMEM;
+
+	for (enum op op = 0; !err && op < OP_COUNT; op++) {
+		const struct group *series = monitor_series(groups, reading->setup, disk, op);
+
+		if (!series)
+			continue;
+		line->ops[op] = series->tally.counts;
+		err = tally_merge(&all, &series->tally);
+	}
+	if (err)
+		return err;
+	err = breakdown_make(&line->breakdown, &all, scope);
+	line->disk = &reading->setup->environment.disks.at[disk];
+	line->iops = quotient(all.counts.requests, seconds);
+	line->bytes_per_s = quotient(all.counts.bytes, seconds);
+	layers_sum(line->layer_shares, &line->breakdown.request);
+	reading->requests += all.request.total.count;
+	return err;
+}
+
+static int disks_read(const struct monitor *monitor, struct reading *reading)
+{
+	const struct groups *groups = reading->is_total ? &monitor->total : &monitor->interval;
+	int err = 0;
+
+	reading->setup = monitor->setup;
+	for (unsigned int i = 0; !err && i < monitor->setup->environment.disks.count; i++)
+		err = disk_read(reading, groups, i);
+	return err;
+}
+
+int monitor_read_interval(struct monitor *monitor, u64 now, const struct losses *losses,
+			  struct reading *reading)
+{
+	const struct losses *before = &monitor->losses;
+	int err;
+
+	*reading = (struct reading) {
+		.start_ns = monitor->interval_start - monitor->epoch,
+		.elapsed_ns = now - monitor->interval_start,
+		.losses = {
+			losses->unmatched_requests - before->unmatched_requests,
+			losses->lost_events - before->lost_events,
+			losses->missed_probes - before->missed_probes,
+		},
+	};
+	monitor->losses = *losses;
+	monitor->interval_start = now;
+
+	err = disks_read(monitor, reading);
+	groups_free(&monitor->interval);
+	return err;
+}
+
+int monitor_read_total(const struct monitor *monitor, struct reading *reading)
+{
+	*reading = (struct reading) {
+		.is_total = true,
+		.elapsed_ns = monitor->interval_start - monitor->epoch,
+		.losses = monitor->losses,
+	};
+	return disks_read(monitor, reading);
+}
+
+void monitor_free(struct monitor *monitor)
+{
+	groups_free(&monitor->interval);
+	groups_free(&monitor->total);
+}
+
+void reading_free(struct reading *reading)
+{
+	array_for_each(line, &reading->disks)
+		breakdown_free(&line->breakdown);
+	array_free(&reading->disks);
+}
