@@ -20,6 +20,13 @@ logged()
 		 END { print n + 0 }" $LOG
 }
 
+# A request's time outside the device. The least is that of one which no timer tick has struck.
+least_host_ns()
+{
+	awk -F, 'NR > 1 { ns = $10 - $7 - $4; if (!least || ns < least) least = ns }
+		 END { print least }' $LOG
+}
+
 softirqs()
 {
 	awk -v name="$1:" '$1 == name { print $2 }' /proc/softirqs
@@ -84,11 +91,11 @@ for place in submit worker irq complete; do
 	for insns in 200 20000; do
 		knowncost_set ${place}_calls=0
 		reads -n 20
-		before=$(knowncost_counter ${place}_ns)
+		before=$(least_host_ns)
 		knowncost_set ${place}_calls=10 ${place}_insns=$insns
 		reads -n 20
 		check_near "timed: a counted function of $insns instructions in $place" \
-			$((($(knowncost_counter ${place}_ns) - before) / 200)) $insns 1 30
+			$((($(least_host_ns) - before) / 10)) $insns 1 30
 	done
 	knowncost_set ${place}_calls=0
 done
