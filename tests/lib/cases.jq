@@ -33,3 +33,12 @@ def stages_add_up:
 
 def warns($code): [.warnings[].code] | index([$code]) != null or error("got only \(tojson)");
 def does_not_warn($code): [.warnings[] | select(.code == $code) | .message] | equals([]);
+
+# Of one zone of a case's log.
+def matches_log:
+	(.found == .logged and .near >= 0.99 * .logged and .short == 0 and .misrecovered == 0)
+	or error(del(.device_ns, .took_ns) | tojson);
+
+def own_cpu: .driver | .cpu_ns_per_request - .after_completion_ns_per_request;
+def share($name): stage($name).sum_ns / .request.total.sum_ns;
+def is_all_attributed: stage("unattributed").max_ns | equals(0);

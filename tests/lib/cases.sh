@@ -27,7 +27,32 @@ probe_case()
 	note "$CASE"
 	must probe_json "$T/case.json" "$2" -o "$CAPTURE" "${@:3}"
 	result=$(<"$T/case.json")
-	CASES+="${CASES:+,}\"$CASE\":{\"before\":$before,\"after\":$(diskstats_json),${result#\{}"
+	# The case's object stays open, for case_add.
+	CASES+="${CASES:+\},}\"$CASE\":${result%\}}"
+	case_add before "$before"
+	case_add after "$(diskstats_json)"
+}
+
+# case_add KEY JSON: adds to the latest case's JSON.
+case_add()
+{
+	CASES+=",\"$1\":$2"
+}
+
+# case_log: compares the latest case's requests with the test driver's log, one by one. The case
+# gains "log", as cases.awk describes it, and "driver_saw", which holds the driver's counters.
+case_log()
+{
+	local log=${CAPTURE%.dperf}.log counter json=''
+
+	must /run/busybox cp /sys/kernel/debug/knowncost0 "$log"
+	case_add log "$(dperf-probe report --format csv "$CAPTURE" 2>/dev/null |
+		awk -F, -f tests/lib/cases.awk "$log" -)"
+	for counter in /sys/block/knowncost0/counters/*; do
+		[[ $counter == */reset ]] || json+="${json:+,}\"${counter##*/}\":$(<"$counter")"
+	done
+	case_add driver_saw "{$json}"
+	knowncost_reset
 }
 
 # expect NAME FILTER [NAME FILTER]...: as in check_json, of the latest case.
@@ -113,7 +138,7 @@ stop_busy()
 
 finish_cases()
 {
-	echo "{$CASES}" >"$T/cases.json"
+	echo "{$CASES}}" >"$T/cases.json"
 	JQ_MODULE=cases check_json "$T/cases.json" "${EXPECTED[@]}"
 	finish
 }

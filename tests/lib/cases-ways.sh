@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# The test driver in every way of finishing a request, at depths 32, 8 and 1, against its own log.
+source tests/lib/cases.sh
+
+# The driver takes 35 µs for a request, and the kernel some more. The device's delay grows with the
+# depth, so that the CPU is idle for about a third of the time. The deepest load comes first, when
+# dperf has yet to learn the disk's handlers. Each depth reads the zone of that number.
+LOADS='parameters=/sys/module/knowncost/parameters
+	for load in 32:200 8:200 1:100; do
+		depth=${load%:*}
+		echo $((depth * 50000)) >$parameters/device_ns
+		echo $((depth * 50000)) >$parameters/jitter_ns
+		lab-reads -d $depth -f $((depth * 4096)) -n ${load#*:} $0 /dev/knowncost0 || exit
+	done >/dev/null'
+
+# way NAME "OPTIONS OF LAB-READS" PARAMETER=VALUE...
+way()
+{
+	local before depth
+
+	[[ $1 =~ ${WAYS-} ]] || return 0
+	load_knowncost memory_backed=0 size_mb=2048 depth=32 submit_after_ns=15000 irq_ns=10000 \
+		complete_ns=10000 "${@:3}"
+	queue_set /dev/knowncost0 scheduler none
+	before=$(interrupts_of knowncost0)
+	probe_case "$1" trace -d knowncost0 -- /run/busybox sh -c "$LOADS" "${2:---}"
+	case_log
+	case_add line "$(($(interrupts_of knowncost0) - before))"
+	for depth in 1 8 32; do
+		expect "timed: each request's device time at depth $depth" \
+			".log[\"$depth\"] | matches_log"
+	done
+	expect "all is counted, and nothing is unattributed" 'counts_agree, is_all_attributed'
+}
+
+every_way()
+{
+	local place
+
+	load_dperf
+	for place in irq softirq tasklet irq_poll worker shared_worker thread; do
+		way "ends in $place" "" complete_in=$place
+	done
+	way "threaded half" "" irq_thread=1
+	way "coalesced" "" coalesce_ns=100000 complete_in=shared_worker
+	way "bare interrupt" "" bare_irq=1 complete_in=tasklet
+	way "worker starts" -t worker_ns=5000
+	way "submit sleeps" -t sleeps=1
+	way "worker sleeps" "" sleeps=1 worker_ns=5000
+	way "thread sleeps" "" sleeps=1 worker_ns=5000 own_thread=1
+	way "polled" -p poll_queues=1 poll_ns=500
+	finish_cases
+}
