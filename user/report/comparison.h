@@ -16,5 +16,8 @@ struct quantity comparison_value(const struct metric_row *row, size_t side);
 
 int comparison_print(FILE *out, const struct comparison *comparison, bool verbose);
 struct json_object *comparison_to_json(const struct comparison *comparison);
+/* What the page draws. It returns the array "sides", to which the caller adds. */
+struct json_object *comparison_put_page(struct json_object *to,
+					const struct comparison *comparison);
 
 #endif /* DPERF_REPORT_COMPARISON_H */

@@ -83,3 +83,27 @@ struct json_object *comparison_to_json(const struct comparison *comparison)
 		put_side(json_put_object(array, NULL), &comparison->sides[i]);
 	return to;
 }
+
+struct json_object *comparison_put_page(struct json_object *to, const struct comparison *comparison)
+{
+	struct json_object *result = json_put(to, "result", comparison_to_json(comparison));
+	struct json_object *array = json_put_array(to, "rows");
+
+	if (result)
+		json_object_object_del(result, "point_metrics");
+	array_for_each(row, &comparison->rows) {
+		struct json_object *object, *values;
+
+		if (row->point)
+			continue;
+		object = json_put_object(array, NULL);
+		json_put_text(object, "title", row->title.text);
+		values = json_put_array(object, "values");
+		for_each_side(i, comparison)
+			json_put_text(values, NULL, comparison_value(row, i).text);
+	}
+	array = json_put_array(to, "sides");
+	for_each_side(i, comparison)
+		json_put_fits(json_put_object(array, NULL), &comparison->sides[i].result);
+	return array;
+}

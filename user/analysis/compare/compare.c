@@ -85,8 +85,8 @@ static void side_finish(struct side *side)
 static bool has_cpu_source(const struct comparison *comparison, enum cpu_source source)
 {
 	for_each_side(i, comparison)
-		array_for_each(block, &comparison->sides[i].result.blocks)
-			if (block->whole && isnan(block_cpu_ns(block, source)))
+		array_for_each(repeat, &comparison->sides[i].result.repeats)
+			if (repeat->whole && isnan(repeat_cpu_ns(repeat, source)))
 				return false;
 	return true;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Each figure of a comparison, estimated from repeats or blocks, and judged. */
+/* Each figure of a comparison, estimated from its repeats, and judged. */
 #include <stdio.h>
 
 #include "analysis/compare/compare.h"
@@ -43,39 +43,39 @@ const char *const verdict_names[VERDICT_COUNT] = {
 };
 
 static struct sample sample_of(const struct comparison *comparison, const struct result *result,
-			       const struct metric_row *row, const struct block *block)
+			       const struct metric_row *row, const struct repeat *repeat)
 {
 	const struct environment *environment = &result->setup->environment;
 	const struct capture_kind *kind = comparison->kind;
-	double cpu = kind->own_workload ? block_cpu_ns(block, comparison->cpu_source) :
-					  block->time.driver_cpu_ns;
-	double bytes = kind->own_workload ? block->transfer_bytes : block->bytes;
-	double costed = isnan(result->all.driver.cpu_ns) ? 0 : block->requests;
+	double cpu = kind->own_workload ? repeat_cpu_ns(repeat, comparison->cpu_source) :
+					  repeat->time.driver_cpu_ns;
+	double bytes = kind->own_workload ? repeat->transfer_bytes : repeat->bytes;
+	double costed = isnan(result->all.driver.cpu_ns) ? 0 : repeat->requests;
 
 	switch (row->metric) {
 	case METRIC_DRIVER_CPU:
-		return (struct sample) { block->driver_ns, costed };
+		return (struct sample) { repeat->driver_ns, costed };
 	case METRIC_INTERRUPTS:
-		return (struct sample) { block->interrupts, costed };
+		return (struct sample) { repeat->interrupts, costed };
 	case METRIC_STAGE:
-		return (struct sample) { block->stage_ns[row->stage],
-			result->all.request.stages[row->stage].count ? block->requests : 0 };
+		return (struct sample) { repeat->stage_ns[row->stage],
+			result->all.request.stages[row->stage].count ? repeat->requests : 0 };
 	case METRIC_REQUEST:
-		return (struct sample) { block->request_ns, block->requests };
+		return (struct sample) { repeat->request_ns, repeat->requests };
 	case METRIC_CALL:
-		return (struct sample) { block->call_ns, block->calls };
+		return (struct sample) { repeat->call_ns, repeat->calls };
 	case METRIC_ELAPSED:
-		return (struct sample) { block->time.elapsed_ns, kind->fixed_work };
+		return (struct sample) { repeat->time.elapsed_ns, kind->fixed_work };
 	case METRIC_RAW_DISK:
-		return (struct sample) { block->time.raw_disk_ns, kind->fixed_work };
+		return (struct sample) { repeat->time.raw_disk_ns, kind->fixed_work };
 	case METRIC_THROUGHPUT:
-		return (struct sample) { bytes, block->time.elapsed_ns / NSEC_PER_SEC };
+		return (struct sample) { bytes, repeat->time.elapsed_ns / NSEC_PER_SEC };
 	case METRIC_ACCOUNTED:
-		return (struct sample) { block->accounted_ns, block->transfers };
+		return (struct sample) { repeat->accounted_ns, repeat->transfers };
 	case METRIC_CPU:
-		return (struct sample) { cpu, block->transfers };
+		return (struct sample) { cpu, repeat->transfers };
 	case METRIC_UTILISATION:
-		return (struct sample) { cpu, block->time.elapsed_ns * environment->cpus };
+		return (struct sample) { cpu, repeat->time.elapsed_ns * environment->cpus };
 	case METRIC_CLOCKS_PER_BYTE:
 		return (struct sample) { clocks_per_byte(cpu, environment->cpu_hz, 1), bytes };
 	default:
@@ -102,7 +102,7 @@ static int sweep_samples(const struct comparison *comparison, const struct resul
 			 const struct metric_row *row, struct sample *samples)
 {
 	const struct sweep_setup *sweep = &result->setup->sweep;
-	__autofree size_t *points = calloc(result->blocks.count + 1, sizeof(*points));
+	__autofree size_t *points = calloc(result->repeats.count + 1, sizeof(*points));
 	__autofree bool *counts = calloc(sweep->points.count + 1, sizeof(*counts));
 	size_t most = 0;
 
@@ -110,17 +110,17 @@ static int sweep_samples(const struct comparison *comparison, const struct resul
 		return error_nomem();
 	for (size_t i = 0; i < sweep->points.count; i++)
 		counts[i] = point_counts(comparison, row, &sweep->points.at[i]);
-	array_for_each(block, &result->blocks) {
+	array_for_each(repeat, &result->repeats) {
 		struct sample sample;
 
-		if (!block->whole || !counts[block->point] || block->repeat >= result->blocks.count)
+		if (!repeat->whole || !counts[repeat->point] || repeat->repeat >= result->repeats.count)
 			continue;
-		sample = sample_of(comparison, result, row, block);
-		samples[block->repeat].sum += sample.sum / block->transfers;
-		samples[block->repeat].weight += sample.weight / block->transfers;
-		most = max(most, ++points[block->repeat]);
+		sample = sample_of(comparison, result, row, repeat);
+		samples[repeat->repeat].sum += sample.sum / repeat->transfers;
+		samples[repeat->repeat].weight += sample.weight / repeat->transfers;
+		most = max(most, ++points[repeat->repeat]);
 	}
-	for (size_t i = 0; i < result->blocks.count; i++)
+	for (size_t i = 0; i < result->repeats.count; i++)
 		if (points[i] < most)
 			samples[i].weight = 0;
 	return 0;
@@ -152,7 +152,7 @@ static struct estimate fit_estimate(const struct result *result, const struct me
 static int estimate_of(const struct comparison *comparison, const struct result *result,
 		       const struct metric_row *row, struct estimate *estimate)
 {
-	__autofree struct sample *samples = calloc(result->blocks.count + 1, sizeof(*samples));
+	__autofree struct sample *samples = calloc(result->repeats.count + 1, sizeof(*samples));
 	int err = 0;
 
 	if (!samples)
@@ -164,11 +164,11 @@ static int estimate_of(const struct comparison *comparison, const struct result 
 	if (result->setup->sweep.points.count)
 		err = sweep_samples(comparison, result, row, samples);
 	else
-		for (size_t i = 0; i < result->blocks.count; i++)
-			if (result->blocks.at[i].whole || !comparison->kind->own_workload)
+		for (size_t i = 0; i < result->repeats.count; i++)
+			if (result->repeats.at[i].whole || !comparison->kind->own_workload)
 				samples[i] = sample_of(comparison, result, row,
-						       &result->blocks.at[i]);
-	*estimate = estimate_mean(samples, result->blocks.count);
+						       &result->repeats.at[i]);
+	*estimate = estimate_mean(samples, result->repeats.count);
 	return err;
 }
 
