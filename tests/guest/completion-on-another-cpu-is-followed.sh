@@ -2,6 +2,7 @@
 # guest: --disk ahci,virtio
 # The reader runs on the CPU that does not get the interrupt. SCSI has a tracepoint where its driver
 # finishes a request, and virtio_blk has none.
+# tags: parallel
 source tests/lib/cases.sh
 
 block_softirqs()

@@ -2,6 +2,7 @@
 # guest: --disk virtio
 # With five threads, some interrupts come while a CPU is in the submit routine's kprobe. The kernel
 # then skips the kprobe by which virtio_blk is seen to finish a request.
+# tags: parallel
 source tests/lib/cases.sh
 
 load_dperf

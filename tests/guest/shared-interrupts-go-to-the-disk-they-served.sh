@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --append pci=nomsi --append swiotlb=force --disk virtio,virtio,virtio,ahci
+# tags: parallel
 source tests/lib/cases.sh
 
 line_of()

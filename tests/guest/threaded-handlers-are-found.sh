@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --append threadirqs --disk nvme,virtio,ide
 # The hard interrupt only wakes a thread, and no tracepoint shows what that does.
+# tags: parallel
 source tests/lib/cases.sh
 
 # How long the threads that match have run, by the scheduler's account. The debug kernel keeps none.
