@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "capture/meta.h"
 #include "kselftest_harness.h"
 #include "support/tree.h"
 #include "system/environment.h"
@@ -148,7 +149,82 @@ TEST_F(disks, bouncing_is_suspected_only_with_a_reason)
 	tree_file("        spanned  1000\n  start_pfn:           1048576", "proc/zoneinfo");
 	EXPECT_NE(NULL, strstr(disk_bounce_reason(self->set.at), "cannot address"));
 	tree_file("DMA-FQ", "sys/devices/" IDE "/iommu_group/type");
+	ASSERT_EQ(0, disk_describe(self->set.at, "sda"));
 	EXPECT_EQ(NULL, disk_bounce_reason(self->set.at));
+}
+
+TEST_F(disks, each_iommu_mode_is_told)
+{
+	static const char *const modes[][2] = {
+		{ "identity", "passthrough" }, { "DMA-FQ", "lazy" }, { "DMA", "strict" },
+	};
+	struct disk disk;
+
+	ASSERT_EQ(0, disk_describe(&disk, "md0"));
+	EXPECT_EQ(IOMMU_UNKNOWN, disk.iommu);
+	ASSERT_EQ(0, disk_describe(&disk, "sda"));
+	EXPECT_EQ(IOMMU_OFF, disk.iommu);
+	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
+		tree_file(modes[i][0], "sys/devices/" IDE "/iommu_group/type");
+		ASSERT_EQ(0, disk_describe(&disk, "sda1"));
+		EXPECT_STREQ(modes[i][1], iommu_mode_names[disk.iommu]);
+	}
+}
+
+static void device_bind(const char *folder, const char *bus, const char *driver, const char *module)
+{
+	char to[PATH_MAX];
+
+	tree_file("", "sys/bus/%s/drivers/%s/bind", bus, driver);
+	tree_file("", "sys/module/%s/uevent", module);
+	snprintf(to, sizeof(to), "sys/module/%s", module);
+	tree_link(to, "sys/bus/%s/drivers/%s/module", bus, driver);
+	snprintf(to, sizeof(to), "sys/bus/%s", bus);
+	tree_link(to, "sys/devices/%s/subsystem", folder);
+	snprintf(to, sizeof(to), "sys/bus/%s/drivers/%s", bus, driver);
+	tree_link(to, "sys/devices/%s/driver", folder);
+}
+
+TEST_F(disks, a_usb_disks_controller_is_the_usb_host)
+{
+	struct disk disk;
+
+	tree_disk("pci0/xhci/usb2/2-1/host3/3:0:0:0/block/sdb", "8:16", true);
+	device_bind("pci0/xhci/usb2/2-1/host3/3:0:0:0", "scsi", "sd", "sd_mod");
+	device_bind("pci0/xhci/usb2/2-1", "usb", "uas", "uas");
+	device_bind("pci0/xhci/usb2", "usb", "usb", "usbcore");
+	device_bind("pci0/xhci", "pci", "xhci_hcd", "xhci_pci");
+	ASSERT_EQ(0, disk_describe(&disk, "sdb"));
+	EXPECT_STREQ("uas", disk.driver);
+	EXPECT_STREQ("xhci_hcd", disk.controller);
+}
+
+TEST_F(disks, a_card_has_its_hosts_driver_and_the_modules_behind_that)
+{
+	__cleanup(setup_free) struct setup setup = {};
+	struct environment *environment = &setup.environment;
+
+	tree_disk("pci0/bridge/sdhc/mmc0/card/block/mmcblk0", "179:0", true);
+	device_bind("pci0/bridge/sdhc/mmc0/card", "mmc", "mmcblk", "mmc_block");
+	device_bind("pci0/bridge/sdhc", "pci", "sdhci-pci", "sdhci_pci");
+	device_bind("pci0/bridge", "pci", "pcieport", "pcieportdrv");
+	tree_file("1.2", "sys/module/sdhci_pci/version");
+	tree_link("sys/module/sdhci_pci", "sys/module/sdhci/holders/sdhci_pci");
+	tree_file("96", "sys/module/sdhci/parameters/debug_quirks");
+	tree_file("secret", "sys/module/sdhci/parameters/key");
+	ASSERT_EQ(0, chmod("sys/module/sdhci/parameters/debug_quirks", 0444));
+	ASSERT_EQ(0, chmod("sys/module/sdhci/parameters/key", 0400));
+	tree_file("Mitigation: PTI", "sys/devices/system/cpu/vulnerabilities/meltdown");
+
+	ASSERT_EQ(0, disk_set_add(&environment->disks, "mmcblk0", SCOPE_WHOLE));
+	ASSERT_EQ(0, environment_read_settings(environment));
+	EXPECT_STREQ("sdhci-pci", environment->disks.at[0].driver);
+	EXPECT_STREQ("sdhci-pci", environment->disks.at[0].controller);
+	EXPECT_EQ(3, environment->modules.count);
+	EXPECT_STREQ("1.2", setting_find(&environment->modules, "sdhci_pci")->value);
+	ASSERT_EQ(1, environment->parameters.count);
+	EXPECT_STREQ("96", setting_find(&environment->parameters, "sdhci.debug_quirks")->value);
+	EXPECT_STREQ("Mitigation: PTI", setting_find(&environment->mitigations, "meltdown")->value);
 }
 
 static const char *refusal(unsigned int high, unsigned int low)

@@ -11,6 +11,7 @@
 const char *const command_names[] = { "run", "sweep", "trace", "watch" };
 const char *const detail_names[] = { "none", "light", "full" };
 const char *const io_mode_names[] = { "direct", "sync", "buffered" };
+const char *const buffer_layout_names[] = { NULL, "scattered", "contiguous" };
 const char *const pattern_names[] = { "seq", "random" };
 const char *const soak_names[] = { "none", "cpu", "memory" };
 const char *const target_kind_names[] = { "none", "folder", "file", "device" };
@@ -20,6 +21,7 @@ const char *const op_names[] = { "read", "write", "flush", "discard", "passthrou
 #define LARGE		(1ULL << 60)
 #define YEAR_9999	253370764800ULL
 #define MAX_BASELINES	1024
+#define MAX_SETTINGS	16384
 #define MAX_WARNINGS	1024
 
 /* Each row is about a member of the struct that OF names at that point. */
@@ -50,7 +52,14 @@ static const struct field disk_fields[] = {
 	CHARS(name), CHARS(whole), CHARS(head), NUMBER(major), NUMBER(minor), NUMBER(partition),
 	RANGE(start_sector, 0, LARGE >> 9), RANGE(sectors, 0, LARGE >> 9), IF_KNOWN(sector_bytes),
 	BOOL(bio_based), BOOL(rotational), RANGE(members, 0, UINT64_MAX), CHARS(driver),
-	CHARS(model), CHARS(scheduler), CHARS(write_cache), CHARS(transfer_mode), {}
+	CHARS(model), CHARS(scheduler), CHARS(write_cache), CHARS(transfer_mode),
+	CHARS(controller), ENUM(iommu, iommu_mode_names), IF_KNOWN(max_segment_bytes), {}
+};
+#undef OF
+
+#define OF struct setting
+static const struct field setting_fields[] = {
+	ROW(name, FIELD_STRING, .least = 1), STRING(value), {}
 };
 #undef OF
 
@@ -58,7 +67,10 @@ static const struct field disk_fields[] = {
 static const struct field environment_fields[] = {
 	CHARS(kernel), CHARS(architecture), CHARS(cpu), IF_KNOWN(cpus), IF_KNOWN(cpu_hz),
 	CHARS(governor), CHARS(idle_states), CHARS(clock_source), CHARS(virtualisation),
-	CHARS(file_system), INLINE("disks", disks.at, disk_fields, offsetof(OF, disks.count)), {}
+	CHARS(file_system), INLINE("disks", disks.at, disk_fields, offsetof(OF, disks.count)),
+	IF_KNOWN(page_bytes), CHARS(huge_pages), LIST(mitigations, setting_fields, MAX_SETTINGS),
+	LIST(modules, setting_fields, MAX_SETTINGS), LIST(parameters, setting_fields, MAX_SETTINGS),
+	{}
 };
 #undef OF
 
@@ -85,7 +97,8 @@ static const struct field record_fields[] = {
 static const struct field run_fields[] = {
 	ENUM(io, io_mode_names), LIST(records, record_fields, META_MAX_THREADS), BOOL(standard),
 	BOOL(read_only), BOOL(keep_cache), NUMBER(cpu_test_ns),
-	ROW(slope, FIELD_REAL, .most = LARGE), STRING(system), STRING(tester), STRING(remarks), {}
+	ROW(slope, FIELD_REAL, .most = LARGE), STRING(system), STRING(tester), STRING(remarks),
+	ENUM(buffer, buffer_layout_names), {}
 };
 #undef OF
 
@@ -107,7 +120,7 @@ static const struct field baseline_fields[] = {
 static const struct field sweep_fields[] = {
 	LIST(points, point_fields, META_MAX_POINTS),
 	LIST(baselines, baseline_fields, MAX_BASELINES),
-	NUMBER(region_bytes), ENUM(soak, soak_names), {}
+	NUMBER(region_bytes), ENUM(soak, soak_names), ENUM(buffer, buffer_layout_names), {}
 };
 #undef OF
 

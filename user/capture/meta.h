@@ -14,9 +14,14 @@
 #define META_MAX_POINTS		1024
 #define META_MAX_REPEATS	10000
 
+/* A contiguous buffer is made of pieces of this size. */
+#define BUFFER_HUGE_BYTES	(2U << 20)
+
 enum command { COMMAND_RUN, COMMAND_SWEEP, COMMAND_TRACE, COMMAND_WATCH };
 enum detail { DETAIL_NONE, DETAIL_LIGHT, DETAIL_FULL };
 enum io_mode { IO_DIRECT, IO_SYNC, IO_BUFFERED };
+/* Captures of format 1 left it to chance. */
+enum buffer_layout { BUFFER_UNKNOWN, BUFFER_SCATTERED, BUFFER_CONTIGUOUS };
 enum pattern { PATTERN_SEQ, PATTERN_RANDOM };
 enum soak { SOAK_NONE, SOAK_CPU, SOAK_MEMORY };
 enum target_kind { TARGET_NONE, TARGET_FOLDER, TARGET_FILE, TARGET_DEVICE };
@@ -35,6 +40,7 @@ enum op {
 extern const char *const command_names[COMMAND_WATCH + 1];
 extern const char *const detail_names[DETAIL_FULL + 1];
 extern const char *const io_mode_names[IO_BUFFERED + 1];
+extern const char *const buffer_layout_names[BUFFER_CONTIGUOUS + 1];
 extern const char *const pattern_names[PATTERN_RANDOM + 1];
 extern const char *const soak_names[SOAK_MEMORY + 1];
 extern const char *const target_kind_names[TARGET_DEVICE + 1];
@@ -52,6 +58,7 @@ struct record_spec {
 
 struct run_setup {
 	enum io_mode io;
+	enum buffer_layout buffer;
 	ARRAY(struct record_spec) records;	/* one per thread */
 	bool standard;		/* the 1991 workload, unchanged */
 	bool read_only;		/* there is no write phase */
@@ -80,6 +87,7 @@ struct sweep_setup {
 	ARRAY(struct baseline) baselines;
 	u64 region_bytes;
 	enum soak soak;
+	enum buffer_layout buffer;
 };
 
 /* What the module says of itself. The recorder fills it in. */

@@ -55,6 +55,8 @@ static bool field_is_null(const struct field *field, const void *at)
 		return *(const s64 *)at < 0;
 	case FIELD_REAL:
 		return !isfinite(*(const double *)at);
+	case FIELD_ENUM:
+		return !field->names[*(const unsigned int *)at];
 	case FIELD_CHARS:
 		return !*(const char *)at;
 	case FIELD_STRING:
@@ -129,8 +131,9 @@ static int number_decode(const struct field *field, void *at, struct json_object
 
 static int enum_decode(const struct field *field, unsigned int *at, const char *name)
 {
-	for (*at = 0; name && *at <= field->most; ++*at)
-		if (!strcmp(field->names[*at], name))
+	for (*at = 0; *at <= field->most; ++*at)
+		if (name && field->names[*at] ? !strcmp(field->names[*at], name) :
+						name == field->names[*at])
 			return 0;
 	*at = 0;
 	return error_set(-EBADMSG, "not a name that this version knows");

@@ -12,7 +12,7 @@ enum field_kind {
 	FIELD_NUMBER,	/* u32 or u64 */
 	FIELD_OPTIONAL,	/* s64; -1 is null */
 	FIELD_REAL,	/* NAN is null */
-	FIELD_ENUM,
+	FIELD_ENUM,	/* a value without a name is null */
 	FIELD_CHARS,	/* an array of char; empty is null */
 	FIELD_STRING,	/* an allocated one */
 	FIELD_STRUCT,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Whether a disk's transfers go through swiotlb. No file says so, but several together do. */
+/* How a disk's transfers reach memory: directly, through an IOMMU, or copied by swiotlb. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -7,6 +7,8 @@
 #include "system/sysfs.h"
 
 #define VIRTIO_F_ACCESS_PLATFORM 33
+
+const char *const iommu_mode_names[] = { NULL, "off", "passthrough", "lazy", "strict" };
 
 static u64 memory_top(void)
 {
@@ -34,18 +36,31 @@ static bool bypasses_mapping(const char *folder)
 	       features[VIRTIO_F_ACCESS_PLATFORM] != '1';
 }
 
+enum iommu_mode disk_iommu_mode(const char *folder)
+{
+	char path[PATH_MAX], type[32];
+
+	strcpy(path, folder);
+	if (!sysfs_climb(path, "iommu_group"))
+		return strstr(folder, "/devices/virtual/") ? IOMMU_UNKNOWN : IOMMU_OFF;
+	sysfs_text(type, sizeof(type), "%s/iommu_group/type", path);
+	if (!strcmp(type, "identity") || bypasses_mapping(folder))
+		return IOMMU_PASSTHROUGH;
+	if (!strcmp(type, "DMA-FQ"))
+		return IOMMU_LAZY;
+	return strcmp(type, "DMA") ? IOMMU_UNKNOWN : IOMMU_STRICT;
+}
+
+/* No file says so, but several together do. */
 const char *disk_bounce_reason(const struct disk *disk)
 {
 	char path[PATH_MAX], text[PATH_MAX];
 	char *option;
 	u64 bits;
 
-	if (!strncmp(disk->transfer_mode, "PIO", 3) ||
+	if (!strncmp(disk->transfer_mode, "PIO", 3) || disk->iommu >= IOMMU_LAZY ||
 	    !sysfs_resolve(path, SYSFS_BLOCK "%s", disk->whole) || bypasses_mapping(path) ||
 	    !sysfs_climb(path, "dma_mask_bits"))
-		return NULL;
-	sysfs_text(text, sizeof(text), "%s/iommu_group/type", path);
-	if (!strncmp(text, "DMA", 3))
 		return NULL;
 
 	sysfs_text(text, sizeof(text), "/proc/cmdline");

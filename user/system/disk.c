@@ -26,17 +26,36 @@ static dev_t device_of(const char *name)
 	return sscanf(text, "%u:%u", &high, &low) == 2 ? makedev(high, low) : 0;
 }
 
-/* "sd" serves every SCSI disk. The driver that costs the time is the adapter's, further up. */
+static bool is_one_of(const char *word, const char *const *words)
+{
+	while (*words && strcmp(word, *words))
+		words++;
+	return *words;
+}
+
+/*
+ * "sd" serves every SCSI disk, and "mmcblk" every card. The driver that costs the
+ * time is further up. The controller is the first device that is not on a bus of
+ * peripherals: above usb-storage, for one, that is the USB host.
+ */
 static bool hardware_driver_find(struct disk *disk, const char *folder)
 {
-	char path[PATH_MAX];
+	static const char *const generic_drivers[] = { "sd", "sr", "mmcblk", NULL };
+	static const char *const peripheral_buses[] = { "scsi", "mmc", "memstick", "usb", NULL };
+	char path[PATH_MAX], driver[DISK_TEXT_MAX], bus[DISK_TEXT_MAX];
 
-	for (strcpy(path, folder); sysfs_climb(path, "driver"); *strrchr(path, '/') = 0) {
-		sysfs_link_name(disk->driver, sizeof(disk->driver), "%s/driver", path);
-		if (strcmp(disk->driver, "sd") && strcmp(disk->driver, "sr"))
-			return true;
+	strcpy(path, folder);
+	for (; !*disk->controller && sysfs_climb(path, "driver"); *strrchr(path, '/') = 0) {
+		sysfs_link_name(driver, sizeof(driver), "%s/driver", path);
+		sysfs_link_name(bus, sizeof(bus), "%s/subsystem", path);
+		if (is_one_of(driver, generic_drivers))
+			continue;
+		if (!*disk->driver)
+			strcpy(disk->driver, driver);
+		if (!is_one_of(bus, peripheral_buses))
+			strcpy(disk->controller, driver);
 	}
-	return false;
+	return *disk->driver;
 }
 
 /* Only its table says what a mapped device does, but the usual tools mark its UUID. */
@@ -130,6 +149,7 @@ int disk_describe(struct disk *disk, const char *name)
 		snprintf(disk->head, sizeof(disk->head), "nvme%un%u", subsystem, namespace);
 
 	disk->sector_bytes = sysfs_number("%s/queue/logical_block_size", folder);
+	disk->max_segment_bytes = sysfs_number("%s/queue/max_segment_size", folder);
 	disk->rotational = sysfs_number("%s/queue/rotational", folder);
 	disk->bio_based = !sysfs_exists("%s/mq", folder);
 	if (!disk->bio_based)
@@ -140,6 +160,7 @@ int disk_describe(struct disk *disk, const char *name)
 		sysfs_text(disk->model, sizeof(disk->model), "%s/dm/name", folder);
 	driver_find(disk, folder);
 	transfer_mode_find(disk, folder);
+	disk->iommu = disk_iommu_mode(folder);
 	return 0;
 }
 

@@ -12,6 +12,11 @@
 #define DISK_NAME_MAX 32
 #define DISK_TEXT_MAX 64
 
+/* Of a disk's controller. It is unknown where there is no hardware. */
+enum iommu_mode { IOMMU_UNKNOWN, IOMMU_OFF, IOMMU_PASSTHROUGH, IOMMU_LAZY, IOMMU_STRICT };
+
+extern const char *const iommu_mode_names[IOMMU_STRICT + 1];
+
 /* A text that is not known is empty. */
 struct disk {
 	char name[DISK_NAME_MAX];	/* "sda", "sda2", "md0", "nvme0c0n1" */
@@ -29,6 +34,9 @@ struct disk {
 	char scheduler[DISK_TEXT_MAX];
 	char write_cache[DISK_TEXT_MAX];
 	char transfer_mode[DISK_TEXT_MAX];	/* "PIO4", "UDMA5" */
+	char controller[DISK_TEXT_MAX];	/* its host controller's driver: "xhci_hcd", "sdhci-pci" */
+	enum iommu_mode iommu;
+	u32 max_segment_bytes;
 };
 
 /* A stack comes with everything below it. Of a partition, only its own requests count. */
@@ -47,6 +55,8 @@ int disk_describe(struct disk *disk, const char *name);
 bool disk_name_of(char name[DISK_NAME_MAX], dev_t device);
 /* Opens the disk, or a hidden path's head, for reading, and returns the descriptor. */
 int disk_open(const struct disk *disk);
+/* For the disk whose folder in sysfs is @folder. */
+enum iommu_mode disk_iommu_mode(const char *folder);
 /* Why its transfers are copied through swiotlb, or NULL if nothing says that they are. */
 const char *disk_bounce_reason(const struct disk *disk);
 

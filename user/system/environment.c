@@ -95,6 +95,8 @@ void environment_read(struct environment *environment)
 	sysfs_text(environment->clock_source, size,
 		   "/sys/devices/system/clocksource/clocksource0/current_clocksource");
 	hypervisor_read(environment->virtualisation, size);
+	environment->page_bytes = sysconf(_SC_PAGESIZE);
+	sysfs_choice(environment->huge_pages, size, "/sys/kernel/mm/transparent_hugepage/enabled");
 }
 
 int idle_states_forbid(void)

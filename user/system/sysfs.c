@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "system/sysfs.h"
 #include "system/text.h"
@@ -45,6 +46,15 @@ bool sysfs_exists(const char *fmt, ...)
 
 	PATH_FORMAT(path, fmt);
 	return !access(path, F_OK);
+}
+
+bool sysfs_is_public(const char *fmt, ...)
+{
+	char path[PATH_MAX];
+	struct stat file;
+
+	PATH_FORMAT(path, fmt);
+	return !stat(path, &file) && file.st_mode & S_IROTH;
 }
 
 FILE *sysfs_open(const char *fmt, ...)

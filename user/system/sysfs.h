@@ -18,6 +18,8 @@
 extern const char *sysfs_root;
 
 bool __printf(1, 2) sysfs_exists(const char *fmt, ...);
+/* Whether anyone may read it. */
+bool __printf(1, 2) sysfs_is_public(const char *fmt, ...);
 __printf(1, 2) FILE *sysfs_open(const char *fmt, ...);
 /* The first line, without blanks at either end. */
 bool __printf(3, 4) sysfs_text(char *text, size_t size, const char *fmt, ...);

@@ -57,13 +57,15 @@ u64 baseline_cpu_test(void)
 
 static int baseline_add(struct sweep_setup *sweep, int zero, u32 bytes)
 {
-	__autofree void *buffer = buffer_new(max(bytes, 1U));
+	__cleanup(buffer_free) struct buffer buffer = {};
 	struct baseline *baseline;
 
 	array_for_each(known, &sweep->baselines)
 		if (known->bytes == bytes)
 			return 0;
-	baseline = buffer ? array_add(&sweep->baselines) : NULL;
+	if (buffer_alloc(&buffer, max(bytes, 1U), sweep->buffer))
+		return -ENOMEM;
+	baseline = array_add(&sweep->baselines);
 	if (!baseline)
 		return -ENOMEM;
 	baseline->bytes = bytes;
@@ -74,7 +76,7 @@ static int baseline_add(struct sweep_setup *sweep, int zero, u32 bytes)
 
 		baseline->calls = baseline->calls * 2 + 1;
 		for (u64 i = 0; i < baseline->calls; i++)
-			if ((bytes ? read(zero, buffer, bytes) : syscall(SYS_getppid)) < 0)
+			if ((bytes ? read(zero, buffer.data, bytes) : syscall(SYS_getppid)) < 0)
 				return error_errno("cannot read /dev/zero");
 		baseline->cpu_ns = thread_cpu_now() - start;
 	}

@@ -5,7 +5,6 @@
 #include <sys/uio.h>
 
 #include "system/error.h"
-#include "workload/buffer.h"
 #include "workload/generator.h"
 
 struct inflight_io {
@@ -41,17 +40,16 @@ int generator_check_depth(void)
 }
 
 int generator_init(struct generator *generator, const struct target *target, int fd,
-		   const void *write_buffer, size_t buffer_bytes, u32 depth)
+		   const void *write_buffer, size_t buffer_bytes, enum buffer_layout layout,
+		   u32 depth)
 {
 	struct queue *queue;
 	int err;
 
-	*generator = (struct generator){ .target = target, .fd = fd, .write_buffer = write_buffer,
-					 .read_buffer = buffer_new(buffer_bytes) };
-	if (!generator->read_buffer)
-		return -ENOMEM;
-	if (depth == 1)
-		return 0;
+	*generator = (struct generator){ .target = target, .fd = fd, .write_buffer = write_buffer };
+	err = buffer_alloc(&generator->read_buffer, buffer_bytes, layout);
+	if (err || depth == 1)
+		return err;
 	queue = malloc(sizeof(*queue));
 	err = queue ? ring_open(&queue->ring, depth) : error_nomem();
 	if (err)
@@ -66,7 +64,7 @@ void generator_free(struct generator *generator)
 	if (generator->queue)
 		io_uring_queue_exit(&generator->queue->ring);
 	free(generator->queue);
-	free(generator->read_buffer);
+	buffer_free(&generator->read_buffer);
 	close(generator->fd);
 }
 
@@ -117,7 +115,8 @@ static int serial_run(struct generator *generator, struct worker *worker, u64 de
 	const enum op op = generator->point->op;
 	const u32 bytes = generator->point->bytes;
 	const bool sync = op == OP_WRITE && generator->point->io == IO_SYNC;
-	void *buffer = op == OP_READ ? generator->read_buffer : (void *)generator->write_buffer;
+	void *buffer = op == OP_READ ? generator->read_buffer.data :
+				       (void *)generator->write_buffer;
 	const struct iovec vector = { buffer, bytes };
 	u64 left = min(generator->transfers - worker->done.transfers, lap_left(generator));
 	const u64 before = worker->done.transfers;
@@ -150,7 +149,7 @@ static void slot_submit(struct generator *generator, u32 slot, u64 now)
 	generator->queue->inflight[slot] = (struct inflight_io){ offset, now };
 	if (point->op == OP_READ)
 		io_uring_prep_read(sqe, generator->fd,
-				   generator->read_buffer + (size_t)slot * point->bytes,
+				   generator->read_buffer.data + (size_t)slot * point->bytes,
 				   point->bytes, offset);
 	else
 		io_uring_prep_write(sqe, generator->fd, generator->write_buffer, point->bytes,

@@ -3,6 +3,7 @@
 #ifndef DPERF_WORKLOAD_GENERATOR_H
 #define DPERF_WORKLOAD_GENERATOR_H
 
+#include "workload/buffer.h"
 #include "workload/cursor.h"
 #include "workload/thread_pool.h"
 
@@ -11,7 +12,7 @@
 struct generator {
 	const struct target *target;
 	int fd;
-	u8 *read_buffer;
+	struct buffer read_buffer;
 	const u8 *write_buffer;
 	struct queue *queue;	/* for depths above one */
 
@@ -27,7 +28,8 @@ int generator_check_depth(void);
 
 /* Takes over @fd. @buffer_bytes is the largest of depth times size. */
 int generator_init(struct generator *generator, const struct target *target, int fd,
-		   const void *write_buffer, size_t buffer_bytes, u32 depth);
+		   const void *write_buffer, size_t buffer_bytes, enum buffer_layout layout,
+		   u32 depth);
 void generator_free(struct generator *generator);
 
 /* Readies the file for the pass that has been filled in. */

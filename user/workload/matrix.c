@@ -26,7 +26,7 @@ struct matrix {
 	struct recorder *recorder;
 	struct thread_pool *pool;
 	struct soakers *soakers;
-	void *write_buffer;
+	struct buffer write_buffer;
 	ARRAY(struct generator) generators;
 
 	int repeat;		/* -1 while warming up */
@@ -120,19 +120,20 @@ static int matrix_prepare(struct matrix *matrix)
 {
 	__autoclose int fd = target_file_open(matrix->target, 0);
 	struct needs needs = needs_of(matrix->sweep);
+	enum buffer_layout layout = matrix->sweep->buffer;
 	int err = fd < 0 ? fd : regions_lay_out(matrix, fd);
 
+	err = err ?: buffer_alloc(&matrix->write_buffer, needs.bytes, layout);
 	if (err)
 		return err;
-	matrix->write_buffer = buffer_new(needs.bytes);
-	if (!matrix->write_buffer || !array_reserve(&matrix->generators, needs.threads))
+	if (!array_reserve(&matrix->generators, needs.threads))
 		return -ENOMEM;
 	while (matrix->generators.count < needs.threads) {
 		int own = file_reopen(fd);
 
 		err = own < 0 ? own : generator_init(array_add(&matrix->generators), matrix->target,
-						     own, matrix->write_buffer, needs.buffer_bytes,
-						     needs.depth);
+						     own, matrix->write_buffer.data,
+						     needs.buffer_bytes, layout, needs.depth);
 		if (err)
 			return err;
 	}
@@ -247,6 +248,6 @@ int matrix_run(const struct sweep_setup *sweep, const struct target *target,
 	array_for_each(generator, &matrix.generators)
 		generator_free(generator);
 	array_free(&matrix.generators);
-	free(matrix.write_buffer);
+	buffer_free(&matrix.write_buffer);
 	return err;
 }

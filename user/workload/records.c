@@ -23,7 +23,7 @@ struct test_file {
 	struct record_spec spec;
 	int fd;
 	u64 start, bytes;
-	u8 *image, *buffer;
+	struct buffer image, buffer;
 };
 
 struct test {
@@ -156,13 +156,13 @@ static int file_transfer(struct worker *worker, const struct test *test,
 	for (u64 i = 0; i < file->spec.count && worker_goes_on(worker); i++) {
 		u64 record = i * file->spec.bytes, first = record / test->block * test->block;
 		u32 bytes = round_up_to(record + file->spec.bytes, test->block) - first;
-		const u8 *image = file->image + first % IMAGE_PERIOD;
+		const u8 *image = file->image.data + first % IMAGE_PERIOD;
 		u64 offset = file->start + first;
 		s64 done;
 
 		call_begin(worker->log);
 		done = op == OP_WRITE ? pwrite(file->fd, image, bytes, offset) :
-					pread(file->fd, file->buffer, bytes, offset);
+					pread(file->fd, file->buffer.data, bytes, offset);
 		if (done < 0)
 			done = -errno;
 		call_end(worker->log, op, bytes);
@@ -171,7 +171,7 @@ static int file_transfer(struct worker *worker, const struct test *test,
 		worker_count(worker, op, bytes);
 
 		if (op == OP_READ && !test->run->read_only &&
-		    memcmp(file->buffer + (record - first), image + (record - first),
+		    memcmp(file->buffer.data + (record - first), image + (record - first),
 			   file->spec.bytes))
 			return error_set(-EILSEQ,
 					 "%s gave back other data than was written: record %s of thread %u, at byte %s. Suspect the disk, its driver or the memory",
@@ -229,15 +229,15 @@ static int file_prepare(const struct test *test, struct test_file *file)
 	int err;
 
 	if (!test->repeat) {
-		file->image = buffer_new(bytes);
-		file->buffer = buffer_new(largest_transfer(test, file));
-		if (!file->image || !file->buffer)
-			return -ENOMEM;
+		err = buffer_alloc(&file->image, bytes, test->run->buffer) ?:
+		      buffer_alloc(&file->buffer, largest_transfer(test, file), test->run->buffer);
+		if (err)
+			return err;
 	}
 	/* What an earlier repeat wrote must not pass for this one's. */
-	buffer_fill(file->image, min(bytes, IMAGE_PERIOD), clock_now());
+	buffer_fill(file->image.data, min(bytes, IMAGE_PERIOD), clock_now());
 	for (u64 at = IMAGE_PERIOD; at < bytes; at += IMAGE_PERIOD)
-		memcpy(file->image + at, file->image, min(bytes - at, IMAGE_PERIOD));
+		memcpy(file->image.data + at, file->image.data, min(bytes - at, IMAGE_PERIOD));
 
 	if (!test->repeat || (test->target->kind == TARGET_FOLDER && test->run->io != IO_DIRECT)) {
 		err = file_open(test, file);
@@ -307,8 +307,8 @@ int records_run(const struct run_setup *run, const struct target *target, unsign
 	thread_pool_free(pool);
 	for (size_t i = 0; i < run->records.count; i++) {
 		close_fd(&test.files[i].fd);
-		free(test.files[i].image);
-		free(test.files[i].buffer);
+		buffer_free(&test.files[i].image);
+		buffer_free(&test.files[i].buffer);
 	}
 	return err;
 }

@@ -162,13 +162,13 @@ void file_drop_cache(int fd, u64 offset, u64 bytes)
 
 int file_lay_out(const struct target *target, int fd, u64 offset, u64 bytes)
 {
-	__autofree void *buffer = buffer_new(min(bytes, LAYOUT_BYTES));
+	__cleanup(buffer_free) struct buffer buffer;
 
-	if (!buffer)
+	if (buffer_alloc(&buffer, min(bytes, LAYOUT_BYTES), BUFFER_SCATTERED))
 		return -ENOMEM;
 	for (u64 done = 0; done < bytes;) {
 		u32 len = min(bytes - done, LAYOUT_BYTES);
-		ssize_t written = pwrite(fd, buffer, len, offset + done);
+		ssize_t written = pwrite(fd, buffer.data, len, offset + done);
 
 		if (written <= 0)
 			return transfer_failed(target, OP_WRITE, offset + done, len,
