@@ -56,11 +56,25 @@ TEST_F(meta, a_setup_survives_byte_for_byte)
 	EXPECT_EQ(22, self->setup.probe.costs[DPERF_EV_ISSUE].after_ns);
 }
 
+TEST(members_may_be_a_mask_as_in_format_1)
+{
+	__autofree char *text = sample_encode();
+	__cleanup(setup_free) struct setup setup = {};
+
+	memcpy(strchr(strstr(text, "\"members\":[1]"), '['), " 2 ", 3);
+	ASSERT_EQ(0, setup_decode(&setup, text, strlen(text)));
+	EXPECT_TRUE(disk_has_member(setup.environment.disks.at, 1));
+}
+
 TEST_F(meta, damage_is_refused)
 {
 	static const char *const changes[][2] = {
-		{ "\"members\":0", "\"members\":1" },
-		{ "\"members\":2", "\"members\":4" },
+		{ "\"members\":[]", "\"members\":[0]" },
+		{ "\"members\":[1]", "\"members\":[2]" },
+		{ "\"members\":[1]", "\"members\":[65]" },
+		{ "\"members\":[1]", "\"members\":[-1]" },
+		{ "\"members\":[1]", "\"members\":4" },
+		{ "\"iommu\":null", "\"iommu\":\"on\"" },
 		{ "\"depth\":32", "\"depth\":0" },
 		{ "\"depth\":32", "\"depth\":-32" },
 		{ "\"bytes\":4096", "\"bytes\":4294967296" },
@@ -70,7 +84,7 @@ TEST_F(meta, damage_is_refused)
 		{ "\"name\":\"sda\"", "\"name\":\"0123456789012345678901234567890123\"" },
 		{ "\"points\":[", "\"points\":[null," },
 		{ "\"command\":", "\"other\":" },
-		{ "\"none\"}}", "\"none\"}}{}" },
+		{ "null}}", "null}}{}" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(changes); i++) {

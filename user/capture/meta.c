@@ -51,7 +51,7 @@ const char *const op_names[] = { "read", "write", "flush", "discard", "passthrou
 static const struct field disk_fields[] = {
 	CHARS(name), CHARS(whole), CHARS(head), NUMBER(major), NUMBER(minor), NUMBER(partition),
 	RANGE(start_sector, 0, LARGE >> 9), RANGE(sectors, 0, LARGE >> 9), IF_KNOWN(sector_bytes),
-	BOOL(bio_based), BOOL(rotational), RANGE(members, 0, UINT64_MAX), CHARS(driver),
+	BOOL(bio_based), BOOL(rotational), ROW(members, FIELD_BITS), CHARS(driver),
 	CHARS(model), CHARS(scheduler), CHARS(write_cache), CHARS(transfer_mode),
 	CHARS(controller), ENUM(iommu, iommu_mode_names), IF_KNOWN(max_segment_bytes), {}
 };
@@ -260,7 +260,7 @@ struct json_object *environment_to_json(const struct environment *environment,
 		struct json_object *names = json_object_new_array();
 
 		for (unsigned int member = 0; names && member < disks->count; member++)
-			if (disks->at[i].members >> member & 1)
+			if (disk_has_member(&disks->at[i], member))
 				json_object_array_add(names, text(disks->at[member].name));
 		json_object_object_add(json_object_array_get_idx(list, i), "members", names);
 	}

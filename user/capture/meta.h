@@ -13,6 +13,7 @@
 #define META_MAX_THREADS	256
 #define META_MAX_POINTS		1024
 #define META_MAX_REPEATS	10000
+#define META_MAX_COSTS		128
 
 /* A contiguous buffer is made of pieces of this size. */
 #define BUFFER_HUGE_BYTES	(2U << 20)
@@ -97,7 +98,7 @@ struct probe_setup {
 	u64 ring_bytes;
 	u32 pid;		/* the tool's process, as events give it */
 	u32 recorder_tid;	/* its thread that drains the rings */
-	struct dperf_cost costs[DPERF_EV_COUNT];
+	struct dperf_cost costs[META_MAX_COSTS];	/* by event type, also those to come */
 };
 
 struct setup {

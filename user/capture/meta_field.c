@@ -11,6 +11,13 @@ struct any_array {
 	size_t count, room;
 };
 
+static size_t bytes_used(const char *at, size_t size)
+{
+	while (size && !at[size - 1])
+		size--;
+	return size;
+}
+
 static struct any_array elements_of(const struct field *field, const char *base)
 {
 	struct any_array array = { (char *)base + field->offset, field->most, 0 };
@@ -19,7 +26,26 @@ static struct any_array elements_of(const struct field *field, const char *base)
 		memcpy(&array, base + field->offset, sizeof(array));
 	else if (field->count_offset != FIELD_NO_COUNT)
 		array.count = *(const unsigned int *)(base + field->count_offset);
+	else
+		array.count = (bytes_used(array.at, array.count * field->size) + field->size - 1) /
+			      field->size;
 	return array;
+}
+
+static struct json_object *bits_encode(u64 bits)
+{
+	struct json_object *list = json_object_new_array();
+
+	for (; list && bits; bits &= bits - 1) {
+		struct json_object *index = json_object_new_int(__builtin_ctzll(bits));
+
+		if (!index || json_object_array_add(list, index)) {
+			json_object_put(index);
+			json_object_put(list);
+			return NULL;
+		}
+	}
+	return list;
 }
 
 static struct json_object *array_encode(const struct field *field, const char *base,
@@ -81,6 +107,8 @@ static struct json_object *field_encode(const struct field *field, const char *b
 		return json_object_new_double(*(const double *)at);
 	case FIELD_ENUM:
 		return json_object_new_string(field->names[*(const unsigned int *)at]);
+	case FIELD_BITS:
+		return bits_encode(*(const u64 *)at);
 	case FIELD_CHARS:
 		return text(at);
 	case FIELD_STRING:
@@ -126,6 +154,24 @@ static int number_decode(const struct field *field, void *at, struct json_object
 		*(u32 *)at = number;
 	else
 		return out_of_range();
+	return 0;
+}
+
+static int bits_decode(u64 *bits, struct json_object *value)
+{
+	if (!json_object_is_type(value, json_type_array)) {
+		*bits = json_object_get_uint64(value);
+		return !value || (json_object_is_type(value, json_type_int) &&
+				  json_object_get_int64(value) >= 0) ? 0 : out_of_range();
+	}
+	for (size_t i = 0; i < json_object_array_length(value); i++) {
+		struct json_object *item = json_object_array_get_idx(value, i);
+		u64 index = json_object_get_int64(item);
+
+		if (!json_object_is_type(item, json_type_int) || index >= 64)
+			return out_of_range();
+		*bits |= 1ULL << index;
+	}
 	return 0;
 }
 
@@ -177,6 +223,8 @@ static int field_decode(const struct field *field, char *base, struct json_objec
 	};
 	void *at = base + field->offset;
 
+	if (field->kind == FIELD_BITS)
+		return bits_decode(at, value);
 	if (value && !json_object_is_type(value, types[field->kind]))
 		return error_set(-EBADMSG, "of the wrong type");
 

@@ -13,6 +13,7 @@ enum field_kind {
 	FIELD_OPTIONAL,	/* s64; -1 is null */
 	FIELD_REAL,	/* NAN is null */
 	FIELD_ENUM,	/* a value without a name is null */
+	FIELD_BITS,	/* a u64, as the list of its bits' indexes; format 1 has the number */
 	FIELD_CHARS,	/* an array of char; empty is null */
 	FIELD_STRING,	/* an allocated one */
 	FIELD_STRUCT,
@@ -31,6 +32,7 @@ struct field {
 	size_t count_offset;		/* FIELD_INLINE: of an unsigned int, or FIELD_NO_COUNT */
 };
 
+/* The array ends with its last element that is not all zeroes. */
 #define FIELD_NO_COUNT SIZE_MAX
 
 typedef struct json_object *(*text_encoder)(const char *text);

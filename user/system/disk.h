@@ -50,6 +50,17 @@ static inline dev_t disk_device(const struct disk *disk)
 	return makedev(disk->major, disk->minor);
 }
 
+static inline bool disk_has_members(const struct disk *disk)
+{
+	return disk->members;
+}
+
+/* Whether the disk with this index in the set lies directly below it. */
+static inline bool disk_has_member(const struct disk *disk, unsigned int index)
+{
+	return disk->members >> index & 1;
+}
+
 /* -ENODEV if there is no block device of that name. */
 int disk_describe(struct disk *disk, const char *name);
 bool disk_name_of(char name[DISK_NAME_MAX], dev_t device);
