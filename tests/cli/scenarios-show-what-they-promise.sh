@@ -27,11 +27,17 @@ check_json "$T/pio" \
 	"both modes are used" '[.captures[].protocol] | equals(["dma", "pio"])' \
 	"PIO takes eight interrupts" '.captures[1].driver.interrupts_per_request | near(8; 1)' \
 	"which the bystander pays for" '.captures[1].bystander.comm | equals("bystander")'
+must dperf-probe compare --json build/results/pio/sd-{dma,pio}.dperf >"$T/sd"
+check_json "$T/sd" "the SD card's driver works harder without DMA" '.metrics[0].figures[1].ratio > 3'
 
 scenario controllers compare '*.dperf'
 check_json "$T/controllers" \
-	"seven drivers" '[.captures[].environment.disks[0].driver] | unique | length | equals(7)' \
+	"ten drivers" '[.captures[].environment.disks[0].driver] | unique | length | equals(10)' \
 	"each has a cost" '.metrics[0].figures[].value > 0'
+
+scenario iommu compare 'off.dperf lazy.dperf strict.dperf swiotlb.dperf'
+check_json "$T/iommu" "each mode costs the driver more than the one before" \
+	'[.metrics[0].figures[].value] | . as $costs | sort | equals($costs)'
 
 scenario stripe compare 'bonnie-one-4k.dperf bonnie-one-64k.dperf'
 check_json "$T/stripe" "small chunks take more CPU per MB/s" \
