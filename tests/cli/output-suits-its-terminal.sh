@@ -25,4 +25,15 @@ escapes()
 check "a terminal gets bold headings" test "$(escapes -u NO_COLOR)" -gt 0
 check_equal "but not with NO_COLOR" "$(escapes NO_COLOR=1)" 0
 check_equal "nor a dumb one" "$(escapes -u NO_COLOR TERM=dumb)" 0
+
+exec {closed}> >(:)
+wait $!
+for format in text json csv html perfetto blktrace; do
+	dperf-probe report $F/run.dperf --format $format 1>&$closed 2>"$T/errors"
+	check_equal "$format: a closed pipe ends it quietly" "$? $(<"$T/errors")" "1 "
+done
+run=(dperf-probe run /dev/shm --detail none --io buffered --scale 0.01 --repeat 1 --log "$T/log")
+"${run[@]}" 1>&$closed 2>/dev/null
+check "and the log still gets its entry" grep -q '^Score' "$T/log"
+check_match "a run says where its log is" "$("${run[@]}" 2>&1 >/dev/null)" "the log $T/log"
 finish

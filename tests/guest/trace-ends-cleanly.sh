@@ -33,7 +33,7 @@ exec {closed}> >(:)
 wait $!
 "${TRACE[@]}" -o "$T/piped" -- "${READ[@]}" count=9 1>&$closed 2>"$T/errors"
 check_equal "a closed pipe is a failure" $? 1
-check_match "with the reason" "$(<"$T/errors")" "Broken pipe"
+check_equal "but a quiet one" "$(grep -c pipe "$T/errors")" 0
 check_status "and the capture is whole" 0 dperf-probe report "$T/piped"
 
 must mkdir "$T/small"

@@ -177,6 +177,9 @@ TEST(a_run_gives_its_median_repeat_and_scores_it)
 	EXPECT_NEAR(354 * US, phase->ns, 0);
 	EXPECT_EQ(3 * 8192, phase->breakdown.counts.bytes);
 	EXPECT_EQ(3, phase->breakdown.call.total.count);
+	EXPECT_NEAR(53 * US, result->all.driver.own_ns, 0);
+	EXPECT_NEAR(60 * US, result->all.driver.cpu_ns, 0);
+	EXPECT_NEAR(4 * 53 * US, result->time.driver_own_ns, 0);
 	ASSERT_EQ(2, result->fits.count);
 	EXPECT_NEAR(50 * US, result->fits.at[1].fixed_ns, 1e-3);
 	EXPECT_NEAR(2 * US, result->fits.at[1].per_page_ns, 1e-3);

@@ -47,6 +47,27 @@ TEST(three_costs_are_fitted)
 		     result->conclusion);
 }
 
+TEST(a_slope_that_the_data_cannot_support_is_not_claimed)
+{
+	static const double per_page_ns[][3] = {
+		{ 0, 0, 0 }, { -900, 100, 1000 }, { -500, -501, -502 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(per_page_ns); i++) {
+		__model struct model *model = model_new(COMMAND_SWEEP);
+
+		model_point(model, 4096);
+		model_point(model, 12288);
+		for (u32 j = 0; j < 6; j++) {
+			model_window(model, j / 2, j % 2);
+			MODEL_ADD(model, .bytes = j % 2 ? 12288 : 4096, .device_ns = 100 * US,
+				  .submit_ns = 20 * US + (j % 2 ? 1 : -1) * per_page_ns[i][j / 2]);
+		}
+		EXPECT_STREQ("driver overhead: 20.0 µs per transfer, with no clear cost per page",
+			     model_analyse(model, NULL)->conclusion);
+	}
+}
+
 TEST(intervals_hold_the_truth_19_times_in_20_and_noise_is_no_bend)
 {
 	int held = 0, bent = 0;

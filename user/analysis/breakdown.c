@@ -168,6 +168,7 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struc
 	*breakdown = (struct breakdown) {
 		.traced = detail != DETAIL_NONE,
 		.driver = {
+			.own_ns = quotient(driver_cost_own_ns(&tally->cost), costed),
 			.cpu_ns = quotient(tally->cost.cpu_ns, costed),
 			.irq_ns = quotient(tally->cost.irq_ns, costed),
 			.copy_ns = knows_protocol ? quotient(tally->cost.copy_ns, costed) : NAN,
@@ -175,6 +176,7 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struc
 			.probe_ns = quotient(tally->cost.probe_ns, costed),
 			.interrupts = quotient(tally->cost.interrupts, costed),
 			.total_cpu_ns = costed ? (double)tally->cost.cpu_ns : NAN,
+			.total_own_ns = costed ? (double)driver_cost_own_ns(&tally->cost) : NAN,
 		},
 		.counts = *counts,
 		.requests = traced * counts->requests,	.merges = queued * counts->merges,

@@ -74,11 +74,12 @@ struct latency {
 	double shares[STAGE_COUNT];		/* of the total, from 0 to 1 */
 };
 
-/* Per request, but for @total_cpu_ns. */
+/* Per request, but for the totals. */
 struct driver_means {
+	double own_ns;		/* "driver CPU": @cpu_ns less the part after completion */
 	double cpu_ns, irq_ns, copy_ns, after_completion_ns, probe_ns;
 	double interrupts;
-	double total_cpu_ns;
+	double total_cpu_ns, total_own_ns;
 };
 
 struct breakdown {

@@ -62,6 +62,7 @@ static int take_request(struct collector *c, const struct io *io)
 	repeat->request_ns += io_ns(io);
 	for (int i = 0; i < REQUEST_STAGE_COUNT; i++)
 		repeat->stage_ns[i] += io->stage_ns[i];
+	driver_cost_add(&repeat->cost, &request->cost);
 	repeat->driver_ns += request->cost.cpu_ns;
 	repeat->interrupts += request->cost.interrupts;
 	if (err || !c->ops->take)

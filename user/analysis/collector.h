@@ -65,6 +65,8 @@ int collector_part(struct collector *c, size_t part, struct breakdown *breakdown
 /* Of the bytes that the workload read in a window, how many came from a disk; or NAN. */
 double collector_disk_read_bytes(const struct collector *c, size_t window);
 
+struct time_split time_split_of(const struct result *result, const struct window_tally *window,
+				const struct driver_cost *cost);
 /* Fills in the figures of the repeat that a window is. */
 void repeat_finish(const struct collector *c, size_t window);
 int warnings_add(struct result *result, const struct outcome *outcome);

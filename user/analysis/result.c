@@ -50,21 +50,23 @@ static const char *why_no_raw_disk(const struct result *result)
 	return NULL;
 }
 
-static struct time_split split_of(const struct result *result, const struct window_tally *window,
-				  u64 driver_ns)
+struct time_split time_split_of(const struct result *result, const struct window_tally *window,
+				const struct driver_cost *cost)
 {
 	bool traced = result->setup->detail != DETAIL_NONE &&
 		      result->setup->environment.disks.count;
 	double elapsed = window->end - window->start;
 	double busy = traced ? fmin(window->outstanding.retired, elapsed) : NAN;
 	double raw = result->no_raw_disk ? NAN : fmin(window->device.retired, busy);
+	double costed = isnan(result->all.driver.cpu_ns) ? NAN : 1;
 
 	return (struct time_split) {
 		.elapsed_ns = elapsed,
 		.raw_disk_ns = raw,
 		.host_ns = busy - raw,
 		.idle_ns = elapsed - busy,
-		.driver_cpu_ns = isnan(result->all.driver.cpu_ns) ? NAN : (double)driver_ns,
+		.driver_cpu_ns = costed * cost->cpu_ns,
+		.driver_own_ns = costed * driver_cost_own_ns(cost),
 	};
 }
 
@@ -98,7 +100,7 @@ void repeat_finish(const struct collector *c, size_t index)
 	repeat->accounted_ns = repeat->measured_ns = repeat->soaked_ns = NAN;
 	repeat->repeat = window->repeat;
 	repeat->point = window->point;
-	repeat->time = split_of(result, &c->windows[index], repeat->driver_ns);
+	repeat->time = time_split_of(result, &c->windows[index], &repeat->cost);
 	repeat->whole = c->windows[index].whole;
 	if (!repeat->whole)
 		return;
@@ -115,6 +117,7 @@ static void time_finish(const struct collector *c, struct result *result)
 {
 	const struct breakdown *all = &result->all;
 	struct window_tally sum = {};
+	struct driver_cost cost = {};
 	double seconds;
 
 	result->no_stages = why_no_stages(result);
@@ -126,8 +129,9 @@ static void time_finish(const struct collector *c, struct result *result)
 		sum.outstanding.retired += c->windows[i].outstanding.retired;
 		sum.issued_ns += c->windows[i].issued_ns;
 	}
-	result->time = split_of(result, &sum, 0);
-	result->time.driver_cpu_ns = all->driver.total_cpu_ns;
+	array_for_each(repeat, &result->repeats)
+		driver_cost_add(&cost, &repeat->cost);
+	result->time = time_split_of(result, &sum, &cost);
 	result->measured_ns = sum.end;
 	result->mean_depth = quotient(sum.issued_ns, sum.issued.retired);
 

@@ -19,7 +19,7 @@
 
 struct time_split {
 	double elapsed_ns, raw_disk_ns, host_ns, idle_ns;	/* the last three add up */
-	double driver_cpu_ns;
+	double driver_cpu_ns, driver_own_ns;	/* with and without the part after completion */
 };
 
 /* One repeat, or one slice of a trace. Requests are not independent samples; these nearly are. */
@@ -28,6 +28,8 @@ struct repeat {
 	bool whole;		/* a repeat that ended, and that no filter cuts into */
 	struct time_split time;
 	u64 requests, bytes, request_ns, stage_ns[REQUEST_STAGE_COUNT];
+	struct driver_cost cost;	/* of all its requests */
+	u64 segments;		/* likewise; 0 if they are not known */
 	u64 driver_ns;		/* the driver's CPU time */
 	u64 own_driver_ns;	/* for the workload's own requests, up to their completion */
 	double interrupts;
@@ -35,11 +37,6 @@ struct repeat {
 	u64 transfers, transfer_bytes;
 	double accounted_ns, measured_ns, soaked_ns;	/* all CPU time, three ways */
 };
-
-/* Until the comparison has taken up the new names. */
-#define block repeat
-#define blocks repeats
-#define block_cpu_ns repeat_cpu_ns
 
 /* Of reads and writes. */
 struct request_size {
@@ -115,6 +112,8 @@ struct cost_fit {
 	double fixed_ns, per_page_ns;
 	double fixed_ci95_ns, per_page_ci95_ns;		/* half of the interval's width */
 	double r2;
+	bool has_slope;		/* the cost per page is clearly above zero */
+	double mean_ns;		/* per transfer, whatever its size */
 	enum linearity linearity;
 	double step_from_bytes, step_to_bytes, step_ns;	/* where it bends most */
 	ARRAY(struct fit_point) points;			/* by size */

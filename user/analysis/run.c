@@ -157,6 +157,7 @@ static int median_repeat(struct result *result)
 		.host_ns = (low->host_ns + high->host_ns) / 2,
 		.idle_ns = (low->idle_ns + high->idle_ns) / 2,
 		.driver_cpu_ns = (low->driver_cpu_ns + high->driver_cpu_ns) / 2,
+		.driver_own_ns = (low->driver_own_ns + high->driver_own_ns) / 2,
 	};
 	return 0;
 }

@@ -236,10 +236,13 @@ static void sweep_conclude(FILE *out, const struct result *result)
 		conclude_breakdown(out, result);
 		return;
 	}
-	fprintf(out, "%s: %s µs per transfer %c %s µs per page",
+	fprintf(out, "%s: %s µs per transfer",
 		fit->cost == COST_DRIVER ? "driver overhead" : "CPU cost, all layers together",
-		units_micros(fit->fixed_ns).text, fit->per_page_ns < 0 ? '-' : '+',
-		units_micros(fabs(fit->per_page_ns)).text);
+		units_micros(fit->has_slope ? fit->fixed_ns : fit->mean_ns).text);
+	if (fit->has_slope)
+		fprintf(out, " + %s µs per page", units_micros(fit->per_page_ns).text);
+	else
+		fputs(", with no clear cost per page", out);
 	if (result->sweep.nr_series > 1)
 		fprintf(out, " (%s)", series_name(&fit->series).text);
 }

@@ -23,9 +23,10 @@ static int trace_finish(struct collector *c, struct result *result)
 	array_for_each(slice, &result->repeats) {
 		slice->repeat = slice - result->repeats.at;
 		slice->accounted_ns = slice->measured_ns = slice->soaked_ns = NAN;
-		slice->time = (struct time_split) { c->slice_ns, NAN, NAN, NAN, NAN };
-		if (!isnan(result->all.driver.cpu_ns))
-			slice->time.driver_cpu_ns = slice->driver_ns;
+		/* Who had the disk is known only for the whole. */
+		slice->time = time_split_of(result, c->windows, &slice->cost);
+		slice->time.elapsed_ns = c->slice_ns;
+		slice->time.raw_disk_ns = slice->time.host_ns = slice->time.idle_ns = NAN;
 	}
 	return 0;
 }

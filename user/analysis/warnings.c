@@ -60,11 +60,11 @@ static int warn_of_probe_cost(struct result *result)
 {
 	const struct driver_means *driver = &result->all.driver;
 
-	if (!(driver->probe_ns > PROBE_SHARE_LIMIT * driver->cpu_ns))
+	if (!(driver->probe_ns > PROBE_SHARE_LIMIT * driver->own_ns))
 		return 0;
 	return warn(result, "probe_cost",
 		    "the probes took an estimated %s per request out of driver CPU and left %s, so that figure is rough. Compare it only with captures from this machine; --detail light disturbs less.",
-		    units_time(driver->probe_ns).text, units_time(driver->cpu_ns).text);
+		    units_time(driver->probe_ns).text, units_time(driver->own_ns).text);
 }
 
 static int warn_of_foreign_io(struct result *result)

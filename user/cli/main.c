@@ -59,8 +59,11 @@ static int dispatch(int argc, char **argv)
 			   word, word);
 }
 
+static volatile sig_atomic_t pipe_closed;
+
 static void signal_discard(int number)
 {
+	pipe_closed |= number == SIGPIPE;
 }
 
 static void process_prepare(void)
@@ -86,8 +89,14 @@ int main(int argc, char **argv)
 
 	process_prepare();
 	code = dispatch(argc, argv);
-	if ((fflush(stdout) || ferror(stdout)) && (code >= 0 || !error->exit_code))
-		code = error_errno("cannot write to standard output");
+	if (fflush(stdout) || ferror(stdout)) {
+		/* The reader has all that it wants, as with "| head": there is nothing to say. */
+		if ((pipe_closed || errno == EPIPE) &&
+		    (code >= 0 || code == -EPIPE || !error->exit_code))
+			return EXIT_FAILED;
+		if (code >= 0 || !error->exit_code)
+			code = error_errno("cannot write to standard output");
+	}
 	if (code >= 0)
 		return code;
 	if (code == -ECANCELED && !error->exit_code)

@@ -165,6 +165,7 @@ int measurement_present(struct measurement *m)
 		return err;
 	/* A result that took long to measure is not thrown away for the sake of its log. */
 	if (m->log_path) {
+		m->presentation.log_path = m->log_path;
 		m->presentation.log_fd = max(output_open_append(m->log_path, inputs), -1);
 		if (m->presentation.log_fd < 0)
 			text_line(stderr,

@@ -4,6 +4,7 @@
 #include "report/slowest.h"
 #include "report/summary.h"
 #include "system/error.h"
+#include "system/text.h"
 
 const char *const format_names[FORMAT_COUNT] = {
 	[FORMAT_TEXT] = "text",
@@ -93,7 +94,14 @@ int present_capture(const struct capture *capture, const struct presentation *pr
 		return err;
 	warnings_print(stderr, &result.notes);
 	err = print(capture, &selection, &result, presentation);
-	if (!err && presentation->log_fd >= 0)
-		err = log_append(presentation->log_fd, &result);
+	/* A reader that has gone away is no reason to lose the entry. */
+	if ((err && !ferror(stdout)) || presentation->log_fd < 0)
+		return err;
+	fflush(stdout);
+	if (log_append(presentation->log_fd, &result))
+		return -EIO;
+	if (!ferror(stdout))
+		text_line(stderr, PROGRAM ": this run was added to the log %s",
+			  presentation->log_path);
 	return err;
 }

@@ -32,6 +32,7 @@ struct presentation {
 	struct filter filter;
 	unsigned int slowest;	/* explain this many of the slowest, instead of the report */
 	int log_fd;		/* open for appending, and stays the caller's; or -1 */
+	const char *log_path;
 };
 
 #define PRESENTATION_DEFAULT { .format = FORMAT_TEXT, .log_fd = -1 }

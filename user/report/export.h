@@ -12,6 +12,9 @@
 #include "system/error.h"
 #include "timeline/timeline.h"
 
+/* The columns of these stages stand together in both CSVs. Later stages come at the end. */
+#define CSV_FIRST_STAGES (STAGE_PROBE + 1)
+
 int export_csv(FILE *out, const struct capture *capture, const struct selection *selection);
 int export_blktrace(FILE *out, const struct capture *capture, const struct selection *selection);
 int export_perfetto(FILE *out, const struct capture *capture, const struct selection *selection);

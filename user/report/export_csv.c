@@ -14,10 +14,13 @@ struct rows {
 static void header_print(FILE *out)
 {
 	fputs("id,start_ns,disk,op,sector,bytes,origin,pid,tid,comm,total_ns", out);
-	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
+	for (enum stage stage = 0; stage < CSV_FIRST_STAGES; stage++)
 		fprintf(out, ",%s_ns", stage_name(stage));
 	fputs(",driver_cpu_ns,interrupts,depth,merges,splits,requeues,error,issue_cpu,end_cpu,"
-	      "call,label\n", out);
+	      "call,label", out);
+	for (enum stage stage = CSV_FIRST_STAGES; stage < REQUEST_STAGE_COUNT; stage++)
+		fprintf(out, ",%s_ns", stage_name(stage));
+	fputs(",driver_own_ns\n", out);
 }
 
 /* What was not measured is an empty field. */
@@ -51,7 +54,7 @@ static int row_print(void *context, const struct request *request)
 	text_csv_field(out, known ? process->comm : "");
 
 	number_print(out, true, request->end - request->start);
-	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
+	for (enum stage stage = 0; stage < CSV_FIRST_STAGES; stage++)
 		number_print(out, stage_is_measured(stage, setup->detail),
 			     request->stage_ns[stage]);
 	number_print(out, full, request->cost.cpu_ns);
@@ -64,6 +67,10 @@ static int row_print(void *context, const struct request *request)
 	number_print(out, request->call, request->call);
 	fputc(',', out);
 	text_csv_field(out, setup->label);
+	for (enum stage stage = CSV_FIRST_STAGES; stage < REQUEST_STAGE_COUNT; stage++)
+		number_print(out, stage_is_measured(stage, setup->detail),
+			     request->stage_ns[stage]);
+	number_print(out, full, driver_cost_own_ns(&request->cost));
 	fputc('\n', out);
 	return export_check(out);
 }

@@ -14,12 +14,14 @@ static const struct column {
 	unsigned int place;		/* in the table, from 1 */
 	bool optional;			/* a narrow terminal can do without it */
 } columns[] = {
-	{ "driver", "cpu_ns_per_request", AT(driver.cpu_ns), "driver CPU", units_time, 6 },
+	{ "driver", "own_ns_per_request", AT(driver.own_ns), "driver CPU", units_time, 6 },
+	{ "driver", "cpu_ns_per_request", AT(driver.cpu_ns) },
 	{ "driver", "irq_ns_per_request", AT(driver.irq_ns) },
 	{ "driver", "after_completion_ns_per_request", AT(driver.after_completion_ns) },
 	{ "driver", "copy_ns_per_request", AT(driver.copy_ns) },
 	{ "driver", "probe_ns_per_request", AT(driver.probe_ns) },
 	{ "driver", "interrupts_per_request", AT(driver.interrupts), "irqs", units_number, 7, true },
+	{ "driver", "own_ns", AT(driver.total_own_ns) },
 	{ "driver", "cpu_ns", AT(driver.total_cpu_ns) },
 	{ "", "requests", AT(requests), "count", units_count, 1 },
 	{ "", "request_bytes", AT(bytes) },

@@ -146,28 +146,10 @@ int html_print_result(FILE *out, const struct result *result, const struct heatm
 int html_print_comparison(FILE *out, const struct comparison *comparison,
 			  struct heatmaps *const *heatmaps)
 {
-	struct json_object *data = data_new(), *array;
+	struct json_object *data = data_new(), *sides = comparison_put_page(data, comparison);
 
-	keys_remove(json_put(data, "result", comparison_to_json(comparison)),
-		    (const char *[]){ "point_metrics", NULL });
-	array = json_put_array(data, "rows");
-	array_for_each(row, &comparison->rows) {
-		struct json_object *object, *values;
-
-		if (row->point)
-			continue;
-		object = json_put_object(array, NULL);
-		json_put_text(object, "title", comparison_row_title(comparison, row).text);
-		values = json_put_array(object, "values");
-		for (size_t i = 0; i < comparison->count; i++)
-			json_put_text(values, NULL, comparison_value(row, i).text);
-	}
-	array = json_put_array(data, "sides");
-	for (size_t i = 0; i < comparison->count; i++) {
-		struct json_object *object = json_put_object(array, NULL);
-
-		put_heatmaps(json_put_object(object, "latency"), heatmaps[i], false);
-		json_put_fits(object, &comparison->sides[i].result);
-	}
+	for (size_t i = 0; sides && i < json_object_array_length(sides); i++)
+		put_heatmaps(json_put_object(json_object_array_get_idx(sides, i), "latency"),
+			     heatmaps[i], false);
 	return page_print(out, data);
 }

@@ -83,6 +83,11 @@ static void time_print(const struct sample *sample, const void *field)
 	seconds_print(sample->out, *(const u64 *)field);
 }
 
+static void own_print(const struct sample *sample, const void *field)
+{
+	time_print(sample, &(u64) { driver_cost_own_ns(field) });
+}
+
 static void stages_print(const struct sample *sample, const void *field)
 {
 	const struct histogram *stages = field;
@@ -118,6 +123,8 @@ static const struct metric {
 	  "Time that requests spent in each stage." },
 	{ "driver_cpu_seconds_total", "counter", NEEDS_FULL_DETAIL, time_print, TALLY(cost.cpu_ns),
 	  "CPU time of the driver's submit routine, handlers and threads." },
+	{ "driver_own_cpu_seconds_total", "counter", NEEDS_FULL_DETAIL, own_print, TALLY(cost),
+	  "The same without the upper layers' callbacks and the wake-up." },
 	{ "interrupts_total", "counter", NEEDS_FULL_DETAIL, fraction_print, TALLY(cost.interrupts),
 	  "Interrupts, each divided among the requests that it served." },
 	{ "request_duration_seconds", "histogram", NEEDS_NOTHING, buckets_print, SERIES(latency),

@@ -70,6 +70,7 @@ static void put_split(struct json_object *to, const struct time_split *time)
 	json_put_number(to, "host_ns", time->host_ns);
 	json_put_number(to, "idle_ns", time->idle_ns);
 	json_put_number(to, "driver_cpu_ns", time->driver_cpu_ns);
+	json_put_number(to, "driver_own_ns", time->driver_own_ns);
 }
 
 static void put_disk(struct json_object *to, const struct group_row *row, const struct setup *setup)
@@ -162,6 +163,8 @@ static void put_fit(struct json_object *to, const struct cost_fit *fit)
 	json_put_number(to, "per_page_ns", fit->per_page_ns);
 	json_put_number(to, "fixed_ci95_ns", fit->fixed_ci95_ns);
 	json_put_number(to, "per_page_ci95_ns", fit->per_page_ci95_ns);
+	json_put_bool(to, "has_slope", fit->has_slope);
+	json_put_number(to, "mean_ns", fit->mean_ns);
 	json_put_number(to, "r2", fit->r2);
 	if (fit->linearity == LINEARITY_UNKNOWN)
 		json_put_null(to, "linear");

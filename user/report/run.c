@@ -71,18 +71,25 @@ static int print_phases(FILE *out, const struct result *result)
 	return err;
 }
 
-static void print_lines(FILE *out, const struct result *result)
+static void print_fits(FILE *out, const struct result *result)
 {
+	const char *name = "Cost per transfer";
+
 	if (!result->fits.count && !isnan(result->all.driver.cpu_ns))
-		text_line(out, FACT "n/a: the requests were all of one size", "Esser's line");
-	array_for_each(fit, &result->fits)
-		text_paragraph(out, FACT_INDENT, FACT "%-5s %s µs %c %s µs per page%s",
-			       fit == result->fits.at ? "Esser's line" : "",
-			       op_names[fit->series.op],
-			       section_interval(fit->fixed_ns, fit->fixed_ci95_ns).text,
-			       fit->per_page_ns < 0 ? '-' : '+',
-			       section_interval(fabs(fit->per_page_ns), fit->per_page_ci95_ns).text,
-			       fit->linearity == LINEARITY_BENT ? " (not a line)" : "");
+		text_paragraph(out, FACT_INDENT, FACT "n/a: the requests were all of one size", name);
+	array_for_each(fit, &result->fits) {
+		if (fit->has_slope)
+			text_paragraph(out, FACT_INDENT, FACT "%-5s %s µs + %s µs per page%s", name,
+				       op_names[fit->series.op],
+				       section_interval(fit->fixed_ns, fit->fixed_ci95_ns).text,
+				       section_interval(fit->per_page_ns, fit->per_page_ci95_ns).text,
+				       fit->linearity == LINEARITY_BENT ? ", not a line" : "");
+		else
+			text_paragraph(out, FACT_INDENT, FACT "%-5s %s µs; the data shows no clear cost per page",
+				       name, op_names[fit->series.op],
+				       units_micros(fit->mean_ns).text);
+		name = "";
+	}
 }
 
 static void print_score(FILE *out, const struct result *result)
@@ -90,13 +97,14 @@ static void print_score(FILE *out, const struct result *result)
 	const struct run_result *run = &result->run;
 
 	if (run->no_score)
-		text_paragraph(out, FACT_INDENT, FACT "n/a: %s; CPU performance %s", "1991 score",
-			       run->no_score, units_number(run->cpu_performance).text);
+		text_paragraph(out, FACT_INDENT, FACT "n/a: %s", "1991 score", run->no_score);
 	else
-		text_paragraph(out, FACT_INDENT, FACT "%s with %s I/O; CPU performance %s (test %s)",
+		text_paragraph(out, FACT_INDENT, FACT "%s with %s I/O, where a Seagate ST412 disk scores 1",
 			       "1991 score", units_number(run->score).text,
-			       io_mode_names[result->setup->run.io],
-			       units_number(run->cpu_performance).text,
+			       io_mode_names[result->setup->run.io]);
+	if (!isnan(run->cpu_performance))
+		text_paragraph(out, FACT_INDENT, FACT "%s (its test took %s), where an 8 MHz 80286 has 1",
+			       "CPU performance", units_number(run->cpu_performance).text,
 			       units_time(run->cpu_test_ns).text);
 	if (!run->from_slope && !isnan(run->slope_raw_disk_ns))
 		text_paragraph(out, FACT_INDENT, FACT "raw disk %s, score %s", "By the slope",
@@ -131,8 +139,8 @@ static int print_run(FILE *out, const struct result *result, bool verbose)
 	if (verbose)
 		err = err ?: print_phases(out, result) ?: section_groups(out, result, verbose);
 	fputc('\n', out);
-	section_driver(out, result);
-	print_lines(out, result);
+	section_driver(out, result, verbose);
+	print_fits(out, result);
 	section_elapsed(out, result);
 	print_score(out, result);
 	if (verbose) {

@@ -204,7 +204,7 @@ int section_groups(FILE *out, const struct result *result, bool verbose)
 	return err;
 }
 
-void section_driver(FILE *out, const struct result *result)
+void section_driver(FILE *out, const struct result *result, bool verbose)
 {
 	const struct driver_means *driver = &result->all.driver;
 	const u64 *protocols = result->all.counts.protocols;
@@ -215,10 +215,11 @@ void section_driver(FILE *out, const struct result *result)
 		return;
 	}
 	text_paragraph(out, FACT_INDENT,
-		       FACT "%s per request (%s after completion), %s interrupts", "Driver CPU",
-		       units_time(driver->cpu_ns).text,
-		       units_time(driver->after_completion_ns).text,
-		       units_number(driver->interrupts).text);
+		       FACT "%s and %s interrupts per request", "Driver CPU",
+		       units_time(driver->own_ns).text, units_number(driver->interrupts).text);
+	if (verbose)
+		text_paragraph(out, FACT_INDENT, FACT "upper layers and the wake-up add %s", "",
+			       units_time(driver->after_completion_ns).text);
 	if (protocols[DPERF_PROTOCOL_PIO])
 		text_paragraph(out, FACT_INDENT, FACT "%s request%s; the CPU copies for %s per request",
 			       "PIO", units_count(protocols[DPERF_PROTOCOL_PIO]).text,
@@ -247,15 +248,15 @@ void section_elapsed(FILE *out, const struct result *result)
 			       units_percent(result->raw_disk_share).text,
 			       units_time(time->host_ns).text, units_time(time->idle_ns).text);
 
-	if (!isnan(time->driver_cpu_ns))
-		append(&line, "", units_time(time->driver_cpu_ns).text, " of driver CPU");
+	if (!isnan(time->driver_own_ns))
+		append(&line, "", units_time(time->driver_own_ns).text, " of driver CPU");
 	if (!isnan(result->mean_depth)) {
 		append(&line, ", ", "mean depth", "");
 		append(&line, " ", units_number(result->mean_depth).text, "");
 	}
 	if (!isnan(result->disk_read_share))
 		append(&line, ", ", units_percent(result->disk_read_share).text,
-		       " of reads from disk");
+		       " read from disk");
 	if (*line.text)
 		text_paragraph(out, FACT_INDENT, FACT "%s", "", line.text);
 }

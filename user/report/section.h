@@ -6,16 +6,16 @@
 #include "analysis/result.h"
 #include "report/table.h"
 
-/* A line such as "Driver CPU   56 µs per request": its name's width, and the format to start it. */
-#define FACT_INDENT	13
-#define FACT		"%-13s"
+/* A line such as "Driver CPU    56 µs per request": its name's width, and the format for that. */
+#define FACT_INDENT	19
+#define FACT		"%-19s"
 
 /* The label, the disks and the machine. @workload says what ran. */
 void section_heading(FILE *out, const struct result *result, const char *workload);
 /* A blank line, then calls beside requests. Negligible stages show only if @verbose. */
 int section_stages(FILE *out, const char *title, const struct breakdown *breakdown,
 		   bool verbose);
-void section_driver(FILE *out, const struct result *result);
+void section_driver(FILE *out, const struct result *result, bool verbose);
 void section_elapsed(FILE *out, const struct result *result);
 void section_counts(FILE *out, const struct result *result);
 void section_interrupted(FILE *out, const struct result *result, bool verbose);

@@ -99,6 +99,10 @@ static int print_fits(FILE *out, const struct result *result, const struct sweep
 			continue;
 		table_row(table);
 		table_cell(table, "  %s", fit_name(fit));
+		if (!fit->has_slope) {
+			table_more(table, units_micros(fit->mean_ns).text, "not clear");
+			continue;
+		}
 		table_more(table, section_interval(fit->fixed_ns, fit->fixed_ci95_ns).text,
 			   section_interval(fit->per_page_ns, fit->per_page_ci95_ns).text);
 		table_cell(table, "%.4f", fit->r2);
@@ -157,7 +161,7 @@ static int print_sweep(FILE *out, const struct result *result, bool verbose)
 	err = err ?: section_disks(out, result);
 	fputc('\n', out);
 	if (isnan(result->all.driver.cpu_ns))
-		section_driver(out, result);
+		section_driver(out, result, verbose);
 	if (verbose)
 		section_interrupted(out, result, verbose);
 	text_paragraph(out, 0, "%s", result->conclusion);

@@ -45,6 +45,16 @@ static void put_sqlio(struct row *row, const struct setup *setup, const struct p
 	put_text(row, "label", setup->label);
 }
 
+static void put_stages(struct row *row, const struct breakdown *breakdown, int from, int to)
+{
+	char name[64];
+
+	for (int i = from; i < to; i++) {
+		snprintf(name, sizeof(name), "%s_ns", stage_name(i));
+		put_number(row, name, breakdown->request.stages[i].mean_ns);
+	}
+}
+
 static void put_row(struct row row, const struct setup *setup, const struct point_result *point)
 {
 	const struct breakdown *breakdown = &point->breakdown;
@@ -60,10 +70,7 @@ static void put_row(struct row row, const struct setup *setup, const struct poin
 	put_number(&row, "latency_p50_ns", call->p50_ns);
 	put_number(&row, "latency_p99_ns", call->p99_ns);
 	put_number(&row, "latency_p999_ns", call->p999_ns);
-	for (int i = 0; i < REQUEST_STAGE_COUNT; i++) {
-		snprintf(name, sizeof(name), "%s_ns", stage_name(i));
-		put_number(&row, name, breakdown->request.stages[i].mean_ns);
-	}
+	put_stages(&row, breakdown, 0, CSV_FIRST_STAGES);
 	put_number(&row, "interrupts_per_transfer", point->interrupts);
 	put_number(&row, "driver_ns_per_transfer", point->driver_ns);
 	for (int i = CPU_SOURCE_COUNT; i--;) {
@@ -73,6 +80,7 @@ static void put_row(struct row row, const struct setup *setup, const struct poin
 	put_number(&row, "cpu_utilisation", point->cpu_utilisation);
 	put_number(&row, "clocks_per_byte", point->clocks_per_byte);
 	put_number(&row, "cpu_percent_per_mb_s", point->cpu_percent_per_mb_s);
+	put_stages(&row, breakdown, CSV_FIRST_STAGES, REQUEST_STAGE_COUNT);
 	fputc('\n', row.out);
 }
 

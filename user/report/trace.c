@@ -18,7 +18,7 @@ static int print_trace(FILE *out, const struct result *result, bool verbose)
 			err = section_stages(out, disk->key->text, &disk->breakdown, false);
 	err = err ?: section_groups(out, result, verbose);
 	fputc('\n', out);
-	section_driver(out, result);
+	section_driver(out, result, verbose);
 	section_elapsed(out, result);
 	section_counts(out, result);
 	section_interrupted(out, result, verbose);

@@ -69,7 +69,7 @@ static void line_print(const struct ticker *ticker, const struct reading *readin
 		fprintf(ticker->out, " %*s",
 			share_width(ticker->verbose ? stage_name(i) : layer_names[i]),
 			units_percent(shares[i]).text);
-	fprintf(ticker->out, " %6s %4s %4s\n", units_micros(driver->cpu_ns).text,
+	fprintf(ticker->out, " %6s %4s %4s\n", units_micros(driver->own_ns).text,
 		units_number(driver->interrupts).text,
 		units_count(reading->losses.lost_events).text);
 }

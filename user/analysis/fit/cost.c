@@ -13,6 +13,8 @@
 #define BEND_CI95S		2
 /* A size that a run met less often than this, against its commonest, bends nothing. */
 #define BEND_RARITY		0.01
+/* Less than this per page is rounding, however well it repeats. */
+#define LEAST_SLOPE_NS		0.5
 
 const char *const cost_names[COST_COUNT] = { "driver", "cpu", "latency" };
 
@@ -204,6 +206,7 @@ static int fit_find_step(struct cost_fit *fit)
 
 static int fit_fill(struct cost_fit *fit, struct levels *levels, const struct line *line)
 {
+	struct observation all = {};
 	double commonest = 0;
 	int err;
 
@@ -219,10 +222,15 @@ static int fit_fill(struct cost_fit *fit, struct levels *levels, const struct li
 	if (err)
 		return err;
 
+	fit->has_slope = fit->per_page_ns >= LEAST_SLOPE_NS &&
+			 !(fit->per_page_ci95_ns >= fit->per_page_ns);
 	if (levels->list.count > 2)
 		fit->linearity = LINEARITY_LINE;
-	array_for_each(level, &levels->list)
+	array_for_each(level, &levels->list) {
 		commonest = fmax(commonest, level->all.count);
+		observation_add(&all, &level->all);
+	}
+	fit->mean_ns = all.ns / all.count;
 	array_for_each(level, &levels->list) {
 		struct fit_point *point = array_add(&fit->points);
 

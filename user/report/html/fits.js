@@ -15,6 +15,8 @@ function seriesName(series) {
 function fitFormula(fit) {
 	const term = (ns, ci95) => show.time(ns) + (ci95 === null ? '' : ` ± ${show.time(ci95)}`);
 
+	if (!fit.has_slope)
+		return `${show.time(fit.mean_ns)} per transfer, with no clear cost per page`;
 	return `${term(fit.fixed_ns, fit.fixed_ci95_ns)} per transfer + ` +
 	       `${term(fit.per_page_ns, fit.per_page_ci95_ns)} per page` +
 	       (fit.linear === false ? '; not a straight line' : '');
@@ -34,7 +36,7 @@ function fitChart(title, series) {
 		},
 	};
 	const drawFit = ({ fit }, colour, px, py) => [
-		curve(fit.samples.filter(sample => sample.fitted_ns !== null)
+		curve(fit.samples.filter(sample => fit.has_slope && sample.fitted_ns !== null)
 			.map(sample => [px(sample.bytes), py(sample.fitted_ns)]), colour, { opacity: 0.6 }),
 		fit.samples.map(sample => svg('circle', {
 			cx: px(sample.bytes), cy: py(sample.cost_ns), r: 3.5, fill: `var(--${colour})`,

@@ -10,7 +10,7 @@ function headline(result) {
 	const latency = result.call ?? result.request, kind = result.call ? 'call' : 'request';
 
 	return tiles([
-		['driver CPU per request', show.time(result.driver.cpu_ns_per_request)],
+		['driver CPU per request', show.time(result.driver.own_ns_per_request)],
 		['in the device', show.time(result.request?.stages?.device?.mean_ns)],
 		[`mean ${kind}`, show.time(latency?.total.mean_ns)],
 		[`p99 ${kind}`, show.time(latency?.total.p99_ns)],
@@ -25,7 +25,8 @@ function threadsSection(result) {
 		words(`${result.io} I/O`, `median of ${result.repeats}`,
 		      `elapsed ${show.time(result.elapsed_ns)}`, `raw disk ${show.time(result.raw_disk_ns)}`,
 		      `host ${show.time(result.host_ns)}`, `idle ${show.time(result.idle_ns)}`,
-		      `1991 score ${show.number(result.score_1991)}`, result.no_score_reason),
+		      `1991 score ${show.number(result.score_1991)}`,
+		      result.no_score_reason ?? 'a Seagate ST412 disk scores 1'),
 		table([
 			['thread', (thread, index) => `${index}`, 'words'],
 			['record bytes', thread => show.count(thread.record_bytes)],

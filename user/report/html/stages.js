@@ -74,7 +74,7 @@ function groupTable(title, groups, nameOf) {
 		['mean size', group => show.bytes(group.mean_request_bytes)],
 		['mean', group => show.time(group.request?.total.mean_ns)],
 		['p99', group => show.time(group.request?.total.p99_ns)],
-		['driver CPU', group => show.time(group.driver.cpu_ns_per_request)],
+		['driver CPU', group => show.time(group.driver.own_ns_per_request)],
 		['interrupts', group => show.number(group.driver.interrupts_per_request)],
 		['errors', group => show.count(group.errors)],
 	], groups);
