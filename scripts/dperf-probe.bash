@@ -2,6 +2,12 @@
 # Bash completion for dperf-probe. Commands and flags come from the tool's own --help.
 # shellcheck shell=bash
 
+# The tool lists them when it is given a wrong one.
+_dperf_probe_dimensions()
+{
+	"$tool" report --by '' 2>&1 | sed 's/.*: //; s/,//g'
+}
+
 # COMMAND FLAG: the words that the flag's value can be, where they are few.
 _dperf_probe_values()
 {
@@ -14,6 +20,8 @@ _dperf_probe_values()
 	*:--io) echo direct sync buffered ;;
 	sweep:--op) echo read write ;;
 	*:--op) echo read write flush discard passthrough other ;;
+	*:--by) _dperf_probe_dimensions ;;
+	*:--where) _dperf_probe_dimensions | sed -E 's/( |$)/= /g' ;;
 	*:--pattern) echo seq random ;;
 	*:--soak) echo cpu memory ;;
 	*:--decimal) echo point comma ;;
@@ -57,6 +65,7 @@ _dperf_probe()
 	if [[ $joined ]] ||
 		grep -qE -- "^($flag, --[a-z-]+|....$flag) [A-Z]" <<<"$help" 2>/dev/null; then
 		_dperf_probe_offer "$(_dperf_probe_values "$command" "$flag")" "$current"
+		[[ $flag != --where ]] || compopt -o nospace 2>/dev/null
 	elif [[ $current == -* ]]; then
 		help=$(grep -oE '^....--[a-z-]+' <<<"$help" | cut -c5-)
 		((COMP_CWORD > 1)) || help+=" --version"

@@ -32,7 +32,7 @@ for command in $commands; do
 	check_equal "$command: so has the completion" "$(completions "$command" --)" "$flags"
 	check_match "$command: its help has an example" "$help" "Example:.  dperf-probe $command"
 	check_equal "$command: and fits the screen" "$(grep -c '.\{81\}' <<<"$help")" 0
-	for flag in --format --io --op --pattern --soak --detail --decimal; do
+	for flag in --format --io --op --pattern --soak --detail --decimal --by; do
 		[[ $flags == *"$flag "* ]] || continue
 		read -ra values <<<"$(completions "$command" "$flag" =)"
 		check_status "$command: it takes each $flag that is offered" 0 \
@@ -40,5 +40,9 @@ for command in $commands; do
 	done
 done
 check_equal "a list goes on after a comma" "$(completions sweep --io direct,s)" "direct,sync "
+check_equal "the manual has every dimension" "$(completions report --by '')" \
+	"$(sed -n '/^.SH DIMENSIONS/,/^.PP/p' docs/dperf-probe.8 | grep -A1 '^.T[PQ]' |
+		sed -n 's/^\.B //p' | words)"
+check_equal "--where offers them too" "$(completions report --where di)" "disk= "
 check_equal "run may be left out" "$(completions --io b)" "buffered "
 finish

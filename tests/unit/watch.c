@@ -10,13 +10,14 @@ size_t __sanitizer_get_current_allocated_bytes(void);
 
 FIXTURE(watch) {
 	struct model *model;
+	struct filter filter;
 	struct monitor monitor;
 	struct timeline_sink sink;
 };
 
 FIXTURE_SETUP(watch) {
 	self->model = model_new(COMMAND_WATCH);
-	monitor_init(&self->monitor, self->model->setup);
+	ASSERT_EQ(0, monitor_init(&self->monitor, self->model->setup, &self->filter));
 	self->sink = monitor_sink(&self->monitor);
 }
 

@@ -55,7 +55,7 @@ static int take_request(struct collector *c, const struct io *io)
 	const struct request *request = io->request;
 	struct window_tally *window = &c->windows[io->window];
 	struct repeat *repeat = repeat_of(c, io);
-	int err = cover_request(window, request);
+	int err = cover_request(window, request) ?: latencies_add(&c->latencies, io);
 
 	repeat->requests++;
 	repeat->bytes += io->bytes;
@@ -82,9 +82,17 @@ static int take_request(struct collector *c, const struct io *io)
 	return c->ops->take(c, io);
 }
 
+/* Whatever is selected goes to one of the standing tables, and to the user's. */
+static int add_to(struct collector *c, struct groups *table, const struct io *io)
+{
+	if (grouping_takes(&c->wanted.by, io) && !groups_add(&c->wanted, io))
+		return -ENOMEM;
+	return groups_add(table, io) ? 0 : -ENOMEM;
+}
+
 static int take_leaf(struct collector *c, const struct io *io)
 {
-	if (!groups_add(&c->leaves, io))
+	if (add_to(c, &c->leaves, io))
 		return -ENOMEM;
 	return c->ops->take ? c->ops->take(c, io) : 0;
 }
@@ -124,16 +132,18 @@ static int take_io(void *context, const struct io *io)
 
 	if (io->kind == IO_REQUEST)
 		c->recent_disks[io->id % RECENT_REQUESTS] = io->disk_index;
+	if (io->window < c->meta->windows.count && census_add(&c->census, io))
+		return -ENOMEM;
 	if (!selection_has(&c->selection, io))
 		return 0;
 	if (io->kind == IO_CALL)
 		return take_call(c, *io);
 	if (io_is_stacked(io))
-		return groups_add(&c->stacks, io) ? 0 : -ENOMEM;
+		return add_to(c, &c->stacks, io);
 	if (!groups_add(&c->processes, io) || (io_moves_data(io) && count_size(c, io)))
 		return -ENOMEM;
 	if (io->kind == IO_REQUEST)
-		return groups_add(&c->leaves, io) ? take_request(c, io) : -ENOMEM;
+		return add_to(c, &c->leaves, io) ?: take_request(c, io);
 
 	/* On a disk with neither requests nor members, such as a RAM disk, bios count instead. */
 	window = &c->windows[io->window];
@@ -196,6 +206,8 @@ static int collector_prepare(struct collector *c)
 	};
 	c->stacks.by = BY_ONE(DIM_DISK);
 	c->processes = (struct groups) { BY_ONE(DIM_PROCESS), .limit = PROCESSES_MAX };
+	c->wanted = (struct groups) { c->result->filter.by, .limit = GROUP_ROWS_MAX };
+	c->census.filter = &c->result->filter;
 	c->scope = (struct scope) { c->meta->setup.detail, c->selection.has_activities };
 	c->windows = calloc(c->meta->windows.count + 1, sizeof(*c->windows));
 	if (!c->windows)
@@ -277,6 +289,8 @@ static int tables_finish(struct collector *c, struct result *result)
 	      disks_finish(c, &result->disks) ?: leaves_finish(c, &result->ops, BY_ONE(DIM_OP)) ?:
 	      leaves_finish(c, &result->size_classes, BY_ONE(DIM_SIZE)) ?:
 	      group_list_make(&result->processes, &c->processes, c->scope) ?:
+	      group_list_make(&result->groups, &c->wanted, c->scope) ?:
+	      outliers_find(&result->outliers, &c->latencies, result->setup) ?:
 	      sizes_finish(&c->sizes, result);
 	group_list_prune(&result->disks, true);
 	group_list_prune(&result->ops, false);
@@ -322,6 +336,9 @@ void collector_free(struct collector *c)
 	groups_free(&c->processes);
 	groups_free(&c->sizes);
 	groups_free(&c->parts);
+	groups_free(&c->wanted);
+	groups_free(&c->latencies);
+	census_free(&c->census);
 	for (size_t i = 0; c->windows && i < c->meta->windows.count; i++)
 		for (int direction = 0; direction < DIRECTION_COUNT; direction++)
 			array_free(&c->windows[i].sizes[direction]);

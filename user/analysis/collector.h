@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "analysis/census.h"
 #include "analysis/fit/cost.h"
 #include "analysis/stats/coverage.h"
 
@@ -35,6 +36,9 @@ struct collector {
 
 	/* The first is by disk, op and size, and the tables of each of those are sums of it. */
 	struct groups leaves, stacks, processes, sizes;
+	struct groups wanted;		/* by the user's dimensions */
+	struct groups latencies;	/* to find outliers in */
+	struct census census;
 	struct groups parts;		/* the command's: points, or threads and directions */
 
 	struct window_tally *windows;

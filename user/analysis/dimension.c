@@ -2,6 +2,9 @@
 #include <stdio.h>
 
 #include "analysis/dimension.h"
+#include "system/error.h"
+#include "system/number.h"
+#include "system/text.h"
 
 /* The size classes end at 4 KiB, 16 KiB and so on up to 1 MiB. One more holds the rest. */
 #define FIRST_CLASS_BYTES	(4U << 10)
@@ -46,15 +49,86 @@ static struct key process_of(const struct io *io)
 	return process_key(&io->origin);
 }
 
+static struct key cpu_of(const struct io *io)
+{
+	return io->kind == IO_REQUEST ? KEY(io->request->issue_cpu, NULL) : (struct key) {};
+}
+
 #define TRANSFERS (KIND(REQUEST) | KIND(BIO))
 
 const struct dimension dimensions[] = {
 	[DIM_DISK]	= { "disk", "disk", KEY_NAME, ALL_KINDS, .key_of = disk_of },
-	[DIM_OP]	= { "op", "operation", KEY_NAME, ALL_KINDS, .key_of = op_of },
+	[DIM_OP]	= { "op", "operation", KEY_NAME, ALL_KINDS, .key_of = op_of,
+			    .names = op_names, OP_COUNT },
 	[DIM_SIZE]	= { "size", "size", KEY_SIZE, TRANSFERS, .key_of = size_of },
 	[DIM_PROCESS]	= { "process", "process", KEY_PROCESS, TRANSFERS, .key_of = process_of, true },
+	{ "cpu", "CPU", KEY_NUMBER, KIND(REQUEST), cpu_of, .peer_rank = 3 },
 	{}
 };
+
+struct name_list dimension_names(void)
+{
+	struct name_list list = {};
+
+	for (const struct dimension *dimension = dimensions; dimension->name; dimension++)
+		string_append(list.text, sizeof(list.text), ", ", dimension->name);
+	return list;
+}
+
+const struct dimension *dimension_find(const char *name)
+{
+	for (const struct dimension *dimension = dimensions; dimension->name; dimension++)
+		if (!strcmp(dimension->name, name))
+			return dimension;
+	error_usage("'%s' is not one of: %s", name, dimension_names().text);
+	return NULL;
+}
+
+static int name_parse(const struct dimension *dimension, const char *text, struct key *key)
+{
+	struct name_list known = {};
+
+	*key = KEY(0, text);
+	for (unsigned int i = 0; i < dimension->nr_names; i++) {
+		if (dimension->names[i] && !strcmp(dimension->names[i], text))
+			return 0;
+		string_append(known.text, sizeof(known.text), ", ", dimension->names[i]);
+	}
+	return dimension->names ? error_usage("'%s' is not one of: %s", text, known.text) : 0;
+}
+
+static int size_parse(const char *text, struct key *key)
+{
+	struct name_list known = {};
+
+	*key = KEY(UINT32_MAX, NULL);
+	if (strcmp(text, "max") && number_parse(text, UNIT_SIZE, 1, UINT32_MAX, &key->number))
+		key->number = 0;
+	for (u32 limit = FIRST_CLASS_BYTES; limit <= LAST_CLASS_BYTES; limit *= CLASS_RATIO) {
+		if (key->number == limit || key->number == UINT32_MAX)
+			return 0;
+		string_append(known.text, sizeof(known.text), ", ", number_text(limit, UNIT_SIZE));
+	}
+	return error_usage("'%s' is not the largest size of a class; those are: %s, max", text,
+			   known.text);
+}
+
+int key_parse(const struct dimension *dimension, const char *text, struct key *key)
+{
+	bool is_number = *text && !text[strspn(text, "0123456789")];
+
+	*key = (struct key) {};
+	if (!strcmp(text, "none") && dimension != &dimensions[DIM_DISK] &&
+	    dimension != &dimensions[DIM_OP])
+		return 0;
+	if (dimension->type == KEY_SIZE)
+		return size_parse(text, key);
+	/* What is no number is kept as text, to be refused along with the values that there are. */
+	if (dimension->type == KEY_NAME || !is_number)
+		return name_parse(dimension, text, key);
+	key->known = true;
+	return number_parse(text, UNIT_COUNT, 0, UINT32_MAX, &key->number);
+}
 
 int key_compare(const struct key *a, const struct key *b)
 {
@@ -97,5 +171,21 @@ const char *key_label(const struct dimension *dimension, const struct key *key,
 		sprintf(buffer->text, "[%.16s]", key->text);
 	else
 		sprintf(buffer->text, "%.16s %u", key->text, key_pid(key));
+	return buffer->text;
+}
+
+const char *key_word(const struct dimension *dimension, const struct key *key,
+		     struct quantity *buffer)
+{
+	if (!key || !key->known)
+		return key ? "" : "(others)";
+	if (dimension->type == KEY_NAME)
+		return key->text;
+	if (dimension->type != KEY_PROCESS)
+		sprintf(buffer->text, "%llu", (unsigned long long)key->number);
+	else if (key_origin(key) == ORIGIN_PROCESS || key_origin(key) == ORIGIN_KERNEL)
+		sprintf(buffer->text, "%.16s %u", key->text, key_pid(key));
+	else
+		return key_label(dimension, key, buffer);
 	return buffer->text;
 }

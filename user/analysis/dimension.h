@@ -33,7 +33,15 @@ extern const struct dimension {
 	enum key_type type;
 	unsigned int kinds;	/* those of which it can be told */
 	struct key (*key_of)(const struct io *io);
-	bool busiest_first;	/* rather than in the order of the keys */
+	/* Its values are many and mean nothing as numbers, so rows are not in their order. */
+	bool busiest_first;
+	/*
+	 * Its values should all be equally fast, and one that is not is reported. Of
+	 * those that tell of the same requests, the one with the lowest rank is named.
+	 */
+	unsigned int peer_rank;
+	const char *const *names;	/* KEY_NAME: all that there are, if they are fixed */
+	unsigned int nr_names;
 } dimensions[];
 
 #define KEY(number_, text_) ((struct key) { .known = true, .number = number_, .text = text_ })
@@ -41,10 +49,24 @@ extern const struct dimension {
 #define key_origin(key)	((enum origin_kind)((key)->number >> 32))
 #define key_pid(key)	((u32)(key)->number)
 
+struct name_list {
+	char text[256];
+};
+
+/* "disk, op, size, ..." */
+struct name_list dimension_names(void);
+/* NULL, with a usage error that lists the known ones, if there is none of that name. */
+const struct dimension *dimension_find(const char *name);
+/* What a user wrote. The key borrows @text. "none" stands for having no value. */
+int key_parse(const struct dimension *dimension, const char *text, struct key *key);
+
 int key_compare(const struct key *a, const struct key *b);
 /* What a table calls it. The text may be in @buffer, and is not yet made printable. */
 const char *key_label(const struct dimension *dimension, const struct key *key,
 		      struct quantity *buffer);
+/* The same for programs: a size in bytes, and no text if it is not known. NULL is the rest. */
+const char *key_word(const struct dimension *dimension, const struct key *key,
+		     struct quantity *buffer);
 /* The smallest size in a key's class. */
 u32 key_least_bytes(const struct key *key);
 

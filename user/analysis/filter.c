@@ -67,13 +67,27 @@ int selection_make(struct selection *selection, const struct filter *filter,
 	for (unsigned int i = 0; i < disks->count; i++)
 		if (chosen >> i & 1)
 			selection->at[selection->count++] = (struct condition) {
-				&dimensions[DIM_DISK], { .number = i }
+				&dimensions[DIM_DISK], .key = KEY(i, NULL)
 			};
 	return 0;
 }
 
-static bool key_matches(const struct key *key, const struct key *wanted)
+int selection_make_live(struct selection *selection, const struct filter *filter,
+			const struct setup *setup)
 {
+	int err = selection_make(selection, filter, &(struct meta) { .setup = *setup });
+
+	selection->nr_windows = SIZE_MAX;
+	return err;
+}
+
+bool key_matches(const struct key *key, const struct key *wanted)
+{
+	if (!wanted->known)
+		return !key->known || (key->task && key_origin(key) == ORIGIN_UNKNOWN);
+	/* Write-back has no name of its own, and goes by that of its kind. */
+	if (wanted->text && key->task && !key->text)
+		return !strcmp(origin_names[key_origin(key)], wanted->text);
 	if (wanted->text)
 		return key->text && !strcmp(key->text, wanted->text);
 	if (key->task)

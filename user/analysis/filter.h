@@ -3,7 +3,7 @@
 #ifndef DPERF_ANALYSIS_FILTER_H
 #define DPERF_ANALYSIS_FILTER_H
 
-#include "analysis/dimension.h"
+#include "analysis/group.h"
 
 #define FILTER_MAX 128
 
@@ -15,9 +15,12 @@ struct filter {
 	struct condition {
 		const struct dimension *dimension;
 		struct key key;	/* its text if it has one, or else its number */
+		const char *value;	/* the words of --where; NULL for the other flags */
 	} at[FILTER_MAX];
 	unsigned int count;
 	u64 from_ns, to_ns;	/* since the first window opened; a @to_ns of 0 is the end */
+	bool lenient;		/* a value that no request has is a warning, not an error */
+	struct grouping by;	/* the table that is wanted of what is left */
 };
 
 /* The same, resolved against one capture: a stack brings its members. */
@@ -38,8 +41,12 @@ static inline bool filter_is_set(const struct filter *filter)
 /* A disk that the capture does not have is a usage error. */
 int selection_make(struct selection *selection, const struct filter *filter,
 		   const struct meta *meta);
+/* For records that come live, with no windows. */
+int selection_make_live(struct selection *selection, const struct filter *filter,
+			const struct setup *setup);
 /* False outside the windows. An I/O counts at its start. */
 bool selection_has(const struct selection *selection, const struct io *io);
+bool key_matches(const struct key *key, const struct key *wanted);
 /* Whether it meets the conditions of one dimension. */
 bool selection_allows(const struct selection *selection, const struct dimension *dimension,
 		      const struct io *io);

@@ -12,6 +12,15 @@ unsigned int grouping_kinds(const struct grouping *by)
 	return kinds;
 }
 
+bool grouping_takes(const struct grouping *by, const struct io *io)
+{
+	bool by_disk = false;
+
+	for (unsigned int i = 0; i < by->count; i++)
+		by_disk |= by->at[i] == &dimensions[DIM_DISK];
+	return by->count && grouping_kinds(by) >> io->kind & 1 && (by_disk || !io_is_stacked(io));
+}
+
 static int keys_compare(const struct grouping *by, const struct key *a, const struct key *b)
 {
 	int order = 0;
@@ -43,7 +52,7 @@ static unsigned int bucket_of(const struct grouping *by, const struct key *key)
 	u64 hash = 0;
 
 	for (unsigned int i = 0; i < by->count; i++) {
-		for (const char *at = key[i].text; at && *at; at++)
+		for (const char *at = key[i].text; !key[i].number && at && *at; at++)
 			hash = hash * 31 + *at;
 		hash = (hash + key[i].number) * 0x9e3779b97f4a7c15ULL;
 	}

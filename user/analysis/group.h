@@ -7,7 +7,9 @@
 #include "analysis/dimension.h"
 
 #define GROUPING_MAX	12
-#define GROUP_BUCKETS	256
+#define GROUP_BUCKETS	1024
+/* The limit of a table that the user asks for. */
+#define GROUP_ROWS_MAX	512
 
 struct grouping {
 	unsigned int count;
@@ -41,6 +43,12 @@ struct groups {
 
 /* The kinds of I/O of which every one of the dimensions can be told. */
 unsigned int grouping_kinds(const struct grouping *by);
+
+/*
+ * Whether a table that the user asks for takes this in. A stack's bios are there
+ * only to be set beside its members' requests, and are never added to them.
+ */
+bool grouping_takes(const struct grouping *by, const struct io *io);
 
 /* NULL if there is no such row. @key has an element for each dimension. */
 struct group *groups_find(const struct groups *groups, const struct key *key);

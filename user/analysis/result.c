@@ -150,7 +150,10 @@ static int analyse(struct collector *c, struct result *result)
 	int err;
 
 	time_finish(c, result);
-	err = c->ops->finish(c, result) ?: warnings_add(result, &c->meta->outcome);
+	err = census_check(&c->census);
+	if (err && result->filter.lenient)
+		err = outcome_warn(&result->notes, "unknown_value", "%s", error_last()->text);
+	err = err ?: c->ops->finish(c, result) ?: warnings_add(result, &c->meta->outcome);
 	if (err)
 		return err;
 	result->raw_disk_share = quotient(time->raw_disk_ns, time->elapsed_ns);
@@ -194,6 +197,8 @@ int result_make(struct result *result, const struct capture *capture, const stru
 void result_free(struct result *result)
 {
 	breakdown_free(&result->all);
+	group_list_free(&result->groups);
+	array_free(&result->outliers);
 	group_list_free(&result->disks);
 	group_list_free(&result->ops);
 	group_list_free(&result->size_classes);

@@ -7,7 +7,7 @@
 #define DPERF_ANALYSIS_RESULT_H
 
 #include "analysis/filter.h"
-#include "analysis/group.h"
+#include "analysis/outlier.h"
 
 /* With less of the bytes read coming from a disk, it is memory that was measured. */
 #define DISK_READ_SHARE_LIMIT 0.5
@@ -140,6 +140,8 @@ struct result {
 	u64 foreign_requests;		/* run and sweep: those of other processes */
 
 	struct group_list disks, ops, size_classes, processes;
+	struct group_list groups;	/* those that the filter asks for */
+	struct outliers outliers;
 	ARRAY(struct request_size) request_sizes;	/* the most common first */
 	ARRAY(struct repeat) repeats;
 	ARRAY(struct cost_fit) fits;

@@ -116,9 +116,12 @@ static int points_finish(struct collector *c, struct result *result)
 		return error_nomem();
 	for (size_t i = 0; i < result->repeats.count; i++) {
 		const struct window *window = &c->meta->windows.at[i];
-		bool whole = c->windows[i].whole;
+		/* Some filters, like a loss, leave only a part of a window's requests. */
+		bool is_partial = !c->selection.has_activities && result->all.traced, whole;
 
-		if (whole && result->counts.unmatched &&
+		c->windows[i].whole &= !is_partial || c->windows[i].bytes;
+		whole = c->windows[i].whole;
+		if (whole && (result->counts.unmatched || is_partial) &&
 		    setup->points.at[window->point].io == IO_DIRECT)
 			make_up_for_loss(&result->repeats.at[i], &c->windows[i], window->bytes);
 		repeat_finish(c, i);

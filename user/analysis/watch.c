@@ -21,10 +21,18 @@ static void buckets_add(struct buckets *buckets, u64 ns)
 static int monitor_add(void *context, const struct io *io)
 {
 	struct monitor *monitor = context;
-	struct group *total = groups_add(&monitor->total, io);
+	struct group *total;
 	struct series *series;
 	struct cause cause;
 
+	if (census_add(&monitor->census, io))
+		return -ENOMEM;
+	if (!selection_has(&monitor->selection, io))
+		return 0;
+	if (grouping_takes(&monitor->wanted_total.by, io) &&
+	    (!groups_add(&monitor->wanted_total, io) || !groups_add(&monitor->wanted_interval, io)))
+		return -ENOMEM;
+	total = groups_add(&monitor->total, io);
 	if (!total || !groups_add(&monitor->interval, io))
 		return -ENOMEM;
 	if (io->kind == IO_ACTIVITY)
@@ -53,13 +61,17 @@ static int monitor_add_activity(void *context, const struct activity *activity)
 	return err;
 }
 
-void monitor_init(struct monitor *monitor, const struct setup *setup)
+int monitor_init(struct monitor *monitor, const struct setup *setup, const struct filter *filter)
 {
 	*monitor = (struct monitor) {
 		{ setup, monitor_add }, setup,
 		.interval = { .by = BY_TWO(DIM_DISK, DIM_OP) },
 		.total = { BY_TWO(DIM_DISK, DIM_OP), .private_bytes = sizeof(struct series) },
+		.wanted_interval = { filter->by, .limit = GROUP_ROWS_MAX },
+		.wanted_total = { filter->by, .limit = GROUP_ROWS_MAX },
+		.census.filter = filter,
 	};
+	return selection_make_live(&monitor->selection, filter, setup);
 }
 
 struct timeline_sink monitor_sink(struct monitor *monitor)
@@ -68,14 +80,6 @@ struct timeline_sink monitor_sink(struct monitor *monitor)
 
 	sink.activity = monitor_add_activity;
 	return sink;
-}
-
-const struct group *monitor_series(const struct groups *groups, const struct setup *setup,
-				   unsigned int disk, enum op op)
-{
-	return groups_find(groups, (struct key[]) {
-		KEY(disk, setup->environment.disks.at[disk].name), KEY(op, op_names[op])
-	});
 }
 
 static void layers_sum(double *sums, const struct latency *latency)
@@ -93,16 +97,18 @@ static void layers_sum(double *sums, const struct latency *latency)
 	}
 }
 
-static int disk_read(struct reading *reading, const struct groups *groups, unsigned int disk)
+static int disk_read(struct reading *reading, const struct groups *groups, unsigned int disk,
+		     struct scope scope)
 {
 	struct disk_reading *line = array_add(&reading->disks);
+	const char *name = reading->setup->environment.disks.at[disk].name;
 	double seconds = (double)reading->elapsed_ns / NSEC_PER_SEC;
-	const struct scope scope = { reading->setup->detail, true };
 	__cleanup(tally_free) struct tally all = {};
 	int err = line ? 0 : -ENOMEM;
 
 	for (enum op op = 0; !err && op < OP_COUNT; op++) {
-		const struct group *series = monitor_series(groups, reading->setup, disk, op);
+		const struct key key[] = { KEY(disk, name), KEY(op, op_names[op]) };
+		const struct group *series = groups_find(groups, key);
 
 		if (!series)
 			continue;
@@ -123,12 +129,17 @@ static int disk_read(struct reading *reading, const struct groups *groups, unsig
 static int disks_read(const struct monitor *monitor, struct reading *reading)
 {
 	const struct groups *groups = reading->is_total ? &monitor->total : &monitor->interval;
+	const struct scope scope = { monitor->setup->detail, monitor->selection.has_activities };
+	const struct disk_set *disks = &monitor->setup->environment.disks;
 	int err = 0;
 
 	reading->setup = monitor->setup;
-	for (unsigned int i = 0; !err && i < monitor->setup->environment.disks.count; i++)
-		err = disk_read(reading, groups, i);
-	return err;
+	for (u8 i = 0; !err && i < disks->count; i++)
+		if (selection_allows(&monitor->selection, &dimensions[DIM_DISK],
+				     &(struct io) { .disk = &disks->at[i], .disk_index = i }))
+			err = disk_read(reading, groups, i, scope);
+	return err ?: group_list_make(&reading->groups, reading->is_total ?
+				      &monitor->wanted_total : &monitor->wanted_interval, scope);
 }
 
 int monitor_read_interval(struct monitor *monitor, u64 now, const struct losses *losses,
@@ -151,6 +162,7 @@ int monitor_read_interval(struct monitor *monitor, u64 now, const struct losses 
 
 	err = disks_read(monitor, reading);
 	groups_free(&monitor->interval);
+	groups_free(&monitor->wanted_interval);
 	return err;
 }
 
@@ -168,6 +180,9 @@ void monitor_free(struct monitor *monitor)
 {
 	groups_free(&monitor->interval);
 	groups_free(&monitor->total);
+	groups_free(&monitor->wanted_interval);
+	groups_free(&monitor->wanted_total);
+	census_free(&monitor->census);
 }
 
 void reading_free(struct reading *reading)
@@ -175,4 +190,5 @@ void reading_free(struct reading *reading)
 	array_for_each(line, &reading->disks)
 		breakdown_free(&line->breakdown);
 	array_free(&reading->disks);
+	group_list_free(&reading->groups);
 }

@@ -3,7 +3,7 @@
 #ifndef DPERF_ANALYSIS_WATCH_H
 #define DPERF_ANALYSIS_WATCH_H
 
-#include "analysis/group.h"
+#include "analysis/census.h"
 #include "analysis/slowest/cause.h"
 
 #define MONITOR_BOUNDS 19
@@ -32,7 +32,10 @@ struct monitor {
 	const struct setup *setup;
 	u64 epoch, interval_start;
 	struct losses losses;		/* up to the end of the last closed interval */
+	struct selection selection;
+	struct census census;
 	struct groups interval, total;	/* by disk and op */
+	struct groups wanted_interval, wanted_total;	/* by the user's dimensions */
 
 	slow_handler slow;		/* for each request that takes too long; or NULL */
 	void *context;
@@ -57,13 +60,12 @@ struct reading {
 	u64 requests;			/* without the bios of stacks */
 	struct losses losses;
 	ARRAY(struct disk_reading) disks;
+	struct group_list groups;
 };
 
-void monitor_init(struct monitor *monitor, const struct setup *setup);
+/* The setup must have its disks. Both it and the filter must outlive the monitor. */
+int monitor_init(struct monitor *monitor, const struct setup *setup, const struct filter *filter);
 struct timeline_sink monitor_sink(struct monitor *monitor);
-/* The row for one operation on one disk, or NULL if there was none. */
-const struct group *monitor_series(const struct groups *groups, const struct setup *setup,
-				   unsigned int disk, enum op op);
 /* Closes the interval and opens the next. @losses are totals. Free a reading either way. */
 int monitor_read_interval(struct monitor *monitor, u64 now, const struct losses *losses,
 			  struct reading *reading);

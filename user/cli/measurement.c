@@ -101,7 +101,9 @@ static int bouncing_warn(struct measurement *m)
 
 int measurement_start(struct measurement *m)
 {
-	int err = bouncing_warn(m) ?: interrupt_check();
+	struct selection selection;
+	int err = selection_make_live(&selection, &m->presentation.filter, &m->setup) ?:
+		  bouncing_warn(m) ?: interrupt_check();
 
 	if (err)
 		return err;
@@ -160,6 +162,8 @@ int measurement_present(struct measurement *m)
 	int err;
 
 	interrupt_release();
+	/* What has been measured is shown, even if a value of --where did not turn up. */
+	m->presentation.filter.lenient = true;
 	err = capture_open_fd(&capture, m->output.fd);
 	if (err)
 		return err;

@@ -36,6 +36,7 @@ struct measurement {
 	FLAGS_ANY_FORMAT(&(m)->presentation.format),						\
 	FLAG_BOOL("verbose", &(m)->presentation.verbose, "show every breakdown",		\
 		  .letter = 'v'),								\
+	FLAGS_SELECTION(&(m)->presentation.filter),						\
 	FLAGS_PROBE(&(m)->probe)
 
 #define FLAGS_OVERWRITE(m)								\

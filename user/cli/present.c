@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/present.h"
+#include "report/group.h"
 #include "report/html.h"
 #include "report/slowest.h"
 #include "report/summary.h"
@@ -58,6 +59,10 @@ static int print(const struct capture *capture, const struct selection *selectio
 	case FORMAT_JSON:
 		return json_print(stdout, result_to_json(result));
 	case FORMAT_CSV:
+		if (result->groups.by.count) {
+			group_list_print_csv(stdout, &result->groups, result->setup->label);
+			return 0;
+		}
 		return ops->print_csv ? ops->print_csv(stdout, result) :
 					export_csv(stdout, capture, selection);
 	case FORMAT_HTML:
@@ -76,6 +81,12 @@ int present_check(const struct presentation *presentation)
 	if (presentation->slowest && presentation->format != FORMAT_TEXT &&
 	    presentation->format != FORMAT_JSON)
 		return error_usage("--slowest prints text or json, not %s",
+				   format_names[presentation->format]);
+	if (presentation->filter.by.count && presentation->slowest)
+		return error_usage("--slowest has no table for --by; --where narrows it");
+	if (presentation->filter.by.count && (presentation->format == FORMAT_PERFETTO ||
+					      presentation->format == FORMAT_BLKTRACE))
+		return error_usage("the %s format has no table for --by; --where narrows it",
 				   format_names[presentation->format]);
 	if (presentation->format == FORMAT_BLKTRACE && isatty(STDOUT_FILENO))
 		return error_usage("the blktrace format is binary: send it to a file, or to 'blkparse -i -'");

@@ -3,9 +3,8 @@
 #ifndef DPERF_CLI_PRESENT_H
 #define DPERF_CLI_PRESENT_H
 
-#include "analysis/filter.h"
 #include "capture/reader.h"
-#include "cli/options.h"
+#include "cli/selection.h"
 
 enum format {
 	FORMAT_TEXT,

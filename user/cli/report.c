@@ -12,14 +12,14 @@ static const struct usage usage = {
 	.command = "report",
 	.operands = "FILE",
 	.about = "Prints what the command that made the capture printed, on any machine and without root. It can also show a part of the capture, or convert it.",
-	.example = "report nvme.dperf --op write --from 2s --to 3s",
+	.example = "report nvme.dperf --by queue --where op=write --from 2s",
 	.least = 1,
 	.most = 1,
 };
 
-static void condition_add(struct filter *filter, int dimension, struct key key)
+static int condition_add(struct filter *filter, int dimension, struct key key)
 {
-	filter->at[filter->count++] = (struct condition) { &dimensions[dimension], key };
+	return filter_add(filter, (struct condition) { &dimensions[dimension], .key = key });
 }
 
 int report_command(int argc, char **argv)
@@ -34,6 +34,7 @@ int report_command(int argc, char **argv)
 		FLAG_BOOL("verbose", &presentation.verbose, "show every table", .letter = 'v'),
 		FLAG_COUNT("slowest", "N", &slowest, 1, SLOWEST_MAX,
 			   "explain the N slowest calls or requests instead"),
+		FLAGS_SELECTION(filter),
 		FLAG_TEXTS("disk", "NAME", &disks, "only this disk, and those below it; repeatable",
 			   .letter = 'd'),
 		FLAG_CHOICES("op", "OP,...", &ops, op_names,
@@ -55,15 +56,15 @@ int report_command(int argc, char **argv)
 		return error_usage("--to must be later than --from");
 	presentation.slowest = slowest;
 	for (unsigned int i = 0; i < disks.count; i++)
-		condition_add(filter, DIM_DISK, KEY(0, disks.at[i]));
+		err = err ?: condition_add(filter, DIM_DISK, KEY(0, disks.at[i]));
 	for (enum op op = 0; op < OP_COUNT; op++)
 		for (unsigned int i = 0; i < ops.count; i++)
 			if (ops.at[i] == op)
-				condition_add(filter, DIM_OP, KEY(op, op_names[op]));
+				err = err ?: condition_add(filter, DIM_OP, KEY(op, op_names[op]));
 	if (pid)
-		condition_add(filter, DIM_PROCESS, KEY(pid, NULL));
+		err = err ?: condition_add(filter, DIM_PROCESS, KEY(pid, NULL));
 
-	err = capture_open(&capture, operands.at[0]);
+	err = err ?: capture_open(&capture, operands.at[0]);
 	if (err)
 		return err;
 	err = present_capture(capture, &presentation);

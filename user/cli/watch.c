@@ -20,6 +20,7 @@
 struct watch {
 	/* From the flags. */
 	struct probe_options probe;
+	struct filter filter;
 	enum format format;
 	const char *label, *metrics_path;
 	u64 interval_ns, count, time_ns, slower_than_ns;
@@ -142,6 +143,8 @@ static int totals_print(struct watch *watch)
 		err = outcome_warn(&watch->outcome, "disk_vanished",
 				   "%s was removed, so watching ended there.",
 				   watch->vanished->name);
+	if (!err && census_check(&watch->monitor.census))
+		err = outcome_warn(&watch->outcome, "unknown_value", "%s", error_last()->text);
 	if (!err && reading.losses.lost_events)
 		err = outcome_warn(&watch->outcome, "lost_events",
 				   "Events came faster than they were read, so some requests are missing from the figures. Try a larger --ring-size, or --detail light.");
@@ -180,9 +183,9 @@ static int watch_prepare(struct watch *watch, const struct operands *words)
 	setup->detail = watch->probe.detail;
 	setup->no_idle = watch->probe.no_idle;
 	environment_read(&setup->environment);
-	monitor_init(&watch->monitor, setup);
 	return err ?: text_keep(&setup->version, DPERF_VERSION) ?:
-	       text_keep(&setup->label, watch->label) ?: module_require(NULL);
+	       text_keep(&setup->label, watch->label) ?:
+	       monitor_init(&watch->monitor, setup, &watch->filter) ?: module_require(NULL);
 }
 
 static int watch_start(struct watch *watch)
@@ -247,6 +250,7 @@ int watch_command(int argc, char **argv)
 			     "text (default), or json: an object on each line"),
 		FLAG_BOOL("verbose", &watch.verbose, "give each stage a column", .letter = 'v'),
 		FLAG_TEXT("label", "TEXT", &watch.label, "put this name in the JSON and the metrics"),
+		FLAGS_SELECTION(&watch.filter),
 		FLAGS_PROBE(&watch.probe),
 		{}
 	};

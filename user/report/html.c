@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/comparison.h"
+#include "report/group.h"
 #include "report/html.h"
 #include "report/slowest.h"
 #include "system/error.h"
 
 /* A larger sweep gets its figures and fits, but no stages for each point. */
 #define MAX_STAGED_POINTS 128
+
+#define PAGE_PROCESSES 12
 
 #define ASSET(file) ".incbin \"user/report/html/" file "\"\n"
 #define EMBED(name, assets)							\
@@ -123,7 +126,8 @@ static void result_trim(struct json_object *result)
 	struct json_object *threads = json_object_object_get(result, "threads");
 	size_t nr_points = points ? json_object_array_length(points) : 0;
 
-	keys_remove(result, (const char *[]){ "blocks", "size_classes", "request_sizes", NULL });
+	keys_remove(result, (const char *[]){ "blocks", "size_classes", "request_sizes",
+					      "processes", "groups", NULL });
 	for (size_t i = 0; threads && i < json_object_array_length(threads); i++)
 		keys_remove(json_object_array_get_idx(threads, i),
 			    (const char *[]){ "read", "write", NULL });
@@ -135,8 +139,13 @@ static void result_trim(struct json_object *result)
 int html_print_result(FILE *out, const struct result *result, const struct heatmaps *heatmaps,
 		      const struct slowest *slowest)
 {
-	struct json_object *data = data_new();
+	struct json_object *data = data_new(), *tables = json_put_array(data, "tables");
 
+	if (result->groups.by.count)
+		json_put_cells(tables, &result->groups, SIZE_MAX);
+	json_put_cells(tables, &result->disks, SIZE_MAX);
+	json_put_cells(tables, &result->ops, SIZE_MAX);
+	json_put_cells(tables, &result->processes, PAGE_PROCESSES);
 	result_trim(json_put(data, "result", result_to_json(result)));
 	put_heatmaps(json_put_object(data, "latency"), heatmaps, true);
 	json_put_slowest(data, slowest);

@@ -4,12 +4,13 @@
 #include "report/prometheus.h"
 #include "system/text.h"
 
-/* One metric of one operation on one disk. */
+/* One metric of one row. */
 struct sample {
 	FILE *out;
 	const char *name;
-	const struct disk *disk;
-	enum op op;
+	const char *prefix;
+	const struct grouping *by;
+	const struct key *key;		/* NULL for the rest */
 	enum detail detail;
 };
 
@@ -33,9 +34,15 @@ static void label_print(FILE *out, char separator, const char *name, const char 
 static void sample_begin(const struct sample *sample, const char *suffix, const char *label,
 			 const char *text)
 {
-	fprintf(sample->out, "dperf_%s%s", sample->name, suffix);
-	label_print(sample->out, '{', "device", sample->disk->name);
-	label_print(sample->out, ',', "op", op_names[sample->op]);
+	fprintf(sample->out, "dperf_%s%s%s", sample->prefix, sample->name, suffix);
+	for (unsigned int i = 0; i < sample->by->count; i++) {
+		const struct dimension *dimension = sample->by->at[i];
+		struct quantity buffer;
+
+		label_print(sample->out, i ? ',' : '{',
+			    dimension == &dimensions[DIM_DISK] ? "device" : dimension->name,
+			    key_word(dimension, sample->key ? &sample->key[i] : NULL, &buffer));
+	}
 	if (label)
 		label_print(sample->out, ',', label, text);
 	fputs("} ", sample->out);
@@ -138,29 +145,67 @@ static void family_begin(FILE *out, const char *name, const char *type, const ch
 	fprintf(out, "# HELP dperf_%s %s\n# TYPE dperf_%s %s\n", name, help, name, type);
 }
 
-static void metric_print(FILE *out, const struct metric *metric, const struct monitor *monitor)
+static void disks_print(struct sample sample, const struct metric *metric,
+			const struct monitor *monitor)
 {
 	static const struct tally zeroes;	/* larger than any field */
 	const struct disk_set *disks = &monitor->setup->environment.disks;
-	struct sample sample = { out, metric->name, .detail = monitor->setup->detail };
+
+	family_begin(sample.out, metric->name, metric->type, metric->help);
+	for (u8 i = 0; i < disks->count; i++) {
+		struct io io = { .disk = &disks->at[i], .disk_index = i };
+
+		if (io.disk->bio_based && metric->needs != NEEDS_NOTHING)
+			continue;
+		for (io.op = 0; io.op < OP_COUNT; io.op++) {
+			const struct key key[] = {
+				KEY(i, io.disk->name), KEY(io.op, op_names[io.op])
+			};
+			const struct group *row = groups_find(&monitor->total, key);
+
+			sample.key = key;
+			if (row && row->tally.counts.requests)
+				metric->print(&sample, (const char *)row + metric->offset);
+			else if ((io.op == OP_READ || io.op == OP_WRITE) &&
+				 selection_allows(&monitor->selection, sample.by->at[0], &io) &&
+				 selection_allows(&monitor->selection, sample.by->at[1], &io))
+				metric->print(&sample, &zeroes);
+		}
+	}
+}
+
+/* A row that loses its place goes on in the rest, so no sum over the rows ever falls. */
+static void groups_print(struct sample sample, const struct metric *metric,
+			 const struct groups *groups)
+{
+	size_t in_tally = metric->offset - offsetof(struct group, tally);
+	char name[64];
+
+	if (!groups->by.count || in_tally >= sizeof(struct tally))
+		return;
+	sample.prefix = "group_";
+	sample.by = &groups->by;
+	snprintf(name, sizeof(name), "%s%s", sample.prefix, metric->name);
+	family_begin(sample.out, name, metric->type, metric->help);
+	if (groups->rest.counts.requests)
+		metric->print(&sample, (const char *)&groups->rest + in_tally);
+	array_for_each(row, &groups->rows) {
+		sample.key = (*row)->key;
+		if (metric->needs == NEEDS_NOTHING || (*row)->tally.request.total.count)
+			metric->print(&sample, (const char *)&(*row)->tally + in_tally);
+	}
+}
+
+static void metric_print(FILE *out, const struct metric *metric, const struct monitor *monitor)
+{
+	const struct sample sample = {
+		out, metric->name, "", &monitor->total.by, .detail = monitor->setup->detail
+	};
 
 	if (metric->needs == NEEDS_FULL_DETAIL && sample.detail != DETAIL_FULL)
 		return;
-	family_begin(out, metric->name, metric->type, metric->help);
-	for (unsigned int i = 0; i < disks->count; i++) {
-		sample.disk = &disks->at[i];
-		if (sample.disk->bio_based && metric->needs != NEEDS_NOTHING)
-			continue;
-		for (sample.op = 0; sample.op < OP_COUNT; sample.op++) {
-			const struct group *row = monitor_series(&monitor->total, monitor->setup, i,
-								 sample.op);
-
-			if (sample.op == OP_READ || sample.op == OP_WRITE ||
-			    (row && row->tally.counts.requests))
-				metric->print(&sample, row ? (const char *)row + metric->offset :
-							     (const void *)&zeroes);
-		}
-	}
+	disks_print(sample, metric, monitor);
+	groups_print(sample, metric, &monitor->wanted_total);
 }
 
 static void info_print(FILE *out, const struct setup *setup)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A capture's result as JSON. docs/json.md lists every key. */
 #include "analysis/units.h"
-#include "report/json.h"
+#include "report/group.h"
 #include "report/summary.h"
 
 static void put_setup(struct json_object *to, const struct result *result)
@@ -23,13 +23,13 @@ static void put_setup(struct json_object *to, const struct result *result)
 static void put_conditions(struct json_object *array, const struct filter *filter, int dimension)
 {
 	array_for_each(condition, filter)
-		if (condition->dimension == &dimensions[dimension])
+		if (condition->dimension == &dimensions[dimension] && !condition->value)
 			json_put_text(array, NULL, condition->key.text);
 }
 
 static void put_filter(struct json_object *to, const struct filter *filter)
 {
-	struct json_object *object;
+	struct json_object *object, *where;
 	double pid = NAN;
 
 	if (!filter_is_set(filter)) {
@@ -40,11 +40,19 @@ static void put_filter(struct json_object *to, const struct filter *filter)
 	put_conditions(json_put_array(object, "disks"), filter, DIM_DISK);
 	put_conditions(json_put_array(object, "ops"), filter, DIM_OP);
 	array_for_each(condition, filter)
-		if (condition->dimension == &dimensions[DIM_PROCESS])
+		if (condition->dimension == &dimensions[DIM_PROCESS] && !condition->value)
 			pid = condition->key.number;
 	json_put_number(object, "pid", pid);
 	json_put_count(object, "from_ns", filter->from_ns);
 	json_put_number(object, "to_ns", filter->to_ns ? (double)filter->to_ns : NAN);
+	where = json_put_array(object, "where");
+	array_for_each(condition, filter) {
+		if (!condition->value)
+			continue;
+		object = json_put_object(where, NULL);
+		json_put_text(object, "dimension", condition->dimension->name);
+		json_put_text(object, "value", condition->value);
+	}
 }
 
 static void put_capture(struct json_object *to, const struct result *result)
@@ -195,6 +203,22 @@ void json_put_fits(struct json_object *to, const struct result *result)
 		put_fit(json_put_object(array, NULL), fit);
 }
 
+static void put_outliers(struct json_object *array, const struct outliers *outliers)
+{
+	array_for_each(outlier, outliers) {
+		struct json_object *to = json_put_object(array, NULL);
+
+		json_put_text(to, "disk", outlier->disk->name);
+		json_put_text(to, "dimension", outlier->dimension->name);
+		json_put_count(to, "value", outlier->value);
+		json_put_count(to, "requests", outlier->requests);
+		json_put_number(to, "p50_ns", outlier->p50_ns);
+		json_put_number(to, "peers_p50_ns", outlier->peers_p50_ns);
+		json_put_text(to, "stage", stage_name(outlier->stage));
+		json_put_text(to, "sentence", *outlier->sentence ? outlier->sentence : NULL);
+	}
+}
+
 struct json_object *result_to_json(const struct result *result)
 {
 	const struct setup *setup = result->setup;
@@ -219,5 +243,7 @@ struct json_object *result_to_json(const struct result *result)
 	put_table(to, "size_classes", &result->size_classes, setup);
 	put_sizes(json_put_array(to, "request_sizes"), result);
 	put_table(to, "processes", &result->processes, setup);
+	json_put_groups(to, &result->groups);
+	put_outliers(json_put_array(to, "outliers"), &result->outliers);
 	return to;
 }

@@ -138,6 +138,7 @@ static int print_run(FILE *out, const struct result *result, bool verbose)
 	      section_stages(out, "Time in", &result->all, verbose) ?: section_disks(out, result);
 	if (verbose)
 		err = err ?: print_phases(out, result) ?: section_groups(out, result, verbose);
+	err = err ?: section_wanted(out, result, verbose);
 	fputc('\n', out);
 	section_driver(out, result, verbose);
 	print_fits(out, result);
@@ -147,6 +148,7 @@ static int print_run(FILE *out, const struct result *result, bool verbose)
 		section_counts(out, result);
 		section_interrupted(out, result, verbose);
 	}
+	section_findings(out, result);
 	fputc('\n', out);
 	text_paragraph(out, 0, "%s", result->conclusion);
 	return err;

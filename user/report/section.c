@@ -7,6 +7,7 @@
 #define BAR_COLUMNS	10
 #define HEADING_DISKS	4
 #define BRIEF_VICTIMS	3
+#define BRIEF_FINDINGS	4
 #define BRIEF_PROCESSES	6
 #define NEGLIGIBLE_SHARE 0.005
 
@@ -42,11 +43,15 @@ static void print_disk(FILE *out, const struct disk *disk, const char *file_syst
 static void print_filter(FILE *out, const struct filter *filter)
 {
 	struct parts line = {};
-	char pid[32];
+	char words[256];
 
 	array_for_each(condition, filter) {
-		snprintf(pid, sizeof(pid), "pid %u", key_pid(&condition->key));
-		append(&line, ", ", condition->key.text ?: pid, "");
+		if (condition->value)
+			snprintf(words, sizeof(words), "%s %s", condition->dimension->name,
+				 condition->value);
+		else
+			snprintf(words, sizeof(words), "pid %u", key_pid(&condition->key));
+		append(&line, ", ", condition->value ? words : condition->key.text ?: words, "");
 	}
 	if (filter->from_ns || filter->to_ns) {
 		append(&line, ", ", units_time(filter->from_ns).text, "");
@@ -197,11 +202,30 @@ int section_groups(FILE *out, const struct result *result, bool verbose)
 	err = group_list_print(out, &result->ops, SIZE_MAX, false);
 	if (!err && result->size_classes.count > 1)
 		err = group_list_print(out, &result->size_classes, SIZE_MAX, false);
-	err = err ?: group_list_print(out, &result->processes, processes, false);
-	if (processes < result->processes.count)
-		text_line(out, "  and %zu more, which --verbose lists",
-			  result->processes.count - processes);
-	return err;
+	return err ?: group_list_print(out, &result->processes, processes, false);
+}
+
+int section_wanted(FILE *out, const struct result *result, bool verbose)
+{
+	if (!result->groups.by.count)
+		return 0;
+	if (result->all.counts.requests)
+		return group_list_print_brief(out, &result->groups, verbose);
+	fputc('\n', out);
+	text_paragraph(out, 0, "There are no requests to group: %s.", result->no_stages);
+	return 0;
+}
+
+void section_findings(FILE *out, const struct result *result)
+{
+	size_t shown = 0;
+
+	array_for_each(outlier, &result->outliers)
+		if (*outlier->sentence && shown++ < BRIEF_FINDINGS)
+			text_paragraph(out, FACT_INDENT, FACT "%s", shown > 1 ? "" : "Uneven",
+				       outlier->sentence);
+	if (shown > BRIEF_FINDINGS)
+		text_line(out, FACT "and %zu more, which --json lists", "", shown - BRIEF_FINDINGS);
 }
 
 void section_driver(FILE *out, const struct result *result, bool verbose)

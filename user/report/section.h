@@ -23,6 +23,11 @@ void section_interrupted(FILE *out, const struct result *result, bool verbose);
 struct quantity section_interval(double ns, double ci95_ns);
 void section_bend(FILE *out, const char *name, const struct cost_fit *fit);
 
+/* What stands out, if anything does. */
+void section_findings(FILE *out, const struct result *result);
+
+/* The table of --by, if there is one. */
+int section_wanted(FILE *out, const struct result *result, bool verbose);
 int section_disks(FILE *out, const struct result *result);
 /* By op, size class and process. */
 int section_groups(FILE *out, const struct result *result, bool verbose);

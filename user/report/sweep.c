@@ -158,12 +158,13 @@ static int print_sweep(FILE *out, const struct result *result, bool verbose)
 			printed++;
 		}
 	}
-	err = err ?: section_disks(out, result);
+	err = err ?: section_disks(out, result) ?: section_wanted(out, result, verbose);
 	fputc('\n', out);
 	if (isnan(result->all.driver.cpu_ns))
 		section_driver(out, result, verbose);
 	if (verbose)
 		section_interrupted(out, result, verbose);
+	section_findings(out, result);
 	text_paragraph(out, 0, "%s", result->conclusion);
 	return err;
 }

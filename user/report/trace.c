@@ -16,12 +16,13 @@ static int print_trace(FILE *out, const struct result *result, bool verbose)
 	array_for_each(disk, &result->disks)
 		if (!err && verbose && result->disks.count > 1 && disk->breakdown.request.staged)
 			err = section_stages(out, disk->key->text, &disk->breakdown, false);
-	err = err ?: section_groups(out, result, verbose);
+	err = err ?: section_groups(out, result, verbose) ?: section_wanted(out, result, verbose);
 	fputc('\n', out);
 	section_driver(out, result, verbose);
 	section_elapsed(out, result);
 	section_counts(out, result);
 	section_interrupted(out, result, verbose);
+	section_findings(out, result);
 	fputc('\n', out);
 	text_paragraph(out, 0, "%s", result->conclusion);
 	return err;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Lines come one at a time, so unlike a table's, these columns have fixed widths. */
 #include "analysis/units.h"
-#include "report/watch.h"
+#include "report/group.h"
 #include "report/slowest.h"
+#include "report/watch.h"
 #include "system/text.h"
 
 #define LINES_PER_HEADING	40
@@ -74,7 +75,7 @@ static void line_print(const struct ticker *ticker, const struct reading *readin
 		units_count(reading->losses.lost_events).text);
 }
 
-static void reading_print_text(struct ticker *ticker, const struct reading *reading)
+static int reading_print_text(struct ticker *ticker, const struct reading *reading)
 {
 	if (reading->is_total) {
 		fputc('\n', ticker->out);
@@ -82,7 +83,7 @@ static void reading_print_text(struct ticker *ticker, const struct reading *read
 			  units_count(reading->requests).text, units_plural(reading->requests),
 			  units_time(reading->elapsed_ns).text,
 			  units_count(reading->losses.unmatched_requests).text);
-	} else if (ticker->lines && reading->disks.count > 1) {
+	} else if (ticker->lines && (reading->disks.count > 1 || reading->groups.by.count)) {
 		fputc('\n', ticker->out);
 	}
 	if (reading->is_total || !ticker->lines || ticker->lines >= LINES_PER_HEADING) {
@@ -92,6 +93,11 @@ static void reading_print_text(struct ticker *ticker, const struct reading *read
 	array_for_each(line, &reading->disks)
 		line_print(ticker, reading, line);
 	ticker->lines += reading->disks.count;
+	if (!reading->groups.count)
+		return 0;
+	/* After a table, the next lines need their heading again. */
+	ticker->lines = LINES_PER_HEADING;
+	return group_list_print_brief(ticker->out, &reading->groups, ticker->verbose);
 }
 
 static struct json_object *line_new(const struct setup *setup, const char *type,
@@ -131,10 +137,8 @@ int ticker_print_reading(struct ticker *ticker, const struct reading *reading,
 {
 	struct json_object *to, *object;
 
-	if (!ticker->json) {
-		reading_print_text(ticker, reading);
-		return 0;
-	}
+	if (!ticker->json)
+		return reading_print_text(ticker, reading);
 	to = line_new(reading->setup, reading->is_total ? "total" : "interval", notes);
 	json_put_count(to, "start_ns", reading->start_ns);
 	json_put_count(to, "elapsed_ns", reading->elapsed_ns);
@@ -146,6 +150,7 @@ int ticker_print_reading(struct ticker *ticker, const struct reading *reading,
 	object = json_put_array(to, "disks");
 	array_for_each(line, &reading->disks)
 		put_disk(json_put_object(object, NULL), line);
+	json_put_groups(to, &reading->groups);
 	return json_print_line(ticker->out, to);
 }
 

@@ -4,7 +4,7 @@
 const words = (...parts) => parts.filter(part => part).join(' · ');
 
 const processName = process =>
-	process.pid === null ? process.origin ?? 'others' : `${process.comm} (pid ${process.pid})`;
+	process.pid === null ? 'others' : `${process.comm} (pid ${process.pid})`;
 
 function headline(result) {
 	const latency = result.call ?? result.request, kind = result.call ? 'call' : 'request';
@@ -39,9 +39,7 @@ function threadsSection(result) {
 function groupsSection(result) {
 	return result.requests > 0 && section('groups', 'Requests',
 		'Driver CPU and interrupts are per request.',
-		groupTable('disk', result.disks, disk => disk.name),
-		groupTable('operation', result.ops, op => op.op),
-		groupTable('process', result.processes.slice(0, 12), processName),
+		data.tables.map(groupTable),
 		result.interrupted?.length > 0 && table([
 			['interrupted', processName, 'words'],
 			['time lost to these interrupts', victim => show.time(victim.irq_ns)],
@@ -72,6 +70,7 @@ function captureSections({ result }) {
 
 function subtitle({ environment, started_at: startedAt, filter }) {
 	const limits = filter && words(...filter.disks, ...filter.ops, filter.pid && `pid ${filter.pid}`,
+		...filter.where.map(({ dimension, value }) => `${dimension} ${value}`),
 		filter.from_ns && `from ${show.time(filter.from_ns)}`,
 		filter.to_ns && `to ${show.time(filter.to_ns)}`);
 
@@ -90,6 +89,7 @@ function buildPage({ result }) {
 		html('h1', {}, html('span', {}, `dperf ${result.command}`), name),
 		!isComparison && note(subtitle(result)),
 		html('p', { class: 'lead' }, result.conclusion),
+		result.outliers?.map(({ sentence }) => sentence && html('p', { class: 'finding' }, sentence)),
 		result.warnings.map(warning => html('p', { class: 'warning' }, warning.message)),
 		isComparison ? comparisonSections(data) : captureSections(data)));
 	drawCharts();

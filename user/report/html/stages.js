@@ -67,15 +67,8 @@ function stagesSection(result) {
 		columns(stageTable('call', result.call), stageTable('request', result.request)));
 }
 
-function groupTable(title, groups, nameOf) {
-	return groups.length > 0 && table([
-		[title, nameOf, 'words'],
-		['requests', group => show.count(group.requests)],
-		['mean size', group => show.bytes(group.mean_request_bytes)],
-		['mean', group => show.time(group.request?.total.mean_ns)],
-		['p99', group => show.time(group.request?.total.p99_ns)],
-		['driver CPU', group => show.time(group.driver.own_ns_per_request)],
-		['interrupts', group => show.number(group.driver.interrupts_per_request)],
-		['errors', group => show.count(group.errors)],
-	], groups);
+// The cells are those of the text report.
+function groupTable({ keys, heading, rows }) {
+	return rows.length > 0 && table(heading.map((title, column) =>
+		[title, row => row[column], column < keys ? 'words' : '']), rows);
 }
