@@ -22,6 +22,7 @@ _dperf_probe_values()
 	*:--op) echo read write flush discard passthrough other ;;
 	*:--by) _dperf_probe_dimensions ;;
 	*:--where) _dperf_probe_dimensions | sed -E 's/( |$)/= /g' ;;
+	*:--buffer) echo scattered contiguous ;;
 	*:--pattern) echo seq random ;;
 	*:--soak) echo cpu memory ;;
 	*:--decimal) echo point comma ;;

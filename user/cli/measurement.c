@@ -103,6 +103,7 @@ int measurement_start(struct measurement *m)
 {
 	struct selection selection;
 	int err = selection_make_live(&selection, &m->presentation.filter, &m->setup) ?:
+		  environment_read_settings(&m->setup.environment) ?:
 		  bouncing_warn(m) ?: interrupt_check();
 
 	if (err)

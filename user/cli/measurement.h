@@ -39,6 +39,10 @@ struct measurement {
 	FLAGS_SELECTION(&(m)->presentation.filter),						\
 	FLAGS_PROBE(&(m)->probe)
 
+#define FLAG_BUFFER(to)									\
+	FLAG_CHOICE("buffer", "LAYOUT", to, buffer_layout_names,			\
+		    "scattered (default): a segment for each page; contiguous: as few as can be")
+
 #define FLAGS_OVERWRITE(m)								\
 	FLAG_BOOL("overwrite", &(m)->overwrite,						\
 		  "write to a device or an existing file, and destroy what it holds"),	\

@@ -95,6 +95,7 @@ int run_command(int argc, char **argv)
 		FLAG_BOOL("keep-cache", &run->keep_cache, "let reads come from the page cache"),
 		FLAG_REAL("slope", "S", &run->slope, 0, MAX_SLOPE,
 			  "estimate raw-disk time from the slope that 'fit' gave"),
+		FLAG_BUFFER(&run->buffer),
 		FLAGS_OVERWRITE(&m),
 		FLAG_TEXT("log", "FILE", &m.log_path, "append the entry here, not to " DEFAULT_LOG,
 			  .given = &options.log_given),
@@ -110,6 +111,7 @@ int run_command(int argc, char **argv)
 
 	m.log_path = DEFAULT_LOG;
 	run->slope = NAN;
+	run->buffer = BUFFER_SCATTERED;
 	err = options_parse(&usage, flags, argc, argv, &operands);
 	if (err)
 		return err;

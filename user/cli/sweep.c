@@ -221,6 +221,7 @@ int sweep_command(int argc, char **argv)
 		FLAG_CHOICE("soak", "KIND", &sweep->soak, soak_names,
 			    "also measure what an idle-priority soaker loses: cpu (default) or memory",
 			    .value_is_optional = true, .constant = SOAK_CPU),
+		FLAG_BUFFER(&sweep->buffer),
 		FLAGS_OVERWRITE(&m),
 		FLAGS_MEASUREMENT(&m),
 		{}
@@ -228,6 +229,7 @@ int sweep_command(int argc, char **argv)
 	struct operands operands;
 	int err;
 
+	sweep->buffer = BUFFER_SCATTERED;
 	err = options_parse(&usage, flags, argc, argv, &operands) ?: effort_settle(effort) ?:
 	      measurement_aim(&m, operands.count ? operands.at[0] : ".") ?:
 	      sweep_plan(&m, &options);

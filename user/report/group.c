@@ -16,6 +16,15 @@ static const struct column {
 	unsigned int place;		/* in the table, from 1 */
 	bool optional;			/* a narrow terminal can do without it */
 } columns[] = {
+	{ "", "requests", AT(requests), "count", units_count, 1 },
+	{ "", "request_bytes", AT(bytes) },
+	{ "", "mean_request_bytes", AT(mean_bytes), "size", units_bytes, 2, true },
+	/* In the JSON, the next five are parts of a STAT. */
+	{ NULL, "mean_ns", AT(request.total.mean_ns), "mean", units_time, 3 },
+	{ NULL, "p50_ns", AT(request.total.p50_ns) },
+	{ NULL, "p99_ns", AT(request.total.p99_ns), "p99", units_time, 4, true },
+	{ NULL, "max_ns", AT(request.total.max_ns) },
+	{ NULL, NULL, AT(request.stages[STAGE_DEVICE].mean_ns), "device", units_time, 5 },
 	{ "driver", "own_ns_per_request", AT(driver.own_ns), "driver CPU", units_time, 6 },
 	{ "driver", "cpu_ns_per_request", AT(driver.cpu_ns) },
 	{ "driver", "irq_ns_per_request", AT(driver.irq_ns) },
@@ -25,9 +34,6 @@ static const struct column {
 	{ "driver", "interrupts_per_request", AT(driver.interrupts), "irqs", units_number, 7, true },
 	{ "driver", "own_ns", AT(driver.total_own_ns) },
 	{ "driver", "cpu_ns", AT(driver.total_cpu_ns) },
-	{ "", "requests", AT(requests), "count", units_count, 1 },
-	{ "", "request_bytes", AT(bytes) },
-	{ "", "mean_request_bytes", AT(mean_bytes), "size", units_bytes, 2, true },
 	{ "", "merges", AT(merges) },
 	{ "", "splits", AT(splits) },
 	{ "", "flushes", AT(flushes) },
@@ -36,12 +42,6 @@ static const struct column {
 	{ "", "polled", AT(polled) },
 	{ "depth_at_issue", "mean", AT(depth_at_issue) },
 	{ "depth_at_issue", "max", AT(max_depth) },
-	/* In the JSON, these are parts of a STAT. */
-	{ NULL, "mean_ns", AT(request.total.mean_ns), "mean", units_time, 3 },
-	{ NULL, "p50_ns", AT(request.total.p50_ns) },
-	{ NULL, "max_ns", AT(request.total.max_ns) },
-	{ NULL, "p99_ns", AT(request.total.p99_ns), "p99", units_time, 4, true },
-	{ NULL, NULL, AT(request.stages[STAGE_DEVICE].mean_ns), "device", units_time, 5 },
 };
 
 static double value_of(const struct column *column, const struct breakdown *breakdown)
@@ -168,12 +168,6 @@ static void csv_row(FILE *out, const struct group_list *list, const struct group
 		fputc(',', out);
 	}
 	text_csv_field(out, row ? label : "label");
-	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++) {
-		if (row)
-			csv_number(out, row->breakdown.request.stages[stage].mean_ns);
-		else
-			fprintf(out, ",%s_ns", stage_name(stage));
-	}
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
 		const struct column *column = &columns[i];
 		const char *parent = column->parent ?: "";
@@ -182,6 +176,12 @@ static void csv_row(FILE *out, const struct group_list *list, const struct group
 			csv_number(out, value_of(column, &row->breakdown));
 		else if (column->key)
 			fprintf(out, ",%s%s%s", parent, *parent ? "_" : "", column->key);
+	}
+	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++) {
+		if (row)
+			csv_number(out, row->breakdown.request.stages[stage].mean_ns);
+		else
+			fprintf(out, ",%s_ns", stage_name(stage));
 	}
 	fputc('\n', out);
 }

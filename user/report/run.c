@@ -177,6 +177,7 @@ static void put_run(struct json_object *to, const struct result *result)
 	struct json_object *array, *object;
 
 	json_put_text(to, "io", io_mode_names[setup->io]);
+	json_put_text(to, "buffer", buffer_layout_names[setup->buffer]);
 	json_put_bool(to, "read_only", setup->read_only);
 	json_put_bool(to, "keep_cache", setup->keep_cache);
 	json_put_text(to, "system", setup->system);

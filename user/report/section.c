@@ -31,12 +31,17 @@ void warnings_print(FILE *out, const struct outcome *notes)
 
 static void print_disk(FILE *out, const struct disk *disk, const char *file_system)
 {
-	const char *const parts[] = { disk->name, disk->model, disk->driver, disk->transfer_mode,
-				      disk->scheduler, disk->write_cache, file_system };
+	const char *const parts[] = {
+		disk->name, disk->model, disk->driver,
+		strcmp(disk->controller, disk->driver) ? disk->controller : NULL,
+		disk->transfer_mode, disk->scheduler, disk->write_cache, file_system,
+	};
 	struct parts line = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		append(&line, "  ", parts[i], "");
+	if (disk->iommu > IOMMU_OFF)
+		append(&line, "  IOMMU ", iommu_mode_names[disk->iommu], "");
 	text_paragraph(out, 2, "%s", line.text);
 }
 

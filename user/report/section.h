@@ -7,8 +7,8 @@
 #include "report/table.h"
 
 /* A line such as "Driver CPU    56 µs per request": its name's width, and the format for that. */
-#define FACT_INDENT	19
-#define FACT		"%-19s"
+#define FACT_INDENT	18
+#define FACT		"%-18s"
 
 /* The label, the disks and the machine. @workload says what ran. */
 void section_heading(FILE *out, const struct result *result, const char *workload);

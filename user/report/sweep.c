@@ -141,16 +141,19 @@ static int print_series(FILE *out, const struct result *result, const struct poi
 static int print_sweep(FILE *out, const struct result *result, bool verbose)
 {
 	const struct sweep_result *sweep = &result->sweep;
+	const char *layout = buffer_layout_names[result->setup->sweep.buffer];
 	char workload[256] = "sweep";
 	size_t printed = 0;
 	int err = 0;
 
 	if (sweep->nr_series)
-		snprintf(workload, sizeof(workload), "%s, %zu repeat%s over %s",
+		snprintf(workload, sizeof(workload) - 32, "%s, %zu repeat%s over %s",
 			 sweep->nr_series > 1 ? "sweep" :
 			 series_name(&sweep->points.at->point).text,
 			 sweep->points.at->repeats, units_plural(sweep->points.at->repeats),
 			 units_bytes(result->setup->sweep.region_bytes).text);
+	if (layout)
+		snprintf(strchr(workload, 0), 32, ", %s buffer", layout);
 	section_heading(out, result, workload);
 	array_for_each(point, &sweep->points) {
 		if (!err && point->series == printed) {
@@ -201,6 +204,7 @@ static void put_sweep(struct json_object *to, const struct result *result)
 	struct json_object *object, *array;
 
 	json_put_count(to, "region_bytes", result->setup->sweep.region_bytes);
+	json_put_text(to, "buffer", buffer_layout_names[result->setup->sweep.buffer]);
 	json_put_text(to, "soak", soak_names[result->setup->sweep.soak]);
 	object = json_put_object(to, "baselines");
 	json_put_number(object, "syscall_ns", sweep->syscall_ns);

@@ -128,6 +128,7 @@ static int replay_transfer(const struct model *model, const struct timeline_sink
 	struct request request = {
 		.id = id, .call = called ? id : 0, .window = t->window, .disk = t->disk,
 		.op = t->op, .bytes = t->bytes, .origin = t->origin, .error = t->error,
+		.issue_cpu = t->cpu,
 		.depth = 1, .protocol = t->protocol, .start = t->at + t->kernel_ns,
 		.issue = t->at + t->kernel_ns + t->queue_ns, .end = t->at + duration_of(t),
 		.stage_ns = {

@@ -14,6 +14,7 @@ struct transfer {
 	enum op op;
 	u32 bytes, thread;
 	u8 disk;
+	u16 cpu;
 	u64 kernel_ns, queue_ns, submit_ns, device_ns, unattributed_ns, irq_ns;
 	u64 after_completion_ns;
 	struct origin origin;	/* left out: the tool, and then there is a call */

@@ -47,14 +47,18 @@ function groupsSection(result) {
 }
 
 function environmentSection(result) {
-	const { disks, ...machine } = result.environment;
+	const machine = Object.fromEntries(
+		Object.entries(result.environment).filter(([, value]) => !Array.isArray(value)));
+	const modules = Object.fromEntries(
+		(result.environment.modules ?? []).map(({ name, value }) => [`module ${name}`, value]));
 	const facts = object => table([['', ([key]) => key.replaceAll('_', ' '), 'words'],
 		['', ([, value]) => `${value}`, 'words']],
 	Object.entries(object).filter(([, value]) => value !== null && value !== ''), 'prose facts');
 
 	return section('environment', 'Environment', null, columns(
-		facts({ target: result.target, command: result.traced_command ?? null, ...machine }),
-		facts({ detail: result.detail, ...result.capture })));
+		facts({ target: result.target, command: result.traced_command ?? null, ...machine,
+			...modules }),
+		facts({ detail: result.detail, buffer: result.buffer ?? null, ...result.capture })));
 }
 
 function captureSections({ result }) {
