@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/compare/gate.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "cli/present.h"
 #include "report/comparison.h"
 #include "report/html.h"
 #include "report/json.h"
@@ -9,10 +9,14 @@
 #include "system/error.h"
 #include "system/text.h"
 
+#define MAX_PERCENT 1000000
+
+enum style { STYLE_TEXT, STYLE_JSON, STYLE_HTML, STYLE_BRIEF };
+
 static const struct usage usage = {
 	.command = "compare",
 	.operands = "FILE FILE...",
-	.about = "Shows captures of one kind side by side, as ratios to the first with 95% intervals, and lists whatever else differs between them. The intervals come from repeats, of which each capture needs at least three.",
+	.about = "Shows captures of one kind side by side, as ratios to the first with 95% intervals, and lists whatever else differs between them. The intervals come from repeats, of which each capture needs at least three, or with --pool from the spread between captures.",
 	.example = "compare before.dperf after.dperf --fail-above 3",
 	.least = 2,
 	.most = COMPARE_MAX_CAPTURES,
@@ -26,80 +30,120 @@ static int add(struct comparison *comparison, const struct capture *capture, con
 	return err ? error_prefix(err, "%s", path) : comparison_add(comparison, &result, path);
 }
 
+/* A pooled side's charts are of its first capture. */
 static int print_html(const struct comparison *comparison, struct capture *const *captures)
 {
-	struct heatmaps *heatmaps[COMPARE_MAX_CAPTURES] = {};
+	struct heatmaps *heatmaps[COMPARE_MAX_SIDES] = {};
 	int err = 0;
 
-	for (size_t i = 0; !err && i < comparison->count; i++) {
+	for (size_t i = 0; !err && i < comparison->captures.count; i++) {
+		struct heatmaps **maps = &heatmaps[comparison->captures.at[i].side];
 		struct selection all;
 
-		err = selection_make(&all, &(struct filter){}, &captures[i]->meta) ?:
-		      heatmaps_make(&heatmaps[i], captures[i], &all);
+		if (!*maps)
+			err = selection_make(&all, &(struct filter){}, &captures[i]->meta) ?:
+			      heatmaps_make(maps, captures[i], &all);
 	}
 	err = err ?: html_print_comparison(stdout, comparison, heatmaps);
-	for (size_t i = 0; i < comparison->count; i++)
+	for_each_side(i, comparison)
 		free(heatmaps[i]);
 	return err;
 }
 
 static int print(const struct comparison *comparison, struct capture *const *captures,
-		 const struct presentation *presentation)
+		 enum style style, bool verbose)
 {
 	warnings_print(stderr, &comparison->notes);
-	if (presentation->format == FORMAT_HTML)
-		return print_html(comparison, captures);
-	if (presentation->format == FORMAT_JSON)
+	switch (style) {
+	case STYLE_JSON:
 		return json_print(stdout, comparison_to_json(comparison));
-	return comparison_print(stdout, comparison, presentation->verbose);
+	case STYLE_HTML:
+		return print_html(comparison, captures);
+	case STYLE_BRIEF:
+		return comparison_print_brief(stdout, comparison);
+	default:
+		return comparison_print(stdout, comparison, verbose);
+	}
 }
 
-static int judge(const struct comparison *comparison, double percent)
+static int judge(struct gate *gate, const struct comparison *comparison)
 {
-	int side = isnan(percent) ? 0 : comparison_regression(comparison, percent);
+	int err = gate_judge(gate, comparison);
 
-	if (side <= 0)
-		return side;
+	if (err || !gate->regressions.count)
+		return err;
 	fflush(stdout);
-	text_line(stderr, PROGRAM ": regression: driver CPU per request of %s is clearly more than %g%% above that of %s",
-		  comparison->sides[side].name, percent, comparison->sides[0].name);
+	array_for_each(found, &gate->regressions)
+		text_line(stderr, PROGRAM ": regression: %s of %s is clearly more than %g%% above that of %s (%s)",
+			  found->row->title, comparison->sides[found->side].name,
+			  gate->limits[found->metric].percent, comparison->sides[0].name,
+			  row_change(found->row, found->side).text);
 	return EXIT_REGRESSION;
 }
 
-int compare_command(int argc, char **argv)
+/* [METRIC=]PERCENT */
+static int limit_parse(const struct flag *flag, const char *text)
 {
-	const char *const formats[] = {
-		[FORMAT_TEXT] = format_names[FORMAT_TEXT],
-		[FORMAT_JSON] = format_names[FORMAT_JSON],
-		[FORMAT_HTML] = format_names[FORMAT_HTML],
-	};
-	struct presentation presentation = PRESENTATION_DEFAULT;
-	double fail_above = NAN;
-	const struct flag flags[] = {
-		FLAGS_FORMAT(&presentation.format, formats, "text (default), json or html"),
-		FLAG_BOOL("verbose", &presentation.verbose,
-			  "give every ratio, and each point of a sweep", .letter = 'v'),
-		FLAG_REAL("fail-above", "PERCENT", &fail_above, 0, 1000000,
-			  "exit with 4 if driver CPU per request has clearly grown by more"),
-		{}
-	};
-	struct capture *captures[COMPARE_MAX_CAPTURES];
-	__autofree struct comparison *comparison = calloc(1, sizeof(*comparison));
-	struct operands files;
-	size_t opened = 0;
-	int err = comparison ? options_parse(&usage, flags, argc, argv, &files) : error_nomem();
+	enum gate_metric metric = GATE_DRIVER;
+	const struct flag choice = FLAG_CHOICE(flag->name, NULL, &metric, gate_metric_names, NULL);
+	const char *equals = strchr(text, '=');
+	struct gate *gate = flag->to;
 
-	if (err)
-		return err;
-	for (unsigned int i = 0; !err && i < files.count; i++) {
-		err = capture_open(&captures[i], files.at[i]);
-		if (!err)
-			err = add(comparison, captures[opened++], files.at[i]);
+	if (equals) {
+		__autofree char *name = strndup(text, equals - text);
+		int err = name ? flag_parse_choice(&choice, name) : error_nomem();
+
+		if (err)
+			return err;
 	}
-	err = err ?: comparison_finish(comparison) ?: print(comparison, captures, &presentation) ?:
-	      judge(comparison, fail_above);
+	gate->limits[metric].given = true;
+	return number_parse_real(equals ? equals + 1 : text, 0, MAX_PERCENT,
+				 &gate->limits[metric].percent);
+}
+
+static int compare_files(struct comparison *comparison, const struct operands *files,
+			 enum style style, bool verbose, struct gate *gate)
+{
+	struct capture *captures[COMPARE_MAX_CAPTURES];
+	size_t opened = 0;
+	int err = 0;
+
+	for (unsigned int i = 0; !err && i < files->count; i++) {
+		err = capture_open(&captures[i], files->at[i]);
+		if (!err)
+			err = add(comparison, captures[opened++], files->at[i]);
+	}
+	err = err ?: comparison_finish(comparison) ?: print(comparison, captures, style, verbose) ?:
+	      judge(gate, comparison);
 	comparison_free(comparison);
 	while (opened)
 		capture_close(captures[--opened]);
 	return err;
+}
+
+int compare_command(int argc, char **argv)
+{
+	static const char *const style_names[] = { "text", "json", "html", "brief" };
+	__cleanup(gate_free) struct gate gate = {};
+	struct comparison comparison = {};
+	enum style style = STYLE_TEXT;
+	bool verbose = false;
+	const struct flag flags[] = {
+		FLAG_CHOICE("format", "FORMAT", &style, style_names,
+			    "text (default), json, html, or brief: a few lines for a commit message"),
+		FLAG_CONSTANT("json", &style, STYLE_JSON, "short for --format json"),
+		FLAG_BOOL("verbose", &verbose, "give every ratio, and each point of a sweep",
+			  .letter = 'v'),
+		FLAG_BOOL("pool", &comparison.pool,
+			  "make one side of the captures that have the same label, with intervals from the spread between them"),
+		FLAG_BOOL("cpu-only", &comparison.cpu_only,
+			  "leave out what depends on the disk's speed, as for an emulated disk"),
+		FLAG("fail-above", "[METRIC=]PERCENT", limit_parse, &gate,
+		     "exit with 4 if driver (the default), submit, irq, interrupts or per-page has clearly grown by more; may be repeated"),
+		{}
+	};
+	struct operands files;
+
+	return options_parse(&usage, flags, argc, argv, &files) ?:
+	       compare_files(&comparison, &files, style, verbose, &gate);
 }

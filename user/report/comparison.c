@@ -3,37 +3,35 @@
  * Two captures are a table of figures with their ratios. More would not fit
  * that way, so each gets a row in a few tables instead.
  */
-#include "analysis/fit/cost.h"
 #include "report/comparison.h"
 #include "report/table.h"
 #include "system/text.h"
 
 #define BAR_COLUMNS	12
-#define TOPIC_INDENT	18
-
-struct quantity comparison_value(const struct metric_row *row, size_t side)
-{
-	return metric_kinds[row->metric].format(row->figures[side].estimate.value);
-}
 
 static struct quantity value_of(const struct comparison *comparison, enum metric metric,
 				size_t side)
 {
 	const struct metric_row *row = comparison_row(comparison, metric);
 
-	return row ? comparison_value(row, side) : units_number(NAN);
+	return row ? row_value(row, side) : units_number(NAN);
 }
 
-/* A ratio with a wide interval speaks for itself, so a clear difference needs no word. */
-static void add_judgement(struct table *table, const struct figure *figure)
+/* An interval speaks for itself, so a clear difference needs no word. */
+static void add_judgement(struct table *table, const struct metric_row *row, size_t side)
 {
-	table_more(table, isnan(figure->ratio) ? "" : units_ratio(figure->ratio).text);
-	if (figure->verdict == VERDICT_UNCLEAR || isnan(figure->ratio_low))
-		table_more(table, figure->verdict == VERDICT_REFERENCE ? "" :
-				  verdict_names[figure->verdict]);
-	else
+	const struct figure *figure = &row->figures[side];
+	bool has_ratio = !isnan(figure->ratio);
+
+	table_more(table, has_ratio ? units_ratio(figure->ratio).text :
+			  figure_is_clear(figure) ? row_change(row, side).text : "");
+	if (!figure_is_clear(figure))
+		table_more(table, side ? verdict_names[figure->verdict] : "");
+	else if (has_ratio)
 		table_cell(table, "%s to %s", units_ratio(figure->ratio_low).text,
 			   units_ratio(figure->ratio_high).text);
+	else
+		table_more(table, row_change_interval(row, side).text);
 }
 
 static int print_pair(FILE *out, const struct comparison *comparison, size_t side, bool verbose)
@@ -43,11 +41,14 @@ static int print_pair(FILE *out, const struct comparison *comparison, size_t sid
 	table_add(table, "", comparison->sides[0].name, comparison->sides[side].name, "ratio",
 		  "95% interval");
 	array_for_each(row, &comparison->rows) {
-		if (!verbose && (row->point || row->empty))
+		if (!verbose && (row->point || row->empty || row_is(row, METRIC_DETAIL)))
 			continue;
-		table_add(table, row->title.text, comparison_value(row, 0).text,
-			  comparison_value(row, side).text);
-		add_judgement(table, &row->figures[side]);
+		if (row->point && row_is(row, METRIC_DETAIL))
+			continue;
+		table_row(table);
+		table_cell(table, "%s%s", row->metric == METRIC_DRIVER_PART ? "  " : "", row->title);
+		table_more(table, row_value(row, 0).text, row_value(row, side).text);
+		add_judgement(table, row, side);
 	}
 	fputc('\n', out);
 	return table_print(table, out);
@@ -63,8 +64,8 @@ static int print_leading(FILE *out, const struct comparison *comparison)
 	table = table_new("lrrlL");
 	table_add(table, "", metric_kinds[row->metric].title, "ratio", "95% interval", "");
 	for_each_side(i, comparison) {
-		table_add(table, comparison->sides[i].name, comparison_value(row, i).text);
-		add_judgement(table, &row->figures[i]);
+		table_add(table, comparison->sides[i].name, row_value(row, i).text);
+		add_judgement(table, row, i);
 		table_more(table, table_bar(row->figures[i].share, BAR_COLUMNS).text);
 	}
 	fputc('\n', out);
@@ -75,30 +76,41 @@ static void add_marked(struct table *table, const struct metric_row *row, size_t
 {
 	const struct figure *figure = &row->figures[side];
 
-	table_cell(table, "%s%s",
-		   figure->verdict == VERDICT_UNCLEAR && figure->estimate.value ? "~" : "",
-		   units_number(figure->estimate.value / metric_kinds[row->metric].unit).text);
+	if (figure->unresolved)
+		table_more(table, row_value(row, side).text);
+	else
+		table_cell(table, "%s%s",
+			   figure->verdict == VERDICT_UNCLEAR && figure->estimate.value ? "~" : "",
+			   units_number(figure->estimate.value /
+					metric_kinds[row->metric].unit).text);
 }
 
-static int print_stages(FILE *out, const struct comparison *comparison)
+/* A column for each stage in which some side spent time, and one for their total. */
+static int print_parts(FILE *out, const struct comparison *comparison, const char *title,
+		       enum metric part, enum metric whole)
 {
-	struct table *table = table_new("lRRrrrrrrRr");
+	const struct metric_row *total = comparison_row(comparison, whole);
+	char columns[STAGE_COUNT + 3] = "l";
+	struct table *table;
 
-	if (!comparison_row(comparison, METRIC_REQUEST))
-		return table_print(table, out);
-	for (size_t i = 0; i <= comparison->count; i++) {
-		table_add(table, i ? comparison->sides[i - 1].name : "Request, µs");
-		array_for_each(row, &comparison->rows) {
-			if (row->metric != METRIC_STAGE && row->metric != METRIC_REQUEST)
-				continue;
-			if (row->empty)
-				table_more(table, "");
-			else if (i)
-				add_marked(table, row, i - 1);
-			else
-				table_more(table, row->metric == METRIC_STAGE ?
-						  stage_name(row->stage) : "total");
-		}
+	if (!total)
+		return 0;
+	array_for_each(row, &comparison->rows)
+		if (row->metric == part && !row->empty)
+			strcat(columns, stage_table[row->stage].owner == OWNER_BLOCK_LAYER ||
+					stage_table[row->stage].owner == OWNER_DPERF ? "R" : "r");
+	table = table_new(strcat(columns, "r"));
+	table_add(table, title);
+	array_for_each(row, &comparison->rows)
+		if (row->metric == part && !row->empty)
+			table_more(table, stage_name(row->stage));
+	table_more(table, "total");
+	for_each_side(i, comparison) {
+		table_add(table, comparison->sides[i].name);
+		array_for_each(row, &comparison->rows)
+			if (row->metric == part && !row->empty)
+				add_marked(table, row, i);
+		add_marked(table, total, i);
 	}
 	fputc('\n', out);
 	return table_print(table, out);
@@ -135,7 +147,10 @@ static int print_costs(FILE *out, const struct comparison *comparison)
 
 static int print_many(FILE *out, const struct comparison *comparison)
 {
-	int err = print_leading(out, comparison) ?: print_stages(out, comparison) ?:
+	int err = print_leading(out, comparison) ?:
+		  print_parts(out, comparison, "Driver CPU, µs", METRIC_DRIVER_PART,
+			      METRIC_DRIVER_CPU) ?:
+		  print_parts(out, comparison, "Request, µs", METRIC_STAGE, METRIC_REQUEST) ?:
 		  print_costs(out, comparison);
 
 	text_paragraph(out, 2, "~ no clear difference from %s. --verbose gives every ratio.",
@@ -196,52 +211,17 @@ static int print_payers(FILE *out, const struct comparison *comparison)
 	return table_print(table, out);
 }
 
-/* Each value once, followed by the captures that have it. */
-static void print_difference(FILE *out, const struct comparison *comparison,
-			     const struct difference *difference)
-{
-	__autofree char *text = NULL;
-	size_t len;
-	FILE *line = open_memstream(&text, &len);
-
-	if (!line)
-		return;
-	for_each_side(i, comparison) {
-		const char *value = difference->values[i], *separator = " (";
-		bool seen = false;
-
-		for (size_t j = 0; j < i; j++)
-			seen |= !strcmp(value, difference->values[j]);
-		if (seen)
-			continue;
-		fprintf(line, "%s%s", i ? ", " : "", *value ? value : "-");
-		for (size_t j = i; j < comparison->count; j++) {
-			if (strcmp(value, difference->values[j]))
-				continue;
-			fprintf(line, "%s%s", separator, comparison->sides[j].name);
-			separator = ", ";
-		}
-		fputc(')', line);
-	}
-	if (!fclose(line))
-		text_paragraph(out, TOPIC_INDENT, "  %-*s%s", TOPIC_INDENT - 2, difference->title,
-			       text);
-}
-
 static void print_heading(FILE *out, const struct comparison *comparison)
 {
-	const struct sweep_point *points = comparison->points.at;
-	char work[256] = "";
+	char sides[32] = "";
 
-	if (comparison->points.count == 1)
-		snprintf(work, sizeof(work), " (%s, %s)", series_name(points).text,
-			 units_bytes(points->bytes).text);
-	else if (comparison->points.count)
-		snprintf(work, sizeof(work), " (the mean of %zu points)", comparison->points.count);
-	text_paragraph(out, 2, "%zu %ss%s against %s; CPU: %s", comparison->count,
-		       command_names[comparison->command], work, comparison->sides[0].name,
-		       !comparison->kind->own_workload ? "the driver's" :
-		       cpu_source_names[comparison->cpu_source]);
+	if (comparison->pool)
+		snprintf(sides, sizeof(sides), " pooled into %zu sides", comparison->count);
+	text_paragraph(out, 2, "%zu %ss (%s)%s against %s; CPU: %s", comparison->captures.count,
+		       command_names[comparison->command], comparison->workload, sides,
+		       comparison->sides[0].name,
+		       comparison->kind->own_workload ? cpu_source_names[comparison->cpu_source] :
+							"the driver's");
 }
 
 int comparison_print(FILE *out, const struct comparison *comparison, bool verbose)
@@ -254,10 +234,9 @@ int comparison_print(FILE *out, const struct comparison *comparison, bool verbos
 	else
 		for (size_t i = 1; !err && i < comparison->count; i++)
 			err = print_pair(out, comparison, i, verbose);
-	fputs(comparison->differences.count ? "\nWhat else differs\n" : "\nNothing else differs.\n",
-	      out);
-	array_for_each(difference, &comparison->differences)
-		print_difference(out, comparison, difference);
+	fputc('\n', out);
+	text_paragraph(out, 0, "%s", comparison->caveat);
+	err = err ?: comparison_print_differences(out, comparison, verbose);
 	if (!err && comparison->pio_against_dma)
 		err = print_transfer_modes(out, comparison) ?: print_payers(out, comparison);
 	fputc('\n', out);

@@ -2,13 +2,18 @@
 #include "report/comparison.h"
 #include "report/json.h"
 
-static void put_side(struct json_object *to, const struct side *side)
+static void put_side(struct json_object *to, const struct comparison *comparison, size_t index)
 {
-	const struct result *result = &side->result;
+	const struct side *side = &comparison->sides[index];
+	const struct result *result = side->result;
 	struct json_object *object;
 
 	json_put_text(to, "name", side->name);
 	json_put_text(to, "file", side->path);
+	object = json_put_array(to, "files");
+	array_for_each(capture, &comparison->captures)
+		if (capture->side == index)
+			json_put_text(object, NULL, capture->path);
 	json_put_text(to, "label", result->setup->label);
 	json_put_text(to, "protocol", side->protocol ? protocol_names[side->protocol] : NULL);
 	if (side->bystander) {
@@ -33,6 +38,8 @@ static void put_figure(struct json_object *to, const struct figure *figure)
 	json_put_number(to, "ratio", figure->ratio);
 	json_put_number(to, "ratio_low", figure->ratio_low);
 	json_put_number(to, "ratio_high", figure->ratio_high);
+	json_put_number(to, "delta", figure->delta);
+	json_put_number(to, "delta_ci95", figure->delta_ci95);
 	json_put_text(to, "verdict", verdict_names[figure->verdict]);
 }
 
@@ -42,8 +49,9 @@ static void put_row(struct json_object *to, const struct comparison *comparison,
 	struct json_object *array;
 
 	json_put_text(to, "metric", metric_kinds[row->metric].key);
-	if (row->metric == METRIC_STAGE)
-		json_put_text(to, "stage", stage_name(row->stage));
+	if (row_has_stage(row))
+		json_put_text(to, row->metric == METRIC_STAGE ? "stage" : "part",
+			      stage_name(row->stage));
 	if (row->fit && comparison->kind->fixed_work)
 		json_put_text(to, "op", op_names[row->fit->series.op]);
 	else if (row->fit || row->point)
@@ -55,33 +63,70 @@ static void put_row(struct json_object *to, const struct comparison *comparison,
 		put_figure(json_put_object(array, NULL), &row->figures[i]);
 }
 
+static void put_rows(struct json_object *to, const struct comparison *comparison, bool of_points)
+{
+	for (int appended = 0; appended < 2; appended++)
+		array_for_each(row, &comparison->rows)
+			if (!!row->point == of_points && row_is(row, METRIC_APPENDED) == appended)
+				put_row(json_put_object(to, NULL), comparison, row);
+}
+
+static void put_difference(struct json_object *to, const struct comparison *comparison,
+			   const struct difference *difference)
+{
+	struct json_object *values;
+
+	json_put_text(to, "what", difference->key);
+	if (difference->name)
+		json_put_text(to, "name", difference->name);
+	values = json_put_array(to, "values");
+	for_each_side(i, comparison)
+		json_put_text(values, NULL, *difference->values[i] ? difference->values[i] : NULL);
+}
+
 struct json_object *comparison_to_json(const struct comparison *comparison)
 {
 	struct json_object *to = json_document("compare", NULL, &comparison->notes);
-	struct json_object *array, *points;
+	struct json_object *array, *others;
 
 	json_put_text(to, "conclusion", comparison->conclusion);
 	json_put_text(to, "kind", command_names[comparison->command]);
 	json_put_text(to, "cpu_source", !comparison->kind->own_workload ? "driver" :
 					cpu_source_names[comparison->cpu_source]);
-	array = json_put_array(to, "metrics");
-	points = json_put_array(to, "point_metrics");
-	array_for_each(row, &comparison->rows)
-		put_row(json_put_object(row->point ? points : array, NULL), comparison, row);
+	json_put_text(to, "intervals_from", comparison->between_captures ? "captures" : "repeats");
+	json_put_text(to, "caveat", comparison->caveat);
+	put_rows(json_put_array(to, "metrics"), comparison, false);
+	put_rows(json_put_array(to, "point_metrics"), comparison, true);
 	array = json_put_array(to, "differences");
-	array_for_each(difference, &comparison->differences) {
-		struct json_object *object = json_put_object(array, NULL), *values;
-
-		json_put_text(object, "what", difference->key);
-		values = json_put_array(object, "values");
-		for (size_t i = 0; i < comparison->count; i++)
-			json_put_text(values, NULL,
-				      *difference->values[i] ? difference->values[i] : NULL);
-	}
+	array_for_each(difference, &comparison->differences)
+		put_difference(json_put_object(array, NULL), comparison, difference);
+	array = json_put_array(to, "compared");
+	others = json_put_array(to, "not_compared");
+	array_for_each(aspect, &comparison->aspects)
+		json_put_text(aspect->compared ? array : others, NULL, aspect->key);
 	array = json_put_array(to, "captures");
-	for (size_t i = 0; i < comparison->count; i++)
-		put_side(json_put_object(array, NULL), &comparison->sides[i]);
+	for_each_side(i, comparison)
+		put_side(json_put_object(array, NULL), comparison, i);
 	return to;
+}
+
+static void put_page_row(struct json_object *to, const struct comparison *comparison,
+			 const struct metric_row *row)
+{
+	struct json_object *array = json_put_array(to, "figures");
+
+	json_put_text(to, "metric", metric_kinds[row->metric].key);
+	json_put_text(to, "title", row->title);
+	json_put_text(to, "stage", row_has_stage(row) ? stage_name(row->stage) : NULL);
+	json_put_bool(to, "headline", row_is(row, METRIC_HEADLINE));
+	for_each_side(i, comparison) {
+		struct json_object *figure = json_put_object(array, NULL);
+
+		put_figure(figure, &row->figures[i]);
+		json_put_text(figure, "text", row_value(row, i).text);
+		json_put_text(figure, "change", row_change(row, i).text);
+		json_put_text(figure, "interval", row_change_interval(row, i).text);
+	}
 }
 
 struct json_object *comparison_put_page(struct json_object *to, const struct comparison *comparison)
@@ -91,19 +136,26 @@ struct json_object *comparison_put_page(struct json_object *to, const struct com
 
 	if (result)
 		json_object_object_del(result, "point_metrics");
-	array_for_each(row, &comparison->rows) {
-		struct json_object *object, *values;
+	json_put_bool(to, "cpu_only", comparison->cpu_only);
+	array_for_each(row, &comparison->rows)
+		if (!row->point && !row->empty && !row_is(row, METRIC_DETAIL))
+			put_page_row(json_put_object(array, NULL), comparison, row);
+	array = json_put_array(to, "differences");
+	array_for_each(difference, &comparison->differences) {
+		struct json_object *object = json_put_object(array, NULL);
+		char title[128];
 
-		if (row->point)
-			continue;
-		object = json_put_object(array, NULL);
-		json_put_text(object, "title", row->title.text);
-		values = json_put_array(object, "values");
-		for_each_side(i, comparison)
-			json_put_text(values, NULL, comparison_value(row, i).text);
+		snprintf(title, sizeof(title), "%s%s%s", difference->title,
+			 difference->name ? " " : "", difference->name ?: "");
+		json_put_text(object, "title", title);
+		put_difference(object, comparison, difference);
 	}
+	array = json_put_array(to, "uncompared");
+	array_for_each(aspect, &comparison->aspects)
+		if (!aspect->compared)
+			json_put_text(array, NULL, aspect->title);
 	array = json_put_array(to, "sides");
 	for_each_side(i, comparison)
-		json_put_fits(json_put_object(array, NULL), &comparison->sides[i].result);
+		json_put_fits(json_put_object(array, NULL), comparison->sides[i].result);
 	return array;
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+
 #include "analysis/compare/compare.h"
 #include "analysis/fit/cost.h"
 #include "system/error.h"
@@ -9,30 +11,47 @@ static const struct capture_kind kinds[ARRAY_SIZE(command_names)] = {
 	[COMMAND_TRACE] = { "stretches of I/O", "Trace for longer." },
 };
 
+/* The side that a capture joins. A new one has the index comparison->count. */
+static size_t side_find(const struct comparison *comparison, const char *label)
+{
+	array_for_each(capture, &comparison->captures)
+		if (comparison->pool && !strcmp(capture->result.setup->label, label))
+			return capture->side;
+	return comparison->count;
+}
+
 int comparison_add(struct comparison *comparison, struct result *result, const char *path)
 {
 	enum command command = result->setup->command;
-	struct side *side = &comparison->sides[comparison->count];
+	const char *label = result->setup->label ?: "";
+	size_t side = side_find(comparison, label);
+	struct compared_capture *capture;
 
-	if (comparison->count == COMPARE_MAX_CAPTURES)
-		return error_usage("at most %d captures can be compared", COMPARE_MAX_CAPTURES);
+	if (comparison->pool && !*label)
+		return error_usage("--pool makes one side of the captures that have the same label, but %s has none. Capture it with --label",
+				   path);
+	if (side == COMPARE_MAX_SIDES || comparison->captures.count == COMPARE_MAX_CAPTURES)
+		return error_usage("at most %d captures can be compared or, with --pool, %d that have %d labels",
+				   COMPARE_MAX_SIDES, COMPARE_MAX_CAPTURES, COMPARE_MAX_SIDES);
 	if (comparison->count && command != comparison->command)
 		return error_usage("%s comes from %s, but %s from %s: only captures of one kind can be compared",
-				   comparison->sides[0].path, command_names[comparison->command],
-				   path, command_names[command]);
+				   comparison->captures.at[0].path,
+				   command_names[comparison->command], path, command_names[command]);
+	capture = array_add(&comparison->captures);
+	if (!capture)
+		return -ENOMEM;
+	*capture = (struct compared_capture){ path, side, *result };
+	memset(result, 0, sizeof(*result));
 	comparison->command = command;
 	comparison->kind = &kinds[command];
-	comparison->count++;
-	side->path = path;
-	side->result = *result;
-	memset(result, 0, sizeof(*result));
+	comparison->count = max(comparison->count, side + 1);
 	return 0;
 }
 
 /* The three ways to name a capture, from the best to the surest. */
 static char *name_of(const struct side *side, int way)
 {
-	const char *label = side->result.setup->label, *file = basename(side->path);
+	const char *label = side->result->setup->label, *file = basename(side->path);
 	const char *extension = strrchr(file, '.');
 
 	if (way == 0 && label && *label)
@@ -62,12 +81,14 @@ static int sides_name(struct comparison *comparison)
 	return 0;
 }
 
-static void side_finish(struct side *side)
+static void side_describe(struct side *side, const struct compared_capture *first)
 {
-	const struct result *result = &side->result;
+	const struct result *result = &first->result;
 	const struct request_counts *counts = &result->all.counts;
 	double lost = NAN;
 
+	side->path = first->path;
+	side->result = result;
 	for (int i = 0; i < PROTOCOL_COUNT; i++)
 		if (counts->protocols[i] > counts->protocols[side->protocol])
 			side->protocol = i;
@@ -84,8 +105,8 @@ static void side_finish(struct side *side)
 
 static bool has_cpu_source(const struct comparison *comparison, enum cpu_source source)
 {
-	for_each_side(i, comparison)
-		array_for_each(repeat, &comparison->sides[i].result.repeats)
+	array_for_each(capture, &comparison->captures)
+		array_for_each(repeat, &capture->result.repeats)
 			if (repeat->whole && isnan(repeat_cpu_ns(repeat, source)))
 				return false;
 	return true;
@@ -103,19 +124,19 @@ static int points_find(struct comparison *comparison)
 {
 	size_t most = 0;
 
-	array_for_each(point, &comparison->sides[0].result.sweep.points) {
+	array_for_each(point, &comparison->sides[0].result->sweep.points) {
 		bool common = true;
 
-		for (size_t i = 1; i < comparison->count; i++)
-			common &= has_point(&comparison->sides[i].result, &point->point);
+		array_for_each(capture, &comparison->captures)
+			common &= has_point(&capture->result, &point->point);
 		if (!common)
 			continue;
 		if (!array_add(&comparison->points))
 			return -ENOMEM;
 		comparison->points.at[comparison->points.count - 1] = point->point;
 	}
-	for_each_side(i, comparison)
-		most = max(most, comparison->sides[i].result.sweep.points.count);
+	array_for_each(capture, &comparison->captures)
+		most = max(most, capture->result.sweep.points.count);
 	if (comparison->points.count == most)
 		return 0;
 	if (!comparison->points.count)
@@ -124,6 +145,24 @@ static int points_find(struct comparison *comparison)
 	return outcome_warn(&comparison->notes, "different_points",
 			    "only the %zu of up to %zu points that all sweeps have are compared, but for the fitted costs. Give each the same flags.",
 			    comparison->points.count, most);
+}
+
+static void workload_describe(struct comparison *comparison)
+{
+	const struct setup *setup = comparison->sides[0].result->setup;
+	const struct sweep_point *points = comparison->points.at;
+	size_t size = sizeof(comparison->workload);
+
+	if (comparison->points.count == 1)
+		snprintf(comparison->workload, size, "%s, %s", series_name(points).text,
+			 units_bytes(points->bytes).text);
+	else if (comparison->points.count)
+		snprintf(comparison->workload, size, "the mean of %zu points",
+			 comparison->points.count);
+	else if (setup->run.records.count)
+		snprintf(comparison->workload, size, "%s I/O", io_mode_names[setup->run.io]);
+	else
+		snprintf(comparison->workload, size, "all requests");
 }
 
 const struct metric_row *comparison_row(const struct comparison *comparison, enum metric metric)
@@ -138,7 +177,7 @@ const struct metric_row *comparison_row(const struct comparison *comparison, enu
 static const struct metric_row *leading_row(const struct comparison *comparison)
 {
 	static const enum metric choices[] = {
-		METRIC_DRIVER_CPU, METRIC_REQUEST, METRIC_CALL, METRIC_THROUGHPUT
+		METRIC_DRIVER_CPU, METRIC_REQUEST, METRIC_CALL, METRIC_THROUGHPUT, METRIC_CPU
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(choices); i++) {
@@ -153,22 +192,50 @@ static const struct metric_row *leading_row(const struct comparison *comparison)
 	return NULL;
 }
 
-static int side_warn(struct comparison *comparison, size_t index)
+static bool is_said(const struct outcome *notes, const char *code, const char *name)
 {
-	const struct side *side = &comparison->sides[index];
-	const struct metric_row *row = comparison->leading;
+	size_t len = strlen(name);
+
+	array_for_each(warning, &notes->warnings)
+		if (!strcmp(warning->code, code) && !strncmp(warning->message, name, len) &&
+		    warning->message[len] == ':')
+			return true;
+	return false;
+}
+
+/* Pooled captures tend to have the same warnings, so a side gives each kind once. */
+static int capture_warn(struct comparison *comparison, const struct compared_capture *capture)
+{
+	const char *name = comparison->sides[capture->side].name;
 	int err = 0;
 
-	array_for_each(warning, &side->result.notes.warnings)
-		err = err ?: outcome_warn(&comparison->notes, warning->code, "%s: %s", side->name,
-					  warning->message);
-	if (err || !row || row->figures[index].estimate.batches >= COMPARE_MIN_REPEATS)
+	array_for_each(warning, &capture->result.notes.warnings)
+		if (!err && !(comparison->pool && is_said(&comparison->notes, warning->code, name)))
+			err = outcome_warn(&comparison->notes, warning->code, "%s: %s", name,
+					   warning->message);
+	return err;
+}
+
+static int side_warn(struct comparison *comparison, size_t index)
+{
+	const struct figure *figure = comparison->leading ? &comparison->leading->figures[index] :
+							    NULL;
+	const struct side *side = &comparison->sides[index];
+	int err = 0;
+
+	array_for_each(capture, &comparison->captures)
+		if (!err && capture->side == index)
+			err = capture_warn(comparison, capture);
+	if (!err && comparison->pool && side->nr_captures == 1)
+		err = outcome_warn(&comparison->notes, "not_pooled",
+				   "%s: only one capture has this label, so its interval comes from its repeats. Take three or more, each in a boot of its own.",
+				   side->name);
+	if (err || !figure || figure->pooled || figure->estimate.batches >= COMPARE_MIN_REPEATS)
 		return err;
 	return outcome_warn(&comparison->notes, "too_few_repeats",
 			    "%s: too few %s to judge a difference by (%zu, and it takes %d). %s",
-			    side->name, comparison->kind->repeats,
-			    row->figures[index].estimate.batches, COMPARE_MIN_REPEATS,
-			    comparison->kind->how_to_get_more);
+			    side->name, comparison->kind->repeats, figure->estimate.batches,
+			    COMPARE_MIN_REPEATS, comparison->kind->how_to_get_more);
 }
 
 int comparison_finish(struct comparison *comparison)
@@ -176,12 +243,21 @@ int comparison_finish(struct comparison *comparison)
 	bool pio = false, dma = false;
 	int err;
 
-	for_each_side(i, comparison) {
-		struct side *side = &comparison->sides[i];
+	if (comparison->count < 2)
+		return error_usage("all captures have the same label, so --pool leaves nothing to compare. Give each side a --label of its own");
+	array_for_each(capture, &comparison->captures) {
+		struct side *side = &comparison->sides[capture->side];
 
-		side_finish(side);
+		if (!side->nr_captures++)
+			side_describe(side, capture);
+	}
+	comparison->between_captures = true;
+	for_each_side(i, comparison) {
+		const struct side *side = &comparison->sides[i];
+
 		pio |= side->protocol == DPERF_PROTOCOL_PIO;
 		dma |= side->protocol == DPERF_PROTOCOL_DMA || side->protocol == DPERF_PROTOCOL_NCQ;
+		comparison->between_captures &= side->nr_captures > 1;
 	}
 	comparison->pio_against_dma = pio && dma;
 	while (comparison->cpu_source < CPU_ACCOUNTED &&
@@ -189,35 +265,22 @@ int comparison_finish(struct comparison *comparison)
 		comparison->cpu_source++;
 	err = sides_name(comparison) ?: points_find(comparison) ?: metrics_add(comparison) ?:
 	      differences_add(comparison);
+	workload_describe(comparison);
 	comparison->leading = leading_row(comparison);
 	for (size_t i = 0; !err && i < comparison->count; i++)
 		err = side_warn(comparison, i);
 	return err ?: comparison_conclude(comparison);
 }
 
-int comparison_regression(const struct comparison *comparison, double percent)
-{
-	const struct metric_row *row = comparison_row(comparison, METRIC_DRIVER_CPU);
-
-	for (size_t i = 1; row && i < comparison->count; i++)
-		if (row->figures[i].ratio_low > 1 + percent / 100)
-			return i;
-	for (size_t i = 1; i < comparison->count; i++) {
-		if (!row || row->figures[i].verdict == VERDICT_NOT_MEASURED)
-			return error_set(-ENODATA, "--fail-above needs driver CPU, which only captures with --detail full have");
-		if (row->figures[i].verdict == VERDICT_TOO_FEW)
-			return error_set(-ENODATA, "--fail-above cannot judge %s: too few repeats",
-					 comparison->sides[i].name);
-	}
-	return 0;
-}
-
 void comparison_free(struct comparison *comparison)
 {
-	for_each_side(i, comparison) {
-		result_free(&comparison->sides[i].result);
+	array_for_each(capture, &comparison->captures)
+		result_free(&capture->result);
+	for_each_side(i, comparison)
 		free(comparison->sides[i].name);
-	}
+	array_free(&comparison->captures);
+	array_free(&comparison->aspects);
+	free(comparison->caveat);
 	array_free(&comparison->points);
 	array_free(&comparison->rows);
 	array_free(&comparison->differences);

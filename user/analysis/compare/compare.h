@@ -1,17 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Captures of one kind side by side, as ratios to the first. */
+/*
+ * Captures of one kind side by side, as ratios to the first side. A side is one
+ * capture or, when they are pooled, all that have the same label.
+ */
 #ifndef DPERF_ANALYSIS_COMPARE_COMPARE_H
 #define DPERF_ANALYSIS_COMPARE_COMPARE_H
 
-#include "analysis/stats/estimate.h"
+#include "analysis/compare/figure.h"
 #include "analysis/result.h"
 #include "analysis/units.h"
 
-#define COMPARE_MAX_CAPTURES	32
-#define COMPARE_MIN_REPEATS	3
+#define COMPARE_MAX_SIDES	32
+#define COMPARE_MAX_CAPTURES	256
+#define DIFFERENCE_TEXT_MAX	256
 
+/* In the order in which they are shown. */
 enum metric {
 	METRIC_DRIVER_CPU,
+	METRIC_DRIVER_PART,		/* of that, in one of the driver's stages */
+	METRIC_DRIVER_AND_CALLBACKS,
 	METRIC_INTERRUPTS,
 	METRIC_FIXED,
 	METRIC_PER_PAGE,
@@ -29,6 +36,20 @@ enum metric {
 	METRIC_COUNT
 };
 
+enum metric_flag {
+	METRIC_HEADLINE = 1 << 0,	/* the driver's own cost: brief and conclusion name it */
+	METRIC_WAITS = 1 << 1,		/* it depends on how long the disk takes */
+	METRIC_DETAIL = 1 << 2,		/* shown only on request */
+	METRIC_APPENDED = 1 << 3,	/* in the JSON, after the others, whose places are fixed */
+};
+
+extern const struct metric_kind {
+	const char *key, *title;
+	struct quantity (*format)(double value);
+	double unit;		/* of a table that names the unit in its heading */
+	unsigned int flags;
+} metric_kinds[METRIC_COUNT];
+
 /* How the captures of one command are compared. */
 struct capture_kind {
 	const char *repeats, *how_to_get_more;	/* words for a warning */
@@ -36,53 +57,40 @@ struct capture_kind {
 	bool fixed_work;	/* each repeat does the same work: times compare, and fits are by op */
 };
 
-extern const struct metric_kind {
-	const char *key, *title;
-	struct quantity (*format)(double value);
-	double unit;		/* of a table that names the unit in its heading */
-} metric_kinds[METRIC_COUNT];
-
-enum verdict {
-	VERDICT_NOT_MEASURED,
-	VERDICT_REFERENCE,	/* the first capture's */
-	VERDICT_TOO_FEW,
-	VERDICT_UNCLEAR,
-	VERDICT_LOWER,
-	VERDICT_HIGHER,
-	VERDICT_COUNT
-};
-
-/* In words, which the JSON uses too. */
-extern const char *const verdict_names[VERDICT_COUNT];
-
-struct figure {
-	struct estimate estimate;
-	double ci95;
-	double share;				/* of the largest value in its row */
-	double ratio, ratio_low, ratio_high;	/* NAN unless both values are above zero */
-	enum verdict verdict;
-};
-
 struct metric_row {
 	enum metric metric;
-	enum stage stage;			/* METRIC_STAGE */
+	enum stage stage;			/* METRIC_STAGE and METRIC_DRIVER_PART */
 	const struct cost_fit *fit;		/* fixed and per page: the first capture's */
 	const struct sweep_point *point;	/* if it is of one point of a sweep alone */
-	struct row_title { char text[192]; } title;
+	char title[192];
 	bool empty;				/* a stage in which no side spent time */
-	struct figure figures[COMPARE_MAX_CAPTURES];
+	struct figure figures[COMPARE_MAX_SIDES];
 };
 
 /* Something besides the figures that is not the same in all captures. */
 struct difference {
 	const char *key, *title;
-	char values[COMPARE_MAX_CAPTURES][ENVIRONMENT_TEXT_MAX];
+	const char *name;	/* which parameter, module or flaw; else NULL */
+	char values[COMPARE_MAX_SIDES][DIFFERENCE_TEXT_MAX];
+};
+
+/* One thing that may differ besides the figures. */
+struct aspect_status {
+	const char *key, *title;
+	bool compared;		/* if not, some capture does not record it */
+};
+
+struct compared_capture {
+	const char *path;
+	size_t side;
+	struct result result;
 };
 
 struct side {
-	const char *path;
-	char *name;		/* its label, or else its file's name */
-	struct result result;
+	char *name;			/* its label, or else its file's name */
+	const char *path;		/* these two are of its first capture */
+	const struct result *result;
+	size_t nr_captures;
 	enum dperf_protocol protocol;	/* of most of its requests */
 	/* The process, other than the test, that lost most to its interrupts; or NULL. */
 	const struct victim *bystander;
@@ -90,22 +98,40 @@ struct side {
 };
 
 struct comparison {
+	bool pool;		/* set these two before adding a capture */
+	bool cpu_only;		/* leave out what depends on how long the disk takes */
+
 	enum command command;
 	const struct capture_kind *kind;
+	ARRAY(struct compared_capture) captures;
 	size_t count;
-	struct side sides[COMPARE_MAX_CAPTURES];
+	struct side sides[COMPARE_MAX_SIDES];
+	bool between_captures;	/* every side's interval comes from several captures */
 	/* Of the CPU figures: the best that all have. A trace has only the driver's. */
 	enum cpu_source cpu_source;
 	ARRAY(struct sweep_point) points;	/* that every sweep has */
+	char workload[256];			/* what was compared, in a few words */
 	ARRAY(struct metric_row) rows;		/* those that some capture measured */
 	ARRAY(struct difference) differences;
+	ARRAY(struct aspect_status) aspects;
 	const struct metric_row *leading;	/* what the conclusion is about, or NULL */
 	bool pio_against_dma;
 	char *conclusion;
+	char *caveat;		/* what the intervals cover, and what they cannot */
 	struct outcome notes;
 };
 
 #define for_each_side(i, comparison) for (size_t i = 0; i < (comparison)->count; i++)
+
+static inline bool row_is(const struct metric_row *row, enum metric_flag flag)
+{
+	return metric_kinds[row->metric].flags & flag;
+}
+
+static inline bool row_has_stage(const struct metric_row *row)
+{
+	return row->metric == METRIC_STAGE || row->metric == METRIC_DRIVER_PART;
+}
 
 /* Start with all zeroes. It takes the result over, and leaves an empty one. @path is kept. */
 int comparison_add(struct comparison *comparison, struct result *result, const char *path);
@@ -114,16 +140,19 @@ void comparison_free(struct comparison *comparison);
 
 /* The first row of this metric that is not of one point alone, or NULL. */
 const struct metric_row *comparison_row(const struct comparison *comparison, enum metric metric);
-/*
- * The first side whose driver CPU per request is clearly more than @percent
- * above the first's, or 0 for none. It is an error if that cannot be judged.
- */
-int comparison_regression(const struct comparison *comparison, double percent);
+
+/* A side's value with its unit, and its change from the first's: "+5.1%", "2.35x", "+218 µs". */
+struct quantity row_value(const struct metric_row *row, size_t side);
+struct quantity row_change(const struct metric_row *row, size_t side);
+/* The 95% interval of that change, in the same terms. Empty if there is none. */
+struct quantity row_change_interval(const struct metric_row *row, size_t side);
 
 /* The steps of comparison_finish() that have files of their own. */
 int metrics_add(struct comparison *comparison);
 int differences_add(struct comparison *comparison);
 int comparison_conclude(struct comparison *comparison);
-void figure_judge(struct figure *figure, const struct estimate *reference);
+/* A row's figure in one capture, with the error that its repeats show. */
+int capture_estimate(const struct comparison *comparison, const struct result *result,
+		     const struct metric_row *row, struct estimate *estimate);
 
 #endif /* DPERF_ANALYSIS_COMPARE_COMPARE_H */

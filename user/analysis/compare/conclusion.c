@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The sentence that closes a comparison. */
+/* The sentences that close a comparison. */
 #include <stdio.h>
 
 #include "analysis/compare/compare.h"
@@ -26,6 +26,24 @@ static void say_pair(FILE *out, const struct comparison *comparison, const char 
 	fputc('.', out);
 }
 
+/* Where a change lies, or what has changed although the total has not. */
+static void say_others(FILE *out, const struct comparison *comparison)
+{
+	const char *lead_in = figure_is_clear(&comparison->leading->figures[1]) ? " Also clear:" :
+										  " But these are clear:";
+	bool any = false;
+
+	array_for_each(row, &comparison->rows) {
+		if (row == comparison->leading || row->point || !row_is(row, METRIC_HEADLINE) ||
+		    !figure_is_clear(&row->figures[1]))
+			continue;
+		fprintf(out, "%s %s %s", any ? ";" : lead_in, row->title, row_change(row, 1).text);
+		any = true;
+	}
+	if (any)
+		fputc('.', out);
+}
+
 static void find_extremes(const struct comparison *comparison, const struct figure *figures,
 			  size_t *least, size_t *most)
 {
@@ -47,12 +65,15 @@ static void say_range(FILE *out, const struct comparison *comparison, const char
 
 	find_extremes(comparison, figures, &least, &most);
 	extreme = figures[most];
-	figure_judge(&extreme, &figures[least].estimate);
+	figure_judge(&extreme, &figures[least]);
 	if (extreme.verdict == VERDICT_TOO_FEW)
 		fprintf(out, "There are too few repeats to judge %s.", what);
 	else if (extreme.verdict == VERDICT_UNCLEAR)
 		fprintf(out, "There is no clear difference in %s, even between the extremes.",
 			what);
+	else if (isnan(extreme.ratio))
+		fprintf(out, "The least %s is %s's, and the most is %s's.", what,
+			comparison->sides[least].name, comparison->sides[most].name);
 	else
 		fprintf(out, "The least %s is %s's; the most, %s times as much, is %s's.",
 			what, comparison->sides[least].name, units_ratio(extreme.ratio).text,
@@ -77,6 +98,21 @@ static void say_per_byte(FILE *out, const struct comparison *comparison)
 		comparison->sides[most].name);
 }
 
+static int caveat_make(struct comparison *comparison)
+{
+	int len = comparison->between_captures ?
+		asprintf(&comparison->caveat,
+			 "The intervals come from the spread between each side's captures, and cover only what varied between those.") :
+		asprintf(&comparison->caveat,
+			 "The intervals come from %s within a capture, and cannot cover what changes between captures or boots. So no difference within %g%% is called clear; --pool measures that spread.",
+			 comparison->kind->repeats, 100 * COMPARE_UNCHANGED_SHARE);
+
+	if (len >= 0)
+		return 0;
+	comparison->caveat = NULL;
+	return error_nomem();
+}
+
 int comparison_conclude(struct comparison *comparison)
 {
 	const struct metric_row *row = comparison->leading;
@@ -91,6 +127,8 @@ int comparison_conclude(struct comparison *comparison)
 		say_pair(out, comparison, metric_kinds[row->metric].title);
 	else
 		say_range(out, comparison, metric_kinds[row->metric].title);
+	if (row && comparison->count == 2)
+		say_others(out, comparison);
 	say_per_byte(out, comparison);
-	return fclose(out) ? error_nomem() : 0;
+	return fclose(out) ? error_nomem() : caveat_make(comparison);
 }

@@ -1,209 +1,123 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Whatever else is not the same in all captures, since that may be the real cause. */
-#include <stdio.h>
-
+#include "analysis/compare/aspect.h"
 #include "analysis/compare/compare.h"
-#include "analysis/fit/cost.h"
 #include "system/error.h"
 #include "system/text.h"
 
-#define VALUE_MAX ENVIRONMENT_TEXT_MAX
-
-struct aspect {
-	const char *key, *title;
-	void (*describe)(char *value, const struct result *result, const struct aspect *aspect);
-	size_t offset;
-	/* For what always varies a little: the amount, and the ratio that counts as different. */
-	double (*amount)(const struct result *result);
-	double tolerance;
-	struct quantity (*format)(double amount);
-};
-
-static void of_machine(char *value, const struct result *result, const struct aspect *aspect)
+static const struct settings *settings_of(const struct result *result, const struct aspect *aspect)
 {
-	string_copy(value, VALUE_MAX, (const char *)&result->setup->environment + aspect->offset);
+	return (const void *)((const char *)&result->setup->environment + aspect->offset);
 }
 
-static void of_disks(char *value, const struct result *result, const struct aspect *aspect)
+/* The text of an aspect, or of the setting @name in its list. False if there is no such setting. */
+static bool text_of(char *text, const struct result *result, const struct aspect *aspect,
+		    const char *name)
 {
-	const struct disk_set *disks = &result->setup->environment.disks;
+	const struct setting *setting = name ? setting_find(settings_of(result, aspect), name) : NULL;
 
-	for (unsigned int i = 0; i < disks->count; i++) {
-		const char *text = (const char *)&disks->at[i] + aspect->offset;
-
-		if (*text && !strstr(value, text))
-			string_append(value, VALUE_MAX, " + ", text);
-	}
+	*text = 0;
+	if (setting)
+		string_copy(text, DIFFERENCE_TEXT_MAX, setting->value ?: "");
+	else if (!name)
+		aspect->describe(text, result, aspect);
+	return setting || !name;
 }
 
-static void of_tool(char *value, const struct result *result, const struct aspect *aspect)
+/* Whether an earlier capture of the same side has this text too. */
+static bool is_repeated(const struct comparison *comparison, const struct compared_capture *capture,
+			const struct aspect *aspect, const char *name, const char *text)
 {
-	const struct setup *setup = result->setup;
+	char earlier[DIFFERENCE_TEXT_MAX];
 
-	snprintf(value, VALUE_MAX, "%s, %s detail%s", setup->version ?: "",
-		 detail_names[setup->detail], setup->no_idle ? ", --no-idle" : "");
+	for (const struct compared_capture *at = comparison->captures.at; at < capture; at++)
+		if (at->side == capture->side && text_of(earlier, &at->result, aspect, name) &&
+		    !strcmp(earlier, text))
+			return true;
+	return false;
 }
 
-static void of_cache_mode(char *value, const struct result *result, const struct aspect *aspect)
+/* A side whose captures disagree has each of their values. */
+static bool text_differs(const struct comparison *comparison, const struct aspect *aspect,
+			 struct difference *difference)
 {
-	const struct setup *setup = result->setup;
-
-	if (setup->run.records.count)
-		snprintf(value, VALUE_MAX, "%s%s", io_mode_names[setup->run.io],
-			 setup->run.keep_cache ? ", --keep-cache" : "");
-	array_for_each(point, &setup->sweep.points)
-		if (!strstr(value, io_mode_names[point->io]))
-			string_append(value, VALUE_MAX, ", ", io_mode_names[point->io]);
-}
-
-static void of_workload(char *value, const struct result *result, const struct aspect *aspect)
-{
-	const struct setup *setup = result->setup;
-	const struct sweep_point *points = setup->sweep.points.at;
-	size_t count = setup->sweep.points.count;
-	char part[64];
-
-	if (setup->traced_command)
-		string_copy(value, VALUE_MAX, setup->traced_command);
-	if (setup->run.read_only)
-		string_copy(value, VALUE_MAX, "reads of");
-	array_for_each(records, &setup->run.records) {
-		snprintf(part, sizeof(part), "%ux%llu", records->bytes,
-			 (unsigned long long)records->count);
-		string_append(value, VALUE_MAX, " ", part);
-	}
-	if (count)
-		snprintf(value, VALUE_MAX, "%zu point%s from %.60s, %.12s to %.12s", count,
-			 units_plural(count), series_name(points).text,
-			 units_bytes(points->bytes).text,
-			 units_bytes(points[count - 1].bytes).text);
-}
-
-static void of_soaker(char *value, const struct result *result, const struct aspect *aspect)
-{
-	string_copy(value, VALUE_MAX, soak_names[result->setup->sweep.soak]);
-}
-
-static double cpus(const struct result *result)
-{
-	return result->setup->environment.cpus;
-}
-
-static double cpu_mhz(const struct result *result)
-{
-	return result->setup->environment.cpu_hz / 1e6;
-}
-
-static double cpu_test(const struct result *result)
-{
-	return result->setup->run.cpu_test_ns;
-}
-
-static double disk_count(const struct result *result)
-{
-	return result->setup->environment.disks.count;
-}
-
-static double sector_bytes(const struct result *result)
-{
-	return result->setup->environment.disks.at[0].sector_bytes;
-}
-
-static double request_bytes(const struct result *result)
-{
-	double sum = 0;
-
-	if (!result->sweep.points.count)
-		return result->all.mean_bytes;
-	array_for_each(point, &result->sweep.points)
-		sum += point->breakdown.mean_bytes;
-	return sum / result->sweep.points.count;
-}
-
-static double depth(const struct result *result)
-{
-	return result->mean_depth;
-}
-
-static double foreign(const struct result *result)
-{
-	return result->foreign_requests;
-}
-
-static double errors(const struct result *result)
-{
-	return result->all.counts.errors;
-}
-
-#define MACHINE(field, title) \
-	{ #field, title, of_machine, .offset = offsetof(struct environment, field) }
-#define DISKS(field, title) \
-	{ #field, title, of_disks, .offset = offsetof(struct disk, field) }
-#define AMOUNT(key, title, amount, tolerance, format) \
-	{ key, title, NULL, 0, amount, tolerance, format }
-
-static const struct aspect aspects[] = {
-	DISKS(driver, "driver"),
-	DISKS(model, "disk model"),
-	DISKS(transfer_mode, "transfer mode"),
-	DISKS(scheduler, "scheduler"),
-	DISKS(write_cache, "write cache"),
-	AMOUNT("disks", "disks", disk_count, 1, units_count),
-	AMOUNT("sector_bytes", "sector size", sector_bytes, 1, units_bytes),
-	MACHINE(file_system, "file system"),
-	{ "io", "cache mode", .describe = of_cache_mode },
-	{ "workload", "workload", .describe = of_workload },
-	AMOUNT("mean_request_bytes", "request size", request_bytes, 1.05, units_bytes),
-	AMOUNT("mean_depth", "mean depth", depth, 1.25, units_number),
-	AMOUNT("foreign_requests", "foreign I/O", foreign, 1.25, units_count),
-	AMOUNT("errors", "errors", errors, 1.25, units_count),
-	MACHINE(kernel, "kernel"),
-	MACHINE(architecture, "architecture"),
-	MACHINE(cpu, "CPU"),
-	AMOUNT("cpus", "CPUs", cpus, 1, units_count),
-	AMOUNT("cpu_mhz", "CPU MHz", cpu_mhz, 1.02, units_count),
-	AMOUNT("cpu_test_ns", "CPU test", cpu_test, 1.1, units_time),
-	MACHINE(governor, "governor"),
-	MACHINE(idle_states, "idle states"),
-	MACHINE(clock_source, "clock source"),
-	MACHINE(virtualisation, "virtualisation"),
-	{ "soak", "soaker", .describe = of_soaker },
-	{ "tool", "dperf", .describe = of_tool },
-};
-
-static bool aspect_differs(const struct comparison *comparison, const struct aspect *aspect,
-			   struct difference *difference)
-{
-	double least = NAN, most = NAN;
+	char text[DIFFERENCE_TEXT_MAX], first[DIFFERENCE_TEXT_MAX];
 	bool differs = false;
 
-	for (size_t i = 0; i < comparison->count; i++) {
-		const struct result *result = &comparison->sides[i].result;
-		char *value = difference->values[i];
-
-		if (aspect->amount) {
-			least = fmin(least, aspect->amount(result));
-			most = fmax(most, aspect->amount(result));
-			string_copy(value, VALUE_MAX, aspect->format(aspect->amount(result)).text);
-		} else {
-			aspect->describe(value, result, aspect);
-		}
-		differs |= strcmp(value, difference->values[0]) != 0;
+	text_of(first, comparison->sides[0].result, aspect, difference->name);
+	array_for_each(capture, &comparison->captures) {
+		if (!text_of(text, &capture->result, aspect, difference->name))
+			return false;
+		differs |= strcmp(text, first) != 0;
+		if (!is_repeated(comparison, capture, aspect, difference->name, text))
+			string_append(difference->values[capture->side], sizeof(text), " or ", text);
 	}
-	return aspect->amount ? most > least * aspect->tolerance : differs;
+	return differs;
+}
+
+static bool amount_differs(const struct comparison *comparison, const struct aspect *aspect,
+			   struct difference *difference)
+{
+	double means[COMPARE_MAX_SIDES] = {}, least = NAN, most = NAN;
+
+	array_for_each(capture, &comparison->captures)
+		means[capture->side] += aspect->amount(&capture->result);
+	for_each_side(i, comparison) {
+		means[i] /= comparison->sides[i].nr_captures;
+		least = fmin(least, means[i]);
+		most = fmax(most, means[i]);
+		strcpy(difference->values[i], aspect->format(means[i]).text);
+	}
+	return most > least * aspect->tolerance;
+}
+
+static int difference_try(struct comparison *comparison, const struct aspect *aspect,
+			  const char *name)
+{
+	struct difference *difference = array_add(&comparison->differences);
+
+	if (!difference)
+		return -ENOMEM;
+	difference->key = aspect->key;
+	difference->title = aspect->title;
+	difference->name = name;
+	if (!(aspect->amount ? amount_differs : text_differs)(comparison, aspect, difference))
+		comparison->differences.count--;
+	return 0;
+}
+
+static bool is_recorded(const struct result *result, const struct aspect *aspect)
+{
+	if (aspect->amount)
+		return !isnan(aspect->amount(result));
+	return !aspect->since_format_2 || result->setup->environment.page_bytes;
+}
+
+/* Of a list, the settings that all captures have: another driver has other parameters anyway. */
+static int aspect_compare(struct comparison *comparison, const struct aspect *aspect)
+{
+	struct aspect_status *status = array_add(&comparison->aspects);
+	int err = 0;
+
+	if (!status)
+		return -ENOMEM;
+	*status = (struct aspect_status){ aspect->key, aspect->title, true };
+	array_for_each(capture, &comparison->captures)
+		status->compared &= is_recorded(&capture->result, aspect);
+	if (!status->compared)
+		return 0;
+	if (!aspect->is_list)
+		return difference_try(comparison, aspect, NULL);
+	array_for_each(setting, settings_of(comparison->sides[0].result, aspect))
+		err = err ?: difference_try(comparison, aspect, setting->name);
+	return err;
 }
 
 int differences_add(struct comparison *comparison)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(aspects); i++) {
-		struct difference *difference = array_add(&comparison->differences);
+	int err = 0;
 
-		if (!difference)
-			return -ENOMEM;
-		difference->key = aspects[i].key;
-		difference->title = aspects[i].title;
-		if (!aspect_differs(comparison, &aspects[i], difference))
-			comparison->differences.count--;
-	}
-	return 0;
+	for (const struct aspect *aspect = aspects; !err && aspect->key; aspect++)
+		err = aspect_compare(comparison, aspect);
+	return err;
 }

@@ -1,57 +1,127 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The page of `compare`.
+// The page of `compare`. What has clearly changed is drawn in full ink, and the rest recedes.
 
-// A clear difference needs no word, and an unclear one no interval.
-function judgement(figure) {
-	if (figure.ratio_low === null || !['lower', 'higher'].includes(figure.verdict))
-		return html('span', { class: 'note' }, figure.verdict);
-	return `${show.number(figure.ratio_low)} to ${show.number(figure.ratio_high)}`;
+const CPU_BAR_HEIGHT = 38;
+
+const isClear = figure => ['lower', 'higher'].includes(figure.verdict);
+
+const standOut = (...children) => html('b', { style: 'color: var(--ink)' }, children);
+
+const recede = (...children) => html('span', { class: 'note' }, children);
+
+function whisker(px, figure, y) {
+	const ends = [Math.max(figure.value - figure.ci95, 0), figure.value + figure.ci95].map(px);
+
+	return figure.ci95 !== null && [
+		line(ends[0], y, ends[1], y, 'outline'),
+		ends.map(x => line(x, y - 5, x, y + 5, 'outline')),
+	];
 }
 
-function metricsTable({ captures, metrics }, rows) {
-	const shown = metrics.map((metric, index) => ({ ...metric, ...rows[index] }))
-		.filter(metric => !metric.stage || metric.figures.some(figure => figure.value));
-	const ratioFields = side => side === 0 ? [] : [
-		['ratio', metric => show.number(metric.figures[side].ratio)],
-		['95% interval', metric => judgement(metric.figures[side]), 'words'],
-	];
+// A bar for each side, cut into the places where the driver spent its CPU time.
+function driverBars(names, total, parts) {
+	const longest = Math.max(...total.figures.map(figure => figure.value + (figure.ci95 ?? 0)));
+	const left = 16 + 7 * Math.min(Math.max(...names.map(name => name.length)), 22);
+	const frame = {
+		name: 'Driver CPU', height: names.length * CPU_BAR_HEIGHT + 52, top: 6, left, right: 130,
+		x: { scale: linearScale(0, longest), format: show.tick, title: total.title },
+	};
+	const drawBar = (figure, side, y, px) => {
+		const middle = y + CPU_BAR_HEIGHT / 2;
+		let used = 0;
+
+		return [
+			label(left - 8, middle + 4, [shorten(names[side], 22), tip(names[side])], 'end', 'name'),
+			figure.value !== null && [
+				parts.map(({ stage, title, figures: all }) => {
+					const from = px(used);
+
+					used += all[side].value;
+					return box(from, y + 5, px(used) - from, CPU_BAR_HEIGHT - 10, stage,
+						   `${title}: ${all[side].text}`, 'part');
+				}),
+				whisker(px, figure, middle),
+			],
+			label(px(figure.value + (figure.ci95 ?? 0)) + 9, middle + 4,
+			      `${figure.text}${isClear(figure) ? `, ${figure.change}` : ''}`, 'start',
+			      isClear(figure) || side === 0 ? 'name' : ''),
+		];
+	};
+
+	return html('div', {},
+		chart(frame, (px, py, plot) => total.figures.map((figure, side) =>
+			drawBar(figure, side, plot.top + side * CPU_BAR_HEIGHT, px))),
+		legend(parts.map(({ stage }) => swatch(stage, stage))));
+}
+
+// Two sides get their change and its interval in columns. More get one cell each.
+function rowsTable(names, rows) {
+	const ink = (row, ...children) => (row.figures.some(isClear) ? standOut : recede)(children);
+	const title = row => ink(row, row.stage ? swatch(row.stage, row.title) : row.title);
+	const reference = [shorten(names[0], 32), row => ink(row, row.figures[0].text)];
+
+	if (names.length === 2)
+		return table([
+			['', title, 'words'], reference,
+			[shorten(names[1], 32), row => ink(row, row.figures[1].text)],
+			['change', ({ figures: [, figure] }) =>
+				isClear(figure) ? standOut(figure.change) : recede(figure.verdict)],
+			['95% interval', row => recede(row.figures[1].interval)],
+		], rows);
+
+	const cell = figure => html('span', { title: `${figure.verdict} ${figure.interval}` },
+		isClear(figure) ? [standOut(figure.text), html('br', {}), recede(figure.change)] :
+				  recede(figure.text));
 
 	return table([
-		['', metric => metric.stage ? swatch(metric.stage, metric.title) : metric.title, 'words'],
-		...captures.flatMap((capture, side) =>
-			[[shorten(capture.name, 32), metric => metric.values[side]], ...ratioFields(side)]),
-	], shown);
+		['', title, 'words'], reference,
+		...names.slice(1).map((name, index) =>
+			[shorten(name, 32), row => cell(row.figures[index + 1])]),
+	], rows);
 }
 
-function differencesSection({ captures, differences }) {
+function differencesSection(names, { differences, uncompared }) {
+	const missing = uncompared.length > 0 &&
+		note(`Not compared, as some capture does not record it: ${uncompared.join(', ')}.`);
+
 	return differences.length > 0 && section('differences', 'What else differs',
 		'Any of these may be the real cause.',
 		table([
-			['', difference => difference.what.replaceAll('_', ' '), 'words'],
-			...captures.map((capture, side) => [shorten(capture.name, 32),
-				difference => difference.values[side] ?? 'n/a', 'words']),
-		], differences, 'prose'));
+			['', difference => difference.title, 'words'],
+			...names.map((name, side) => [shorten(name, 32),
+				difference => difference.values[side] || 'n/a', 'words']),
+		], differences, 'prose'), missing);
 }
 
-function comparisonSections({ result, rows, sides }) {
-	const captures = result.captures;
-	const kinds = ['request', 'call'].filter(kind => captures.some(capture => capture[kind]?.stages));
+function comparisonSections(page) {
+	const { result, rows, sides } = page, { captures } = result;
+	const names = captures.map(capture => capture.name);
+	const total = rows.find(row => row.metric === 'driver_own_ns_per_request');
+	const [driver, rest] = [true, false].map(wanted => rows.filter(row => row.headline === wanted));
 	const seriesOf = kind => sides.map((side, index) => ({
-		name: captures[index].name, map: side.latency.maps.find(map => map.kind === kind),
+		name: names[index], map: side.latency.maps.find(map => map.kind === kind),
 	}));
-	const shared = ['request', 'call', 'bio'].filter(kind => seriesOf(kind).every(one => one.map));
+	const waits = page.cpu_only ? [] : ['request', 'call', 'bio'];
+	const staged = waits.filter(kind => captures.some(capture => capture[kind]?.stages));
+	const shared = waits.filter(kind => seriesOf(kind).every(one => one.map));
 	const plural = kind => `${kind}s`;
+	const ofFirst = captures.some(capture => capture.files.length > 1) &&
+		"Of each side's first capture.";
 
 	return [
-		kinds.length > 0 && section('stages', 'Where the time goes', null,
-			tabs(kinds.map(plural), index => stageBars(
-				captures.map(capture => [capture.name, capture[kinds[index]]]), false))),
-		section('metrics', 'Side by side', 'Ratios are to the first capture.',
-			metricsTable(result, rows)),
-		differencesSection(result),
-		shared.length > 0 && section('distribution', 'Latency distribution', null,
+		total && section('driver', 'Driver CPU',
+			`Whiskers are 95% intervals. ${result.caveat}`,
+			driverBars(names, total, driver.filter(row => row.stage)), rowsTable(names, driver)),
+		differencesSection(names, page),
+		fitsSection(sides.flatMap((side, index) => side.fits
+			.filter(fit => !page.cpu_only || fit.cost !== 'latency')
+			.map(fit => ({ name: `${names[index]}, ${seriesName(fit)}`, fit })))),
+		section('metrics', total ? 'The other figures' : 'Side by side',
+			`Changes are from ${names[0]}. ${total ? '' : result.caveat}`, rowsTable(names, rest)),
+		staged.length > 0 && section('stages', 'Where the time goes', ofFirst,
+			tabs(staged.map(plural), index => stageBars(
+				captures.map(capture => [capture.name, capture[staged[index]]]), false))),
+		shared.length > 0 && section('distribution', 'Latency distribution', ofFirst,
 			tabs(shared.map(plural), index => distribution(seriesOf(shared[index])))),
-		fitsSection(sides.flatMap((side, index) => side.fits.map(fit =>
-			({ name: `${captures[index].name}, ${seriesName(fit)}`, fit })))),
 	];
 }

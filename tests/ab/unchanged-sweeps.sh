@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# In a guest: the same sweeps of every disk, in four states of memory. $1 names the boot.
+
+THP=/sys/kernel/mm/transparent_hugepage/enabled
+
+sweep_all()
+{
+	local disk
+
+	for disk in $LAB_DISKS; do
+		dperf-probe sweep "/dev/lab/$disk" --sizes 4k,32k,128k --count 100 \
+			-o "/results/$disk-sizes-$boot-$1.dperf"
+		dperf-probe sweep "/dev/lab/$disk" --sizes 4k --count 100 \
+			-o "/results/$disk-4k-$boot-$1.dperf"
+	done >/dev/null
+}
+
+# Frees every other page of a file in memory. The allocator hands out such single pages first.
+fragment_memory()
+{
+	fallocate -l 64M /tmp/fragments
+	perl -e 'open(my $file, "+<", "/tmp/fragments") or die;
+		syscall(285, fileno($file), 3, $_ * 8192, 4096) and die $! for 0 .. 8191'
+	awk '{ single += $5 } END { exit single < 4000 }' /proc/buddyinfo
+}
+
+boot=$1
+for memory in whole fragmented; do
+	[[ $memory == whole ]] || fragment_memory
+	for policy in always never; do
+		echo $policy >$THP
+		sweep_all $memory-$policy
+	done
+done

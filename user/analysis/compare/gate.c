@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/compare/gate.h"
+#include "system/error.h"
+
+#define FULL_DETAIL "driver CPU, which only captures with --detail full have"
+
+const char *const gate_metric_names[GATE_COUNT] = {
+	"driver", "submit", "irq", "interrupts", "per-page"
+};
+
+static const struct {
+	const char *needs;
+	enum metric metric;
+	enum stage stage;
+} gated[GATE_COUNT] = {
+	[GATE_DRIVER] = { FULL_DETAIL, METRIC_DRIVER_CPU },
+	[GATE_SUBMIT] = { FULL_DETAIL, METRIC_DRIVER_PART, STAGE_SUBMIT },
+	[GATE_IRQ] = { FULL_DETAIL, METRIC_DRIVER_PART, STAGE_IRQ },
+	[GATE_INTERRUPTS] = { "interrupts, which only captures with --detail full count",
+			      METRIC_INTERRUPTS },
+	[GATE_PER_PAGE] = { "a cost per page, which takes a run or a sweep of the same series with several sizes and --detail full",
+			    METRIC_PER_PAGE },
+};
+
+static int lacks(enum gate_metric metric)
+{
+	return error_set(-ENODATA, "--fail-above needs %s", gated[metric].needs);
+}
+
+/* A sweep has a cost per page for each series, and each must keep to the limit. */
+static int limit_judge(struct gate *gate, const struct comparison *comparison,
+		       enum gate_metric metric)
+{
+	bool found = false;
+	int err = 0;
+
+	array_for_each(row, &comparison->rows) {
+		if (row->point || row->metric != gated[metric].metric ||
+		    row->stage != gated[metric].stage)
+			continue;
+		found = true;
+		for (size_t i = 1; i < comparison->count; i++) {
+			const struct figure *figure = &row->figures[i];
+			struct regressed *regressed;
+
+			if (figure->verdict == VERDICT_NOT_MEASURED)
+				err = lacks(metric);
+			if (figure->verdict == VERDICT_TOO_FEW)
+				err = error_set(-ENODATA,
+						"--fail-above cannot judge %s: too few repeats",
+						comparison->sides[i].name);
+			if (!figure_exceeds(figure, gate->limits[metric].percent))
+				continue;
+			regressed = array_add(&gate->regressions);
+			if (!regressed)
+				return -ENOMEM;
+			*regressed = (struct regressed){ metric, row, i };
+		}
+	}
+	return found ? err : lacks(metric);
+}
+
+int gate_judge(struct gate *gate, const struct comparison *comparison)
+{
+	int err = 0;
+
+	for (enum gate_metric metric = 0; metric < GATE_COUNT && err != -ENOMEM; metric++) {
+		int own = gate->limits[metric].given ? limit_judge(gate, comparison, metric) : 0;
+
+		if (own)
+			err = own;
+	}
+	return gate->regressions.count && err != -ENOMEM ? 0 : err;
+}
+
+void gate_free(struct gate *gate)
+{
+	array_free(&gate->regressions);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* --fail-above: by how much each of a few metrics may rise. */
+#ifndef DPERF_ANALYSIS_COMPARE_GATE_H
+#define DPERF_ANALYSIS_COMPARE_GATE_H
+
+#include "analysis/compare/compare.h"
+
+enum gate_metric { GATE_DRIVER, GATE_SUBMIT, GATE_IRQ, GATE_INTERRUPTS, GATE_PER_PAGE, GATE_COUNT };
+
+extern const char *const gate_metric_names[GATE_COUNT];
+
+struct regressed {
+	enum gate_metric metric;
+	const struct metric_row *row;
+	size_t side;
+};
+
+/* All zeroes passes everything. */
+struct gate {
+	struct gate_limit {
+		bool given;
+		double percent;
+	} limits[GATE_COUNT];
+	ARRAY(struct regressed) regressions;
+};
+
+/* Lists the regressions. With none, it is an error if some limit could not be judged. */
+int gate_judge(struct gate *gate, const struct comparison *comparison);
+void gate_free(struct gate *gate);
+
+#endif /* DPERF_ANALYSIS_COMPARE_GATE_H */

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A comparison in a few lines, for a commit message. */
+#include <stdarg.h>
+
+#include "analysis/fit/cost.h"
+#include "report/comparison.h"
+#include "system/error.h"
+#include "system/text.h"
+
+#define COLUMNS		72
+#define TITLE_COLUMNS	22
+
+/* Breaks the text between words. One that is longer than a line loses its middle. */
+static int __printf(2, 3) print_wrapped(FILE *out, const char *fmt, ...)
+{
+	__autofree char *raw = NULL, *text = NULL;
+	size_t used = 0;
+	va_list args;
+	int len;
+
+	va_start(args, fmt);
+	len = vasprintf(&raw, fmt, args);
+	va_end(args);
+	if (len < 0) {
+		raw = NULL;
+		return error_nomem();
+	}
+	text = text_printable(raw);
+	for (char *rest = text; rest;) {
+		__autofree char *word = text_shorten(strsep(&rest, " "), COLUMNS);
+
+		if (!word)
+			return error_nomem();
+		if (used)
+			fputc(used + 1 + text_width(word) > COLUMNS ? '\n' : ' ', out);
+		used = used && used + 1 + text_width(word) <= COLUMNS ? used + 1 : 0;
+		used += text_width(word);
+		fputs(word, out);
+	}
+	fputc('\n', out);
+	return text ? 0 : -ENOMEM;
+}
+
+/* Patches travel by mail, so the figures keep to ASCII whatever the terminal. */
+static struct quantity in_ascii(struct quantity quantity)
+{
+	for (char *micro; (micro = strstr(quantity.text, "µ"));) {
+		*micro = 'u';
+		memmove(micro + 1, micro + strlen("µ"), strlen(micro + strlen("µ")) + 1);
+	}
+	return quantity;
+}
+
+static void print_row(FILE *out, const struct metric_row *row, size_t side)
+{
+	const struct figure *figure = &row->figures[side];
+	char change[2 * sizeof(struct quantity) + 4];
+	int used = fprintf(out, "  %-*.*s", TITLE_COLUMNS, COLUMNS - 2, row->title);
+
+	if (used > TITLE_COLUMNS + 2)
+		used = fprintf(out, "\n%*s", TITLE_COLUMNS + 2, "") - 1;
+	used += fprintf(out, " %8s -> %-8s", in_ascii(row_value(row, 0)).text,
+			in_ascii(row_value(row, side)).text);
+	if (figure_is_clear(figure))
+		snprintf(change, sizeof(change), "%s (%s)", in_ascii(row_change(row, side)).text,
+			 in_ascii(row_change_interval(row, side)).text);
+	else
+		string_copy(change, sizeof(change), verdict_names[figure->verdict]);
+	if (used + 1 + strlen(change) > COLUMNS)
+		fprintf(out, "\n%*s\n", COLUMNS, change);
+	else
+		fprintf(out, " %s\n", change);
+}
+
+/* The leading figure, and whatever else of the driver's has clearly changed. */
+static int print_side(FILE *out, const struct comparison *comparison, size_t side)
+{
+	int err = print_wrapped(out, "From %s to %s:", comparison->sides[0].name,
+				comparison->sides[side].name);
+
+	array_for_each(row, &comparison->rows)
+		if (row == comparison->leading ||
+		    (!row->point && row_is(row, METRIC_HEADLINE) &&
+		     figure_is_clear(&row->figures[side])))
+			print_row(out, row, side);
+	return err;
+}
+
+static int print_method(FILE *out, const struct comparison *comparison)
+{
+	const struct environment *environment = &comparison->sides[0].result->setup->environment;
+	bool guest = *environment->virtualisation && strcmp(environment->virtualisation, "none");
+	char counts[8 * COMPARE_MAX_SIDES] = "", differences[1024] = "";
+	const char *key = NULL;
+
+	for_each_side(i, comparison)
+		string_append(counts, sizeof(counts), " + ",
+			      units_count(comparison->sides[i].nr_captures).text);
+	array_for_each(difference, &comparison->differences) {
+		if (difference->key != key)
+			string_append(differences, sizeof(differences), ", ", difference->title);
+		key = difference->key;
+	}
+	return print_wrapped(out,
+			     "Measured with dperf %s (%s) on %s%sLinux %s%s%s; 95%% intervals from %s%s.%s%s%s",
+			     command_names[comparison->command], comparison->workload,
+			     environment->disks.at[0].driver,
+			     *environment->disks.at[0].driver ? ", " : "", environment->kernel,
+			     guest ? " in " : "", guest ? environment->virtualisation : "",
+			     comparison->between_captures ? counts : comparison->kind->repeats,
+			     comparison->between_captures ? " captures" : " within a capture",
+			     key ? " Also differs: " : "", differences, key ? "." : "");
+}
+
+int comparison_print_brief(FILE *out, const struct comparison *comparison)
+{
+	int err = 0;
+
+	for (size_t i = 1; !err && i < comparison->count; i++)
+		err = print_side(out, comparison, i);
+	fputc('\n', out);
+	return err ?: print_method(out, comparison);
+}
