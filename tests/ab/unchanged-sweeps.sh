@@ -22,7 +22,9 @@ fragment_memory()
 	fallocate -l 64M /tmp/fragments
 	perl -e 'open(my $file, "+<", "/tmp/fragments") or die;
 		syscall(285, fileno($file), 3, $_ * 8192, 4096) and die $! for 0 .. 8191'
-	awk '{ single += $5 } END { exit single < 4000 }' /proc/buddyinfo
+	# Freed pages wait in their CPU's list before they join the others.
+	awk '$1 == "count:" { single += $2 } $1 == "Node" && NF > 5 { single += $5 }
+	     END { exit single < 4000 }' /proc/{zoneinfo,buddyinfo}
 }
 
 boot=$1
