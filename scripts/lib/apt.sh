@@ -71,3 +71,17 @@ apt_unpack()
 		rm "$deb"
 	done
 }
+
+# use_unpacked_libraries PATH...: points the programs there at the libraries in ./root, the C library
+# included. That takes neither root nor the user namespaces that containers often lack.
+use_unpacked_libraries()
+{
+	local libs=$PWD/root/usr/lib/x86_64-linux-gnu:$PWD/root/lib/x86_64-linux-gnu loader program
+
+	loader=$(find "$PWD/root" -type f -name ld-linux-x86-64.so.2)
+	find "$@" -type f -executable | while read -r program; do
+		patchelf --print-interpreter "$program" &>/dev/null || continue
+		patchelf --force-rpath --set-rpath "$libs" "$program"
+		patchelf --set-interpreter "$loader" "$program"
+	done
+}

@@ -11,7 +11,7 @@ make_initramfs()
 	local root=$RUN/initramfs file order=10
 
 	mkdir -p "$root"/{bin,modules,tmp}
-	cp "$(command -v busybox)" "$root/bin/"
+	cp "$GUEST_ROOT/bin/busybox" "$root/bin/"
 	cp "$TOP/scripts/guest/init" "$root/"
 	modprobe -C /dev/null -d "$KERNEL_DIR" -S "$(<"$KERNEL_DIR/release")" --show-depends \
 		-a virtio_pci virtio_console 9pnet_virtio 9p overlay |

@@ -61,9 +61,21 @@ build()
 	flock "$TOP/build/.lock" env -u MAKEFLAGS make -s -C "$TOP" -j"${JOBS:-$(nproc)}" "$@" >&2
 }
 
+# programs_for KERNEL: the folder of the programs that run on it.
+programs_for()
+{
+	[[ $1 == *-arm64 ]] && echo build/arm64 || echo build
+}
+
 # Builds all that a guest with this kernel is given.
 build_for_kernel()
 {
+	local programs=guest-programs
+
+	if [[ $1 == *-arm64 ]]; then
+		"$TOP/scripts/setup" cross || return
+		programs=arm64-guest-programs
+	fi
 	"$TOP/scripts/fetch" kernel "$1" >/dev/null &&
-		build guest-programs "build/lab/$1"/{dperf,knowncost}.ko
+		build "$programs" "build/lab/$1"/{dperf,knowncost}.ko
 }

@@ -7,6 +7,12 @@
 #   $unit     how many disks that controller has already
 #   $mark     what the guest knows the disk by: the serial number in $drive, unless it is changed
 
+# The default machine. The others have a PCI Express bus, to which no device can be added late.
+is_i440fx()
+{
+	[[ $arch == x86_64 && ! $iommu ]]
+}
+
 device()
 {
 	QEMU+=(-device "$1")
@@ -47,7 +53,7 @@ virtio()
 # The machine's own PIIX3: a "controller" is one of its two channels.
 disk_ide()
 {
-	[[ ! $iommu ]] || die_usage "the machine of --iommu has no IDE controller"
+	is_i440fx || die_usage "there is no IDE controller with --iommu, or on arm64"
 	device "ide-hd,bus=ide.$((${bus##*-} - 1)),unit=$unit,$drive"
 	DRIVERS+=(ata_piix sd_mod)
 }
@@ -70,6 +76,7 @@ nvme_multipath()
 
 disk_nvme()
 {
+	is_i440fx || cold=1
 	nvme_multipath N
 	late_device "nvme,$drive${1-}"
 	DRIVERS+=(nvme)
@@ -130,8 +137,9 @@ disk_uas()
 
 disk_sd()
 {
-	local bytes root=pci${iommu:+e}.0
+	local bytes root=pcie.0
 
+	! is_i440fx || root=pci.0
 	bytes=$(numfmt --from=iec "${size^^}") || die_usage "bad size '$size'"
 	((!(bytes & (bytes - 1)))) || die_usage "an SD card's size must be a power of two"
 	controller_in_own_slot sdhci-pci

@@ -3,8 +3,7 @@
 
 sources_in = $(shell find $(1) -name Kbuild -o -name '*.h' -o -name '*.c' ! -name '*.mod.c')
 KBUILD_FLAGS = CONFIG_DEBUG_INFO_BTF_MODULES= PAHOLE_VERSION=0 CONFIG_PAHOLE_VERSION=0 \
-	       $(if $(WERROR),KCFLAGS=-Werror) \
-	       $(if $(SPARSE),C=1 CF=-Wsparse-error)
+	       KCFLAGS="-g0$(if $(WERROR), -Werror)" $(if $(SPARSE),C=1 CF=-Wsparse-error)
 
 # $(call link_sources,FROM,TO): before Linux 6.13 kbuild can only build beside the sources, so each
 # kernel gets a folder of links to them.

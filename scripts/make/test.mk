@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-.PHONY: demo test test-all test-parallel test-debug lint check-arm64 install-test-packages
+.PHONY: demo test test-all test-parallel test-debug lint install-test-packages
 
 demo: ## boot a guest and measure its disks
 	$(Q)scripts/demo
@@ -19,16 +19,6 @@ test-debug: ## the guest tests under KASAN, UBSAN, lockdep and kmemleak
 
 lint: ## checkpatch, cppcheck, shellcheck, sparse and -Werror
 	$(Q)scripts/lint
-
-check-arm64: ## cross-compile the module and the tool
-	$(Q)scripts/setup build lab cross
-	$(Q)dir=$$(scripts/fetch arm64-headers) && mkdir -p build/arm64/lab/6.12 && \
-	ln -sfn "$$dir" build/arm64/lab/6.12/kernel && \
-	PKG_CONFIG_SYSROOT_DIR=$$dir/sysroot \
-	PKG_CONFIG_LIBDIR=$$dir/sysroot/usr/lib/aarch64-linux-gnu/pkgconfig \
-	$(MAKE) BUILD=build/arm64 WERROR=1 CROSS_COMPILE=aarch64-linux-gnu- PKG_CONFIG=pkg-config \
-		CC="aarch64-linux-gnu-gcc --sysroot=$$dir/sysroot" \
-		user build/arm64/lab/6.12/dperf.ko
 
 install-test-packages:
 	$(Q)scripts/setup install-test

@@ -1,0 +1,146 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# How scripts/fetch gets the lab's kernels. Each function works in the kernel's folder of the cache.
+
+DEBUG_CONFIG=$TOP/scripts/lib/debug.config
+
+# get_headers META: unpacks the headers that a meta-package stands for, and links them as build.
+get_headers()
+{
+	local package release
+
+	package=$(apt_depends "$1" '^linux-headers-')
+	release=${package#linux-headers-}
+	echo "$release" >release
+	# shellcheck disable=SC2046
+	apt_get "$package" $(apt_depends "$package" '^linux-(headers|base)-[0-9]') \
+		$(apt_depends "$package" '^linux-kbuild-' | sed 's/$/:amd64/')
+	apt_unpack root
+	ln -s "root/usr/src/$package" build
+	sed -i "s|/usr/src/|$PWD/root&|" build/Makefile
+	# With it, kbuild would want pahole, to give modules type information that nothing here reads.
+	rm -f build/vmlinux
+}
+
+# Debian 13's compiler and kbuild programs need its C library.
+get_compiler()
+{
+	# shellcheck disable=SC2046
+	apt_get_closure $(apt_depends "linux-headers-$(<release)" '^gcc-') \
+		$(apt_depends "$(apt_depends "linux-headers-$(<release)" '^linux-kbuild-')" '^lib')
+	apt_unpack root
+	use_unpacked_libraries root/usr/{bin,libexec} root/usr/lib/linux-kbuild-*
+	echo "override CROSS_COMPILE = $PWD/root/usr/bin/x86_64-linux-gnu-" >>build/.kernelvariables
+}
+
+# An emulated CPU takes seconds to decompress a kernel, so QEMU is given the ELF file inside.
+extract_vmlinux()
+{
+	local image=$1 sectors offset length
+
+	# An arm64 image is not compressed, and has this mark.
+	if [[ $(od -An -tx1 -j 56 -N4 "$image") == " 41 52 4d 64" ]]; then
+		cp "$image" vmlinux
+		return
+	fi
+	sectors=$(od -An -tu1 -j $((0x1f1)) -N1 "$image")
+	read -r offset length < <(od -An -tu4 -j $((0x248)) -N8 "$image")
+	dd if="$image" of=payload iflag=skip_bytes,count_bytes bs=1M status=none \
+		skip=$(((sectors + 1) * 512 + offset)) count=$((length - 4))
+	zstd -qdc payload >vmlinux 2>/dev/null || xz -dc payload >vmlinux
+	rm payload
+}
+
+# Keeps the modules that have to do with storage, decompressed.
+keep_storage_modules()
+{
+	local from=lib/modules/$1/kernel
+
+	rm -rf "$from"/{sound,drivers/{gpu,net,media,iio,infiniband,staging,comedi,hid,input}} \
+		"$from"/net/{netfilter,wireless,mac80211,bluetooth,sched}
+	find "$from" -name '*.ko.xz' -print0 | xargs -0r -n64 -P"$(nproc)" xz -d
+	ln -sfn "$PWD/build" "lib/modules/$1/build"
+	depmod -b . "$1"
+}
+
+get_image()
+{
+	local release image
+	release=$(<release)
+	image=linux-image-$release
+
+	# shellcheck disable=SC2046
+	apt_get "$image" $(apt_depends "$image" '^linux-(binary|modules|base)-[0-9]')
+	apt_unpack image
+	mkdir lib
+	mv "$(find image -type d -path '*/lib/modules')" lib/
+	extract_vmlinux "$(find image lib -type f -name 'vmlinuz*' | head -n1)"
+	keep_storage_modules "$release"
+	rm -r image
+}
+
+get_debian_kernel()
+{
+	local meta
+
+	say "downloading Debian's $1 kernel"
+	case $1 in
+	6.12-arm64)
+		apt_open arm64,amd64 bookworm bookworm-security
+		get_headers linux-headers-6.12-arm64
+		;;
+	6.*)
+		apt_open amd64 bookworm bookworm-security
+		meta=linux-headers-$1-amd64
+		get_headers "${meta/-6.1-/-}"
+		;;
+	latest)
+		apt_open amd64 trixie trixie-backports
+		APT+=(-t trixie-backports)
+		get_headers linux-headers-amd64
+		get_compiler
+		;;
+	esac
+	get_image
+	rm -r apt
+}
+
+unpack_linux()
+{
+	need_linux_source
+	tar -xf "$LINUX_SOURCE" --strip-components=1
+}
+
+# adapt_linux TREE: changes nothing that dperf touches, and does no harm a second time.
+adapt_linux()
+{
+	# Only TCP uses this file, and in late 6.12 it no longer links without it.
+	sed -i '/^obj-y/s/ request_sock\.o//' "$1/net/core/Makefile"
+	# QEMU 7.2's firmware computes the routes of PCI interrupts in a loop, which under the
+	# checkers outlasts ACPI's time limit, and for each device anew. The lab has one bus, so
+	# the first result is kept.
+	sed -i 's/(u64)acpi_gbl_max_loop_iterations/600ULL/' "$1/drivers/acpi/acpica/dscontrol.c"
+	sed -i -e 's/^\t\(struct acpi_buffer buffer\)/\tstatic \1/' -e '/kfree(buffer.pointer)/d' \
+		-e 's/= \(acpi_get_irq_routing_table\)/= buffer.pointer ? AE_OK : \1/' \
+		"$1/drivers/acpi/pci_irq.c"
+}
+
+build_debug_kernel()
+{
+	local tree missing
+
+	"$TOP/scripts/setup" debug
+	tree=$(cached linux-debug unpack_linux)
+	local make=(env -u MAKEFLAGS make -s -C "$tree" -j"${JOBS:-$(nproc)}")
+
+	say "building the debug kernel, which takes about half an hour of CPU time"
+	adapt_linux "$tree"
+	"${make[@]}" KCONFIG_ALLCONFIG="$DEBUG_CONFIG" allnoconfig
+	missing=$(grep ^CONFIG "$DEBUG_CONFIG" | grep -vxFf "$tree/.config") &&
+		die "these options did not take: $missing"
+	"${make[@]}" vmlinux modules
+	"${make[@]}" INSTALL_MOD_PATH="$PWD" modules_install
+	"${make[@]}" kernelrelease >release
+	cp "$tree/vmlinux" "$DEBUG_CONFIG" .
+	ln -s "$tree" build
+}
