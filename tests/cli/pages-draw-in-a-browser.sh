@@ -42,8 +42,13 @@ draws sweep "fits points stages distribution heat-map slowest groups environment
 	report $FIXTURES/sweep-2000.dperf
 check_equal "sweep: a dot for each size and cost" "$(grep -o '<circle' <<<"$PAGE" | wc -l)" 9
 
-draws compare "stages metrics distribution fits" compare $FIXTURES/sweep-{2000,4000}.dperf
-check_match "compare: the cost per page has doubled" "$PAGE" 'cost per page.{0,90}>(1\.9.|2\.0.)<'
+draws compare "driver fits metrics stages distribution" compare $FIXTURES/sweep-{2000,4000}.dperf
+check_match "compare: the cost per page has doubled, and stands out" "$PAGE" \
+	'cost per page</b>.{0,250}>(1\.9.|2\.0.)x</b>'
+
+draws "--by" "stages distribution heat-map slowest groups environment" \
+	report $FIXTURES/trace.dperf --by cpu,op --where size=16k
+check_match "--by: its table comes first" "$PAGE" 'id="groups".{0,250}>CPU<.*>0<.{0,40}>write<.{0,40}>20<'
 
 draws "an empty selection" "stages environment" report $FIXTURES/trace.dperf --op discard
 draws "no module" "stages distribution heat-map slowest threads environment" \

@@ -51,8 +51,8 @@ TEST(others_are_blamed_only_if_they_were_there_for_long)
 {
 	struct io io = io_with(50 * US, 20000 * US);
 
-	EXPECT_TRUE(strstr(cause_of(io, (struct queueing){ 3, 15000 * US }).sentence, "behind 3"));
-	EXPECT_FALSE(strstr(cause_of(io, (struct queueing){ 3, 100 * US }).sentence, "behind"));
+	EXPECT_TRUE(strstr(cause_of(io, (struct queueing){ 3, .ns = 15000 * US }).sentence, "behind 3"));
+	EXPECT_FALSE(strstr(cause_of(io, (struct queueing){ 3, .ns = 100 * US }).sentence, "behind"));
 }
 
 TEST(a_shortlist_keeps_the_heaviest)

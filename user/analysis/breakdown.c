@@ -43,7 +43,8 @@ static int stages_add(struct stage_tally *tally, const struct io *io, int nr_sta
 	int err = histogram_add(io->staged ? &tally->total : &tally->unstaged, io_ns(io));
 
 	for (int i = 0; !err && io->staged && i < nr_stages; i++)
-		err = histogram_add(&tally->stages[i], io->stage_ns[i]);
+		if (i != STAGE_DEVICE || !io_hides_device(io))
+			err = histogram_add(&tally->stages[i], io->stage_ns[i]);
 	return err;
 }
 
@@ -135,10 +136,13 @@ static void latency_make(struct latency *latency, const struct stage_tally *tall
 	latency->total = histogram_summary(latency->staged ? &tally->total : &tally->unstaged);
 	latency->left_out = latency->staged ? tally->unstaged.count : 0;
 	for (int i = 0; i < STAGE_COUNT; i++) {
-		bool measured = tally->stages[i].count && stage_is_measured(i, detail);
+		bool measured = stage_is_measured(i, detail) &&
+				(i == STAGE_DEVICE ? latency->staged : tally->stages[i].count);
 
+		latency->measured[i] = measured;
 		latency->stages[i] = histogram_summary(measured ? &tally->stages[i] : &nothing);
-		latency->shares[i] = quotient(latency->stages[i].mean_ns, latency->total.mean_ns);
+		latency->shares[i] = latency->stages[i].count ?
+				     quotient(latency->stages[i].sum_ns, latency->total.sum_ns) : NAN;
 	}
 }
 

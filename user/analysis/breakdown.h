@@ -70,7 +70,8 @@ struct latency {
 	struct summary total;
 	u64 left_out;
 	bool staged;
-	struct summary stages[STAGE_COUNT];	/* a count of 0: not measured */
+	bool measured[STAGE_COUNT];		/* the capture can see the stage at all */
+	struct summary stages[STAGE_COUNT];	/* "device" without those that hide it */
 	double shares[STAGE_COUNT];		/* of the total, from 0 to 1 */
 };
 

@@ -19,10 +19,12 @@ static int cover_request(struct window_tally *window, const struct request *requ
 					min(request->end, window->end));
 	for (size_t i = 0; !err && i < request->nr_segments; i++) {
 		const struct segment *segment = &request->segments[i];
+		u64 end = time_since(segment->probe_ns, segment->end);
 
 		if (segment->stage == STAGE_DEVICE)
-			err = cover(&window->device, window, segment->start,
-				    time_since(segment->probe_ns, segment->end));
+			err = cover(&window->device, window, segment->start, end);
+		if (!err && (segment->stage == STAGE_DEVICE || segment->stage == STAGE_UNATTRIBUTED))
+			err = cover(&window->not_hosts, window, segment->start, end);
 	}
 	return err;
 }
@@ -50,21 +52,31 @@ static struct repeat *repeat_of(struct collector *c, const struct io *io)
 						    io->window];
 }
 
+/* Whatever is selected goes to one of the standing tables, and to the user's. */
+static struct group *add_to(struct collector *c, struct groups *table, const struct io *io)
+{
+	if (grouping_takes(&c->wanted.by, io) && !groups_add(&c->wanted, io))
+		return NULL;
+	return groups_add(table, io);
+}
+
 static int take_request(struct collector *c, const struct io *io)
 {
+	const struct group *leaf = add_to(c, &c->leaves, io);
 	const struct request *request = io->request;
 	struct window_tally *window = &c->windows[io->window];
 	struct repeat *repeat = repeat_of(c, io);
-	int err = cover_request(window, request) ?: latencies_add(&c->latencies, io);
+	int err = !leaf ? -ENOMEM :
+		  cover_request(window, request) ?: latencies_add(&c->latencies, io) ?:
+		  stall_finder_add(&c->stalls, io, &leaf->tally);
 
 	repeat->requests++;
+	repeat->device_requests += !io_hides_device(io);
 	repeat->bytes += io->bytes;
 	repeat->request_ns += io_ns(io);
 	for (int i = 0; i < REQUEST_STAGE_COUNT; i++)
 		repeat->stage_ns[i] += io->stage_ns[i];
 	driver_cost_add(&repeat->cost, &request->cost);
-	repeat->driver_ns += request->cost.cpu_ns;
-	repeat->interrupts += request->cost.interrupts;
 	if (err || !c->ops->take)
 		return err;
 
@@ -82,17 +94,9 @@ static int take_request(struct collector *c, const struct io *io)
 	return c->ops->take(c, io);
 }
 
-/* Whatever is selected goes to one of the standing tables, and to the user's. */
-static int add_to(struct collector *c, struct groups *table, const struct io *io)
-{
-	if (grouping_takes(&c->wanted.by, io) && !groups_add(&c->wanted, io))
-		return -ENOMEM;
-	return groups_add(table, io) ? 0 : -ENOMEM;
-}
-
 static int take_leaf(struct collector *c, const struct io *io)
 {
-	if (add_to(c, &c->leaves, io))
+	if (!add_to(c, &c->leaves, io))
 		return -ENOMEM;
 	return c->ops->take ? c->ops->take(c, io) : 0;
 }
@@ -139,11 +143,11 @@ static int take_io(void *context, const struct io *io)
 	if (io->kind == IO_CALL)
 		return take_call(c, *io);
 	if (io_is_stacked(io))
-		return add_to(c, &c->stacks, io);
+		return add_to(c, &c->stacks, io) ? 0 : -ENOMEM;
 	if (!groups_add(&c->processes, io) || (io_moves_data(io) && count_size(c, io)))
 		return -ENOMEM;
 	if (io->kind == IO_REQUEST)
-		return add_to(c, &c->leaves, io) ?: take_request(c, io);
+		return take_request(c, io);
 
 	/* On a disk with neither requests nor members, such as a RAM disk, bios count instead. */
 	window = &c->windows[io->window];
@@ -174,6 +178,7 @@ static int take_activity(void *context, const struct activity *activity)
 static void window_close(struct window_tally *window)
 {
 	coverage_close(&window->device);
+	coverage_close(&window->not_hosts);
 	coverage_close(&window->issued);
 	coverage_close(&window->outstanding);
 }
@@ -187,6 +192,7 @@ static int take_horizon(void *context, u64 time)
 
 		if (time < window->end) {
 			coverage_retire(&window->device, time);
+			coverage_retire(&window->not_hosts, time);
 			coverage_retire(&window->issued, time);
 			coverage_retire(&window->outstanding, time);
 			break;
@@ -207,6 +213,7 @@ static int collector_prepare(struct collector *c)
 	c->stacks.by = BY_ONE(DIM_DISK);
 	c->processes = (struct groups) { BY_ONE(DIM_PROCESS), .limit = PROCESSES_MAX };
 	c->wanted = (struct groups) { c->result->filter.by, .limit = GROUP_ROWS_MAX };
+	c->result->epoch = c->selection.epoch;
 	c->census.filter = &c->result->filter;
 	c->scope = (struct scope) { c->meta->setup.detail, c->selection.has_activities };
 	c->windows = calloc(c->meta->windows.count + 1, sizeof(*c->windows));
@@ -290,6 +297,7 @@ static int tables_finish(struct collector *c, struct result *result)
 	      leaves_finish(c, &result->size_classes, BY_ONE(DIM_SIZE)) ?:
 	      group_list_make(&result->processes, &c->processes, c->scope) ?:
 	      group_list_make(&result->groups, &c->wanted, c->scope) ?:
+	      stall_finder_finish(&c->stalls, result) ?:
 	      outliers_find(&result->outliers, &c->latencies, result->setup) ?:
 	      sizes_finish(&c->sizes, result);
 	group_list_prune(&result->disks, true);
@@ -338,6 +346,7 @@ void collector_free(struct collector *c)
 	groups_free(&c->parts);
 	groups_free(&c->wanted);
 	groups_free(&c->latencies);
+	array_free(&c->stalls.slowest);
 	census_free(&c->census);
 	for (size_t i = 0; c->windows && i < c->meta->windows.count; i++)
 		for (int direction = 0; direction < DIRECTION_COUNT; direction++)

@@ -16,6 +16,7 @@ struct window_tally {
 	u64 start, end;			/* cut down to the filter's range */
 	bool whole;			/* it closed, and the filter leaves its transfers in */
 	struct coverage device, issued, outstanding;
+	struct coverage not_hosts;	/* in the device, or possibly so */
 	u64 issued_ns;			/* summed over requests, where the coverage is a union */
 
 	/* Of the workload's own requests and calls. */
@@ -38,6 +39,7 @@ struct collector {
 	struct groups leaves, stacks, processes, sizes;
 	struct groups wanted;		/* by the user's dimensions */
 	struct groups latencies;	/* to find outliers in */
+	struct stall_finder stalls;
 	struct census census;
 	struct groups parts;		/* the command's: points, or threads and directions */
 

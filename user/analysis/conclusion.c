@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The one plain sentence that closes a report. It rests on the figures per request. */
+/* The plain words that close a report. They rest on the usual request. */
 #include "analysis/collector.h"
 #include "analysis/units.h"
 
@@ -7,6 +7,12 @@
 #define RATIO_EQUAL	1.2
 #define RATIO_ALL	100
 #define DEPTH_QUEUED	1.5
+#define NEARLY_ALL	0.95
+
+static const char *noun(const struct result *result)
+{
+	return result->stall.requests ? "usual request" : "request";
+}
 
 static struct quantity factor(double ratio)
 {
@@ -16,9 +22,10 @@ static struct quantity factor(double ratio)
 	return result;
 }
 
-static void say_drivers_cause(FILE *out, const struct breakdown *all)
+static void say_drivers_cause(FILE *out, const struct result *result)
 {
-	const struct summary *stages = all->request.stages;
+	const struct breakdown *all = &result->all;
+	const double *stage_ns = result->usual.stage_ns;
 	enum stage most = STAGE_SUBMIT;
 
 	if (all->counts.protocols[DPERF_PROTOCOL_PIO] > all->counts.requests / 2) {
@@ -26,8 +33,8 @@ static void say_drivers_cause(FILE *out, const struct breakdown *all)
 			all->driver.interrupts, units_plural(all->driver.interrupts));
 		return;
 	}
-	for (enum stage stage = STAGE_SUBMIT; stage_is_drivers(stage); stage++)
-		if (stages[stage].sum_ns > stages[most].sum_ns)
+	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
+		if (stage_is_drivers(stage) && stage_ns[stage] > stage_ns[most])
 			most = stage;
 	fprintf(out, ", most in %s", stage_table[most].place);
 }
@@ -37,47 +44,68 @@ static void say_split(FILE *out, const struct result *result, double driver, dou
 	struct quantity driver_time = units_time(driver), disk_time = units_time(disk);
 
 	if (driver > RATIO_ALL * disk) {
-		fprintf(out, "The driver takes %s per request and the disk next to nothing",
-			driver_time.text);
+		fprintf(out, "The driver takes %s per %s and the disk next to nothing",
+			driver_time.text, noun(result));
 	} else if (driver > RATIO_EQUAL * disk) {
-		fprintf(out, "The driver takes %s as long as the disk (%s against %s per request)",
-			factor(driver / disk).text, driver_time.text, disk_time.text);
+		fprintf(out, "The driver takes %s as long as the disk (%s against %s per %s)",
+			factor(driver / disk).text, driver_time.text, disk_time.text, noun(result));
 	} else if (disk > RATIO_ALL * driver) {
-		fprintf(out, "The disk takes %s per request and the driver only %s",
-			disk_time.text, driver_time.text);
+		fprintf(out, "The disk takes %s per %s and the driver only %s",
+			disk_time.text, noun(result), driver_time.text);
 	} else if (disk > RATIO_EQUAL * driver) {
-		fprintf(out, "The disk takes %s as long as the driver (%s against %s per request)",
-			factor(disk / driver).text, disk_time.text, driver_time.text);
+		fprintf(out, "The disk takes %s as long as the driver (%s against %s per %s)",
+			factor(disk / driver).text, disk_time.text, driver_time.text, noun(result));
 	} else {
-		fprintf(out, "Driver and disk take about equally long (%s and %s per request)",
-			driver_time.text, disk_time.text);
+		fprintf(out, "Driver and disk take about equally long (%s and %s per %s)",
+			driver_time.text, disk_time.text, noun(result));
 	}
 	if (driver > RATIO_EQUAL * disk)
-		say_drivers_cause(out, &result->all);
+		say_drivers_cause(out, result);
 	else if (disk > RATIO_EQUAL * driver && result->mean_depth > DEPTH_QUEUED)
 		fprintf(out, ", with %.1f requests in it at once", result->mean_depth);
 }
 
-static void say_requests(FILE *out, const struct result *result)
+/* All that the usual request spent with one owner. */
+static double owned_ns(const struct usual *usual, enum stage_owner owner)
 {
-	const struct latency *request = &result->all.request;
-	const struct summary *stages = request->stages;
-	double waiting = stages[STAGE_BLOCK].mean_ns + stages[STAGE_QUEUE].mean_ns;
-	double unseen = stages[STAGE_UNATTRIBUTED].mean_ns, disk = stages[STAGE_DEVICE].mean_ns;
-	double driver = 0;
+	double ns = 0;
 
-	for (enum stage stage = STAGE_SUBMIT; stage_is_drivers(stage); stage++)
-		driver += stages[stage].mean_ns;
-	if (isnan(disk) || unseen > disk) {
-		fprintf(out, "A request takes %s, of which %s cannot be split between driver and disk%s.",
-			units_time(request->total.mean_ns).text, units_time(unseen).text,
-			isnan(disk) ? " without --detail full" : "");
+	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
+		if (stage_table[stage].owner == owner && !isnan(usual->stage_ns[stage]))
+			ns += usual->stage_ns[stage];
+	return ns;
+}
+
+static void say_usual(FILE *out, const struct result *result)
+{
+	const struct usual *usual = &result->usual;
+	double driver = owned_ns(usual, OWNER_DRIVER), disk = owned_ns(usual, OWNER_DISK);
+
+	if (!usual->is_split) {
+		fprintf(out, "A %s takes %s, of which %s cannot be split between driver and disk%s",
+			noun(result), units_time(usual->total_ns).text,
+			units_time(usual->stage_ns[STAGE_UNATTRIBUTED]).text,
+			result->setup->detail == DETAIL_LIGHT ? " without --detail full" : "");
 		return;
 	}
 	say_split(out, result, driver, disk);
-	if (waiting > driver + disk)
+	if (usual->share < NEARLY_ALL)
+		fprintf(out, ", in the %s of requests that could be split",
+			units_percent(usual->share).text);
+	if (owned_ns(usual, OWNER_BLOCK_LAYER) > driver + disk)
 		fputs("; queueing takes longer still", out);
+}
+
+static void say_requests(FILE *out, const struct result *result)
+{
+	const struct stall *stall = &result->stall;
+
+	say_usual(out, result);
 	fputc('.', out);
+	if (stall->requests)
+		fprintf(out, " Apart from those, %s stalled for %s%s %s.",
+			units_count(stall->requests).text, stall->requests > 1 ? "up to " : "",
+			units_time(stall->max_ns).text, stage_table[stall->stage].phrase);
 }
 
 void conclude_breakdown(FILE *out, const struct result *result)

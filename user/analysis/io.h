@@ -71,9 +71,36 @@ static inline bool io_moves_data(const struct io *io)
 	return (io->op == OP_READ || io->op == OP_WRITE) && io->bytes;
 }
 
+static inline bool io_is_same(const struct io *a, const struct io *b)
+{
+	return a->kind == b->kind && a->id == b->id && a->start == b->start && a->end == b->end &&
+	       a->disk == b->disk && a->sector == b->sector;
+}
+
 static inline u64 activity_share_ns(const struct activity *activity)
 {
 	return activity->cpu_ns / (activity->nr_served + activity->nr_others);
+}
+
+/* Its device time is not short but unknown: a boundary was not seen. */
+static inline bool io_hides_device(const struct io *io)
+{
+	return !io->stage_ns[STAGE_DEVICE] && io->stage_ns[STAGE_UNATTRIBUTED];
+}
+
+/* In these stages it can only wait for others, or for its turn. */
+static inline bool stage_is_queueing(enum stage stage)
+{
+	return stage == STAGE_BLOCK || stage == STAGE_QUEUE || stage == STAGE_INDIRECT;
+}
+
+static inline u64 io_queueing_ns(const struct io *io)
+{
+	u64 ns = 0;
+
+	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+		ns += stage_is_queueing(stage) ? io->stage_ns[stage] : 0;
+	return ns;
 }
 
 static inline u64 io_ns(const struct io *io)

@@ -43,7 +43,7 @@ static const char *why_no_raw_disk(const struct result *result)
 
 	if (result->no_stages)
 		return result->no_stages;
-	if (!stages[STAGE_DEVICE].count)
+	if (!result->all.request.measured[STAGE_DEVICE])
 		return "light detail cannot tell driver from disk";
 	if (!stages[STAGE_DEVICE].sum_ns && stages[STAGE_UNATTRIBUTED].sum_ns)
 		return "the driver's boundary was not seen";
@@ -58,12 +58,15 @@ struct time_split time_split_of(const struct result *result, const struct window
 	double elapsed = window->end - window->start;
 	double busy = traced ? fmin(window->outstanding.retired, elapsed) : NAN;
 	double raw = result->no_raw_disk ? NAN : fmin(window->device.retired, busy);
+	double not_hosts = result->no_stages ? busy : fmin(window->not_hosts.retired, busy);
+	double unattributed = fmax(not_hosts - (result->no_raw_disk ? 0 : raw), 0);
 	double costed = isnan(result->all.driver.cpu_ns) ? NAN : 1;
 
 	return (struct time_split) {
 		.elapsed_ns = elapsed,
 		.raw_disk_ns = raw,
-		.host_ns = busy - raw,
+		.host_ns = busy - raw - unattributed,
+		.unattributed_ns = traced ? unattributed : NAN,
 		.idle_ns = elapsed - busy,
 		.driver_cpu_ns = costed * cost->cpu_ns,
 		.driver_own_ns = costed * driver_cost_own_ns(cost),
@@ -125,6 +128,7 @@ static void time_finish(const struct collector *c, struct result *result)
 	for (size_t i = 0; i < c->meta->windows.count; i++) {
 		sum.end += c->windows[i].end - c->windows[i].start;
 		sum.device.retired += c->windows[i].device.retired;
+		sum.not_hosts.retired += c->windows[i].not_hosts.retired;
 		sum.issued.retired += c->windows[i].issued.retired;
 		sum.outstanding.retired += c->windows[i].outstanding.retired;
 		sum.issued_ns += c->windows[i].issued_ns;

@@ -8,6 +8,7 @@
 
 #include "analysis/filter.h"
 #include "analysis/outlier.h"
+#include "analysis/stall.h"
 
 /* With less of the bytes read coming from a disk, it is memory that was measured. */
 #define DISK_READ_SHARE_LIMIT 0.5
@@ -18,7 +19,8 @@
 #define SCORE_CPU_TEST_NS	10000e6
 
 struct time_split {
-	double elapsed_ns, raw_disk_ns, host_ns, idle_ns;	/* the last three add up */
+	double elapsed_ns;
+	double raw_disk_ns, host_ns, unattributed_ns, idle_ns;	/* these add up to it */
 	double driver_cpu_ns, driver_own_ns;	/* with and without the part after completion */
 };
 
@@ -29,10 +31,9 @@ struct repeat {
 	struct time_split time;
 	u64 requests, bytes, request_ns, stage_ns[REQUEST_STAGE_COUNT];
 	struct driver_cost cost;	/* of all its requests */
+	u64 device_requests;		/* those whose device time was seen */
 	u64 segments;		/* likewise; 0 if they are not known */
-	u64 driver_ns;		/* the driver's CPU time */
 	u64 own_driver_ns;	/* for the workload's own requests, up to their completion */
-	double interrupts;
 	u64 calls, call_ns;
 	u64 transfers, transfer_bytes;
 	double accounted_ns, measured_ns, soaked_ns;	/* all CPU time, three ways */
@@ -124,6 +125,7 @@ struct result {
 	const struct setup *setup;
 	bool has_workload;		/* the command made the I/O itself */
 	struct filter filter;
+	u64 epoch;			/* when measuring began */
 	struct timeline_counts counts;
 	u64 lost_events, missed_probes;
 	bool truncated;			/* those two are not known, then */
@@ -142,6 +144,8 @@ struct result {
 	struct group_list disks, ops, size_classes, processes;
 	struct group_list groups;	/* those that the filter asks for */
 	struct outliers outliers;
+	struct usual usual;
+	struct stall stall;
 	ARRAY(struct request_size) request_sizes;	/* the most common first */
 	ARRAY(struct repeat) repeats;
 	ARRAY(struct cost_fit) fits;

@@ -155,6 +155,7 @@ static int median_repeat(struct result *result)
 		.elapsed_ns = (low->elapsed_ns + high->elapsed_ns) / 2,
 		.raw_disk_ns = (low->raw_disk_ns + high->raw_disk_ns) / 2,
 		.host_ns = (low->host_ns + high->host_ns) / 2,
+		.unattributed_ns = (low->unattributed_ns + high->unattributed_ns) / 2,
 		.idle_ns = (low->idle_ns + high->idle_ns) / 2,
 		.driver_cpu_ns = (low->driver_cpu_ns + high->driver_cpu_ns) / 2,
 		.driver_own_ns = (low->driver_own_ns + high->driver_own_ns) / 2,
@@ -217,7 +218,7 @@ static void score_finish(struct result *result)
 	result->no_raw_disk = NULL;
 	result->time.raw_disk_ns = raw;
 	result->time.host_ns = result->time.elapsed_ns - raw;
-	result->time.idle_ns = NAN;
+	result->time.unattributed_ns = result->time.idle_ns = NAN;
 }
 
 static int fit_direction(const struct collector *c, struct result *result, enum direction direction)

@@ -112,8 +112,12 @@ static void put_latency(struct json_object *to, const char *key, const struct la
 		return;
 	}
 	stages = json_put_object(object, "stages");
-	for (int i = 0; i < nr_stages; i++)
-		json_put_summary(stages, stage_name(i), &latency->stages[i]);
+	for (int i = 0; i < nr_stages; i++) {
+		if (latency->measured[i])
+			put_statistic(stages, stage_name(i), &latency->stages[i]);
+		else
+			json_put_null(stages, stage_name(i));
+	}
 }
 
 static void put_interrupted(struct json_object *to, const struct victims *victims)

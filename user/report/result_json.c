@@ -76,6 +76,7 @@ static void put_split(struct json_object *to, const struct time_split *time)
 	json_put_number(to, "elapsed_ns", time->elapsed_ns);
 	json_put_number(to, "raw_disk_ns", time->raw_disk_ns);
 	json_put_number(to, "host_ns", time->host_ns);
+	json_put_number(to, "unattributed_ns", time->unattributed_ns);
 	json_put_number(to, "idle_ns", time->idle_ns);
 	json_put_number(to, "driver_cpu_ns", time->driver_cpu_ns);
 	json_put_number(to, "driver_own_ns", time->driver_own_ns);
@@ -219,6 +220,34 @@ static void put_outliers(struct json_object *array, const struct outliers *outli
 	}
 }
 
+static void put_usual(struct json_object *to, const struct result *result)
+{
+	const struct usual *usual = &result->usual;
+	const struct stall *stall = &result->stall;
+	struct json_object *object, *stages;
+
+	if (usual->requests) {
+		object = json_put_object(to, "usual");
+		json_put_count(object, "requests", usual->requests);
+		json_put_number(object, "total_ns", usual->total_ns);
+		stages = json_put_object(object, "stages");
+		for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
+			json_put_number(stages, stage_name(stage), usual->stage_ns[stage]);
+	} else {
+		json_put_null(to, "usual");
+	}
+	if (!stall->requests) {
+		json_put_null(to, "stall");
+		return;
+	}
+	object = json_put_object(to, "stall");
+	json_put_count(object, "requests", stall->requests);
+	json_put_number(object, "share", stall->share);
+	json_put_count(object, "max_ns", stall->max_ns);
+	json_put_count(object, "start_ns", time_since(result->epoch, stall->start));
+	json_put_text(object, "stage", stage_name(stall->stage));
+}
+
 struct json_object *result_to_json(const struct result *result)
 {
 	const struct setup *setup = result->setup;
@@ -237,6 +266,7 @@ struct json_object *result_to_json(const struct result *result)
 	json_put_number(to, "bytes_per_s", result->bytes_per_s);
 	json_put_number(to, "driver_cpu_percent_per_mb_s", result->cpu_percent_per_mb_s);
 	json_put_breakdown(to, &result->all);
+	put_usual(to, result);
 	report_ops_of(setup)->put_json(to, result);
 	put_table(to, "disks", &result->disks, setup);
 	put_table(to, "ops", &result->ops, setup);

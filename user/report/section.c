@@ -128,6 +128,11 @@ static void add_times(struct table *table, const struct summary *summary, double
 		   isnan(share) ? "" : units_percent(share).text);
 }
 
+static struct quantity maximum_of(const struct latency *latency)
+{
+	return latency->total.count ? units_time(latency->total.max_ns) : (struct quantity) {};
+}
+
 static const char *owner_of(enum stage stage)
 {
 	if (stage_is_drivers(stage))
@@ -149,7 +154,9 @@ int section_stages(FILE *out, const char *title, const struct breakdown *breakdo
 		   bool verbose)
 {
 	const struct latency *call = &breakdown->call, *request = &breakdown->request;
+	const struct summary *device = &request->stages[STAGE_DEVICE];
 	struct table *table = table_new("llrRrLrRrL");
+	int err;
 
 	if (call->total.count || request->total.count)
 		fputc('\n', out);
@@ -177,8 +184,14 @@ int section_stages(FILE *out, const char *title, const struct breakdown *breakdo
 		add_times(table, &call->total, NAN);
 		table_more(table, "");
 		add_times(table, &request->total, NAN);
+		table_add(table, "  maximum", "", maximum_of(call).text, "", "", "",
+			  maximum_of(request).text);
 	}
-	return table_print(table, out);
+	err = table_print(table, out);
+	if (device->count && device->count < request->total.count)
+		text_paragraph(out, 2, "  A request's device time is the mean of the %s in which it was seen.",
+			       units_count(device->count).text);
+	return err;
 }
 
 int section_disks(FILE *out, const struct result *result)
@@ -223,8 +236,15 @@ int section_wanted(FILE *out, const struct result *result, bool verbose)
 
 void section_findings(FILE *out, const struct result *result)
 {
+	const struct stall *stall = &result->stall;
 	size_t shown = 0;
 
+	if (stall->requests)
+		text_paragraph(out, FACT_INDENT, FACT "%s of %s requests took over %d times as long as usual, and %s of all the time. The longest stall began at %.3f s; 'report --slowest 1' explains it.",
+			       "Stall", units_count(stall->requests).text,
+			       units_count(result->all.request.total.count).text, STALL_RATIO,
+			       units_percent(stall->share).text,
+			       (double)time_since(result->epoch, stall->start) / NSEC_PER_SEC);
 	array_for_each(outlier, &result->outliers)
 		if (*outlier->sentence && shown++ < BRIEF_FINDINGS)
 			text_paragraph(out, FACT_INDENT, FACT "%s", shown > 1 ? "" : "Uneven",
@@ -276,6 +296,8 @@ void section_elapsed(FILE *out, const struct result *result)
 			       units_time(time->raw_disk_ns).text,
 			       units_percent(result->raw_disk_share).text,
 			       units_time(time->host_ns).text, units_time(time->idle_ns).text);
+	if (!result->no_raw_disk && time->unattributed_ns > 0)
+		text_line(out, FACT "+ unattributed %s", "", units_time(time->unattributed_ns).text);
 
 	if (!isnan(time->driver_own_ns))
 		append(&line, "", units_time(time->driver_own_ns).text, " of driver CPU");

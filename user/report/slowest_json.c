@@ -147,6 +147,7 @@ void json_put_slowest(struct json_object *to, const struct slowest *slowest)
 {
 	struct json_object *array;
 
+	json_put_text(to, "ranked_kind", io_kind_names[slowest->kind]);
 	json_put_count(to, "ranked", slowest->candidates);
 	array = json_put_array(to, "slowest");
 	array_for_each(slow, &slowest->list) {
@@ -155,6 +156,9 @@ void json_put_slowest(struct json_object *to, const struct slowest *slowest)
 		json_put_io(object, &slow->io, slowest->epoch);
 		json_put_cause(object, &slow->io, &slow->cause, slowest->setup->detail);
 		put_segments(object, &slow->io, slowest->epoch);
+		json_put_number(object, "culprit", slow->culprit ? slow->culprit - 1.0 : NAN);
+		json_put_count(object, "victims", slow->victims);
+		json_put_count(object, "victim_wait_ns", slow->victim_ns);
 		if (slow->has_request)
 			put_request(json_put_object(object, "request"), slow, slowest);
 		else

@@ -205,6 +205,12 @@ void slowest_print_text(FILE *out, const struct slowest *slowest)
 			       (double)time_since(slowest->epoch, io->start) / NSEC_PER_SEC,
 			       io_phrase(io).text);
 		text_paragraph(out, 3, INDENT "%s", slow->cause.sentence);
+		if (slow->culprit)
+			text_line(out, INDENT "That request is number %zu.", slow->culprit);
+		if (slow->victims)
+			text_paragraph(out, 3, INDENT "It held up %s other request%s, for as long as %s.",
+				       units_count(slow->victims).text, units_plural(slow->victims),
+				       units_time(slow->victim_ns).text);
 		if (io->staged) {
 			fputc('\n', out);
 			waterfall_print(out, slow);

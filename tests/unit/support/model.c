@@ -117,7 +117,8 @@ static int replay_request(const struct timeline_sink *sink, const struct transfe
 	}
 	request->segments = segments;
 	request->nr_segments = ARRAY_SIZE(order);
-	return sink->activity(sink->context, &interrupt) ?: sink->request(sink->context, request);
+	return (sink->activity ? sink->activity(sink->context, &interrupt) : 0) ?:
+	       sink->request(sink->context, request);
 }
 
 static int replay_transfer(const struct model *model, const struct timeline_sink *sink,
@@ -153,17 +154,19 @@ static int replay_transfer(const struct model *model, const struct timeline_sink
 }
 
 /* Transfers come in order of their starts, so each start is a horizon. */
-static int replay(const struct capture *capture, const struct timeline_sink *sink,
-		  struct timeline_counts *counts)
+int model_replay(const struct capture *capture, const struct timeline_sink *sink,
+		 struct timeline_counts *counts)
 {
 	const struct model *model = (const struct model *)capture;
+	struct timeline_counts unwanted;
 	int err = 0;
 
+	counts = counts ?: &unwanted;
 	*counts = (struct timeline_counts) { .unmatched = model->unmatched };
 	array_for_each(bio, &model->bios)
 		err = err ?: sink->stacked_bio(sink->context, bio);
 	array_for_each(t, &model->transfers)
-		err = err ?: sink->horizon(sink->context, t->at) ?:
+		err = err ?: (sink->horizon ? sink->horizon(sink->context, t->at) : 0) ?:
 		      replay_transfer(model, sink, t, ++counts->requests);
 	return err;
 }
@@ -171,7 +174,7 @@ static int replay(const struct capture *capture, const struct timeline_sink *sin
 struct result *model_analyse(struct model *model, const struct filter *filter)
 {
 	result_free(&model->result);
-	return result_make_with(&model->result, &model->capture, filter, replay) ? NULL :
+	return result_make_with(&model->result, &model->capture, filter, model_replay) ? NULL :
 	       &model->result;
 }
 

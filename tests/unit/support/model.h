@@ -45,6 +45,7 @@ void model_window(struct model *model, u32 repeat, u32 point);
 void model_add(struct model *model, struct transfer transfer);
 #define MODEL_ADD(model, ...) model_add(model, (struct transfer) { __VA_ARGS__ })
 
+typeof(timeline_replay) model_replay;
 /* The result lasts until the next. @filter may be NULL. */
 struct result *model_analyse(struct model *model, const struct filter *filter);
 const char *model_warning(const struct outcome *notes, const char *code);

@@ -4,20 +4,21 @@
 #include "analysis/slowest/cause.h"
 #include "analysis/units.h"
 
-/* Below this many times its peers' mean, nothing special happened to it. */
+/* Below this many times its peers' median, nothing special happened to it. */
 #define OUTLIER_RATIO 1.25
 
 /*
  * An outlier is explained by the stage that grew most, which need not be its
  * longest: a 3 ms stall in the driver, on a disk that always takes 5 ms.
  */
-static enum stage stage_to_blame(const struct cause *cause, const struct io *io, bool outlier)
+static enum stage stage_to_blame(const struct cause *cause, const struct io *io)
 {
 	enum stage worst = 0;
 	double most = -INFINITY;
 
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
-		double ns = io->stage_ns[stage] - (outlier ? cause->usual_stage_ns[stage] : 0);
+		double usual = cause->is_unusual ? fmax(cause->usual_stage_ns[stage], 0) : 0;
+		double ns = io->stage_ns[stage] - usual;
 
 		if (ns > most) {
 			most = ns;
@@ -38,8 +39,7 @@ static const char *why_no_stages(const struct io *io, enum detail detail)
 	return "it was one of several in flight, or some of its events were lost";
 }
 
-static void sentence_write(struct cause *cause, const struct io *io, struct queueing ahead,
-			   bool outlier)
+static void sentence_write(struct cause *cause, const struct io *io, struct queueing ahead)
 {
 	enum stage stage = cause->stage;
 	bool queues = stage == STAGE_BLOCK || stage == STAGE_QUEUE || stage == STAGE_DEVICE ||
@@ -49,11 +49,13 @@ static void sentence_write(struct cause *cause, const struct io *io, struct queu
 	if (stage == STAGE_QUEUE && io->requeues)
 		snprintf(behind, sizeof(behind), ", sent back by the driver %u time%s",
 			 io->requeues, units_plural(io->requeues));
+	else if (ahead.stalled)
+		snprintf(behind, sizeof(behind), ", behind a stalled request");
 	else if (queues && ahead.requests && ahead.ns >= io->stage_ns[stage] / 2)
 		snprintf(behind, sizeof(behind), ", behind %s other request%s",
 			 units_count(ahead.requests).text, units_plural(ahead.requests));
 
-	if (outlier)
+	if (cause->is_unusual)
 		snprintf(usual, sizeof(usual), "; %s is usual",
 			 units_time(cause->usual_stage_ns[stage]).text);
 	else if (!isnan(cause->usual_ns))
@@ -64,28 +66,30 @@ static void sentence_write(struct cause *cause, const struct io *io, struct queu
 		 stage_table[stage].phrase, behind, usual);
 }
 
+/* One is no peer of itself. */
+static double median_of(const struct histogram *histogram)
+{
+	return histogram->count > 1 ? (double)histogram_percentile(histogram, 0.5) : NAN;
+}
+
 void cause_find(struct cause *cause, const struct io *io, const struct tally *peers,
 		struct queueing ahead, enum detail detail)
 {
 	const struct stage_tally *tally = io->kind == IO_CALL ? &peers->call : &peers->request;
 	const struct histogram *total = io->staged ? &tally->total : &tally->unstaged;
-	double others = total->count - 1.0;
-	bool outlier;
 
-	cause->usual_ns = quotient(total->sum - io_ns(io), others);
+	cause->usual_ns = median_of(total);
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
-		u64 ns = io->stage_ns[stage];
-
-		cause->shares[stage] = quotient(ns, io_ns(io));
-		cause->usual_stage_ns[stage] = quotient(tally->stages[stage].sum - ns, others);
+		cause->shares[stage] = quotient(io->stage_ns[stage], io_ns(io));
+		cause->usual_stage_ns[stage] = median_of(&tally->stages[stage]);
 	}
+	cause->is_unusual = io_ns(io) > OUTLIER_RATIO * cause->usual_ns;
 	if (!io->staged) {
 		cause->stage = STAGE_COUNT;
 		snprintf(cause->sentence, sizeof(cause->sentence),
 			 "Where the time went is not known: %s.", why_no_stages(io, detail));
 		return;
 	}
-	outlier = io_ns(io) > OUTLIER_RATIO * cause->usual_ns;
-	cause->stage = stage_to_blame(cause, io, outlier);
-	sentence_write(cause, io, ahead, outlier);
+	cause->stage = stage_to_blame(cause, io);
+	sentence_write(cause, io, ahead);
 }

@@ -8,12 +8,14 @@
 /* The requests that it, or a call's last request, waited behind, and for how long. */
 struct queueing {
 	u64 requests, ns;
+	bool stalled;		/* one of them was itself stuck */
 };
 
 struct cause {
+	bool is_unusual;		/* it took clearly longer than its peers */
 	enum stage stage;		/* STAGE_COUNT if it has no stages */
 	double shares[STAGE_COUNT];	/* of its total */
-	/* The means of its peers, itself left out; NAN if it has none. */
+	/* The medians of its peers, which no stall moves; NAN if it has none. */
 	double usual_ns, usual_stage_ns[STAGE_COUNT];
 	char sentence[320];
 };

@@ -5,6 +5,7 @@
  * once more to find their requests, and a last time for the circumstances.
  */
 #include "analysis/group.h"
+#include "analysis/slowest/culprit.h"
 #include "analysis/slowest/slowest.h"
 #include "system/error.h"
 
@@ -16,7 +17,9 @@ struct search {
 	struct io_consumer consumer;
 	const struct selection *selection;
 	struct slowest *slowest;
+	typeof(timeline_replay) *replay;
 	SHORTLIST(struct io) ranked[IO_KIND_COUNT];
+	struct suspects suspects;
 	struct groups peers;
 };
 
@@ -41,7 +44,8 @@ static int rank(void *context, const struct io *io)
 	if (!selection_has(search->selection, io))
 		return 0;
 	peers = peers_of(search, io);
-	if (!peers || tally_add(&peers->tally, io))
+	if (!peers || tally_add(&peers->tally, io) ||
+	    suspects_offer(&search->suspects, io, &peers->tally, MAX_SEGMENTS))
 		return -ENOMEM;
 	place = shortlist_offer(&search->ranked[io->kind], io_ns(io));
 	return place ? io_keep(place, io, MAX_SEGMENTS) : 0;
@@ -71,20 +75,29 @@ static int io_compare_slowness(const void *left, const void *right)
 	return (a->start > b->start) - (a->start < b->start);
 }
 
-static int slow_add(struct slowest *slowest, struct io *io, bool with_nearby)
+static int slow_add(struct slowest *slowest, const struct io *io, size_t culprit, bool with_nearby)
 {
 	struct slow *slow = array_add(&slowest->list);
 
 	if (!slow || !shortlist_init(&slow->ahead, MAX_BLOCKERS) ||
-	    !shortlist_init(&slow->served_by, MAX_ACTIVITIES))
+	    !shortlist_init(&slow->served_by, MAX_ACTIVITIES) ||
+	    io_keep(&slow->io, io, MAX_SEGMENTS))
 		return -ENOMEM;
-	slow->io = *io;
-	*io = (struct io){};
-
+	slow->io.segments_left_out = io->segments_left_out;
+	slow->culprit = culprit;
 	slow->has_request = slow->io.kind == IO_REQUEST;
 	if (slow->has_request && io_keep(&slow->request, &slow->io, 0))
 		return -ENOMEM;
 	return with_nearby ? nearby_open(&slow->nearby, &slow->io) : 0;
+}
+
+/* Its number in the list, from 1; or 0. */
+static size_t slow_find(const struct slowest *slowest, const struct io *io)
+{
+	array_for_each(slow, &slowest->list)
+		if (io_is_same(&slow->io, io))
+			return slow - slowest->list.at + 1;
+	return 0;
 }
 
 static int slowest_choose(struct slowest *slowest, struct search *search,
@@ -96,15 +109,22 @@ static int slowest_choose(struct slowest *slowest, struct search *search,
 	for (enum io_kind kind = 0; kind < IO_KIND_COUNT; kind++)
 		if (!shortlist_init(&search->ranked[kind], count))
 			return -ENOMEM;
-	err = timeline_replay(capture, &sink, NULL);
+	err = suspects_init(&search->suspects, count) ?: search->replay(capture, &sink, NULL);
 	if (err)
 		return err;
 
 	slowest->kind = kind_to_explain(search);
 	slowest->candidates = search->ranked[slowest->kind].ranking.offered;
 	shortlist_sort(&search->ranked[slowest->kind], io_compare_slowness);
-	array_for_each(io, &search->ranked[slowest->kind])
-		err = err ?: slow_add(slowest, io, with_nearby);
+	array_for_each(io, &search->ranked[slowest->kind]) {
+		const struct io *culprit = suspects_blame(&search->suspects, io);
+
+		if (!err && culprit && !slow_find(slowest, culprit) && slowest->list.count < count)
+			err = slow_add(slowest, culprit, 0, with_nearby);
+		if (!err && !slow_find(slowest, io) && slowest->list.count < count)
+			err = slow_add(slowest, io, culprit ? slow_find(slowest, culprit) : 0,
+				       with_nearby);
+	}
 	return err;
 }
 
@@ -144,7 +164,7 @@ static void blocker_consider(struct slow *slow, const struct io *other, u64 issu
 static bool slow_involves(const struct slow *slow, const struct io *io)
 {
 	if (io->kind == slow->io.kind)
-		return io->id == slow->io.id && io->start == slow->io.start;
+		return io_is_same(io, &slow->io);
 	return io->kind == IO_REQUEST && io->id == slow->request.id;
 }
 
@@ -155,6 +175,10 @@ static int surround_io(void *context, const struct io *io)
 	array_for_each(slow, &search->slowest->list) {
 		if (io->kind == IO_REQUEST)
 			blocker_consider(slow, io, io->request->issue);
+		if (io->kind == IO_REQUEST && slow->has_request && io_holds_up(&slow->request, io)) {
+			slow->victims++;
+			slow->victim_ns = max(slow->victim_ns, io_queueing_ns(io));
+		}
 		if (nearby_add_io(&slow->nearby, io, slow_involves(slow, io)))
 			return -ENOMEM;
 	}
@@ -221,11 +245,11 @@ static int slowest_explain(struct slowest *slowest, struct search *search,
 	int err;
 
 	search->consumer.take = match_request;
-	err = slowest->kind == IO_CALL ? timeline_replay(capture, &sink, NULL) : 0;
+	err = slowest->kind == IO_CALL ? search->replay(capture, &sink, NULL) : 0;
 	search->consumer.take = surround_io;
 	sink.activity = surround_activity;
 	sink.wakeup = surround_wakeup;
-	err = err ?: timeline_replay(capture, &sink, NULL);
+	err = err ?: search->replay(capture, &sink, NULL);
 	if (err)
 		return err;
 	array_for_each(slow, &slowest->list) {
@@ -233,16 +257,23 @@ static int slowest_explain(struct slowest *slowest, struct search *search,
 		shortlist_sort(&slow->served_by, activity_compare_starts);
 		nearby_close(&slow->nearby);
 		cause_find(&slow->cause, &slow->io, &peers_of(search, &slow->io)->tally,
-			   (struct queueing){ slow->ahead.ranking.offered, slow->behind_ns },
+			   (struct queueing){ slow->ahead.ranking.offered, slow->behind_ns,
+					      slow->culprit },
 			   slowest->setup->detail);
+		/* To be waited for is nothing to remark on, unless it was stuck. */
+		if (!io_is_stuck(&slow->io, slow->cause.usual_ns))
+			slow->victims = slow->victim_ns = 0;
 	}
 	return 0;
 }
 
-int slowest_find(struct slowest *slowest, const struct capture *capture,
-		 const struct selection *selection, size_t count, bool with_nearby)
+int slowest_find_with(struct slowest *slowest, const struct capture *capture,
+		      const struct selection *selection, size_t count, bool with_nearby,
+		      typeof(timeline_replay) *replay)
 {
-	struct search search = { { &capture->meta.setup, rank }, selection, .slowest = slowest };
+	struct search search = {
+		{ &capture->meta.setup, rank }, selection, slowest, .replay = replay
+	};
 	int err;
 
 	*slowest = (struct slowest){ .setup = &capture->meta.setup, .epoch = selection->epoch };
@@ -255,6 +286,7 @@ int slowest_find(struct slowest *slowest, const struct capture *capture,
 			io_free(io);
 		shortlist_free(&search.ranked[kind]);
 	}
+	suspects_free(&search.suspects);
 	groups_free(&search.peers);
 	return err;
 }

@@ -29,6 +29,11 @@ struct slow {
 	bool has_wakeup;
 	struct wakeup wakeup;
 
+	/* If it mostly waited for one that was stuck, that one's number in the list, from 1. */
+	size_t culprit;
+	/* If it was stuck itself, the requests that mostly waited for it, and their longest wait. */
+	u64 victims, victim_ns;
+
 	struct nearby nearby;
 };
 
@@ -37,15 +42,17 @@ struct slowest {
 	u64 epoch;
 	enum io_kind kind;
 	u64 candidates;
-	ARRAY(struct slow) list;		/* the slowest first */
+	ARRAY(struct slow) list;	/* the slowest first, but a culprit before its victims */
 };
 
 /*
  * Ranks calls where the workload is ours and makes one at a time; otherwise
  * requests, or bios if there are none. Free the result either way.
  */
-int slowest_find(struct slowest *slowest, const struct capture *capture,
-		 const struct selection *selection, size_t count, bool with_nearby);
+int slowest_find_with(struct slowest *slowest, const struct capture *capture,
+		      const struct selection *selection, size_t count, bool with_nearby,
+		      typeof(timeline_replay) *replay);
+#define slowest_find(...) slowest_find_with(__VA_ARGS__, timeline_replay)
 void slowest_free(struct slowest *slowest);
 
 #endif /* DPERF_ANALYSIS_SLOWEST_SLOWEST_H */

@@ -14,6 +14,7 @@ function headline(result) {
 		['in the device', show.time(result.request?.stages?.device?.mean_ns)],
 		[`mean ${kind}`, show.time(latency?.total.mean_ns)],
 		[`p99 ${kind}`, show.time(latency?.total.p99_ns)],
+		[`slowest ${kind}`, show.time(latency?.total.max_ns)],
 		['interrupts per request', show.number(result.driver.interrupts_per_request)],
 		['mean depth', show.number(result.mean_depth)],
 		['throughput', show.rate(result.bytes_per_s)],
@@ -24,7 +25,9 @@ function threadsSection(result) {
 	return section('threads', 'The record test',
 		words(`${result.io} I/O`, `median of ${result.repeats}`,
 		      `elapsed ${show.time(result.elapsed_ns)}`, `raw disk ${show.time(result.raw_disk_ns)}`,
-		      `host ${show.time(result.host_ns)}`, `idle ${show.time(result.idle_ns)}`,
+		      `host ${show.time(result.host_ns)}`,
+		      result.unattributed_ns > 0 && `unattributed ${show.time(result.unattributed_ns)}`,
+		      `idle ${show.time(result.idle_ns)}`,
 		      `1991 score ${show.number(result.score_1991)}`,
 		      result.no_score_reason ?? 'a Seagate ST412 disk scores 1'),
 		table([

@@ -6,7 +6,8 @@ const BAR_HEIGHT = 30;
 const stageLegend = isShown => legend(data.stages.filter(isShown).map(({ name, owner }) =>
 	swatch(name, [name, owner && html('span', { class: 'note' }, ` (${owner})`)])));
 
-const stageMean = (latency, stage) => latency.stages[stage.name]?.mean_ns ?? 0;
+// Its part of the mean total. That is its own mean, unless it was not seen in some.
+const stageMean = (latency, stage) => (latency.stages[stage.name]?.sum_ns ?? 0) / latency.total.count;
 
 // Bars are [name, the "call" or "request" of a breakdown]. As shares, all are equally long.
 function stageBars(candidates, asShares) {

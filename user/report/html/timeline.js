@@ -83,15 +83,16 @@ function slowPanel(slow) {
 
 	return html('div', {},
 		html('h3', {}, slow.description), html('p', { class: 'cause' }, slow.sentence),
+		slow.victims > 0 && note(`It held up ${show.count(slow.victims)} more, ` +
+					 `for as long as ${show.time(slow.victim_wait_ns)}.`),
 		sceneChart(slow), stageLegend(stage => seen.has(stage.name)),
 		scene.left_out > 0 && note(`${show.count(scene.left_out)} shorter ones are not drawn.`));
 }
 
-function slowestSection({ slowest, ranked }) {
+function slowestSection({ slowest, ranked, ranked_kind: kind }) {
 	if (!slowest.length)
 		return null;
 
-	const kind = slowest[0].kind;
 	const list = table([
 		['latency', slow => show.time(slow.total_ns)],
 		['usual', slow => show.time(slow.usual_ns)],

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <kselftest_harness.h>
+
+#include "cli/selection.h"
+#include "report/group.h"
+#include "support/model.h"
+#include "system/error.h"
+
+#define USUAL .submit_ns = 50 * US, .irq_ns = 40 * US
+
+/* From the words of --by, and of each --where up to a NULL. */
+static struct filter *filter_of(const char *by, const char *const *where)
+{
+	static struct filter filter;
+	const struct flag flag = { .to = &filter };
+
+	filter = (struct filter) {};
+	if (by && flag_parse_by(&flag, by))
+		return NULL;
+	for (; *where; where++)
+		if (flag_parse_where(&flag, *where))
+			return NULL;
+	return &filter;
+}
+
+#define FILTER(by, ...) filter_of(by, (const char *[]) { __VA_ARGS__ __VA_OPT__(,) NULL })
+
+/* CPU n issues 30 * (n + 1) requests, of which every third is a write of 64 KiB. */
+static struct model *four_cpus(u16 slow_cpu, u64 slow_ns)
+{
+	struct model *model = model_new(COMMAND_TRACE);
+
+	model_window(model, 0, 0);
+	for (u16 cpu = 0; cpu < 4; cpu++)
+		for (int i = 0; i < 30 * (cpu + 1); i++)
+			MODEL_ADD(model, USUAL, .cpu = cpu, .op = i % 3 ? OP_READ : OP_WRITE,
+				  .bytes = i % 3 ? 4096 : 65536,
+				  .device_ns = (200 + i % 7) * US + (cpu == slow_cpu) * slow_ns,
+				  .origin.process = { 7 + cpu % 2, 70 + cpu, "fio" });
+	return model;
+}
+
+TEST(each_combination_has_a_row_in_the_order_of_the_keys)
+{
+	__model struct model *model = four_cpus(2, 500 * US);
+	const struct group_list *groups = &model_analyse(model, FILTER("cpu,op"))->groups;
+
+	ASSERT_EQ(8, groups->count);
+	array_for_each(row, groups) {
+		size_t cpu = (row - groups->at) / 2, is_write = (row - groups->at) % 2;
+
+		EXPECT_EQ(cpu, row->key[0].number);
+		EXPECT_STREQ(is_write ? "write" : "read", row->key[1].text);
+		EXPECT_EQ((is_write ? 10 : 20) * (cpu + 1), row->breakdown.counts.requests);
+		EXPECT_NEAR((cpu == 2 ? 703 : 203) * US,
+			    row->breakdown.request.stages[STAGE_DEVICE].mean_ns, US);
+	}
+}
+
+TEST(values_of_one_dimension_are_alternatives_and_dimensions_narrow)
+{
+	__model struct model *model = four_cpus(0, 0);
+
+#define SELECTED(...) model_analyse(model, FILTER(NULL, __VA_ARGS__))->all.counts.requests
+	EXPECT_EQ(30 + 120, SELECTED("cpu=0,3"));
+	EXPECT_EQ(30 + 120, SELECTED("cpu=0", "cpu=3"));
+	EXPECT_EQ(10 + 40, SELECTED("cpu=0,3", "size=64k"));
+	EXPECT_EQ(60 + 120, SELECTED("process=8"));
+	EXPECT_EQ(90, SELECTED("process=72"));
+	EXPECT_EQ(200, SELECTED("process=fio", "op=read", "disk=sda"));
+	EXPECT_EQ(0, SELECTED("op=discard"));
+	EXPECT_EQ(0, SELECTED("cpu=none"));
+}
+
+TEST(what_is_not_known_is_refused_with_what_is)
+{
+	__model struct model *model = four_cpus(0, 0);
+	struct filter *filter;
+
+#define EXPECT_ERROR(words) EXPECT_TRUE(strstr(error_last()->text, words))
+	EXPECT_EQ(NULL, FILTER("cpu,colour"));
+	EXPECT_ERROR("'colour' is not one of: disk, op, size, process, cpu");
+	EXPECT_EQ(NULL, FILTER(NULL, "size=8k"));
+	EXPECT_ERROR("4KiB, 16KiB, 64KiB, 256KiB, 1MiB, max");
+	EXPECT_EQ(NULL, model_analyse(model, FILTER(NULL, "process=dd")));
+	EXPECT_ERROR("fio (8), fio (7)");
+	filter = FILTER(NULL, "cpu=1,9");
+	EXPECT_EQ(NULL, model_analyse(model, filter));
+	EXPECT_ERROR("cpu 9; those that were seen are: 0, 1, 2, 3");
+	EXPECT_EQ(EXIT_USAGE, error_last()->exit_code);
+	filter->lenient = true;
+	EXPECT_EQ(60, model_analyse(model, filter)->all.counts.requests);
+	EXPECT_NE(NULL, model_warning(&model->result.notes, "unknown_value"));
+}
+
+TEST(rows_are_bounded_and_the_last_holds_the_rest)
+{
+	__model struct model *model = model_new(COMMAND_TRACE);
+	struct json_object *document = json_object_new_object(), *key;
+	const struct group_list *groups;
+	u64 requests = 0;
+
+	model_window(model, 0, 0);
+	for (u32 i = 0; i < 4000; i++)
+		MODEL_ADD(model, USUAL, .origin.process = { i % 4 ? 1000 + i : 5, 1, "sh" });
+	groups = &model_analyse(model, FILTER("process,cpu"))->groups;
+	ASSERT_EQ(GROUP_ROWS_MAX + 1, groups->count);
+	EXPECT_EQ(1000, groups->at[0].breakdown.counts.requests);
+	array_for_each(row, groups)
+		requests += row->breakdown.counts.requests;
+	EXPECT_EQ(4000, requests);
+	json_put_groups(document, groups);
+	EXPECT_TRUE(!json_pointer_getf(document, &key, "/groups/%d/key", GROUP_ROWS_MAX) && !key);
+	ASSERT_EQ(0, json_pointer_get(document, "/groups/0/key/process", &key));
+	EXPECT_STREQ("{ \"pid\": 5, \"comm\": \"sh\" }", json_object_to_json_string(key));
+	json_object_put(document);
+}
+
+TEST(a_stack_is_never_added_to_its_members)
+{
+	__model struct model *model = four_cpus(0, 0);
+
+	model_disk(model, "dm-0")->members = 1;
+	*array_add(&model->bios) = (struct stacked_bio) { .disk = 1, .end = 300 * US };
+	EXPECT_EQ(200, model_analyse(model, FILTER("op"))->groups.at[0].breakdown.counts.requests);
+	EXPECT_EQ(3, model_analyse(model, FILTER("disk,op"))->groups.count);
+}
+
+TEST(a_part_of_a_sweep_does_not_pass_for_a_cheaper_driver)
+{
+	__model struct model *model = model_new(COMMAND_SWEEP);
+
+	model_window(model, 0, model_point(model, 4096));
+	for (u16 i = 0; i < 8; i++)
+		MODEL_ADD(model, USUAL, .cpu = i % 4);
+	EXPECT_NEAR(90 * US, model_analyse(model, FILTER(NULL, "cpu=1"))->sweep.points.at->driver_ns,
+		    1);
+}
+
+TEST(one_that_is_slower_than_its_peers_is_named)
+{
+	__model struct model *model = four_cpus(2, 100 * US);
+	const struct outliers *outliers = &model_analyse(model, NULL)->outliers;
+
+	ASSERT_LE(1, outliers->count);
+	array_for_each(outlier, outliers) {
+		EXPECT_EQ(2, outlier->value);
+		EXPECT_EQ(90, outlier->requests);
+		EXPECT_EQ(STAGE_DEVICE, outlier->stage);
+		EXPECT_NEAR(100 * US, outlier->p50_ns - outlier->peers_p50_ns, 5 * US);
+		EXPECT_EQ(outlier == outliers->at, !!*outlier->sentence);
+	}
+}
+
+TEST(neither_other_work_nor_a_stall_nor_noise_makes_an_outlier)
+{
+	__model struct model *model = four_cpus(0, 0);
+
+	srand48(1);
+	MODEL_ADD(model, USUAL, .cpu = 1, .device_ns = NSEC_PER_SEC);
+	for (u16 i = 0; i < 500; i++) {
+		MODEL_ADD(model, USUAL, .cpu = 3, .bytes = 1 << 20, .device_ns = 5000 * US);
+		MODEL_ADD(model, USUAL, .cpu = i % 16, .bytes = 8192,
+			  .device_ns = 200 * US * exp(model_noise()));
+	}
+	EXPECT_EQ(0, model_analyse(model, NULL)->outliers.count);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A mean is at the mercy of one request that takes ten thousand times as long as
+ * the rest. So the few that stalled are told apart from the usual ones.
+ */
+#ifndef DPERF_ANALYSIS_STALL_H
+#define DPERF_ANALYSIS_STALL_H
+
+#include "analysis/breakdown.h"
+
+/* A request has stalled if it takes this many times the median of its likes. */
+#define STALL_RATIO 10
+
+/* The means on which a verdict rests. */
+struct usual {
+	u64 requests;
+	bool is_split;		/* they are only of requests whose device time is known */
+	double share;		/* of the requests that did not stall, those that they are of */
+	double total_ns, stage_ns[REQUEST_STAGE_COUNT];
+};
+
+/* All zeroes unless a few requests hold much of the time. */
+struct stall {
+	u64 requests;
+	double share;		/* of all requests' time */
+	u64 max_ns;
+	u64 start;		/* of the longest stall, */
+	enum stage stage;	/* and where its culprit was stuck */
+};
+
+struct request_sums {
+	u64 requests, total_ns, stage_ns[REQUEST_STAGE_COUNT];
+};
+
+/* All zeroes is an empty one. */
+struct stall_finder {
+	struct request_sums all, split;
+	ARRAY(struct slow_request) slowest;
+	u64 floor_ns;		/* none that was faster is among them */
+};
+
+struct result;
+
+/* @likes is the tally of its kind, which must last until the end. */
+int stall_finder_add(struct stall_finder *finder, const struct io *request,
+		     const struct tally *likes);
+/* The result must have its breakdown of all requests. */
+int stall_finder_finish(struct stall_finder *finder, struct result *result);
+
+#endif /* DPERF_ANALYSIS_STALL_H */
