@@ -1,85 +1,200 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# In a guest: what each tracer and generator adds to a 4 KiB direct read. Prints "NAME NS" lines.
-# With an argument, only the measurements whose names match it are made.
-set -euo pipefail
+# In a guest: measures each LOAD.TRACER that is given, and prints "LOAD.TRACER NS" for one operation
+# of that load under that tracer. Some also print further figures, as "LOAD.TRACER.WHAT VALUE".
+set -uo pipefail
 
-only=${1-.} reads=${READS:-30000}
-reader=build/bench/reader
-null_mode=best driver_mode=best
-[[ $LAB_CLOCK != icount* ]] || null_mode=mean driver_mode=soak
+READS=30000
+READER=build/bench/reader
+if [[ $LAB_CLOCK == icount* ]]; then
+	BUSY=mean WAITING=soak
+else
+	BUSY=best WAITING=best
+fi
 
-wanted()
+# Each load_NAME function prepares a load, and sets:
+#   what, count, mode   the reader's arguments
+#   disk, other         the disk to trace, and another one of the same driver
+#   submit              that driver's submit routine
+
+load_null()
 {
-	[[ $1 =~ $only ]]
+	[[ -b /dev/nullb0 ]] || modprobe null_blk irqmode=1 nr_devices=2
+	what=/dev/nullb0 count=$READS mode=$BUSY disk=nullb0 other=nullb1 submit=null_queue_rq
 }
 
-# under NAME TRACER...: the tracer runs the reader itself.
+load_driver()
+{
+	[[ -b /dev/knowncost0 ]] || insmod /run/lab/knowncost.ko memory_backed=0 device_ns=20000
+	what=/dev/knowncost0 count=$((READS / 4)) mode=$WAITING disk=knowncost0 submit=kc_queue_rq
+}
+
+load_scsi()
+{
+	if [[ ! -b /dev/sdb ]]; then
+		modprobe sd_mod
+		modprobe scsi_debug add_host=2 dev_size_mb=32 fake_rw=1 ndelay=20000 || return
+		until [[ -b /dev/sda && -b /dev/sdb ]]; do sleep 0.2; done
+	fi
+	what=/dev/sda count=$((READS / 4)) mode=$WAITING disk=sda other=sdb submit=scsi_queue_rq
+}
+
+# The loads without a request: a file on the traced disk, and calls that have nothing to do with it.
+load_cached()
+{
+	if [[ ! -e /tmp/mnt/file ]]; then
+		modprobe null_blk nr_devices=2 irqmode=1 && mount -t configfs none /sys/kernel/config &&
+			mkdir /sys/kernel/config/nullb/files /tmp/mnt || return
+		echo 1 | tee /sys/kernel/config/nullb/files/{memory_backed,power} >/dev/null
+		FILES=$(cd /sys/block && ls -d files nullb2 2>/dev/null)
+		mkfs.ext4 -q -E nodiscard,lazy_journal_init=1 "/dev/$FILES" 32M &&
+			mount -o noatime,noinit_itable "/dev/$FILES" /tmp/mnt &&
+			dd if=/dev/zero of=/tmp/mnt/file bs=64k count=1 conv=fsync status=none || return
+	fi
+	what=cached:/tmp/mnt/file count=$((READS * 4)) mode=$BUSY disk=$FILES
+}
+
+load_getppid()
+{
+	load_cached && what=getppid
+}
+
+load_pipe()
+{
+	load_cached && what=pipe
+}
+
+load_nvme()
+{
+	disk=$(basename "$(realpath /dev/lab/nvme)")
+}
+
+need_module()
+{
+	[[ -d /sys/module/dperf ]] || insmod /run/lab/dperf.ko
+}
+
+# under TRACER...: the tracer runs the reader itself. The CPU time that the tracer's own process has
+# had so far is noted before and after; a tracer in the background gives its PID in $TRACER.
 under()
 {
-	wanted "$1" || return 0
 	rm -f /tmp/ns
-	"${@:2}" sh -c "$reader ${load[*]} >/tmp/ns" >/tmp/out 2>/tmp/err || cat /tmp/err >&2
-	echo "$1 $(</tmp/ns)"
+	# shellcheck disable=SC2016
+	"$@" /run/busybox sh -c 'own() { cat /proc/${TRACER:-$PPID}/task/*/schedstat >/tmp/$1; }
+		own before && "$@" >/tmp/ns && own after' sh "$READER" "$what" "$count" "$mode" \
+		>/tmp/out 2>/tmp/err && [[ -s /tmp/ns ]] && echo "$row $(</tmp/ns)"
 }
 
-# beside NAME READY TRACER...: the tracer runs meanwhile, once the command READY succeeds.
+print_own_time()
+{
+	awk -v row="$row" -v count="$count" '{ ns += FILENAME ~ /after/ ? $1 : -$1 }
+		END { print row ".own", ns / count }' /tmp/{before,after}
+}
+
+# beside READY TRACER...: the tracer runs meanwhile, once the command READY succeeds.
 beside()
 {
-	wanted "$1" || return 0
-	"${@:3}" >/tmp/out 2>&1 &
-	until eval "$2"; do
-		kill -0 $!
+	local tracer status
+
+	: >/tmp/log
+	"${@:2}" &>/tmp/log &
+	tracer=$!
+	until eval "$1"; do
+		[[ -d /proc/$tracer ]] || { cp /tmp/log /tmp/err && return 1; }
 		sleep 0.2
 	done
 	sleep 0.5
-	under "$1" env
-	kill -TERM $!
-	wait $! || true
+	under env "TRACER=$tracer"
+	status=$?
+	kill -TERM "$tracer"
+	wait "$tracer"
+	return "$status"
 }
 
-with_dperf()
+# trace OPTION...: a figure counts only if no event was lost.
+trace()
 {
-	wanted "$1" || return 0
-	under "$1" dperf-probe trace --json -o /tmp/capture "${@:2}" --
-	grep -Eq '"lost_events": *0,' /tmp/out
+	need_module
+	under dperf-probe trace --json -o /tmp/capture "$@" -- >/tmp/figure &&
+		grep -Eq '"lost_events": *0,' /tmp/out && cat /tmp/figure && print_own_time &&
+		echo "$row.bytes $(($(stat -c %s /tmp/capture) / (count + 200)))"
 }
 
-with_peers()
+watch()
 {
-	beside "$1.biolatency" 'grep -q Tracing /tmp/out' stdbuf -oL biolatency
-	beside "$1.blktrace" "[[ -e /tmp/$2.blktrace.0 ]]" blktrace -D /tmp -d "/dev/$2"
-	rm -f "/tmp/$2".blktrace.*
+	need_module
+	rm -f /tmp/metrics
+	beside '[[ -e /tmp/metrics ]]' dperf-probe watch --quiet --prometheus /tmp/metrics "$@" "$disk" &&
+		grep -Eq '^dperf_lost_events_total(\{.*\})? 0$' /tmp/metrics && print_own_time
 }
 
-modprobe null_blk irqmode=1 nr_devices=2
-insmod /run/lab/knowncost.ko memory_backed=0 device_ns=20000
+tracer_bare()
+{
+	[[ ! -d /sys/module/dperf ]] || rmmod dperf
+	under env
+}
 
-load=(/dev/nullb0 "$reads" "$null_mode")
-under null.bare env
-insmod /run/lab/dperf.ko
-under null.idle env
-with_peers null nullb0
-with_dperf null.light --detail light -d nullb0
-if wanted null.light; then
-	echo "light.bytes $(($(stat -c %s /tmp/capture) / (reads + 200)))"
-fi
-with_dperf null.full -d nullb0
-with_dperf null.other --detail light -d nullb1
+tracer_idle() { need_module && under env; }
+tracer_light() { trace --detail light -d "$disk"; }
+tracer_full() { trace -d "$disk"; }
+tracer_other() { trace --detail light -d "$other"; }
+tracer_beside() { trace -d "$other"; }
+tracer_calls() { trace --calls -d "$disk"; }
+tracer_watch() { watch; }
 
-if wanted null.fio; then
-	fio --name=bench --filename=/dev/nullb0 --direct=1 --ioengine=psync --bs=4k --rw=read \
-		--number_ios=$((reads * 4)) --output-format=json --output=/tmp/out
-	echo "null.fio $(jq '1e9 / .jobs[0].read.iops | round' /tmp/out)"
-fi
-if wanted null.generator; then
-	dperf-probe sweep --json --detail none --sizes 4k --count $((reads * 4)) --repeat 1 \
-		/dev/nullb0 >/tmp/out 2>/dev/null
-	echo "null.generator $(jq '4096e9 / .points[0].bytes_per_s | round' /tmp/out)"
-fi
+# Long enough for whole rounds of the slices.
+tracer_duty()
+{
+	count=$((count * 14))
+	watch --duty 5
+}
 
-load=(/dev/knowncost0 $((reads / 4)) "$driver_mode")
-under driver.bare env
-with_peers driver knowncost0
-with_dperf driver.light --detail light -d knowncost0
-with_dperf driver.full -d knowncost0
+tracer_biolatency()
+{
+	beside 'grep -q Tracing /tmp/log' stdbuf -oL biolatency
+}
+
+tracer_blktrace()
+{
+	rm -f "/tmp/$disk".blktrace.*
+	beside "[[ -e /tmp/$disk.blktrace.0 ]]" blktrace -D /tmp -d "/dev/$disk"
+}
+
+tracer_bpftrace()
+{
+	sed "s/:SUBMIT/:$submit/" tests/bench/stages.bt >/tmp/stages.bt
+	beside 'grep -q Tracing /tmp/log' bpftrace -B line /tmp/stages.bt &&
+		grep -q '^@submit_ns' /tmp/log
+}
+
+tracer_fio()
+{
+	fio --name=bench --filename="$what" --direct=1 --ioengine=psync --bs=4k --rw=read \
+		--number_ios=$((count * 4)) --output-format=json --output=/tmp/out 2>/tmp/err &&
+		echo "$row $(jq '1e9 / .jobs[0].read.iops | round' /tmp/out)"
+}
+
+tracer_generator()
+{
+	dperf-probe sweep --json --detail none --sizes 4k --count $((count * 4)) --repeat 1 "$what" \
+		>/tmp/out 2>/tmp/err &&
+		echo "$row $(jq '4096e9 / .points[0].bytes_per_s | round' /tmp/out)"
+}
+
+# Not an operation's time, but what the probes took inside the driver's.
+tracer_probes()
+{
+	need_module
+	dperf-probe sweep --json --sizes 4k --count 1000 "/dev/$disk" >/tmp/out 2>/tmp/err &&
+		jq -r --arg row "$row" '.points[0].driver | "\($row) \(.probe_ns_per_request | round)",
+			"\($row).left \(.own_ns_per_request | round)"' /tmp/out
+}
+
+for row; do
+	: >/tmp/err
+	if "load_${row%.*}" && "tracer_${row#*.}" >/tmp/figures; then
+		cat /tmp/figures
+	else
+		echo "$row could not be measured, or lost events: $(head -n 5 /tmp/err)" >&2
+	fi
+done

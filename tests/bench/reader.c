@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The barest load there is. "reader DEVICE COUNT [mean|soak|best]" makes 4 KiB direct
- * reads, one after another, and prints the nanoseconds per read.
+ * reads, one after another, and prints the nanoseconds per read. In place of DEVICE,
+ * "cached:FILE" reads the file's first page through the page cache, "pipe" reads single
+ * bytes from a pipe, and "getppid" makes that call.
  *
  * "soak" leaves out what an idle-priority spinner got meanwhile. On one CPU that
  * gives all the CPU time spent, a tracer's included, even if the disk takes its
@@ -53,21 +55,70 @@ static double start_spinner(void)
 	return best;
 }
 
-static void read_blocks(int fd, long count)
-{
-	static char buffer[BYTES] __attribute__((__aligned__(BYTES)));
+static char buffer[BYTES] __attribute__((__aligned__(BYTES)));
+static int fd, pipe_in;
+static void (*operate)(long i);
 
-	for (long i = 0; i < count; i++) {
-		if (pread(fd, buffer, BYTES, i % BLOCKS * BYTES) != BYTES)
-			err(1, "cannot read");
-	}
+static void read_direct(long i)
+{
+	if (pread(fd, buffer, BYTES, i % BLOCKS * BYTES) != BYTES)
+		err(1, "cannot read");
 }
 
-static double time_reads(int fd, long count, double spin_ns)
+static void read_cached(long i)
+{
+	read_direct(0);
+}
+
+static void read_pipe(long i)
+{
+	static int left;
+
+	if (!left)
+		left = write(pipe_in, buffer, BYTES);
+	if (left-- < 0 || read(fd, buffer, 1) != 1)
+		err(1, "cannot use the pipe");
+}
+
+static void call_getppid(long i)
+{
+	getppid();
+}
+
+static void choose_operation(const char *what)
+{
+	int ends[2];
+
+	if (!strcmp(what, "getppid")) {
+		operate = call_getppid;
+	} else if (!strcmp(what, "pipe")) {
+		operate = read_pipe;
+		if (pipe(ends))
+			err(1, "pipe");
+		fd = ends[0];
+		pipe_in = ends[1];
+	} else if (!strncmp(what, "cached:", strlen("cached:"))) {
+		operate = read_cached;
+		fd = open(what + strlen("cached:"), O_RDONLY);
+	} else {
+		operate = read_direct;
+		fd = open(what, O_RDONLY | O_DIRECT);
+	}
+	if (fd < 0)
+		err(1, "%s", what);
+}
+
+static void repeat(long count)
+{
+	for (long i = 0; i < count; i++)
+		operate(i);
+}
+
+static double time_reads(long count, double spin_ns)
 {
 	u64 first = spins_now(), start = clock_now();
 
-	read_blocks(fd, count);
+	repeat(count);
 	return (clock_now() - start - (spins_now() - first) * spin_ns) / count;
 }
 
@@ -77,17 +128,14 @@ int main(int argc, char **argv)
 	long slices = strcmp(mode, "best") ? 1 : 100;
 	long count = argc >= 3 ? atol(argv[2]) : 0;
 	double spin_ns, best = 1e18;
-	int fd;
 
 	if (count < slices)
 		errx(2, "usage: reader DEVICE COUNT [mean|soak|best]");
-	fd = open(argv[1], O_RDONLY | O_DIRECT);
-	if (fd < 0)
-		err(1, "%s", argv[1]);
+	choose_operation(argv[1]);
 	spin_ns = strcmp(mode, "soak") ? 0 : start_spinner();
-	read_blocks(fd, WARM_UP);
+	repeat(WARM_UP);
 	for (long i = 0; i < slices; i++)
-		best = min(best, time_reads(fd, count / slices, spin_ns));
+		best = min(best, time_reads(count / slices, spin_ns));
 	printf("%.0f\n", best);
 	return 0;
 }

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# In a guest: fio saturates null_blk on every CPU for a million requests, while dperf in full detail
-# and blktrace both watch. A shorter run is traced in light detail. The traces go to /results.
+# In a guest: fio saturates null_blk on every CPU for $1 requests, while dperf in full detail and
+# blktrace both watch. A tenth as many are traced in light detail. The traces go to /results.
 set -euo pipefail
 
 load()
@@ -18,9 +18,9 @@ insmod /run/lab/dperf.ko
 
 blktrace -b 4096 -n 16 -D /tmp -d /dev/nullb0 >/tmp/blktrace.log &
 sleep 2
-dperf-probe trace -o /tmp/full.dperf -d nullb0 -- bash -c 'load 1000000' >/dev/null
+dperf-probe trace -o /tmp/full.dperf -d nullb0 -- bash -c "load $1" >/dev/null
 kill -TERM $!
 wait $!
 grep -q 'dropped *0)' /tmp/blktrace.log
-dperf-probe trace -o /tmp/light.dperf --detail light -d nullb0 -- bash -c 'load 100000' >/dev/null
+dperf-probe trace -o /tmp/light.dperf --detail light -d nullb0 -- bash -c "load $(($1 / 10))" >/dev/null
 cp /tmp/nullb0.blktrace.* /tmp/{full,light}.dperf /results
