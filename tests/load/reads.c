@@ -22,7 +22,8 @@
 
 #define USAGE		"usage: reads [-n COUNT] [-f FIRST] [-d DEPTH] [-t|-p] DEVICE"
 #define BYTES		4096
-#define MAX_DEPTH	256
+#define MAX_THREADS	256
+#define RING_ENTRIES	4096	/* the kernel holds further completions back until there is room */
 
 static char buffer[BYTES] __attribute__((__aligned__(BYTES)));
 
@@ -70,7 +71,7 @@ static void *read_in_turn(void *data)
 
 static void read_in_threads(struct load *load)
 {
-	pthread_t threads[MAX_DEPTH] = {};
+	pthread_t threads[MAX_THREADS] = {};
 
 	for (long i = 1; i < load->depth; i++)
 		must(-pthread_create(&threads[i], NULL, read_in_turn, load), "cannot start a thread");
@@ -92,7 +93,8 @@ static void read_in_ring(struct load *load, bool polled)
 {
 	struct io_uring ring;
 
-	must(io_uring_queue_init(load->depth, &ring, polled ? IORING_SETUP_IOPOLL : 0), "io_uring");
+	must(io_uring_queue_init(min(load->depth, (long)RING_ENTRIES), &ring,
+				 polled ? IORING_SETUP_IOPOLL : 0), "io_uring");
 	for (long done = 0; done < load->count; done++) {
 		struct io_uring_cqe *cqe;
 
@@ -125,8 +127,8 @@ int main(int argc, char **argv)
 		else
 			errx(2, USAGE);
 	}
-	if (optind != argc - 1 || load.depth < 1 || load.depth > MAX_DEPTH || load.count < 1 ||
-	    (threaded && polled))
+	if (optind != argc - 1 || load.depth < 1 || load.count < 1 ||
+	    (threaded && (polled || load.depth > MAX_THREADS)))
 		errx(2, USAGE);
 	load.fd = open(argv[optind], O_RDONLY | O_DIRECT);
 	if (load.fd < 0)
