@@ -10,7 +10,7 @@ trace_thread()
 	probe_case "$1" trace -d "$2" -- "${READS[@]}"
 	expect "counts agree" counts_agree \
 		"the thread's work is in $3" "stage(\"$3\").p50_ns | positive" \
-		"nothing is called the disk's" 'stage("device").max_ns | equals(0)' \
+		"nothing is called the disk's" 'stage("device").sum_ns | equals(0)' \
 		"stages add up" '.request | stages_add_up'
 }
 

@@ -10,7 +10,7 @@ trace_polled()
 	expect "counts agree" 'counts_agree, ([.requests, .polled] | equals([50, 50]))' \
 		"there is no interrupt" '[interrupts, stage("irq").max_ns] | equals([0, 0])' \
 		"the wait is unattributed" 'stage("unattributed").p50_ns | positive' \
-		"and not the disk's" 'stage("device").max_ns | equals(0)' \
+		"and not the disk's" 'stage("device").sum_ns | equals(0)' \
 		"stages add up" '.request | stages_add_up'
 }
 

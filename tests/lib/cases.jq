@@ -29,7 +29,7 @@ def interrupts: .driver.interrupts_per_request * .requests | round;
 def stages_add_up:
 	.total as $total
 	| ([.stages[].sum_ns] | add | equals($total.sum_ns)),
-	  (.stages[].max_ns | between(0; $total.max_ns));
+	  (.stages[] | .max_ns // 0 | between(0; $total.max_ns));
 
 def warns($code): [.warnings[].code] | index([$code]) != null or error("got only \(tojson)");
 def does_not_warn($code): [.warnings[] | select(.code == $code) | .message] | equals([]);
