@@ -32,6 +32,23 @@ way()
 			".log[\"$depth\"] | matches_log"
 	done
 	expect "all is counted, and nothing is unattributed" 'counts_agree, is_all_attributed'
+	# A bare interrupt passes no line, and only the driver counts it.
+	[[ $* == *bare_irq* ]] || expect "interrupts are the line's" '.line as $n | interrupts | equals($n)'
+}
+
+# Eight readers keep the CPU busy, so that most requests end while work for others is under way.
+saturate()
+{
+	load_knowncost memory_backed=0 depth=8 submit_after_ns=50000 device_ns=200000 irq_ns=40000 \
+		complete_in=softirq complete_ns=30000
+	queue_set /dev/knowncost0 scheduler none
+	probe_case "no idle time" trace -d knowncost0 -- lab-reads -t -d 8 -n 400 /dev/knowncost0
+	case_log
+	expect "timed: each request's device time" '.log[] | matches_log' \
+		"timed: none has less than the disk takes" \
+		'stage("device").min_ns | between(198000; infinite)' \
+		"timed: the driver's CPU time" 'own_cpu | near(120000; 5)' \
+		"all is counted, and nothing is unattributed" 'counts_agree, is_all_attributed'
 }
 
 every_way()
@@ -50,5 +67,6 @@ every_way()
 	way "worker sleeps" "" sleeps=1 worker_ns=5000
 	way "thread sleeps" "" sleeps=1 worker_ns=5000 own_thread=1
 	way "polled" -p poll_queues=1 poll_ns=500
+	[[ ! saturate =~ ${WAYS-} ]] || saturate
 	finish_cases
 }
