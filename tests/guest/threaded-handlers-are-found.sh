@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: --append threadirqs --disk nvme,virtio,ide
-# The hard interrupt only wakes a thread, and no tracepoint shows what that does.
+# guest: --clock icount --append threadirqs --disk nvme,virtio,ide
+# The hard interrupt only wakes a thread, and no tracepoint shows what that does. The scheduler's
+# account of that thread includes most of the probes.
 # tags: parallel
 source tests/lib/cases.sh
 
@@ -31,8 +32,7 @@ trace_threaded()
 	expect "counts agree" counts_agree \
 		"interrupts agree" "interrupts | equals($(($(interrupts_of "$2") - interrupts)))" \
 		"timed: the thread's time is the driver's" \
-		".driver | (.cpu_ns_per_request + .probe_ns_per_request) * 100
-		 | between($ran / 2; infinite)" \
+		".driver | (.irq_ns_per_request + .probe_ns_per_request) * 100 | near($ran; 10)" \
 		"requests wait for it in irq" 'stage("irq").p50_ns | positive' \
 		"the disk's end is seen" 'stage("unattributed").max_ns | equals(0)' \
 		"stages add up" '.request | stages_add_up'
