@@ -4,6 +4,8 @@ PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 MANDIR ?= $(PREFIX)/share/man
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+EXAMPLEDIR ?= $(PREFIX)/share/dperf
 INSTALL ?= install
 
 # DKMS looks nowhere else, whatever the prefix.
@@ -12,10 +14,13 @@ MODULE_FOLDER := updates/dperf
 
 .PHONY: install modules_install dkms-source dkms-install dkms-uninstall uninstall deb
 
-install: user ## the tool, its man page and its completion (PREFIX, DESTDIR)
+install: user ## the tool, its man page, completion and service (PREFIX, DESTDIR)
 	$(INSTALL) -D -m 755 $(BUILD)/dperf-probe "$(DESTDIR)$(BINDIR)/dperf-probe"
 	$(INSTALL) -D -m 644 docs/dperf-probe.8 "$(DESTDIR)$(MANDIR)/man8/dperf-probe.8"
 	$(INSTALL) -D -m 644 scripts/dperf-probe.bash "$(DESTDIR)$(COMPLETIONDIR)/dperf-probe"
+	$(INSTALL) -D -m 644 scripts/dperf-alerts.yml "$(DESTDIR)$(EXAMPLEDIR)/alerts.yml"
+	sed 's|@BINDIR@|$(BINDIR)|' scripts/dperf-watch.service | \
+		$(INSTALL) -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/dperf-watch.service"
 
 # kbuild runs depmod only if it finds System.map, which header packages leave out.
 modules_install: module ## dperf.ko, for the one kernel that KDIR names
@@ -52,7 +57,9 @@ dkms-uninstall:
 
 uninstall: dkms-uninstall ## undo install, modules_install and dkms-install
 	rm -f "$(DESTDIR)$(BINDIR)/dperf-probe" "$(DESTDIR)$(MANDIR)/man8/dperf-probe.8" \
-		"$(DESTDIR)$(COMPLETIONDIR)/dperf-probe"
+		"$(DESTDIR)$(COMPLETIONDIR)/dperf-probe" "$(DESTDIR)$(EXAMPLEDIR)/alerts.yml" \
+		"$(DESTDIR)$(UNITDIR)/dperf-watch.service"
+	$(Q)rmdir "$(DESTDIR)$(EXAMPLEDIR)" 2>/dev/null || true
 	$(Q)for folder in "$(DESTDIR)"/lib/modules/*/$(MODULE_FOLDER); do \
 		test -d "$$folder" || continue; \
 		rm -r "$$folder" || exit; \

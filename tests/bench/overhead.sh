@@ -163,7 +163,9 @@ tracer_blktrace()
 tracer_bpftrace()
 {
 	sed "s/:SUBMIT/:$submit/" tests/bench/stages.bt >/tmp/stages.bt
-	beside 'grep -q Tracing /tmp/log' bpftrace -B line /tmp/stages.bt &&
+	# With no kernel headers in sight, it takes its types from BTF.
+	beside 'grep -q Tracing /tmp/log' unshare --mount sh -c \
+		'mount -t tmpfs none /lib/modules && exec bpftrace -B line /tmp/stages.bt' &&
 		grep -q '^@submit_ns' /tmp/log
 }
 

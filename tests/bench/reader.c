@@ -82,7 +82,8 @@ static void read_pipe(long i)
 
 static void call_getppid(long i)
 {
-	getppid();
+	if (getppid() < 0)
+		err(1, "getppid");
 }
 
 static void choose_operation(const char *what)

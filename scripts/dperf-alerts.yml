@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Example alerts for the metrics of "dperf-probe watch --prometheus". Set the limits to suit your
+# disks, and list this file under rule_files in prometheus.yml.
+
+groups:
+  - name: dperf
+    rules:
+      - alert: DperfDiskIsSlow
+        expr: >
+          histogram_quantile(0.99, sum without (op)
+            (rate(dperf_raw_disk_duration_seconds_bucket{op=~"read|write"}[5m]))) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }}: the disk itself takes over 100 ms for 1% of its requests"
+
+      - alert: DperfRequestsWaitInTheHost
+        expr: >
+          sum without (op, stage) (rate(dperf_stage_seconds_total{stage=~"block|queue"}[5m]))
+            > sum without (op, stage) (rate(dperf_stage_seconds_total{stage="device"}[5m]))
+          and sum without (op, stage) (rate(dperf_stage_seconds_total{stage=~"block|queue"}[5m])) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }}: requests wait longer in the block layer than in the disk"
+
+      - alert: DperfDriverIsBusy
+        expr: sum without (op) (rate(dperf_driver_cpu_seconds_total[5m])) > 0.5
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }}: its driver takes more than half a CPU"
+
+      - alert: DperfRequestsFail
+        expr: sum without (op) (increase(dperf_errors_total{op=~"read|write|flush"}[5m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.device }}: requests end with errors"
+
+      - alert: DperfLosesEvents
+        expr: increase(dperf_lost_events_total[5m]) > 0
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: "dperf's figures miss some requests; raise --ring-size"
+
+      - alert: DperfHasStopped
+        expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?dperf.prom"} > 300
+        labels: {severity: warning}
+        annotations:
+          summary: "dperf's metrics are over five minutes old; see systemctl status dperf-watch"
