@@ -13,7 +13,7 @@ _dperf_probe_values()
 {
 	case $1:$2 in
 	watch:--format | fit:--format | check:--format) echo text json ;;
-	compare:--format) echo text json html ;;
+	compare:--format) echo text json html brief ;;
 	*:--format) echo text json csv html perfetto blktrace ;;
 	run:--detail | sweep:--detail) echo full light none ;;
 	*:--detail) echo full light ;;
