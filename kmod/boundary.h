@@ -42,8 +42,9 @@ static __always_inline void dperf_context_enter(enum dperf_context context, u32 
 	dperf_cpu_put(flags);
 }
 
-/* @handler is the handler that claimed an interrupt, and @thread is to go on with it. */
-static __always_inline void dperf_context_exit(enum dperf_context context, u32 handler,
+/* @action is the handler that claimed an interrupt, and @thread is to go on with it. */
+static __always_inline void dperf_context_exit(enum dperf_context context,
+					       const struct irqaction *action,
 					       const struct task_struct *thread)
 {
 	unsigned long flags;
@@ -54,10 +55,13 @@ static __always_inline void dperf_context_exit(enum dperf_context context, u32 h
 
 	if (frame || beyond) {
 		u64 now = dperf_clock_read(&cpu->clock);
+		u32 handler = action ? dperf_id(action) : 0;
 
 		if (unlikely(cpu->sectors))
 			dperf_context_end_copy(cpu, now);
-		if (handler && frame && frame->flags & DPERF_FRAME_OURS)
+		if (action && unlikely(*dperf_named_handler(cpu, handler) != handler))
+			dperf_context_write_handler(cpu, action, now);
+		if (action && frame && frame->flags & DPERF_FRAME_OURS)
 			dperf_filter_learn(handler);
 		/* Once the disks' handlers are known, this is one that merely got in the way. */
 		if (unlikely(thread) && dperf_filter_is_learning())

@@ -18,6 +18,7 @@
 #include "context.h"
 #include "disk.h"
 #include "driver.h"
+#include "polling.h"
 #include "probes.h"
 
 #define ROUNDS 32
@@ -89,6 +90,12 @@ static void within_submit(void *arg)
 	start(c);
 }
 
+static void within_poll(void *arg)
+{
+	stop(arg, DPERF_EV_POLL_ENTER);
+	start(arg);
+}
+
 static void time_interrupt_probes(struct calibration *c)
 {
 	FIRE(c, DPERF_EV_ENTER, irq_handler_entry, 0, &c->action);
@@ -124,6 +131,10 @@ static void time_probes(struct calibration *c)
 		stop(c, DPERF_EV_SUBMIT_EXIT);
 		FIRE(c, DPERF_EV_SWITCH, sched_switch, false, current, current, TASK_RUNNING);
 		time_interrupt_probes(c);
+		start(c);
+		dperf_poll_dummy(&c->hctx, within_poll, c);
+		stop(c, DPERF_EV_POLL);
+		c->cpu->empty_polls = (struct dperf_empty_polls) {};
 	} else {
 		FIRE(c, DPERF_EV_ISSUE, block_rq_issue, c->rq);
 		FIRE(c, DPERF_EV_COMPLETE, block_rq_complete, c->rq, BLK_STS_OK, 0);

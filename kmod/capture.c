@@ -5,11 +5,15 @@
 #include <linux/netlink.h>
 #include <linux/pid.h>
 
+#include "block.h"
 #include "calibrate.h"
 #include "capture.h"
 #include "context.h"
 #include "driver.h"
 #include "hook.h"
+#include "kprobe.h"
+#include "polling.h"
+#include "recovery.h"
 
 /* Serialises control. No probe takes it. */
 static DEFINE_MUTEX(lock);
@@ -18,6 +22,7 @@ static struct {
 	const struct file *file;	/* NULL while there is no capture */
 	struct pid *owner;
 	u32 ring_bytes;
+	u32 hooks;
 	bool attached;
 } capture;
 
@@ -37,13 +42,21 @@ static int check_ring_bytes(u32 bytes, struct netlink_ext_ack *extack)
 	return 0;
 }
 
+/* Kprobes can be switched off at any time, and then stay registered but never fire. */
+static void check_kprobes(void)
+{
+	if (capture.attached && !dperf_driver_probes_fire())
+		capture.hooks &= ~(DPERF_HOOK_KPROBES | DPERF_HOOK_SUBMIT);
+}
+
 static void detach(void)
 {
 	if (!capture.attached)
 		return;
+	check_kprobes();
 	dperf_disks_hide();
 	dperf_hooks_detach();
-	dperf_driver_detach();
+	dperf_kprobes_detach();
 	capture.attached = false;
 }
 
@@ -81,25 +94,43 @@ static int prepare(const struct dperf_config *config, struct netlink_ext_ack *ex
 	return err;
 }
 
+/* Only the split into driver and disk depends on its probes. The rest are had where they can be. */
+static int attach_kprobes(struct netlink_ext_ack *extack)
+{
+	int err = dperf_driver_attach_dummy();
+
+	if (!err && dperf_filter.full)
+		err = dperf_driver_attach() ?: dperf_poll_attach();
+	if (err && dperf_filter.full) {
+		NL_SET_ERR_MSG(extack, "cannot put kprobes on the driver; try --detail light");
+		return err;
+	}
+	dperf_recovery_attach();
+	dperf_throttle_attach();
+	capture.hooks = DPERF_HOOK_KPROBES | (dperf_filter.full ? DPERF_HOOK_SUBMIT : 0);
+	check_kprobes();
+	return 0;
+}
+
 /*
  * The disks are shown to the probes last, so that a request is seen either by
  * all of them or by none. Calibration comes before the tracepoints, since it
  * needs the rings to itself.
  */
-static int attach(struct dperf_started *started, struct netlink_ext_ack *extack)
+static int attach(u32 flags, struct dperf_started *started, struct netlink_ext_ack *extack)
 {
 	u32 wanted = DPERF_HOOK_BLOCK;
 	int err;
 
 	capture.attached = true;
-	if (dperf_filter.full) {
-		err = dperf_driver_attach(extack);
-		if (err)
-			return err;
-		started->hooks = DPERF_HOOK_SUBMIT;
+	capture.hooks = 0;
+	dperf_kprobes_init();
+	err = flags & DPERF_F_NO_KPROBES ? 0 : attach_kprobes(extack);
+	if (err)
+		return err;
+	if (dperf_filter.full)
 		wanted |= DPERF_HOOK_IRQ | DPERF_HOOK_IPI | DPERF_HOOK_SCHED | DPERF_HOOK_ATA |
 			  DPERF_HOOK_SCSI | DPERF_HOOK_NVME;
-	}
 
 	err = dperf_calibrate(started->costs);
 	if (err) {
@@ -107,10 +138,13 @@ static int attach(struct dperf_started *started, struct netlink_ext_ack *extack)
 		return err;
 	}
 
-	err = dperf_hooks_attach(wanted, &started->hooks, extack);
-	if (!err)
-		dperf_disks_show();
-	return err;
+	err = dperf_hooks_attach(wanted, &capture.hooks, extack);
+	if (err)
+		return err;
+	started->hooks = capture.hooks;
+	dperf_disks_show();
+	dperf_block_write_old_requests();
+	return 0;
 }
 
 int dperf_capture_start(struct file *file, const struct dperf_config *config,
@@ -126,7 +160,7 @@ int dperf_capture_start(struct file *file, const struct dperf_config *config,
 	}
 
 	err = check_ring_bytes(config->ring_bytes, extack) ?: prepare(config, extack) ?:
-	      attach(started, extack);
+	      attach(config->flags, started, extack);
 	if (err) {
 		release();
 		goto unlock;
@@ -173,18 +207,19 @@ int dperf_capture_stop(const struct file *file, struct netlink_ext_ack *extack)
 	return err;
 }
 
-int dperf_capture_count(const struct file *file, u64 *lost, u64 *missed,
+int dperf_capture_count(const struct file *file, struct dperf_stats *stats,
 			struct netlink_ext_ack *extack)
 {
 	int cpu, err;
 
 	mutex_lock(&lock);
 	err = check_owner(file, extack);
-	*lost = 0;
-	*missed = dperf_driver_missed();
+	check_kprobes();
+	stats->hooks = capture.hooks;
+	stats->missed = dperf_kprobes_missed();
 	for_each_possible_cpu(cpu) {
-		*lost += READ_ONCE(per_cpu(dperf_cpus, cpu).ring.lost);
-		*missed += READ_ONCE(per_cpu(dperf_cpus, cpu).missed);
+		stats->lost += READ_ONCE(per_cpu(dperf_cpus, cpu).ring.lost);
+		stats->missed += READ_ONCE(per_cpu(dperf_cpus, cpu).missed);
 	}
 	mutex_unlock(&lock);
 	return err;

@@ -17,12 +17,17 @@ struct dperf_started {
 	struct dperf_cost costs[DPERF_EV_COUNT];
 };
 
+struct dperf_stats {
+	u64 lost, missed;
+	u32 hooks;
+};
+
 /* @file is an open /dev/dperf. The capture belongs to the one that started it. */
 int dperf_capture_start(struct file *file, const struct dperf_config *config,
 			struct dperf_started *started, struct netlink_ext_ack *extack);
 int dperf_capture_enrol(const struct file *file, struct netlink_ext_ack *extack);
 int dperf_capture_stop(const struct file *file, struct netlink_ext_ack *extack);
-int dperf_capture_count(const struct file *file, u64 *lost, u64 *missed,
+int dperf_capture_count(const struct file *file, struct dperf_stats *stats,
 			struct netlink_ext_ack *extack);
 int dperf_capture_mmap(struct file *file, struct vm_area_struct *vma);
 void dperf_capture_close(const struct file *file);

@@ -4,6 +4,7 @@
 
 #include "context.h"
 
+static_assert(DPERF_SOFTIRQ_NET_RX == NET_RX_SOFTIRQ);
 static_assert(DPERF_SOFTIRQ_BLOCK == BLOCK_SOFTIRQ);
 
 DEFINE_PER_CPU(struct dperf_cpu, dperf_cpus);
@@ -13,7 +14,8 @@ void dperf_context_write_name(struct dperf_cpu *cpu, const struct task_struct *t
 	struct dperf_name *name = &cpu->names[task->pid & (DPERF_NAMES - 1)];
 	struct dperf_ev_task *event = dperf_ring_reserve(&cpu->ring);
 	u8 flags = (task->flags & PF_KTHREAD ? DPERF_TASK_KERNEL : 0) |
-		   (task->flags & PF_WQ_WORKER ? DPERF_TASK_WORKER : 0);
+		   (task->flags & PF_WQ_WORKER ? DPERF_TASK_WORKER : 0) |
+		   (dperf_is_drivers_thread(task) ? DPERF_TASK_DRIVER : 0);
 
 	memcpy(name->comm, task->comm, sizeof(name->comm));
 	event->head = DPERF_HEAD(DPERF_EV_TASK, flags, time);
@@ -22,6 +24,29 @@ void dperf_context_write_name(struct dperf_cpu *cpu, const struct task_struct *t
 	memcpy(event->comm, name->comm, sizeof(event->comm));
 	dperf_ring_commit(&cpu->ring, event, sizeof(*event));
 	name->key = cpu->ring.dropping ? 0 : dperf_name_key(task, time);
+}
+
+void dperf_context_write_handler(struct dperf_cpu *cpu, const struct irqaction *action, u64 time)
+{
+	struct dperf_ev_handler *event = dperf_ring_reserve(&cpu->ring);
+	u32 id = dperf_id(action);
+
+	event->head = DPERF_HEAD(DPERF_EV_HANDLER, 0, time);
+	event->id = id;
+	event->irq = action->irq;
+	strscpy_pad(event->name, action->name ?: "", sizeof(event->name));
+	dperf_ring_commit(&cpu->ring, event, sizeof(*event));
+	*dperf_named_handler(cpu, id) = cpu->ring.dropping ? 0 : id;
+}
+
+noinline void dperf_write_event(u8 type, u8 arg, u32 a, u32 b)
+{
+	unsigned long flags;
+	struct dperf_cpu *cpu = dperf_cpu_get(flags);
+	u64 now = dperf_stamp(cpu);
+
+	dperf_write_pair(cpu, type, arg, now, a, b);
+	dperf_cpu_put(flags);
 }
 
 void dperf_context_announce(struct dperf_cpu *cpu)
@@ -42,30 +67,40 @@ static void note_deferring(void)
 		WRITE_ONCE(dperf_filter.deferring, true);
 }
 
-static void finish_in_task(struct dperf_cpu *cpu, u64 time)
+/* @frame, which may be NULL, finishes a request or sets a driver's thread or work item going. */
+void dperf_context_note_packet(const struct dperf_frame *frame)
 {
-	bool drivers_own = dperf_in_dedicated_thread();
+	if (frame && frame->context == DPERF_CONTEXT_SOFTIRQ && frame->number == NET_RX_SOFTIRQ &&
+	    !READ_ONCE(dperf_filter.networked))
+		WRITE_ONCE(dperf_filter.networked, true);
+}
 
-	/* No switch to this task was recorded, so say who runs. */
-	if (current->pid && !(drivers_own ? dperf_traces_irqs(current) :
-					    dperf_traces_sched(current)))
-		dperf_context_write_name(cpu, current, time);
-	if (current->flags & PF_KTHREAD)
-		note_deferring();
-	if (drivers_own)
+static void finish_in_task(struct dperf_cpu *cpu, u64 time, bool by_driver)
+{
+	bool is_new = by_driver && !dperf_is_drivers_thread(current);
+
+	if (is_new) {
+		set_bit(current->pid, dperf_filter.drivers);
 		dperf_trace_irqs(current);
+	}
+	if (by_driver)
+		note_deferring();
+	/* Unless the switch to this task was recorded, say who runs. */
+	if (is_new || !dperf_traces_sched(current))
+		dperf_context_write_name(cpu, current, time);
 }
 
 /* A request ends in deferred work or in a thread, so such work is traced from now on. */
-void dperf_context_finish_elsewhere(struct dperf_cpu *cpu, u64 time)
+void dperf_context_finish_elsewhere(struct dperf_cpu *cpu, u64 time, bool by_driver)
 {
 	const struct dperf_frame *frame = dperf_context_top(cpu);
 
 	if (!frame) {
-		if (in_task())
-			finish_in_task(cpu, time);
-	} else if (dperf_frame_context(frame) != DPERF_CONTEXT_SOFTIRQ ||
-		   frame->number != BLOCK_SOFTIRQ) {
+		if (in_task() && current->pid)
+			finish_in_task(cpu, time, by_driver);
+	} else if (frame->context != DPERF_CONTEXT_POLL &&
+		   (frame->context != DPERF_CONTEXT_SOFTIRQ || frame->number != BLOCK_SOFTIRQ)) {
+		dperf_context_note_packet(frame);
 		note_deferring();
 	}
 }

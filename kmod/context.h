@@ -22,9 +22,12 @@
 
 #define DPERF_MAX_FRAMES	10
 #define DPERF_NAMES		32
+#define DPERF_HANDLERS_SHIFT	4
 
 /* Stands for the frames that a task was in when it was switched out. */
 #define DPERF_CONTEXT_RESUMED	0x7f
+
+struct irqaction;
 
 struct dperf_frame {
 	u64 time;
@@ -52,6 +55,12 @@ struct dperf_cpu {
 		u64 key;
 		u64 comm[2];
 	} names[DPERF_NAMES];
+	u32 named_handlers[1 << DPERF_HANDLERS_SHIFT];
+	struct dperf_empty_polls {
+		u64 ns, last;
+		u16 count, queue;
+		u8 disk;
+	} empty_polls;
 };
 
 DECLARE_PER_CPU(struct dperf_cpu, dperf_cpus);
@@ -75,9 +84,13 @@ DECLARE_PER_CPU(struct dperf_cpu, dperf_cpus);
 #define dperf_write_pair(cpu, type, arg, time, a, b) \
 	dperf_write(cpu, struct dperf_ev_pair, DPERF_HEAD(type, arg, time), a, b)
 
+/* Stamps and writes a pair, for a probe that has nothing else to do. */
+void dperf_write_event(u8 type, u8 arg, u32 a, u32 b);
 void dperf_context_announce(struct dperf_cpu *cpu);
 void dperf_context_write_name(struct dperf_cpu *cpu, const struct task_struct *task, u64 time);
-void dperf_context_finish_elsewhere(struct dperf_cpu *cpu, u64 time);
+void dperf_context_write_handler(struct dperf_cpu *cpu, const struct irqaction *action, u64 time);
+void dperf_context_finish_elsewhere(struct dperf_cpu *cpu, u64 time, bool by_driver);
+void dperf_context_note_packet(const struct dperf_frame *frame);
 void dperf_context_count_foreign(const struct request *rq);
 void dperf_context_end_copy(struct dperf_cpu *cpu, u64 time);
 void dperf_context_overflow(struct dperf_cpu *cpu);
@@ -151,7 +164,8 @@ static __always_inline void dperf_context_push(struct dperf_cpu *cpu, u8 context
  * Leaves the innermost frame, and returns it if it was announced. There is none of
  * this kind if it was taken over, or if the capture started inside it.
  */
-static __always_inline const struct dperf_frame *dperf_context_pop(struct dperf_cpu *cpu, u8 context)
+static __always_inline const struct dperf_frame *dperf_context_pop(struct dperf_cpu *cpu,
+								   u8 context)
 {
 	const struct dperf_frame *frame = dperf_context_top(cpu);
 
@@ -166,15 +180,24 @@ static __always_inline const struct dperf_frame *dperf_context_pop(struct dperf_
 	return frame;
 }
 
-/* The driver, or the block layer, is through with a request in the current context. */
-static __always_inline void dperf_context_finish(struct dperf_cpu *cpu, u64 time, u8 flags)
+static __always_inline u32 *dperf_named_handler(struct dperf_cpu *cpu, u32 id)
+{
+	return &cpu->named_handlers[id >> (32 - DPERF_HANDLERS_SHIFT)];
+}
+
+/*
+ * The driver, or the block layer, is through with a request in the current
+ * context. If there is none, @by_driver says that the task is the driver's thread.
+ */
+static __always_inline void dperf_context_finish(struct dperf_cpu *cpu, u64 time, u8 flags,
+						 bool by_driver)
 {
 	struct dperf_frame *frame = dperf_context_top(cpu);
 
 	if (likely(frame))
 		frame->flags |= DPERF_FRAME_OURS | flags;
 	if (unlikely(!frame || dperf_frame_context(frame) >= DPERF_CONTEXT_SOFTIRQ))
-		dperf_context_finish_elsewhere(cpu, time);
+		dperf_context_finish_elsewhere(cpu, time, by_driver);
 }
 
 #endif /* _DPERF_CONTEXT_H */

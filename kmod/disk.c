@@ -8,22 +8,34 @@
 #include <linux/file.h>
 #include <linux/netlink.h>
 #include <linux/pci.h>
+#include <scsi/scsi_device.h>
 
 #include "disk.h"
 
 struct dperf_disks dperf_disks __read_mostly;
 
-/* SCSI has scsi_dispatch_cmd_done, and NVMe over PCI has nvme_sq. */
-static bool marks_done(struct gendisk *gendisk)
+/* SCSI marks a request as done with scsi_dispatch_cmd_done, and NVMe over PCI with nvme_sq. */
+static void find_family(struct dperf_disk *disk, struct device *parent)
 {
-	const struct device *parent = disk_to_dev(gendisk)->parent;
+	if (parent->bus && !strcmp(parent->bus->name, "scsi")) {
+		disk->family = DPERF_FAMILY_SCSI;
+		disk->controller = to_scsi_device(parent)->host;
+		disk->marks_done = true;
+	} else if (parent->class && !strcmp(parent->class->name, "nvme")) {
+		disk->family = DPERF_FAMILY_NVME;
+		disk->controller = dev_get_drvdata(parent);
+		disk->marks_done = parent->parent && dev_is_pci(parent->parent);
+	}
+}
 
-	if (!parent)
-		return false;
-	if (parent->bus && !strcmp(parent->bus->name, "scsi"))
-		return true;
-	return parent->class && !strcmp(parent->class->name, "nvme") && parent->parent &&
-	       dev_is_pci(parent->parent);
+static void copy_routines(struct dperf_disk *disk, const struct blk_mq_tag_set *set)
+{
+	disk->queue_rq = set->ops->queue_rq;
+	disk->queue_rqs = set->ops->queue_rqs;
+	disk->commit_rqs = set->ops->commit_rqs;
+	disk->timeout = set->ops->timeout;
+	if (set->nr_maps > HCTX_TYPE_POLL && set->map[HCTX_TYPE_POLL].nr_queues)
+		disk->poll = set->ops->poll;
 }
 
 static int add_gendisk(struct gendisk *gendisk, struct netlink_ext_ack *extack)
@@ -42,13 +54,11 @@ static int add_gendisk(struct gendisk *gendisk, struct netlink_ext_ack *extack)
 			.dev = disk_devt(gendisk),
 			.index = dperf_disks.count++,
 			.bio_based = !queue_is_mq(queue),
-			.marks_done = marks_done(gendisk),
 		};
-		if (!disk->bio_based) {
-			disk->queue_rq = queue->mq_ops->queue_rq;
-			disk->queue_rqs = queue->mq_ops->queue_rqs;
-			disk->commit_rqs = queue->mq_ops->commit_rqs;
-		}
+		if (disk_to_dev(gendisk)->parent)
+			find_family(disk, disk_to_dev(gendisk)->parent);
+		if (!disk->bio_based)
+			copy_routines(disk, queue->tag_set);
 		err = 0;
 	}
 	percpu_ref_put(&queue->q_usage_counter);

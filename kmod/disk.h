@@ -15,14 +15,18 @@ struct dperf_disk_name {
 	const char *hidden;
 };
 
+enum dperf_family { DPERF_FAMILY_OTHER, DPERF_FAMILY_SCSI, DPERF_FAMILY_NVME };
+
 struct dperf_disk {
 	struct request_queue *queue;
 	dev_t dev;
 	u8 index;
 	bool bio_based;
 	bool marks_done;	/* a tracepoint shows where its driver finishes a request */
+	enum dperf_family family;
+	const void *controller;	/* its Scsi_Host or nvme_ctrl; only compared */
 	/* Copies, since the driver may be unloaded at any time. */
-	void *queue_rq, *queue_rqs, *commit_rqs;
+	void *queue_rq, *queue_rqs, *commit_rqs, *poll, *timeout;
 	/* The hardware queues that have been given a request, and that have finished one. */
 	DECLARE_BITMAP(issued, DPERF_HCTX_BITS);
 	DECLARE_BITMAP(finished, DPERF_HCTX_BITS);

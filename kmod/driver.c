@@ -3,28 +3,16 @@
  * The driver's two boundaries: its submit routine, whose return no tracepoint
  * marks, and the moment at which it calls a request done.
  */
-#include <linux/kprobes.h>
-#include <linux/netlink.h>
-#include <linux/slab.h>
 #include <scsi/scsi_cmnd.h>
 
 #include "context.h"
 #include "disk.h"
 #include "driver.h"
+#include "kprobe.h"
 #include "probes.h"
 
-/* Three routines a disk, and the dummy. */
-#define MAX_SUBMITS	(3 * DPERF_MAX_DISKS + 1)
-/* A driver that may sleep can have many more tasks in its submit routine than there are CPUs. */
-#define MAX_ACTIVE	(256 + 4 * num_possible_cpus())
+static bool probing_done, dummy_fired;
 
-static struct kretprobe *submits[MAX_SUBMITS];
-static unsigned int nr_submits;
-static struct kprobe done_probes[3], *dones[ARRAY_SIZE(done_probes)];
-static unsigned int nr_dones;
-static u64 missed;
-
-/* Returns 0 if the routine's return is to be probed too. */
 static __always_inline int submit_enter(struct kretprobe_instance *instance,
 					const struct dperf_disk *disk, bool last)
 {
@@ -97,7 +85,8 @@ static void mark_done(struct request *rq)
 	u64 now = dperf_stamp(cpu);
 	unsigned int home = rq->mq_ctx ? blk_mq_rq_cpu(rq) : smp_processor_id();
 
-	dperf_context_finish(cpu, now, 0);
+	dperf_context_finish(cpu, now, 0,
+			     current->flags & PF_KTHREAD && !(rq->cmd_flags & REQ_POLLED));
 	if (home != smp_processor_id())
 		WRITE_ONCE(per_cpu(dperf_cpus, home).ipi_due, 1);
 	dperf_write_pair(cpu, DPERF_EV_DONE, 0, now, dperf_id(rq), 0);
@@ -157,72 +146,52 @@ void dperf_driver_dummy_submit(struct blk_mq_hw_ctx *hctx, const struct blk_mq_q
 
 void dperf_driver_dummy_done(struct request *rq)
 {
-	typeof(&dummy_done) done = nr_dones ? dummy_done : mark_done;
+	typeof(&dummy_done) done = probing_done ? dummy_done : mark_done;
 
 	OPTIMIZER_HIDE_VAR(done);
 	done(rq);
 }
 
-/* One routine can serve many disks, as SCSI's does, and is probed once. */
+static int on_dummy_submit(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	if (regs_get_kernel_argument(regs, 0))
+		return on_queue_rq(instance, regs);
+	dummy_fired = true;
+	return 1;
+}
+
+static void do_nothing(void *arg)
+{
+}
+
+bool dperf_driver_probes_fire(void)
+{
+	dummy_fired = false;
+	dperf_driver_dummy_submit(NULL, NULL, do_nothing, NULL);
+	return dummy_fired;
+}
+
+int dperf_driver_attach_dummy(void)
+{
+	probing_done = false;
+	return dperf_kretprobe_add(AT_ADDRESS(dummy_submit), on_dummy_submit, on_submit_return);
+}
+
 static int probe_submit(void *routine, kretprobe_handler_t on_entry)
 {
-	struct submit_probe {
-		struct kretprobe probe;
-		void *routine;
-	} *submit;
-	int err;
-
-	if (!routine)
-		return 0;
-	for (unsigned int i = 0; i < nr_submits; i++) {
-		if (container_of(submits[i], struct submit_probe, probe)->routine == routine)
-			return 0;
-	}
-
-	submit = kzalloc(sizeof(*submit), GFP_KERNEL);
-	if (!submit)
-		return -ENOMEM;
-	submit->routine = routine;
-	submit->probe.kp.addr = routine;
-	submit->probe.entry_handler = on_entry;
-	submit->probe.handler = on_submit_return;
-	submit->probe.data_size = sizeof(long);
-	submit->probe.maxactive = MAX_ACTIVE;
-	err = register_kretprobe(&submit->probe);
-	if (err)
-		kfree(submit);
-	else
-		submits[nr_submits++] = &submit->probe;
-	return err;
+	return dperf_kretprobe_add(AT_ADDRESS(routine), on_entry, on_submit_return);
 }
 
-/* The first may or may not have the second inlined. Marking a request twice does no harm. */
-static int probe_done(void)
+static int probe_done(void *routine)
 {
-	void *routines[] = {
-		blk_mq_complete_request, blk_mq_complete_request_remote, dummy_done,
-	};
-	int err;
-
-	for (unsigned int i = 0; i < ARRAY_SIZE(routines); i++) {
-		done_probes[i] = (struct kprobe) {
-			.addr = routines[i],
-			.pre_handler = on_complete_request,
-		};
-		dones[i] = &done_probes[i];
-	}
-	err = register_kprobes(dones, ARRAY_SIZE(dones));
-	if (!err)
-		nr_dones = ARRAY_SIZE(dones);
-	return err;
+	return dperf_kprobe_add(AT_ADDRESS(routine), on_complete_request);
 }
 
-int dperf_driver_attach(struct netlink_ext_ack *extack)
+int dperf_driver_attach(void)
 {
-	int err = probe_submit(dummy_submit, on_queue_rq);
 	bool unmarked = false;
+	int err = 0;
 
-	missed = 0;
 	for (unsigned int i = 0; i < dperf_disks.count && !err; i++) {
 		const struct dperf_disk *disk = &dperf_disks.at[i];
 
@@ -232,36 +201,10 @@ int dperf_driver_attach(struct netlink_ext_ack *extack)
 		      probe_submit(disk->commit_rqs, on_commit_rqs);
 	}
 	/* With one CPU the block layer defers no completion, so there is nothing to tie. */
-	if (!err && unmarked && num_possible_cpus() > 1)
-		err = probe_done();
-	if (err)
-		NL_SET_ERR_MSG(extack, "cannot put kprobes on the driver; try --detail light");
-	return err;
-}
-
-/*
- * Kprobes do not nest, so an interrupt that strikes in the submit routine's probe
- * goes without its mark of done. That is not counted, since no time is lost: the
- * completion or its softirq ties the two, or else the request is unattributed.
- */
-u64 dperf_driver_missed(void)
-{
-	u64 sum = missed;
-
-	for (unsigned int i = 0; i < nr_submits; i++)
-		sum += READ_ONCE(submits[i]->nmissed) + READ_ONCE(submits[i]->kp.nmissed);
-	return sum;
-}
-
-void dperf_driver_detach(void)
-{
-	missed = dperf_driver_missed();
-	unregister_kprobes(dones, nr_dones);
-	nr_dones = 0;
-	unregister_kretprobes(submits, nr_submits);
-	/* A return handler that was already under way still uses its probe, and the ring. */
-	if (nr_submits)
-		synchronize_rcu();
-	while (nr_submits)
-		kfree(submits[--nr_submits]);
+	if (err || !unmarked || num_possible_cpus() == 1)
+		return err;
+	probing_done = true;
+	/* The first may or may not have the second inlined. Marking twice does no harm. */
+	return probe_done(blk_mq_complete_request) ?: probe_done(blk_mq_complete_request_remote) ?:
+	       probe_done(dummy_done);
 }

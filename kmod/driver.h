@@ -4,12 +4,10 @@
 
 #include <linux/blk-mq.h>
 
-struct netlink_ext_ack;
-
-/* After a failure, detach all the same. */
-int dperf_driver_attach(struct netlink_ext_ack *extack);
-void dperf_driver_detach(void);
-u64 dperf_driver_missed(void);
+int dperf_driver_attach_dummy(void);
+int dperf_driver_attach(void);
+/* Whether the kprobe on the dummy does. The caller holds the capture's lock. */
+bool dperf_driver_probes_fire(void);
 
 /* For calibration: a submit routine that runs @body, probed like a driver's own. */
 void dperf_driver_dummy_submit(struct blk_mq_hw_ctx *hctx, const struct blk_mq_queue_data *bd,

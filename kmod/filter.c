@@ -17,12 +17,21 @@ int dperf_filter_alloc(bool full)
 	if (!full)
 		return 0;
 
-	dperf_filter.trace_sched = vcalloc(3 * MAP_LONGS, sizeof(long));
+	dperf_filter.trace_sched = vcalloc(4 * MAP_LONGS, sizeof(long));
 	if (!dperf_filter.trace_sched)
 		return -ENOMEM;
 	dperf_filter.trace_irqs = dperf_filter.trace_sched + MAP_LONGS;
 	dperf_filter.switched_out = dperf_filter.trace_irqs + MAP_LONGS;
+	dperf_filter.drivers = dperf_filter.switched_out + MAP_LONGS;
 	return 0;
+}
+
+/* Its pid may be given to any other task next. */
+void dperf_filter_forget(const struct task_struct *task)
+{
+	clear_bit(task->pid, dperf_filter.trace_sched);
+	clear_bit(task->pid, dperf_filter.trace_irqs);
+	clear_bit(task->pid, dperf_filter.drivers);
 }
 
 /* Forgets what the probes learnt during calibration, which ran in the current task. */
@@ -31,10 +40,8 @@ void dperf_filter_reset(void)
 	dperf_filter.deferring = false;
 	atomic_set(&dperf_filter.learning, 0);
 	bitmap_zero(dperf_filter.known, 1 << DPERF_KNOWN_SHIFT);
-	if (dperf_filter.full) {
-		clear_bit(current->pid, dperf_filter.trace_sched);
-		clear_bit(current->pid, dperf_filter.trace_irqs);
-	}
+	if (dperf_filter.full)
+		dperf_filter_forget(current);
 }
 
 void dperf_filter_free(void)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Which tasks, interrupts and work items have to do with the traced disks.
- * The probes learn it as they go. Bits are only ever set, without a lock, and
- * one too many costs some events that user space then ignores.
+ * The probes learn it as they go. Bits are set without a lock, and stay until
+ * their task exits. One too many costs some events that user space then ignores.
  */
 #ifndef _DPERF_FILTER_H
 #define _DPERF_FILTER_H
@@ -16,6 +16,8 @@ struct dperf_filter {
 	bool full;
 	/* A driver finishes requests in a tasklet or thread, so interrupts that defer count. */
 	bool deferring;
+	/* Packets bring a disk's replies, so the interrupts that raise NET_RX count. */
+	bool networked;
 	/* Hardware queues that await their first completion. Until then any interrupt may count. */
 	atomic_t learning;
 	u32 key_add, key_mul;
@@ -23,6 +25,7 @@ struct dperf_filter {
 	unsigned long *trace_sched;	/* its switches and wake-ups are recorded */
 	unsigned long *trace_irqs;	/* so is every interrupt and softirq that strikes it */
 	unsigned long *switched_out;	/* it left its CPU inside a submit routine or work item */
+	unsigned long *drivers;		/* it finishes requests, outside any such context */
 	/* By id: interrupt handlers and work functions. */
 	DECLARE_BITMAP(known, 1 << DPERF_KNOWN_SHIFT);
 };
@@ -31,6 +34,7 @@ extern struct dperf_filter dperf_filter;
 
 int dperf_filter_alloc(bool full);
 void dperf_filter_reset(void);
+void dperf_filter_forget(const struct task_struct *task);
 void dperf_filter_free(void);
 
 /*
@@ -72,6 +76,11 @@ static __always_inline bool dperf_traces_sched(const struct task_struct *task)
 static __always_inline bool dperf_traces_irqs(const struct task_struct *task)
 {
 	return test_bit(task->pid, dperf_filter.trace_irqs);
+}
+
+static __always_inline bool dperf_is_drivers_thread(const struct task_struct *task)
+{
+	return dperf_filter.full && test_bit(task->pid, dperf_filter.drivers);
 }
 
 static __always_inline void dperf_trace_sched(const struct task_struct *task)

@@ -18,7 +18,7 @@ void dperf_on_irq_handler_entry(void *data, int irq, struct irqaction *action)
 
 void dperf_on_irq_handler_exit(void *data, int irq, struct irqaction *action, int ret)
 {
-	dperf_context_exit(DPERF_CONTEXT_IRQ, ret == IRQ_NONE ? 0 : dperf_id(action),
+	dperf_context_exit(DPERF_CONTEXT_IRQ, ret == IRQ_NONE ? NULL : action,
 			   ret & IRQ_WAKE_THREAD ? action->thread : NULL);
 }
 
@@ -32,7 +32,7 @@ void dperf_on_hrtimer_expire_exit(void *data, struct hrtimer *timer)
 	/* A handler that it called has taken its frame over, and left. */
 	if (in_hardirq() && !this_cpu_read(dperf_cpus.depth))
 		return;
-	dperf_context_exit(DPERF_CONTEXT_TIMER, 0, NULL);
+	dperf_context_exit(DPERF_CONTEXT_TIMER, NULL, NULL);
 }
 
 void dperf_on_timer_expire_entry(void *data, struct timer_list *timer, unsigned long now)
@@ -42,7 +42,7 @@ void dperf_on_timer_expire_entry(void *data, struct timer_list *timer, unsigned 
 
 void dperf_on_timer_expire_exit(void *data, struct timer_list *timer)
 {
-	dperf_context_exit(DPERF_CONTEXT_TIMER, 0, NULL);
+	dperf_context_exit(DPERF_CONTEXT_TIMER, NULL, NULL);
 }
 
 void dperf_on_call_function_single_entry(void *data, int vector)
@@ -52,20 +52,35 @@ void dperf_on_call_function_single_entry(void *data, int vector)
 
 void dperf_on_call_function_single_exit(void *data, int vector)
 {
-	dperf_context_exit(DPERF_CONTEXT_IPI, 0, NULL);
+	dperf_context_exit(DPERF_CONTEXT_IPI, NULL, NULL);
 }
 
 static bool raise_counts(struct dperf_cpu *cpu, const struct dperf_frame *frame,
 			 unsigned int vector)
 {
+	/* The thread of an interrupt handler has no frame. */
+	if (!frame)
+		return vector != NET_RX_SOFTIRQ && current->flags & PF_KTHREAD &&
+		       dperf_traces_irqs(current);
+	/* On a loopback device it is sending that raises this one. */
+	if (vector == NET_RX_SOFTIRQ)
+		return dperf_frame_context(frame) == DPERF_CONTEXT_IRQ;
 	if (dperf_frame_context(frame) == DPERF_CONTEXT_IPI)
 		return vector == BLOCK_SOFTIRQ && xchg(&cpu->ipi_due, 0);
 	/* A request that was marked as done needs no other tie to its softirq. */
-	if (vector == BLOCK_SOFTIRQ && (frame->flags & DPERF_FRAME_OURS || frame->foreign))
+	if (vector == BLOCK_SOFTIRQ && (frame->flags & (DPERF_FRAME_OURS | DPERF_FRAME_FINISHED) ||
+					frame->foreign))
 		return false;
-	return !(frame->flags & DPERF_FRAME_FINISHED) &&
-	       (cpu->announced == cpu->depth || READ_ONCE(dperf_filter.deferring) ||
-		dperf_filter_is_learning());
+	return cpu->announced == cpu->depth || READ_ONCE(dperf_filter.deferring) ||
+	       dperf_filter_is_learning();
+}
+
+/* Some interrupts, such as Hyper-V's, fire no tracepoint. Their softirq is the first sign. */
+static bool in_unseen_interrupt(const struct dperf_frame *frame, unsigned int vector)
+{
+	return in_hardirq() && !(frame && frame->context & DPERF_CONTEXT_HARD) &&
+	       BIT(vector) & DRIVER_SOFTIRQS &&
+	       (READ_ONCE(dperf_filter.deferring) || dperf_filter_is_learning());
 }
 
 void dperf_on_softirq_raise(void *data, unsigned int vector)
@@ -73,20 +88,22 @@ void dperf_on_softirq_raise(void *data, unsigned int vector)
 	struct dperf_frame *frame;
 	struct dperf_cpu *cpu;
 	unsigned long flags;
+	bool unseen;
 
-	if (!(BIT(vector) & (DRIVER_SOFTIRQS | BIT(BLOCK_SOFTIRQ))))
+	if (!(BIT(vector) & (DRIVER_SOFTIRQS | BIT(BLOCK_SOFTIRQ))) &&
+	    !(vector == NET_RX_SOFTIRQ && READ_ONCE(dperf_filter.networked)))
 		return;
 	cpu = dperf_cpu_get(flags);
 	frame = dperf_context_top(cpu);
-	/* The thread of an interrupt handler has no frame. */
-	if (frame ? raise_counts(cpu, frame, vector) :
-		    current->flags & PF_KTHREAD && dperf_traces_irqs(current)) {
+	unseen = in_unseen_interrupt(frame, vector);
+	if (unseen || raise_counts(cpu, frame, vector)) {
 		u64 now = dperf_stamp(cpu);
 
-		if (frame)
+		if (frame && !unseen)
 			frame->flags |= DPERF_FRAME_OURS;
 		cpu->raised |= BIT(vector);
-		dperf_write_bare(cpu, DPERF_EV_RAISE, vector, now);
+		dperf_write_bare(cpu, DPERF_EV_RAISE, vector | (unseen ? DPERF_CONTEXT_HARD : 0),
+				 now);
 	}
 	dperf_cpu_put(flags);
 }
@@ -103,5 +120,5 @@ void dperf_on_softirq_entry(void *data, unsigned int vector)
 
 void dperf_on_softirq_exit(void *data, unsigned int vector)
 {
-	dperf_context_exit(DPERF_CONTEXT_SOFTIRQ, 0, NULL);
+	dperf_context_exit(DPERF_CONTEXT_SOFTIRQ, NULL, NULL);
 }

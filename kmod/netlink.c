@@ -31,6 +31,7 @@ static int fill_info(struct genl_info *info, struct file *file, struct sk_buff *
 
 	if (nla_put_u32(reply, DPERF_A_ABI, DPERF_ABI) ||
 	    nla_put_string(reply, DPERF_A_VERSION, DPERF_VERSION) ||
+	    nla_put_u64_64bit(reply, DPERF_A_TIME, ktime_get_ns(), DPERF_A_PAD) ||
 	    (owner && nla_put_u32(reply, DPERF_A_OWNER, owner)))
 		return -EMSGSIZE;
 	return 0;
@@ -99,8 +100,7 @@ static int fill_start(struct genl_info *info, struct file *file, struct sk_buff 
 	if (nla_put_u32(reply, DPERF_A_CPUS, nr_cpu_ids) ||
 	    nla_put_u32(reply, DPERF_A_HOOKS, started.hooks) ||
 	    nla_put_u32(reply, DPERF_A_PID, task_tgid_nr(current)) ||
-	    nla_put(reply, DPERF_A_COSTS, sizeof(started.costs), started.costs) ||
-	    nla_put_u64_64bit(reply, DPERF_A_TIME, ktime_get_ns(), DPERF_A_PAD))
+	    nla_put(reply, DPERF_A_COSTS, sizeof(started.costs), started.costs))
 		return -EMSGSIZE;
 	return 0;
 }
@@ -118,12 +118,13 @@ static int fill_stop(struct genl_info *info, struct file *file, struct sk_buff *
 
 static int fill_stats(struct genl_info *info, struct file *file, struct sk_buff *reply)
 {
-	u64 lost, missed;
+	struct dperf_stats stats = {};
 
-	return dperf_capture_count(file, &lost, &missed, info->extack) ?:
+	return dperf_capture_count(file, &stats, info->extack) ?:
+	       nla_put_u32(reply, DPERF_A_HOOKS, stats.hooks) ?:
 	       nla_put_u32(reply, DPERF_A_PID, task_pid_nr(current)) ?:
-	       nla_put_u64_64bit(reply, DPERF_A_LOST, lost, DPERF_A_PAD) ?:
-	       nla_put_u64_64bit(reply, DPERF_A_MISSED, missed, DPERF_A_PAD);
+	       nla_put_u64_64bit(reply, DPERF_A_LOST, stats.lost, DPERF_A_PAD) ?:
+	       nla_put_u64_64bit(reply, DPERF_A_MISSED, stats.missed, DPERF_A_PAD);
 }
 
 static int (*const fill[])(struct genl_info *, struct file *, struct sk_buff *) = {

@@ -10,13 +10,15 @@ struct irqaction;
 struct pool_workqueue;
 struct scsi_cmnd;
 
-/* block.c */
+/* bio.c */
 void dperf_on_block_bio_queue(void *data, struct bio *bio);
 void dperf_on_block_bio_remap(void *data, struct bio *bio, dev_t dev, sector_t from);
 void dperf_on_block_bio_complete(void *data, struct request_queue *queue, struct bio *bio);
 void dperf_on_block_split(void *data, struct bio *bio, unsigned int sector);
 void dperf_on_block_getrq(void *data, struct bio *bio);
 void dperf_on_block_rq_remap(void *data, struct request *rq, dev_t dev, sector_t from);
+
+/* request.c */
 void dperf_on_block_rq_issue(void *data, struct request *rq);
 void dperf_on_block_rq_requeue(void *data, struct request *rq);
 void dperf_on_block_rq_complete(void *data, struct request *rq, blk_status_t error,

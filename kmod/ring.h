@@ -8,7 +8,7 @@
 #include "uapi/dperf.h"
 #include "uapi/event.h"
 
-#define DPERF_MAX_EVENT_BYTES sizeof(struct dperf_ev_stack)
+#define DPERF_MAX_EVENT_BYTES sizeof(struct dperf_ev_handler)
 
 /*
  * There is always room for one event at next. Where the ring is nearly full or

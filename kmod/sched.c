@@ -6,9 +6,11 @@
 #include "probes.h"
 
 /* Waiting for what is a spinlock on other kernels is not a sleep. */
-static __always_inline bool goes_to_sleep(bool preempt, unsigned int state)
+static __always_inline enum dperf_switch switch_reason(bool preempt, unsigned int state)
 {
-	return !preempt && state != TASK_RUNNING && !(state & TASK_RTLOCK_WAIT);
+	if (preempt || state == TASK_RUNNING || state & TASK_RTLOCK_WAIT)
+		return DPERF_SWITCH_PREEMPTED;
+	return state & TASK_DEAD ? DPERF_SWITCH_EXITS : DPERF_SWITCH_SLEEPS;
 }
 
 /*
@@ -45,10 +47,12 @@ void dperf_on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 	now = dperf_stamp(cpu);
 	if (unlikely(cpu->sectors))
 		dperf_context_end_copy(cpu, now);
-	dperf_write_pair(cpu, DPERF_EV_SWITCH, goes_to_sleep(preempt, state), now, prev->pid,
+	dperf_write_pair(cpu, DPERF_EV_SWITCH, switch_reason(preempt, state), now, prev->pid,
 			 next->pid);
 	if (unlikely(cpu->depth))
 		save_frames(cpu, prev);
+	if (unlikely(state & TASK_DEAD))
+		dperf_filter_forget(prev);
 	if (dperf_traces_irqs(next)) {
 		dperf_context_name(cpu, next, now);
 		if (unlikely(test_bit(next->pid, dperf_filter.switched_out)))
@@ -56,25 +60,67 @@ void dperf_on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 	}
 }
 
+/*
+ * Before the first completion nothing says which thread is the driver's. So any
+ * is traced that a submit routine or an interrupt wakes, but for the core kernel's.
+ */
+static noinline void guess_drivers_thread(const struct task_struct *task)
+{
+	unsigned long flags;
+	const struct dperf_frame *frame = dperf_context_top(dperf_cpu_get(flags));
+	bool by_driver = frame ? dperf_frame_context(frame) != DPERF_CONTEXT_TIMER &&
+				 !(frame->flags & DPERF_FRAME_FINISHED) :
+				 in_task() && dperf_in_dedicated_thread() &&
+				 dperf_traces_irqs(current);
+
+	dperf_cpu_put(flags);
+	if (!by_driver || (task->flags & (PF_KTHREAD | PF_WQ_WORKER)) != PF_KTHREAD ||
+	    str_has_prefix(task->comm, "ksoftirqd/") || str_has_prefix(task->comm, "ktimers/") ||
+	    str_has_prefix(task->comm, "rcu"))
+		return;
+	set_bit(task->pid, dperf_filter.drivers);
+	dperf_trace_irqs(task);
+}
+
+static noinline u32 describe_drivers_wake(struct dperf_cpu *cpu)
+{
+	dperf_context_note_packet(dperf_context_top(cpu));
+	return DPERF_WAKE_DRIVER;
+}
+
 void dperf_on_sched_waking(void *data, struct task_struct *task)
 {
 	struct dperf_cpu *cpu;
 	unsigned long flags;
+	u32 kind;
 	u64 now;
 
-	if (!dperf_traces_sched(task))
-		return;
+	if (!dperf_traces_sched(task)) {
+		if (likely(!dperf_filter_is_learning()))
+			return;
+		guess_drivers_thread(task);
+		if (!dperf_traces_sched(task))
+			return;
+	}
 	cpu = dperf_cpu_get(flags);
 	now = dperf_stamp(cpu);
-	dperf_write_pair(cpu, DPERF_EV_WAKE, 0, now, task->pid, 0);
+	kind = READ_ONCE(task->__state) & (TASK_INTERRUPTIBLE | TASK_NOLOAD) ? DPERF_WAKE_IDLE :
+									       DPERF_WAKE_BLOCKED;
+	if (unlikely(test_bit(task->pid, dperf_filter.drivers)))
+		kind |= describe_drivers_wake(cpu);
+	dperf_write_pair(cpu, DPERF_EV_WAKE, 0, now, task->pid, kind);
 	dperf_cpu_put(flags);
 }
 
-static bool queued_by_driver(struct dperf_cpu *cpu, const struct dperf_frame *frame)
+static bool queued_by_driver(struct dperf_cpu *cpu, const struct dperf_frame *frame,
+			     const struct work_struct *work)
 {
-	/* The thread of an interrupt handler has no frame. */
+	/* A driver's thread has no frame. */
 	if (!frame)
-		return dperf_in_dedicated_thread() && dperf_traces_irqs(current);
+		return dperf_is_drivers_thread(current) ||
+		       (dperf_in_dedicated_thread() && dperf_traces_irqs(current));
+	if (dperf_filter_knows(dperf_id(work->func)))
+		return true;
 	if (frame->flags & DPERF_FRAME_FINISHED)
 		return false;
 
@@ -105,7 +151,7 @@ static noinline void write_work(const struct work_struct *work)
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
 	struct dperf_frame *frame = dperf_context_top(cpu);
-	bool driver = queued_by_driver(cpu, frame);
+	bool driver = queued_by_driver(cpu, frame, work);
 
 	if (driver || (!frame && queued_by_process())) {
 		u64 now = dperf_stamp(cpu);
@@ -114,6 +160,7 @@ static noinline void write_work(const struct work_struct *work)
 			dperf_context_name(cpu, current, now);
 		} else {
 			dperf_filter_learn(dperf_id(work->func));
+			dperf_context_note_packet(frame);
 			if (frame)
 				frame->flags |= DPERF_FRAME_OURS;
 		}
@@ -140,6 +187,11 @@ void dperf_on_workqueue_execute_start(void *data, struct work_struct *work)
 /* The work item may have freed itself. */
 void dperf_on_workqueue_execute_end(void *data, struct work_struct *work, work_func_t func)
 {
+	/* It has finished a request, though its start was not recorded. The next one's will be. */
+	if (unlikely(dperf_is_drivers_thread(current))) {
+		clear_bit(current->pid, dperf_filter.drivers);
+		dperf_filter_learn(dperf_id(func));
+	}
 	if (dperf_filter_knows(dperf_id(func)))
-		dperf_context_exit(DPERF_CONTEXT_WORK, 0, NULL);
+		dperf_context_exit(DPERF_CONTEXT_WORK, NULL, NULL);
 }

@@ -16,11 +16,11 @@
  * Every refusal carries an extack text.
  *
  * DPERF_CMD_INFO
- *	reply:   ABI, VERSION, and OWNER if a capture is open
+ *	reply:   ABI, VERSION, TIME, and OWNER if a capture is open
  *
  * DPERF_CMD_START
  *	request: ABI, FD, RING_BYTES, FLAGS, and DISK once or more
- *	reply:   CPUS, HOOKS, COSTS, TIME, and PID: the calling process's
+ *	reply:   CPUS, HOOKS, COSTS, and PID: the calling process's
  *
  *	Events name a disk by its position in the request. Where two share a
  *	queue, as partitions do, the first one's position stands for both. The
@@ -38,7 +38,8 @@
  *
  * DPERF_CMD_STATS
  *	request: FD
- *	reply:   LOST, MISSED, and PID as for ENROL
+ *	reply:   LOST, MISSED, PID as for ENROL, and HOOKS: those that have fired
+ *		 each time that this or STOP was asked for
  *
  * The ring of CPU n, for n below CPUS, is at offset n * (page size +
  * RING_BYTES): one page that starts with struct dperf_ring_page, then the
@@ -58,7 +59,7 @@
 #include <linux/types.h>
 
 #define DPERF_NAME		"dperf"
-#define DPERF_ABI		1
+#define DPERF_ABI		2
 
 #define DPERF_MAX_DISKS		64
 #define DPERF_MIN_RING_BYTES	(4U << 10)
@@ -107,7 +108,8 @@ enum dperf_disk_attr {
 
 #define DPERF_F_FULL		(1U << 0)	/* every hook, not block tracepoints alone */
 #define DPERF_F_TSC		(1U << 1)	/* the clock source is the TSC */
-#define DPERF_F_ALL		(DPERF_F_FULL | DPERF_F_TSC)
+#define DPERF_F_NO_KPROBES	(1U << 2)	/* ftrace is off, and attaching would break it */
+#define DPERF_F_ALL		(DPERF_F_FULL | DPERF_F_TSC | DPERF_F_NO_KPROBES)
 
 #define DPERF_HOOK_BLOCK	(1U << 0)
 #define DPERF_HOOK_SUBMIT	(1U << 1)
@@ -117,6 +119,7 @@ enum dperf_disk_attr {
 #define DPERF_HOOK_ATA		(1U << 5)
 #define DPERF_HOOK_SCSI		(1U << 6)
 #define DPERF_HOOK_NVME		(1U << 7)
+#define DPERF_HOOK_KPROBES	(1U << 8)	/* they fire: time-outs, resets and throttling */
 
 /* Head and tail have different writers, so each has a cache line of its own. */
 struct dperf_ring_page {

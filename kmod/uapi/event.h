@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Events, as they lie in a ring and, unchanged, in a capture file. Saved
- * captures stay readable, so a layout or a number here never changes: add a
- * type instead, and raise the capture format's version.
+ * captures stay readable, so no number or field here ever moves. A capture says
+ * how long each type is: append a type, or a field in which 0 means unknown.
  *
  * Bios, requests, work items and handlers are named by 32-bit ids, which are
  * their addresses masked with a key that is never shown. The kernel reuses
@@ -31,27 +31,51 @@ enum dperf_event_type {		/* layout	argument */
 	DPERF_EV_ISSUE,		/* issue	disk */
 	DPERF_EV_UNISSUED,	/* issue	disk; it ends without being issued */
 	DPERF_EV_MEMBER,	/* pair: the request about to be named, a further bio of it */
-	DPERF_EV_REQUEUE,	/* pair: the request */
-	DPERF_EV_COMPLETE,	/* pair: the request, its error	enum dperf_extent */
+	DPERF_EV_REQUEUE,	/* pair: the request	DPERF_QUIESCED */
+	DPERF_EV_COMPLETE,	/* pair: the request, its error	enum dperf_extent | DPERF_QUIESCED */
 	DPERF_EV_STACK_QUEUE,	/* stack	disk */
 	DPERF_EV_STACK_REMAP,	/* stack	the disk that it came from */
-	DPERF_EV_STACK_END,	/* pair: the bio, its error */
+	DPERF_EV_STACK_END,	/* pair: a bio that no request ends, its error */
 	DPERF_EV_SUBMIT_ENTER,	/* pair: pid	disk */
 	DPERF_EV_SUBMIT_INNER,	/* bare: one submit routine calls another */
 	DPERF_EV_SUBMIT_EXIT,	/* bare		1 if the batch is handed over */
 	DPERF_EV_DONE,		/* pair: the request that its driver has finished */
 	DPERF_EV_ENTER,		/* pair: pid, number	enum dperf_context | DPERF_CONTEXT_HARD */
 	DPERF_EV_EXIT,		/* exit		enum dperf_context */
-	DPERF_EV_RAISE,		/* bare		softirq */
+	DPERF_EV_RAISE,		/* bare		softirq | DPERF_CONTEXT_HARD if no handler was entered */
 	DPERF_EV_WORK,		/* pair: the work item queued, pid	enum dperf_queuer */
-	DPERF_EV_SWITCH,	/* pair: previous pid, next pid	1 if the previous sleeps */
-	DPERF_EV_WAKE,		/* pair: pid */
+	DPERF_EV_SWITCH,	/* pair: previous pid, next pid	enum dperf_switch */
+	DPERF_EV_WAKE,		/* pair: pid, DPERF_WAKE_* */
 	DPERF_EV_ATA_COMMAND,	/* pair: the request	enum dperf_protocol */
 	DPERF_EV_ATA_SERVE,	/* pair: the request */
 	DPERF_EV_COPY_BEGIN,	/* pair: the request */
 	DPERF_EV_COPY_END,	/* pair: 0, the number of sectors after the first */
 	DPERF_EV_COPY_SECTOR,	/* never stored: it has a cost, and no stamp */
+	DPERF_EV_HANDLER,	/* handler */
+	DPERF_EV_THROTTLE,	/* queue	disk; a cgroup's limit looks at the bio */
+	DPERF_EV_THROTTLE_END,	/* pair: the bio	1 if it was held back until now */
+	DPERF_EV_TIMEOUT,	/* pair: the request */
+	DPERF_EV_RESET,		/* pair: 1 as it begins, 0 as it ends	disk */
+	DPERF_EV_POLL_ENTER,	/* never stored: the cost of entering DPERF_CONTEXT_POLL */
+	DPERF_EV_POLL,		/* poll		disk */
+	DPERF_EV_OLD_REQUEST,	/* old_request	disk */
 	DPERF_EV_COUNT
+};
+
+/* The module's types are below this, in every version. The tool's own start here. */
+#define DPERF_EV_LIMIT 128
+
+/* With a requeue or an error: the queue is stopped, as it is while a driver cancels requests. */
+#define DPERF_QUIESCED (1U << 7)
+
+#define DPERF_WAKE_IDLE		(1U << 0)	/* it waited for work or a message */
+#define DPERF_WAKE_BLOCKED	(1U << 1)	/* it waited for one thing, uninterruptibly */
+#define DPERF_WAKE_DRIVER	(1U << 2)	/* it is, or may be, a driver's thread */
+
+enum dperf_switch {		/* what the previous task does */
+	DPERF_SWITCH_PREEMPTED,
+	DPERF_SWITCH_SLEEPS,
+	DPERF_SWITCH_EXITS,
 };
 
 /* What a probe costs, on either side of the instant that it stamps. */
@@ -72,6 +96,7 @@ struct dperf_ev_pair {
 
 #define DPERF_TASK_KERNEL	(1U << 0)
 #define DPERF_TASK_WORKER	(1U << 1)	/* of a workqueue */
+#define DPERF_TASK_DRIVER	(1U << 2)	/* finishes requests; a worker, until its item ends */
 
 /* Comes before the first event on this CPU that needs the task's name. */
 struct dperf_ev_task {
@@ -83,13 +108,16 @@ struct dperf_ev_task {
 
 #define DPERF_BIO_FLUSH		(1U << 0)	/* asks for a cache flush, before or after */
 #define DPERF_BIO_WRITEBACK	(1U << 1)	/* the kernel is cleaning the page cache */
+#define DPERF_BIO_CLONE		(1U << 2)	/* of a cloned request, so it needs no other */
+#define DPERF_BIO_QUEUED	(1U << 3)	/* with THROTTLE: it has had its QUEUE already */
 
 struct dperf_ev_queue {
 	__u64 head;
 	__u32 bio;
 	__u32 pid;
 	__u32 work;		/* the work item that submits it, or 0 */
-	__u16 flags;		/* DPERF_BIO_* */
+	__u8 flags;		/* DPERF_BIO_* */
+	__u8 exact_op;		/* enum dperf_exact_op */
 	__u16 partition;
 };
 
@@ -100,6 +128,24 @@ enum dperf_op {
 	DPERF_OP_DISCARD,
 	DPERF_OP_PASSTHROUGH,
 	DPERF_OP_OTHER,
+};
+
+enum dperf_exact_op {
+	DPERF_EXACT_UNKNOWN,
+	DPERF_EXACT_READ,
+	DPERF_EXACT_WRITE,
+	DPERF_EXACT_FLUSH,
+	DPERF_EXACT_DISCARD,
+	DPERF_EXACT_PASSTHROUGH,
+	DPERF_EXACT_SECURE_ERASE,
+	DPERF_EXACT_WRITE_ZEROES,
+	DPERF_EXACT_ZONE_APPEND,
+	DPERF_EXACT_ZONE_OPEN,
+	DPERF_EXACT_ZONE_CLOSE,
+	DPERF_EXACT_ZONE_FINISH,
+	DPERF_EXACT_ZONE_RESET,
+	DPERF_EXACT_ZONE_RESET_ALL,
+	DPERF_EXACT_COUNT
 };
 
 #define DPERF_RQ_POLLED		(1U << 0)
@@ -116,6 +162,16 @@ struct dperf_ev_issue {
 	__u32 bytes;
 	__u16 op;		/* enum dperf_op */
 	__u16 flags;		/* DPERF_RQ_* */
+	/* Format 1 ends here. */
+	__u16 queue;		/* the hardware queue's number, plus 1 */
+	__u16 segments;		/* physical ones; known if the queue is */
+	__u32 exact_op;		/* enum dperf_exact_op */
+};
+
+/* One that a driver had had for over a second when the capture began. */
+struct dperf_ev_old_request {
+	struct dperf_ev_issue issue;
+	__u64 age_ns;
 };
 
 enum dperf_extent {
@@ -140,9 +196,11 @@ enum dperf_context {		/* its number */
 	DPERF_CONTEXT_IPI,
 	DPERF_CONTEXT_SOFTIRQ,	/* the vector */
 	DPERF_CONTEXT_WORK,	/* the work item's id */
+	DPERF_CONTEXT_POLL,	/* the disk; DPERF_EV_POLL ends it */
 };
 
 #define DPERF_CONTEXT_HARD	(1U << 7)	/* it runs in a hard interrupt */
+#define DPERF_SOFTIRQ_NET_RX	3
 #define DPERF_SOFTIRQ_BLOCK	4
 
 struct dperf_ev_exit {
@@ -151,6 +209,25 @@ struct dperf_ev_exit {
 	__u32 thread;		/* the handler's thread, if it is to be woken */
 	__u32 foreign;		/* requests of other disks that it served */
 	__u32 pad;
+};
+
+/* Comes before the exit of a handler's first interrupt on this CPU. */
+struct dperf_ev_handler {
+	__u64 head;
+	__u32 id;
+	__u32 irq;
+	char name[32];		/* as in /proc/interrupts */
+};
+
+/* Calls of the poll routine that find nothing are too many to store, so they are added up. */
+struct dperf_ev_poll {
+	__u64 head;
+	__u16 queue;		/* the hardware queue's number */
+	__u16 empty;		/* such calls since this CPU's last event of this type */
+	__u16 found;		/* what the call that returns now has found */
+	__u16 returns;		/* 0 if none does, and only the empty ones are told */
+	__u64 empty_ns;		/* their time */
+	__u64 since_empty_ns;	/* how long ago the last of them returned */
 };
 
 enum dperf_queuer {

@@ -34,10 +34,15 @@ void call_log_wait(struct call_log *log)
 	}
 }
 
-void call_log_mark(struct call_log *log, enum user_event_type type, u32 value, u64 time)
+void call_log_pair(struct call_log *log, const struct dperf_ev_pair *pair)
 {
 	call_log_reserve(log);
-	call_log_put(log, DPERF_HEAD(type, 0, time));
-	call_log_put(log, value);
+	call_log_put(log, pair->head);
+	call_log_put(log, (u64)pair->b << 32 | pair->a);
 	call_log_publish(log);
+}
+
+void call_log_mark(struct call_log *log, enum user_event_type type, u32 value, u64 time)
+{
+	call_log_pair(log, &(struct dperf_ev_pair) { DPERF_HEAD(type, 0, time), value, 0 });
 }

@@ -47,7 +47,8 @@ int file_write_start(int fd, const struct setup *setup)
 	struct iovec part = { &header, sizeof(header) };
 
 	memcpy(header.magic, FORMAT_MAGIC, sizeof(header.magic));
-	return write_parts(fd, &part, 1) ?: file_write_text(fd, CHUNK_SETUP, setup_encode(setup));
+	return write_parts(fd, &part, 1) ?: file_write_text(fd, CHUNK_SETUP, setup_encode(setup)) ?:
+	       file_write_chunk(fd, CHUNK_SIZES, 0, event_bytes, sizeof(event_bytes));
 }
 
 int file_damaged(u64 offset, const char *what)

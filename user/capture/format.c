@@ -38,13 +38,34 @@ const u8 event_bytes[256] = {
 	[DPERF_EV_ATA_SERVE]	= PAIR,
 	[DPERF_EV_COPY_BEGIN]	= PAIR,
 	[DPERF_EV_COPY_END]	= PAIR,
+	[DPERF_EV_HANDLER]	= sizeof(struct dperf_ev_handler),
+	[DPERF_EV_THROTTLE]	= sizeof(struct dperf_ev_queue),
+	[DPERF_EV_THROTTLE_END]	= PAIR,
+	[DPERF_EV_TIMEOUT]	= PAIR,
+	[DPERF_EV_RESET]	= PAIR,
+	[DPERF_EV_POLL]		= sizeof(struct dperf_ev_poll),
+	[DPERF_EV_OLD_REQUEST]	= sizeof(struct dperf_ev_old_request),
 	[EV_WINDOW_OPEN]	= PAIR,
 	[EV_WINDOW_CLOSE]	= PAIR,
 	[EV_THREAD]		= PAIR,
 	[EV_CALL_BEGIN]		= BARE,
 	[EV_CALL_END]		= sizeof(struct ev_call),
 	[EV_CALL_ASYNC]		= sizeof(struct ev_async),
+	[EV_COUNTER]		= PAIR,
 };
+
+void event_sizes_of_format_1(struct event_sizes *sizes)
+{
+	static const u8 modules[] = {
+		0, 8, 32, 24, 16, 16, 32, 32, 16, 16, 16, 40, 40, 16,
+		16, 8, 8, 16, 16, 24, 8, 16, 16, 16, 16, 16, 16, 16,
+	};
+	static const u8 tools[] = { 16, 16, 16, 8, 16, 24 };
+
+	*sizes = (struct event_sizes) {};
+	memcpy(sizes->bytes, modules, sizeof(modules));
+	memcpy(sizes->bytes + EV_WINDOW_OPEN, tools, sizeof(tools));
+}
 
 /* A CRC would cost as much per request as all the probes of light detail. */
 u32 chunk_sum(const void *payload, size_t bytes)

@@ -10,7 +10,7 @@
 #endif
 
 #define FORMAT_MAGIC		"\211dperf\r\n"
-#define FORMAT_VERSION		1
+#define FORMAT_VERSION		2
 
 #define FORMAT_MAX_EVENTS_BYTES	(64U << 10)
 #define FORMAT_MAX_TEXT_BYTES	(16U << 20)
@@ -20,6 +20,12 @@
 #define STREAM_CONTROL		STREAM_MAX_CPUS
 #define STREAM_THREAD(index)	(STREAM_CONTROL + 1 + (index))
 #define STREAM_COUNT		STREAM_THREAD(META_MAX_THREADS)
+
+/* Whether the tool makes I/O of its own, rather than only watch that of others. */
+static inline bool setup_has_workload(const struct setup *setup)
+{
+	return setup->command == COMMAND_RUN || setup->command == COMMAND_SWEEP;
+}
 
 struct file_header {
 	char magic[8];
@@ -33,6 +39,7 @@ enum chunk_type {
 	CHUNK_ROUND,		/* struct round */
 	CHUNK_WINDOW,		/* JSON */
 	CHUNK_OUTCOME,		/* JSON; the last chunk */
+	CHUNK_SIZES,		/* struct event_sizes; follows the setup, from format 2 on */
 };
 
 struct chunk_header {
@@ -51,12 +58,14 @@ struct round {
 
 /* The tool's own events, which have the same head as the module's. */
 enum user_event_type {		/* layout	argument */
-	EV_WINDOW_OPEN = 128,	/* pair: index */
+	EV_WINDOW_OPEN = DPERF_EV_LIMIT,	/* pair: index */
 	EV_WINDOW_CLOSE,	/* pair: index */
 	EV_THREAD,		/* pair: the id of the thread that now writes this stream */
 	EV_CALL_BEGIN,		/* bare */
 	EV_CALL_END,		/* call		enum op */
 	EV_CALL_ASYNC,		/* async	enum op */
+	EV_COUNTER,		/* pair: the requests that the kernel has counted, modulo 2^32	disk */
+	EV_END
 };
 
 struct ev_call {
@@ -78,6 +87,9 @@ union event_body {
 	struct dperf_ev_issue issue;
 	struct dperf_ev_stack stack;
 	struct dperf_ev_exit exit;
+	struct dperf_ev_handler handler;
+	struct dperf_ev_poll poll;
+	struct dperf_ev_old_request old_request;
 	struct ev_call call;
 	struct ev_async async;
 };
@@ -88,8 +100,16 @@ static inline u64 event_time(u64 head, u64 near)
 	return near + ((s64)((head & ~0xffffULL) - (near << 16)) >> 16);
 }
 
-/* By type; 0 for one that does not exist. */
+/* By type; 0 for one that this version does not know. */
 extern const u8 event_bytes[256];
+
+/* The same as a capture states it. Each is a multiple of 8. */
+struct event_sizes {
+	u8 bytes[256];
+};
+
+/* Format 1 states none. */
+void event_sizes_of_format_1(struct event_sizes *sizes);
 
 struct chunk_header chunk_header_make(enum chunk_type type, unsigned int stream,
 				      const void *payload, size_t bytes);

@@ -35,6 +35,7 @@ struct stream {
 struct merge {
 	struct event_sink sink;
 	int fd;
+	struct event_sizes sizes;
 	u64 near, now;
 	struct stream *by_id[STREAM_COUNT];
 	ARRAY(struct stream *) streams;
@@ -42,7 +43,7 @@ struct merge {
 	ARRAY(struct piece *) fresh;	/* of the round that is not over yet */
 };
 
-struct merge *merge_new(const struct event_sink *sink, int fd)
+struct merge *merge_new(const struct event_sink *sink, int fd, const u8 sizes[256])
 {
 	struct merge *merge = calloc(1, sizeof(*merge));
 
@@ -52,6 +53,7 @@ struct merge *merge_new(const struct event_sink *sink, int fd)
 	}
 	merge->sink = *sink;
 	merge->fd = fd;
+	memcpy(&merge->sizes, sizes, sizeof(merge->sizes));
 	return merge;
 }
 
@@ -162,10 +164,10 @@ static inline int peek(struct merge *merge, struct stream *stream)
 
 		if (left) {
 			u64 head = next_body(stream)->head;
-			size_t bytes = event_bytes[DPERF_HEAD_TYPE(head)];
+			size_t bytes = merge->sizes.bytes[DPERF_HEAD_TYPE(head)];
 
 			if (!bytes)
-				return file_damaged(stream->offset, "an event of no known type");
+				return file_damaged(stream->offset, "an event of no stated size");
 			stream->time = event_time(head, merge->near);
 			if (bytes <= left)
 				return 1;
@@ -219,6 +221,7 @@ int merge_flush(struct merge *merge, u64 time)
 {
 	struct stream **heap = merge->heap.at;
 	int ret = fill_heap(merge);
+	union event_body padded;
 
 	while (ret >= 0 && merge->heap.count && heap[0]->time <= time) {
 		struct stream *stream = heap[0];
@@ -231,9 +234,14 @@ int merge_flush(struct merge *merge, u64 time)
 			.arg = DPERF_HEAD_ARG(body->head),
 			.body = body,
 		};
+		size_t bytes = merge->sizes.bytes[event.type];
 
+		if (bytes < event_bytes[event.type]) {
+			memset(&padded, 0, sizeof(padded));
+			event.body = memcpy(&padded, body, bytes);
+		}
 		merge->now = event.time;
-		stream->at += event_bytes[event.type];
+		stream->at += bytes;
 		ret = merge->sink.event(merge->sink.context, &event) ?: peek(merge, stream);
 		if (!ret) {
 			stream->heaped = false;

@@ -23,8 +23,12 @@ struct event_sink {
 
 struct merge;
 
-/* @fd is the file that merge_add_stored() refers to, or -1. */
-struct merge *merge_new(const struct event_sink *sink, int fd);
+/*
+ * @fd is the file that merge_add_stored() refers to, or -1. @sizes says how long
+ * each type of event is in the streams. The sink gets them all, known or not,
+ * and the fields that a short one lacks are 0.
+ */
+struct merge *merge_new(const struct event_sink *sink, int fd, const u8 sizes[256]);
 void merge_free(struct merge *merge);
 
 /* A ring_consumer: the bytes are copied. */

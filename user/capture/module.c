@@ -7,6 +7,7 @@
 #include "capture/genl.h"
 #include "capture/module.h"
 #include "system/error.h"
+#include "system/sysfs.h"
 
 #define DEVICE			"/dev/" DPERF_NAME
 #define DEFAULT_RING_BYTES	(16U << 20)
@@ -19,17 +20,21 @@ struct module {
 	pthread_mutex_t lock;	/* of the socket */
 	struct genl genl;
 	size_t page_bytes;
+	u32 hooks;		/* that are known to fire */
 	ARRAY(struct ring) rings;
 };
 
 static int query(struct genl *genl, struct module_info *info)
 {
 	struct genl_reply reply __autoreply = {};
+	u64 before = clock_now();
 	int err = genl_ask(genl, genl_request(genl, DPERF_CMD_INFO), &reply);
+	u64 time = genl_reply_get(&reply, DPERF_A_TIME);
 
 	*info = (struct module_info) {
 		.abi = genl_reply_get(&reply, DPERF_A_ABI),
 		.owner = genl_reply_get(&reply, DPERF_A_OWNER),
+		.same_clock = time >= before && time <= clock_now(),
 	};
 	if (reply.attrs[DPERF_A_VERSION])
 		nla_strlcpy(info->version, reply.attrs[DPERF_A_VERSION], sizeof(info->version));
@@ -87,13 +92,33 @@ static int explain_busy(struct module *module)
 			 info.owner);
 }
 
+static bool ftrace_is_off(void)
+{
+	char text[8];
+
+	return sysfs_text(text, sizeof(text), "/proc/sys/kernel/ftrace_enabled") && *text == '0';
+}
+
+#define WITHOUT_KPROBES \
+	"dperf cannot see the driver's submit routine, polling, time-outs, resets or throttling, "
+
+const char *module_dead_probes(const struct module *module)
+{
+	if (module->hooks & DPERF_HOOK_KPROBES)
+		return NULL;
+	if (ftrace_is_off())
+		return WITHOUT_KPROBES "because kprobes need ftrace and that is off. Driver CPU is too low, and the disk's time is unattributed. Run 'sysctl kernel.ftrace_enabled=1'";
+	return WITHOUT_KPROBES "because kprobes were registered but did not fire. Driver CPU is too low, and the disk's time is unattributed. See that /sys/kernel/debug/kprobes/enabled and kernel.ftrace_enabled are 1";
+}
+
 static int ask_start(struct module *module, const struct setup *setup, const int *fds,
 		     struct genl_reply *reply)
 {
 	const struct environment *environment = &setup->environment;
 	struct nl_msg *request = request_for(module, DPERF_CMD_START);
 	u32 flags = (setup->detail == DETAIL_FULL ? DPERF_F_FULL : 0) |
-		    (strcmp(environment->clock_source, "tsc") ? 0 : DPERF_F_TSC);
+		    (strcmp(environment->clock_source, "tsc") ? 0 : DPERF_F_TSC) |
+		    (ftrace_is_off() ? DPERF_F_NO_KPROBES : 0);
 	int err;
 
 	if (!request)
@@ -121,7 +146,6 @@ static int attach(struct module *module, struct setup *setup)
 	const struct disk_set *disks = &setup->environment.disks;
 	struct genl_reply reply __autoreply = {};
 	struct probe_setup *probe = &setup->probe;
-	u64 before = clock_now(), kernel_time;
 	int fds[DPERF_MAX_DISKS] = {}, err = 0;
 	unsigned int opened;
 
@@ -139,13 +163,9 @@ static int attach(struct module *module, struct setup *setup)
 	if (err)
 		return err;
 
-	kernel_time = genl_reply_get(&reply, DPERF_A_TIME);
-	if (kernel_time + NSEC_PER_MSEC < before || kernel_time > clock_now() + NSEC_PER_MSEC)
-		return error_missing(-ETIME, "the clock is not the kernel's: leave this %s",
-				     "time namespace");
-
 	probe->cpus = min(genl_reply_get(&reply, DPERF_A_CPUS), (u64)STREAM_MAX_CPUS);
 	probe->hooks = genl_reply_get(&reply, DPERF_A_HOOKS);
+	module->hooks = probe->hooks;
 	probe->pid = genl_reply_get(&reply, DPERF_A_PID);
 	nla_memcpy(probe->costs, reply.attrs[DPERF_A_COSTS], sizeof(probe->costs));
 	return 0;
@@ -234,6 +254,8 @@ int module_count(struct module *module, struct outcome *outcome)
 	struct genl_reply reply __autoreply = {};
 	int err = ask(module, DPERF_CMD_STATS, &reply);
 
+	if (!err)
+		module->hooks = genl_reply_get(&reply, DPERF_A_HOOKS);
 	outcome->lost_events = genl_reply_get(&reply, DPERF_A_LOST);
 	outcome->missed_probes = genl_reply_get(&reply, DPERF_A_MISSED);
 	return err;

@@ -12,6 +12,7 @@ struct module_info {
 	u32 abi;
 	char version[32];
 	u32 owner;		/* the process that holds a capture, or 0 */
+	bool same_clock;	/* ours is the kernel's, which in a time namespace it need not be */
 };
 
 /* Needs no privilege. -ENOENT if the module is not loaded. */
@@ -28,6 +29,8 @@ int module_identify(struct module *module, u32 *tid);
 int module_enrol(struct module *module, u32 *tid);
 int module_stop(struct module *module);
 int module_count(struct module *module, struct outcome *outcome);
+/* As of the start or the last count: which probes do not fire and what to do, or NULL. */
+const char *module_dead_probes(const struct module *module);
 void module_close(struct module *module);
 
 /* Drains every CPU's ring. */

@@ -21,12 +21,10 @@ static bool has_right_size(const struct chunk_header *header)
 		       header->bytes <= FORMAT_MAX_EVENTS_BYTES;
 	case CHUNK_ROUND:
 		return header->bytes == sizeof(struct round);
-	case CHUNK_SETUP:
-	case CHUNK_WINDOW:
-	case CHUNK_OUTCOME:
-		return header->bytes <= FORMAT_MAX_TEXT_BYTES;
+	case CHUNK_SIZES:
+		return header->bytes == sizeof(struct event_sizes);
 	default:
-		return false;
+		return header->bytes <= FORMAT_MAX_TEXT_BYTES;
 	}
 }
 
@@ -87,7 +85,21 @@ static int read_file_header(struct capture *capture)
 	if (header.version > FORMAT_VERSION)
 		return error_set(-EBADMSG, "the capture has format %u; this dperf reads up to %u",
 				 header.version, FORMAT_VERSION);
+	capture->version = header.version;
+	if (header.version == 1)
+		event_sizes_of_format_1(&capture->sizes);
 	return 0;
+}
+
+static int read_sizes(struct capture *capture, const struct cursor *cursor)
+{
+	int err = file_read_payload(capture->fd, &cursor->header, cursor->payload, &capture->sizes);
+
+	for (size_t type = 0; !err && type < sizeof(capture->sizes); type++) {
+		if (capture->sizes.bytes[type] % sizeof(u64))
+			return file_damaged(cursor->payload, "an event's size is no multiple of 8");
+	}
+	return err;
 }
 
 static int read_text(struct capture *capture, const struct cursor *cursor)
@@ -119,16 +131,18 @@ static int read_text(struct capture *capture, const struct cursor *cursor)
 /* Finds the head of the event that opened the window after the last closed one. */
 static int find_opening(const struct capture *capture, const struct cursor *cursor, u64 *head)
 {
-	struct dperf_ev_pair *marks __autofree = malloc(cursor->header.bytes + 1);
+	size_t count = cursor->header.bytes / sizeof(u64), step;
+	u64 *words __autofree = calloc(count + 1, sizeof(u64));
 	int err;
 
-	if (!marks)
+	if (!words)
 		return error_nomem();
-	err = file_read_payload(capture->fd, &cursor->header, cursor->payload, marks);
-	for (size_t i = 0; !err && i < cursor->header.bytes / sizeof(*marks); i++) {
-		if (DPERF_HEAD_TYPE(marks[i].head) == EV_WINDOW_OPEN &&
-		    marks[i].a == capture->meta.windows.count)
-			*head = marks[i].head;
+	err = file_read_payload(capture->fd, &cursor->header, cursor->payload, words);
+	for (size_t i = 0; !err && i < count; i += max(step, (size_t)1)) {
+		step = capture->sizes.bytes[DPERF_HEAD_TYPE(words[i])] / sizeof(u64);
+		if (DPERF_HEAD_TYPE(words[i]) == EV_WINDOW_OPEN &&
+		    (u32)words[i + 1] == capture->meta.windows.count)
+			*head = words[i];
 	}
 	return err;
 }
@@ -172,10 +186,12 @@ static int read_meta(struct capture *capture)
 		if (type == CHUNK_ROUND) {
 			opened = opening ? event_time(opening, cursor.round.start_ns) : opened;
 			opening = 0;
-		} else if (type != CHUNK_EVENTS) {
+		} else if (type == CHUNK_SETUP || type == CHUNK_WINDOW || type == CHUNK_OUTCOME) {
 			ret = read_text(capture, &cursor);
 			opened = 0;
-		} else if (cursor.header.stream == STREAM_CONTROL) {
+		} else if (type == CHUNK_SIZES) {
+			ret = read_sizes(capture, &cursor);
+		} else if (type == CHUNK_EVENTS && cursor.header.stream == STREAM_CONTROL) {
 			ret = find_opening(capture, &cursor, &opening);
 		}
 		if (ret < 0)
@@ -243,7 +259,7 @@ void capture_close(struct capture *capture)
 
 int capture_replay(const struct capture *capture, const struct event_sink *sink)
 {
-	struct merge *merge = merge_new(sink, capture->fd);
+	struct merge *merge = merge_new(sink, capture->fd, capture->sizes.bytes);
 	struct cursor cursor = {};
 	int ret = merge ? 0 : -ENOMEM;
 

@@ -14,6 +14,8 @@ struct capture {
 	 * start and end alone.
 	 */
 	bool truncated;
+	u32 version;
+	struct event_sizes sizes;
 	u64 bytes;
 	int fd;
 };

@@ -47,5 +47,8 @@ int module_require(struct module_info *info)
 		return error_missing(-EPROTO,
 				     "the loaded dperf.ko is version %s (interface %u), but this tool is %s (interface %u). Run 'sudo rmmod dperf', and load the module that came with the tool",
 				     info->version, info->abi, DPERF_VERSION, DPERF_ABI);
+	if (!info->same_clock)
+		return error_missing(-ETIME, "the clock is not the kernel's: leave this %s",
+				     "time namespace");
 	return process_is_privileged() ? 0 : privilege_refuse("loaded");
 }

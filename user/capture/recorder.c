@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <sys/resource.h>
 
+#include "capture/counter.h"
 #include "capture/file.h"
 #include "capture/module.h"
 #include "capture/recorder.h"
@@ -112,7 +113,7 @@ static void keep_draining(struct recorder *recorder)
 		 * Left to the kernel, the capture's own pages would look like anybody's
 		 * write-back. A test of our own is better off with no such I/O at all.
 		 */
-		if (recorder->setup->command == COMMAND_TRACE && due - written_out >= WRITE_OUT_NS) {
+		if (!setup_has_workload(recorder->setup) && due - written_out >= WRITE_OUT_NS) {
 			sync_file_range(recorder->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
 			written_out = due;
 		}
@@ -124,7 +125,7 @@ static int introduce(struct recorder *recorder)
 {
 	struct setup *setup = recorder->setup;
 
-	if (setup->command == COMMAND_TRACE)
+	if (!setup_has_workload(setup))
 		return module_identify(recorder->module, &setup->probe.recorder_tid);
 	return module_enrol(recorder->module, &setup->probe.recorder_tid);
 }
@@ -177,6 +178,27 @@ static void stop_thread(struct recorder *recorder)
 	pthread_join(recorder->thread, NULL);
 }
 
+/* Only while the probes are attached, so that they see whatever the kernel counts in between. */
+static void log_counters(struct recorder *recorder)
+{
+	struct dperf_ev_pair events[DPERF_MAX_DISKS];
+	unsigned int count = counters_read(&recorder->setup->environment.disks, events);
+
+	for (unsigned int i = 0; i < count; i++)
+		call_log_pair(recorder->control, &events[i]);
+}
+
+static int stop_module(struct recorder *recorder, struct outcome *outcome)
+{
+	const char *dead;
+	int err;
+
+	log_counters(recorder);
+	err = module_stop(recorder->module) ?: module_count(recorder->module, outcome);
+	dead = module_dead_probes(recorder->module);
+	return err ?: dead ? outcome_warn(outcome, "dead_probes", "%s", dead) : 0;
+}
+
 static void recorder_free(struct recorder *recorder)
 {
 	module_close(recorder->module);
@@ -205,6 +227,8 @@ int recorder_start(struct recorder **out, int fd, struct setup *setup, u64 ring_
 		err = -ENOMEM;
 	else if (setup->detail != DETAIL_NONE)
 		err = module_start(&recorder->module, setup, ring_bytes);
+	if (recorder->module)
+		log_counters(recorder);
 	if (!err)
 		err = start_thread(recorder);
 	if (!err && recorder->ended && !recorder->vanished) {
@@ -271,8 +295,7 @@ bool recorder_has_ended(const struct recorder *recorder)
 int recorder_finish(struct recorder *recorder, struct outcome *outcome)
 {
 	/* Detaching takes a while, and the rings are drained until it is done. */
-	int err = recorder->module ? module_stop(recorder->module) ?:
-				     module_count(recorder->module, outcome) : 0;
+	int err = recorder->module ? stop_module(recorder, outcome) : 0;
 
 	stop_thread(recorder);
 	note(recorder, err);

@@ -28,6 +28,7 @@ struct finding {
 struct check {
 	struct setup setup;
 	struct target target;
+	bool wrong_clock;
 	unsigned int count;
 	struct finding findings[MAX_FINDINGS];
 };
@@ -135,12 +136,18 @@ static void hooks_check(struct check *check)
 	const u32 needed = DPERF_HOOK_SUBMIT | DPERF_HOOK_IRQ | DPERF_HOOK_SCHED;
 	char text[128] = "";
 	struct module *module;
+	const char *dead;
 
 	if (module_start(&module, &check->setup, sysconf(_SC_PAGESIZE))) {
 		finding_add(check, "hooks", VERDICT_MISSING, "%s", error_last()->text);
 		return;
 	}
+	dead = module_dead_probes(module);
 	module_close(module);
+	if (dead) {
+		finding_add(check, "hooks", VERDICT_MISSING, "%s", dead);
+		return;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++)
 		if (check->setup.probe.hooks & hooks[i].hook)
 			string_append(text, sizeof(text), ", ", hooks[i].name);
@@ -154,15 +161,19 @@ static void hooks_check(struct check *check)
 static void module_check(struct check *check)
 {
 	struct module_info info;
+	int err = module_require(&info);
 
-	if (module_require(&info)) {
+	check->wrong_clock = err == -ETIME;
+	if (check->wrong_clock) {
+		finding_add(check, "clock", VERDICT_MISSING, "%s", error_last()->text);
+	} else if (err) {
 		finding_add(check, "module", VERDICT_MISSING,
 			    "%s. Until then run and sweep give call times only, and trace and watch do not work",
 			    error_last()->text);
 		return;
 	}
 	finding_add(check, "module", VERDICT_OK, "dperf.ko %s is loaded", info.version);
-	if (check->setup.environment.disks.count)
+	if (!err && check->setup.environment.disks.count)
 		hooks_check(check);
 }
 
@@ -180,7 +191,7 @@ static void machine_check(struct check *check)
 		finding_add(check, "clock", VERDICT_NOTE,
 			    "%s is slow or coarse, and every probe reads it; 'dmesg | grep -i tsc' says why the TSC is not used",
 			    clock);
-	else if (*clock)
+	else if (*clock && !check->wrong_clock)
 		finding_add(check, "clock", VERDICT_OK, "%s", clock);
 
 	if (strchr(environment->idle_states, ' '))

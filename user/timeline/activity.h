@@ -1,18 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Finds the requests that an activity served.
- *
- * Most say so themselves, by issuing or finishing them. An activity that leaves the
- * rest to another (a tasklet, a work item, a handler's thread) waits as that
- * one's cause, and the two then share what either knows. An interrupt that
- * names no request, as in the middle of a PIO transfer, goes to the oldest
- * request of the disks whose requests that handler has finished before. Until
- * it has finished one, it is kept as unclaimed.
+ * One run of a driver's code: a call of the submit or poll routine, a handler, a
+ * softirq pass, or a work item or thread until it sleeps. It is charged to the
+ * requests that it served once it is over and no cause refers to it any more.
  */
 #ifndef DPERF_TIMELINE_ACTIVITY_H
 #define DPERF_TIMELINE_ACTIVITY_H
 
-#include "timeline/inflight.h"
+#include "timeline/recovery.h"
 
 /* A stretch for which an activity was the innermost on a CPU. */
 struct slice {
@@ -21,45 +16,83 @@ struct slice {
 	u16 cpu;
 };
 
-/* What an activity has done so far. */
-struct activity_work {
-	struct open_activity *causes;
-	u64 serial;
-	u64 cpu_ns, probe_ns, copy_ns;
-	u64 first_end_ns, last_end_ns;	/* its CPU time at the first and last completion */
-	u32 completions, foreign;
-	u64 last_request, last_call;
-	/* From here on, memory is kept for the next activity. */
-	ARRAY(struct slice) slices;
-	ARRAY(struct inflight_rq *) served;
+struct service {
+	struct inflight_rq *rq;
+	u64 from;		/* what the activity did before this was not for it */
+	bool starts;		/* the submit routine left the request to it, at that time */
 };
 
-/* One that is under way, or has been asked for: a raised softirq, a queued work item. */
 struct open_activity {
-	TAILQ_ENTRY(open_activity) link;	/* among all, or the spare ones */
-	struct activity record;
-	struct open_activity *outer, *next_cause;
-	struct slice open;		/* while it is the innermost */
-	struct open_activity *deferred;	/* what it left the rest to */
-	struct open_activity **slot;	/* where it can be found, to be started or joined */
-	unsigned int depth, generation, open_causes;
-	unsigned int nested;		/* hard contexts within it, which count as one */
-	u32 handler;			/* the interrupt handler that began it all */
-	u64 disks;			/* that it works for, whatever it does */
-	u64 exit_probe;
+	TAILQ_ENTRY(open_activity) link;
+	struct activity record;		/* it has an end once it is over */
+	unsigned int refs;		/* its own until then, and each cause's */
+	u64 serial;
+
+	struct open_activity *outer;
+	struct slice open;		/* has a start while it is the innermost on a CPU */
 	enum dperf_context context;
-	bool hard, threaded, after_interrupt, started, running, over;
-	struct activity_work work;
+	unsigned int depth;
+	unsigned int nested;		/* hard contexts within it, which count as one */
+	bool hard;
+	bool threaded;			/* it is a thread's run, which no event brackets */
+	bool asleep;
+	bool commits;			/* a submit call that only hands a batch over */
+
+	u32 handler;			/* its own, or that whose thread it is */
+	u32 deferral;			/* the one that it is a run of */
+	u32 deferred_to;		/* the last that it has asked for */
+	u64 asked;			/* when it was itself asked for, or 0 */
+	u64 unexplained_since;		/* nothing that was seen ended the wait from here to it */
+	u8 disk;			/* that pays if it serves no request, or NO_DISK */
+
+	u64 cpu_ns, probe_ns, copy_ns;
+	u64 exit_probe;
+	u32 finishes;			/* requests that it was the first to call done */
+	u64 last_finish;
+	u32 completions;		/* requests whose upper layers it has called */
+	u64 first_end_ns, last_end_ns;	/* its CPU time at the first and last of those */
+	u64 last_request, last_call;
+	u32 foreign;			/* requests of other disks that it served */
+	bool served_unknown;		/* one of ours that is left out */
+
+	/* From here on, memory is kept for the next activity. */
+	ARRAY(struct slice) slices;
+	ARRAY(struct service) served;
+};
+
+static inline bool activity_is_interrupt(const struct open_activity *act)
+{
+	return act->record.kind == ACTIVITY_IRQ || act->record.kind == ACTIVITY_TIMER;
+}
+
+/* Whether it has shown what it was for. */
+static inline bool activity_named_requests(const struct open_activity *act)
+{
+	return act->served.count || act->foreign || act->served_unknown;
+}
+
+/* What is known of an interrupt handler. */
+struct irq_handler {
+	struct disk_mask disks;		/* whose requests it has finished, or set finishing */
+	bool shared;			/* it also serves something that is no disk */
+	unsigned int idle_interrupts;
+	u32 deferred_to;
+	char name[sizeof(((struct dperf_ev_handler *)0)->name)];
 };
 
 struct open_activity *activity_new(struct timeline *tl, enum activity_kind kind);
-void activity_serve(struct timeline *tl, struct open_activity *act, struct inflight_rq *rq);
-void activity_defer(struct timeline *tl, struct open_activity *cause, struct open_activity **slot,
-		    enum activity_kind kind);
-void activity_end(struct timeline *tl, struct open_activity *act);
-void activity_cut(struct timeline *tl, struct open_activity *act);
+void activity_open_slice(const struct timeline *tl, const struct cpu *cpu,
+			 struct open_activity *act);
+void activity_close_slice(struct timeline *tl, struct open_activity *act);
+/* Its CPU time so far, without the probes'. */
+u64 activity_cpu_ns(const struct timeline *tl, const struct open_activity *act);
+/* If it has just started the disk and ended, or gone to sleep: when it will have done so. */
+u64 activity_doorbell(const struct timeline *tl, const struct open_activity *act);
+void activity_serve(struct timeline *tl, struct open_activity *act, struct service service);
+struct inflight_rq *activity_first_pending(const struct open_activity *act);
 void activity_charge(struct timeline *tl, struct open_activity *act);
-void activities_expire(struct timeline *tl, u64 time, u64 *horizon);
+void activity_put(struct timeline *tl, struct open_activity *act);
+/* Charges nothing. No cause is left. */
 void activities_drop(struct timeline *tl);
 void activities_free(struct timeline *tl);
 

@@ -6,14 +6,16 @@ void ata_on_mark(struct timeline *tl, struct cpu *cpu, const struct event *event
 {
 	struct inflight_rq *rq = request_find(tl, event->body->pair.a);
 
-	if (!rq)
+	if (!rq) {
+		if (cpu->top)
+			cpu->top->served_unknown = true;
 		return;
+	}
 	if (event->type == DPERF_EV_ATA_COMMAND) {
 		rq->record.protocol = event->arg <= DPERF_PROTOCOL_NCQ ? event->arg : 0;
 		/* libata held the command back, so the disk has not had it until now. */
 		if (rq->state == RQ_IN_DEVICE && !rq->submit_unseen)
-			ensure(tl, stage_map_overlay(&rq->map, &(struct segment) {
-				rq->record.issue, tl->now, .rank = 1, .stage = STAGE_QUEUE }));
+			inflight_wait(tl, rq, 0, tl->now, STAGE_QUEUE);
 	}
 	context_serve(tl, cpu, rq);
 	cpu->copy_start = event->type == DPERF_EV_COPY_BEGIN ? tl->now : 0;
@@ -23,7 +25,7 @@ void ata_on_mark(struct timeline *tl, struct cpu *cpu, const struct event *event
 void ata_on_copy_end(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
 	if (cpu->copy_start && cpu->top)
-		cpu->top->work.copy_ns += time_since(cpu->probe - cpu->copy_probe,
+		cpu->top->copy_ns += time_since(cpu->probe - cpu->copy_probe,
 						     tl->now - cpu->copy_start);
 	cpu->copy_start = 0;
 }

@@ -6,8 +6,7 @@ u8 disk_at(const struct timeline *tl, unsigned int event_disk, u64 sector)
 {
 	u8 found = NO_DISK;
 
-	for (u64 mask = tl->disks[event_disk].same_queue; mask; mask &= mask - 1) {
-		unsigned int i = __builtin_ctzll(mask);
+	disk_mask_for_each(i, &tl->disks[event_disk].same_queue) {
 		const struct disk *disk = &tl->setup->environment.disks.at[i];
 
 		if (!disk->partition)
@@ -18,30 +17,30 @@ u8 disk_at(const struct timeline *tl, unsigned int event_disk, u64 sector)
 	return found;
 }
 
-/* An empty flush has no sector to go by. */
-static u8 disk_of_partition(const struct timeline *tl, unsigned int event_disk, u32 partition)
+/* Its sector is not known until it has a request, and an empty flush has none. */
+u8 bio_disk(const struct timeline *tl, const struct bio *bio)
 {
-	for (u64 mask = tl->disks[event_disk].same_queue; mask; mask &= mask - 1) {
-		unsigned int i = __builtin_ctzll(mask);
-
-		if (tl->setup->environment.disks.at[i].partition == partition)
+	if (bio->event_disk == NO_DISK)
+		return NO_DISK;
+	disk_mask_for_each(i, &tl->disks[bio->event_disk].same_queue) {
+		if (tl->setup->environment.disks.at[i].partition == bio->partition)
 			return i;
 	}
-	return disk_at(tl, event_disk, UINT64_MAX);
+	return disk_at(tl, bio->event_disk, UINT64_MAX);
 }
 
-static void stop_waiting(struct timeline *tl, const struct bio *bio)
+static void stop_waiting(struct timeline *tl, struct bio *bio)
 {
 	if (bio->flush_disk != NO_DISK)
 		tl->disks[bio->flush_disk].flush_waiters--;
+	bio->flush_disk = NO_DISK;
 }
 
 /* For one that is out of the table. */
 void bio_release(struct timeline *tl, struct bio *bio)
 {
 	stop_waiting(tl, bio);
-	bio->next_spare = tl->spare_bios;
-	tl->spare_bios = bio;
+	pool_put(&tl->spare_bios, bio, free);
 }
 
 /* A blank bio. An earlier one at the same address is over. */
@@ -52,79 +51,171 @@ static struct bio *bio_renew(struct timeline *tl, u32 key)
 	if (bio) {
 		stop_waiting(tl, bio);
 	} else {
-		bio = tl->spare_bios;
-		if (bio)
-			tl->spare_bios = bio->next_spare;
-		else
-			bio = malloc(sizeof(*bio));
+		bio = pool_get(&tl->spare_bios, sizeof(*bio));
 		if (!ensure(tl, bio && table_put(&tl->bios, key, bio))) {
 			free(bio);
 			return NULL;
 		}
 	}
-	*bio = (struct bio) { .lineage.start = tl->now, .flush_disk = NO_DISK };
+	*bio = (struct bio) {
+		.lineage.start = tl->now,
+		.serial = ++tl->serials,
+		.event_disk = NO_DISK,
+		.flush_disk = NO_DISK,
+	};
 	return bio;
 }
 
 /* A bio that no stack made. A worker submits on behalf of the process that queued its work. */
-static void trace_lineage(struct timeline *tl, struct cpu *cpu, const struct dperf_ev_queue *queue,
-			  struct lineage *lineage)
+static void trace_lineage(struct timeline *tl, const struct task *task,
+			  const struct dperf_ev_queue *queue, struct lineage *lineage)
 {
-	const struct task *task = task_make_current(tl, cpu, queue->pid);
 	const struct work *work = queue->work ? table_get(&tl->works, queue->work) : NULL;
 
-	*lineage = (struct lineage) {
-		.start = tl->now,
-		.window = tl->window,
-		.cpu = cpu->id,
-		.origin = task_origin(tl, task),
-		.call = call_of(tl, task),
-	};
+	lineage->window = tl->window;
+	lineage->cpu = task->cpu;
+	lineage->origin = task_origin(tl, task);
+	lineage->call = call_of(tl, task);
 	if (queue->flags & DPERF_BIO_WRITEBACK)
 		lineage->origin.kind = ORIGIN_WRITEBACK;
 	else if (work && work->queued)
 		lineage->origin = work->origin;
 }
 
-void bio_on_queue(struct timeline *tl, struct cpu *cpu, const struct event *event)
+/* Whatever happens next to a bio that a cgroup's limit has kept, that wait is over. */
+static void end_throttle(const struct timeline *tl, struct bio *bio)
+{
+	if (!bio->throttled_since)
+		return;
+	if (!bio->lineage.throttle_ns)
+		bio->lineage.throttled_at = bio->throttled_since;
+	bio->lineage.throttle_ns += tl->now - bio->throttled_since;
+	bio->throttled_since = 0;
+}
+
+/* A bio reaches a disk. It is new, unless a stack or a cgroup's limit has had it before. */
+static struct bio *arrive(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
 	const struct dperf_ev_queue *queue = &event->body->queue;
+	const struct task *task = task_make_current(tl, cpu, queue->pid);
 	struct bio *bio = table_get(&tl->bios, queue->bio);
 
 	if (bio && bio->remapped && stack_find(tl, &bio->lineage.above)) {
-		bio->remapped = false;
-		task_make_current(tl, cpu, queue->pid);
 		stack_note_start(tl, &bio->lineage.above);
-	} else {
+	} else if (!bio || !bio->throttled_first || bio->event_disk != event->arg) {
 		bio = bio_renew(tl, queue->bio);
 		if (!bio)
-			return;
-		trace_lineage(tl, cpu, queue, &bio->lineage);
+			return NULL;
+		trace_lineage(tl, task, queue, &bio->lineage);
 	}
+	end_throttle(tl, bio);
+	bio->remapped = false;
+	bio->throttled_first = false;
+	bio->event_disk = event->arg;
+	bio->partition = queue->partition;
+	bio->exact_op = event_exact_op(queue->exact_op);
+	return bio;
+}
 
-	if (queue->flags & DPERF_BIO_FLUSH) {
-		bio->flush_disk = disk_of_partition(tl, event->arg, queue->partition);
+void bio_on_queue(struct timeline *tl, struct cpu *cpu, const struct event *event)
+{
+	struct bio *bio = arrive(tl, cpu, event);
+	u8 flags = event->body->queue.flags;
+
+	if (!bio)
+		return;
+	/* Format 1 does not mark clones. If this is none, it will get its own request later. */
+	if (flags & DPERF_BIO_CLONE || tl->disks[event->arg].takes_clones)
+		bio->getrq = tl->now;
+	if (flags & DPERF_BIO_FLUSH) {
+		stop_waiting(tl, bio);
+		bio->flush_disk = bio_disk(tl, bio);
 		if (bio->flush_disk != NO_DISK)
 			tl->disks[bio->flush_disk].flush_waiters++;
 		call_await_flush(tl, &bio->lineage.call, event->arg);
 	}
 }
 
+/* What is left after a split comes by a second time, and so does any bio under io.cost. */
+void bio_on_throttle(struct timeline *tl, struct cpu *cpu, const struct event *event)
+{
+	bool queued = event->body->queue.flags & DPERF_BIO_QUEUED;
+	struct bio *bio = queued ? table_get(&tl->bios, event->body->queue.bio) :
+				   arrive(tl, cpu, event);
+
+	if (!bio)
+		return;
+	end_throttle(tl, bio);
+	bio->throttled_first = !queued;
+	bio->throttled_since = tl->now;
+}
+
+void bio_on_throttle_end(struct timeline *tl, struct cpu *cpu, const struct event *event)
+{
+	struct bio *bio = table_get(&tl->bios, event->body->pair.a);
+
+	if (bio && event->arg)
+		end_throttle(tl, bio);
+	else if (bio)
+		bio->throttled_since = 0;
+}
+
 void bio_on_stack_queue(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
 	const struct dperf_ev_stack *body = &event->body->stack;
-	struct bio *bio = table_take(&tl->bios, body->queue.bio);
-	struct lineage lineage;
+	struct bio *bio = table_get(&tl->bios, body->queue.bio);
+	u64 start = bio && bio->throttled_first ? bio->throttled_since ?: tl->now : tl->now;
 
-	if (bio && bio->remapped && stack_find(tl, &bio->lineage.above)) {
-		lineage = bio->lineage;
-		stack_note_start(tl, &lineage.above);
-	} else {
-		trace_lineage(tl, cpu, &body->queue, &lineage);
+	bio = arrive(tl, cpu, event);
+	if (!bio)
+		return;
+	stack_add(tl, &(struct stacked) {
+		.record = {
+			.disk = disk_at(tl, event->arg, body->sector),
+			.op = min(body->op, (u16)OP_OTHER),
+			.exact_op = bio->exact_op,
+			.bytes = body->bytes,
+			.start = start,
+		},
+		.lineage = bio->lineage,
+		.self.key = body->queue.bio,
+		.event_disk = event->arg,
+		.sector = body->sector,
+		.flushes = body->queue.flags & DPERF_BIO_FLUSH,
+	});
+	bio_release(tl, table_take(&tl->bios, body->queue.bio));
+}
+
+/* If its first bio is not known, it is being issued again, or is older than the capture. */
+void bio_on_cloned_request(struct timeline *tl, struct cpu *cpu, const struct event *event)
+{
+	const struct dperf_ev_issue *issue = &event->body->issue;
+	struct bio *bio = table_take(&tl->bios, issue->bio);
+
+	array_for_each(member, &cpu->members) {
+		struct bio *merged = table_take(&tl->bios, *member);
+
+		if (merged)
+			bio_release(tl, merged);
 	}
-	if (bio)
-		bio_release(tl, bio);
-	stack_add(tl, event, disk_at(tl, event->arg, body->sector), lineage);
+	if (!bio)
+		return;
+	if (!bio->cut)
+		stack_add(tl, &(struct stacked) {
+			.record = {
+				.disk = disk_at(tl, event->arg, issue->sector),
+				.op = min(issue->op, (u16)OP_OTHER),
+				.exact_op = event_exact_op(issue->exact_op),
+				.bytes = issue->bytes,
+				.start = bio->lineage.start,
+			},
+			.lineage = bio->lineage,
+			.self.key = issue->rq,
+			.event_disk = event->arg,
+			.sector = issue->sector,
+			.flushes = bio->flush_disk != NO_DISK,
+		});
+	bio_release(tl, bio);
 }
 
 void bio_on_remap(struct timeline *tl, struct cpu *cpu, const struct event *event)
@@ -140,22 +231,38 @@ void bio_on_remap(struct timeline *tl, struct cpu *cpu, const struct event *even
 	bio->passed = event->body->queue.bio == stacked->self.key;
 }
 
+void bio_on_end(struct timeline *tl, struct cpu *cpu, const struct event *event)
+{
+	struct bio *bio = table_take(&tl->bios, event->body->pair.a);
+
+	if (bio)
+		bio_release(tl, bio);
+	stack_end(tl, event->body->pair.a, event_error(event));
+}
+
 /* Neither half of a split is queued again. */
 void bio_on_split(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
-	const struct bio *whole = table_get(&tl->bios, event->body->pair.b);
-	struct lineage lineage = whole ? whole->lineage : (struct lineage) { .start = tl->now };
-	bool cut = !whole || whole->cut;
-	struct bio *front;
+	struct bio *whole = table_get(&tl->bios, event->body->pair.b);
+	struct bio copy = { .cut = true }, *front;
 
 	/* On a stack the halves are remapped next, and found by their sectors. */
 	if (!whole && table_get(&tl->stacks, event->body->pair.b))
 		return;
+	if (whole) {
+		end_throttle(tl, whole);
+		copy = *whole;
+	}
 	front = bio_renew(tl, event->body->pair.a);
-	if (front) {
-		front->lineage = lineage;
-		front->cut = cut;
-		front->splits = 1;
+	if (!front)
+		return;
+	front->cut = copy.cut;
+	front->splits = 1;
+	if (whole) {
+		front->lineage = copy.lineage;
+		front->event_disk = copy.event_disk;
+		front->partition = copy.partition;
+		front->exact_op = copy.exact_op;
 	}
 }
 
@@ -169,6 +276,7 @@ void bio_on_getrq(struct timeline *tl, struct cpu *cpu, const struct event *even
 			return;
 		bio->cut = true;
 	}
+	end_throttle(tl, bio);
 	bio->getrq = tl->now;
 	if (bio->remapped)
 		stack_note_start(tl, &bio->lineage.above);
@@ -180,38 +288,31 @@ void bio_on_member(struct timeline *tl, struct cpu *cpu, const struct event *eve
 	append(tl, &cpu->members, event->body->pair.b);
 }
 
-struct expiry {
-	struct timeline *tl;
-	u64 time, *horizon;
-};
-
-static bool expire(void *value, void *context)
+static bool drop(void *bio, void *tl)
 {
-	struct expiry *expiry = context;
-	struct bio *bio = value;
-	bool orphan = bio->remapped && !stack_find(expiry->tl, &bio->lineage.above);
-
-	if (!orphan && expiry->time != UINT64_MAX && bio->lineage.start >= expiry->time) {
-		if (!bio->cut)
-			*expiry->horizon = min(*expiry->horizon, bio->lineage.start);
-		return false;
-	}
-	bio_release(expiry->tl, bio);
+	bio_release(tl, bio);
 	return true;
 }
 
-void bios_expire(struct timeline *tl, u64 time, u64 *horizon)
+static bool drop_if_orphan(void *value, void *tl)
 {
-	table_sweep(&tl->bios, expire, &(struct expiry) { tl, time, horizon });
+	struct bio *bio = value;
+
+	return bio->remapped && !stack_find(tl, &bio->lineage.above) && drop(bio, tl);
+}
+
+void bios_expire(struct timeline *tl)
+{
+	table_sweep(&tl->bios, drop_if_orphan, tl);
+}
+
+void bios_drop(struct timeline *tl)
+{
+	table_sweep(&tl->bios, drop, tl);
 }
 
 void bios_free(struct timeline *tl)
 {
-	while (tl->spare_bios) {
-		struct bio *bio = tl->spare_bios;
-
-		tl->spare_bios = bio->next_spare;
-		free(bio);
-	}
+	pool_free(&tl->spare_bios, free);
 	table_free(&tl->bios);
 }

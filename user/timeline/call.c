@@ -16,14 +16,14 @@ struct probe_mark {
 };
 
 struct open_call {
-	struct open_call *next_spare;
 	struct call record;
 	unsigned int refs;	/* its thread's until it ends, and each request's */
 	enum call_state state;
 	u64 since, busy_at_sleep;
 	u64 own_probe_ns;	/* in the time that counts as its CPU time */
 	u64 last_end;
-	u64 flush_disks, flush_since;
+	struct disk_mask flush_disks;
+	u64 flush_since;
 	/* From here on, memory is kept for the next call. */
 	struct stage_map map;
 	ARRAY(struct probe_mark) marks;
@@ -52,11 +52,6 @@ struct call_ref call_of(const struct timeline *tl, const struct task *task)
 	return (struct call_ref) { call->record.id, tl->now, task->thread->index };
 }
 
-static u64 busy_clock(const struct timeline *tl)
-{
-	return tl->busy_ns + (tl->with_drivers ? tl->now - tl->busy_since : 0);
-}
-
 static void enter(struct timeline *tl, struct open_call *call, u64 time, enum stage stage)
 {
 	ensure(tl, stage_map_enter(&call->map, time, stage));
@@ -65,8 +60,10 @@ static void enter(struct timeline *tl, struct open_call *call, u64 time, enum st
 /* Only the amount is known of the time that the disk was busy for others. It is put first. */
 static void end_sleep(struct timeline *tl, struct open_call *call)
 {
+	u64 busy_ns = busy_clock_read(&tl->with_drivers, tl->now) - call->busy_at_sleep;
+
 	enter(tl, call, call->since, STAGE_INDIRECT);
-	enter(tl, call, call->since + busy_clock(tl) - call->busy_at_sleep, STAGE_BLOCKED);
+	enter(tl, call, call->since + busy_ns, STAGE_BLOCKED);
 }
 
 static void set_state(struct timeline *tl, struct open_call *call, enum call_state state)
@@ -79,7 +76,7 @@ static void set_state(struct timeline *tl, struct open_call *call, enum call_sta
 		end_sleep(tl, call);
 
 	if (state == CALL_SLEEPS)
-		call->busy_at_sleep = busy_clock(tl);
+		call->busy_at_sleep = busy_clock_read(&tl->with_drivers, tl->now);
 	else
 		enter(tl, call, tl->now, state == CALL_HELD_UP ? STAGE_RUNNABLE : STAGE_KERNEL);
 	call->state = state;
@@ -154,9 +151,9 @@ void call_await_flush(struct timeline *tl, const struct call_ref *ref, unsigned 
 
 	if (!call)
 		return;
-	if (!call->flush_disks)
+	if (disk_mask_is_empty(&call->flush_disks))
 		call->flush_since = tl->now;
-	call->flush_disks |= 1ULL << event_disk;
+	disk_mask_set(&call->flush_disks, event_disk);
 }
 
 static void claim(struct timeline *tl, struct callers *callers, struct open_call *call, u64 since)
@@ -171,8 +168,6 @@ static void claim(struct timeline *tl, struct callers *callers, struct open_call
 void calls_claim(struct timeline *tl, struct callers *callers, const struct request *request,
 		 unsigned int event_disk, bool ends_flush_wait)
 {
-	u64 disk = 1ULL << event_disk;
-
 	array_for_each(ref, &callers->submitted) {
 		struct open_call *call = call_find(tl, ref);
 
@@ -180,12 +175,12 @@ void calls_claim(struct timeline *tl, struct callers *callers, const struct requ
 			continue;
 		claim(tl, callers, call, ref->since);
 		if (ends_flush_wait)
-			call->flush_disks &= ~disk;
+			disk_mask_clear(&call->flush_disks, event_disk);
 	}
 	for (unsigned int i = 0; request->op == OP_FLUSH && i < tl->nr_threads; i++) {
 		struct open_call *call = tl->threads[i].call;
 
-		if (call && call->flush_disks & disk)
+		if (call && disk_mask_has(&call->flush_disks, event_disk))
 			claim(tl, callers, call, call->flush_since);
 	}
 }
@@ -255,6 +250,15 @@ static void cut_into_stages(struct timeline *tl, struct open_call *call)
 	record->cpu_ns = tl->full ? time_since(call->own_probe_ns, record->cpu_ns) : 0;
 }
 
+static void call_destroy(void *object)
+{
+	struct open_call *call = object;
+
+	stage_map_free(&call->map);
+	array_free(&call->marks);
+	free(call);
+}
+
 /* One that never ended has no record. */
 static void call_put(struct timeline *tl, struct open_call *call)
 {
@@ -267,8 +271,7 @@ static void call_put(struct timeline *tl, struct open_call *call)
 			call->record.cpu_ns = 0;
 		deliver(tl, call, &call->record);
 	}
-	call->next_spare = tl->spare_calls;
-	tl->spare_calls = call;
+	pool_put(&tl->spare_calls, call, call_destroy);
 }
 
 static void overlay(struct timeline *tl, const struct request *request, bool awaited_flush,
@@ -331,12 +334,8 @@ static void detach_call(struct timeline *tl, struct thread *thread)
 
 static void begin(struct timeline *tl, struct thread *thread)
 {
-	struct open_call *call = tl->spare_calls;
+	struct open_call *call = pool_get(&tl->spare_calls, sizeof(*call));
 
-	if (call)
-		tl->spare_calls = call->next_spare;
-	else
-		call = calloc(1, sizeof(*call));
 	if (!ensure(tl, call))
 		return;
 	detach_call(tl, thread);
@@ -418,13 +417,6 @@ void calls_free(struct timeline *tl)
 {
 	for (unsigned int i = 0; i < tl->nr_threads; i++)
 		detach_call(tl, &tl->threads[i]);
-	while (tl->spare_calls) {
-		struct open_call *call = tl->spare_calls;
-
-		tl->spare_calls = call->next_spare;
-		stage_map_free(&call->map);
-		array_free(&call->marks);
-		free(call);
-	}
+	pool_free(&tl->spare_calls, call_destroy);
 	array_free(&tl->call_segments);
 }

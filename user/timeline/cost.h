@@ -3,23 +3,29 @@
 #ifndef DPERF_TIMELINE_COST_H
 #define DPERF_TIMELINE_COST_H
 
-#include "system/base.h"
+#include "timeline/stage.h"
 
 struct driver_cost {
 	u64 cpu_ns;		/* less the probes' */
-	u64 irq_ns, copy_ns, after_completion_ns;	/* parts of cpu_ns, which overlap */
+	u64 irq_ns, poll_ns, copy_ns, after_completion_ns;	/* parts of cpu_ns, which overlap */
+	u64 own_ns[REQUEST_STAGE_COUNT];	/* driver_cost_own_ns(), by where it was spent */
 	u64 probe_ns;		/* what was taken out of cpu_ns */
 	double interrupts;	/* one that serves n requests counts 1/n for each */
+	double submits;		/* calls of queue_rq or queue_rqs, likewise */
 };
 
 static inline void driver_cost_add(struct driver_cost *sum, const struct driver_cost *cost)
 {
 	sum->cpu_ns += cost->cpu_ns;
 	sum->irq_ns += cost->irq_ns;
+	sum->poll_ns += cost->poll_ns;
 	sum->copy_ns += cost->copy_ns;
 	sum->after_completion_ns += cost->after_completion_ns;
 	sum->probe_ns += cost->probe_ns;
 	sum->interrupts += cost->interrupts;
+	sum->submits += cost->submits;
+	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
+		sum->own_ns[stage] += cost->own_ns[stage];
 }
 
 /* What follows a completion is the upper layers' callbacks and the wake-up, not the driver. */

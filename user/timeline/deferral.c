@@ -1,53 +1,382 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What a context leaves for later: raised softirqs and queued work items. */
-#include "timeline/context.h"
+#include "timeline/deferral.h"
 
-/* After a completion, that is the upper layers' business. */
-static bool driver_defers(const struct cpu *cpu)
+#define MAX_CAUSES	4096
+/* A wake-up from another CPU can be stamped this long before the sleep that it ends. */
+#define WAKE_RACE_NS	(20 * NSEC_PER_USEC)
+
+struct deferral *deferral_get(struct timeline *tl, enum deferral_kind kind, u32 key)
 {
-	return cpu->top && !cpu->top->work.completions;
+	struct deferral *deferral = table_get_or_add(&tl->deferrals, key, sizeof(*deferral));
+
+	if (!ensure(tl, deferral))
+		return NULL;
+	if (!deferral->causes.tqh_last) {
+		TAILQ_INIT(&deferral->causes);
+		deferral->kind = kind;
+		deferral->key = key;
+	}
+	deferral->used = tl->now;
+	return deferral;
 }
 
-void deferral_on_raise(struct timeline *tl, struct cpu *cpu, const struct event *event)
+static struct cause *dequeue(struct deferral *deferral, struct cause *cause)
 {
-	if (driver_defers(cpu) && event->arg < SOFTIRQS)
-		activity_defer(tl, cpu->top, &cpu->softirqs[event->arg], ACTIVITY_SOFTIRQ);
+	TAILQ_REMOVE(&deferral->causes, cause, link);
+	deferral->nr_causes--;
+	return cause;
 }
 
-void deferral_on_work(struct timeline *tl, struct cpu *cpu, const struct event *event)
+void deferral_add_cause(struct timeline *tl, struct deferral *deferral, struct cause *cause)
 {
-	const struct task *task = task_make_current(tl, cpu, event->body->pair.b);
-	struct work *work = table_get_or_add(&tl->works, event->body->pair.a, sizeof(*work));
-
-	if (!ensure(tl, work))
+	if (!cause)
 		return;
-	work->queued = event->arg == DPERF_QUEUER_PROCESS ? tl->now : 0;
-	work->origin = task_origin(tl, task);
-	if (event->arg == DPERF_QUEUER_DRIVER && driver_defers(cpu))
-		activity_defer(tl, cpu->top, &work->activity, ACTIVITY_WORKER);
+	if (deferral->nr_causes == MAX_CAUSES)
+		cause_free(tl, dequeue(deferral, TAILQ_FIRST(&deferral->causes)));
+	TAILQ_INSERT_TAIL(&deferral->causes, cause, link);
+	deferral->nr_causes++;
+	if (deferral->kind != DEFERRAL_SUBMIT && deferral->kind != DEFERRAL_POLL)
+		deferral->slept = 0;
 }
 
-struct open_activity **deferral_slot(struct timeline *tl, struct cpu *cpu,
-				     enum dperf_context context, u32 number)
+void deferral_drop_last(struct timeline *tl, struct deferral *deferral)
 {
-	struct work *work = context == DPERF_CONTEXT_WORK ? table_get(&tl->works, number) : NULL;
-
-	if (context == DPERF_CONTEXT_SOFTIRQ && number < SOFTIRQS)
-		return &cpu->softirqs[number];
-	return work ? &work->activity : NULL;
+	cause_free(tl, deferral->last);
+	deferral->last = NULL;
 }
 
-static bool expire(void *value, void *time)
+void deferral_take(struct timeline *tl, struct deferral *deferral, struct cause *cause)
 {
-	struct work *work = value;
+	deferral_drop_last(tl, deferral);
+	deferral->last = dequeue(deferral, cause);
+}
 
-	if (work->activity || work->queued >= *(const u64 *)time)
-		return false;
-	free(work);
+/*
+ * Deferred work that asks for more passes its oldest cause on. Once it has
+ * finished a request, what it asks for belongs to that one instead.
+ */
+static struct cause *pass_on(struct timeline *tl, struct open_activity *act)
+{
+	struct deferral *own = deferral_find(tl, act->deferral);
+	struct cause *cause;
+
+	if (own && !act->finishes && own->nr_causes)
+		deferral_take(tl, own, TAILQ_FIRST(&own->causes));
+	cause = own && own->last ? cause_copy(tl, own->last) : NULL;
+	if (cause)
+		cause_add_step(cause, act);
+	return cause;
+}
+
+static struct cause *cause_of(struct timeline *tl, struct open_activity *act,
+			      const struct deferral *to, bool wakes)
+{
+	bool packet = act->record.kind == ACTIVITY_SOFTIRQ &&
+		      act->record.number == DPERF_SOFTIRQ_NET_RX;
+	struct cause *cause;
+
+	/* A timer that wakes a task or queues work only ends a delay. */
+	if (act->record.kind == ACTIVITY_TIMER && to->kind != DEFERRAL_SOFTIRQ)
+		return NULL;
+	if (activity_is_interrupt(act))
+		cause = cause_new(tl, act->record.start, act, act->record.cpu);
+	else if (act->record.kind == ACTIVITY_IPI)
+		cause = cause_new(tl, 0, act, act->record.cpu);
+	else
+		cause = pass_on(tl, act);
+	if (!cause && act->record.kind == ACTIVITY_SOFTIRQ)
+		cause = cause_new(tl, act->record.start, packet ? act : NULL, act->record.cpu);
+	if (!cause)
+		return NULL;
+	cause->indirect |= wakes || packet;
+	if (wakes && (act->finishes || act->completions))
+		cause_drop_steps(tl, cause);
+	return cause;
+}
+
+static void leave_requests(struct timeline *tl, struct open_activity *submit,
+			   struct deferral *deferral)
+{
+	array_for_each(service, &submit->served) {
+		struct inflight_rq *rq = service->rq;
+
+		if (rq->state != RQ_ISSUED || rq->handed_to == deferral->key ||
+		    deferral->to_start.count == MAX_CAUSES)
+			continue;
+		rq->handed_to = deferral->key;
+		rq->handed_at = tl->now;
+		append(tl, &deferral->to_start, rq->self);
+		deferral->starts_requests = true;
+		deferral->slept = 0;
+		tl->disks[rq->event_disk].starter = deferral->key;
+	}
+}
+
+struct cause *deferral_ask(struct timeline *tl, struct deferral *deferral, struct open_activity *by,
+			   bool wakes)
+{
+	struct deferral *from = by ? deferral_find(tl, by->deferral) : NULL;
+	struct cause *cause;
+
+	/* A work item that is woken goes on with the same run. */
+	if (!wakes || deferral->kind == DEFERRAL_THREAD)
+		deferral->asked = deferral->asked ?: tl->now;
+	if (!by)
+		return NULL;
+	if (from == deferral) {
+		deferral->continues = true;
+		return NULL;
+	}
+	by->deferred_to = deferral->key;
+	if (by->record.kind == ACTIVITY_SUBMIT) {
+		leave_requests(tl, by, deferral);
+		return NULL;
+	}
+	cause = cause_of(tl, by, deferral, wakes);
+	deferral_add_cause(tl, deferral, cause);
+	deferral->asked_by = by->deferral;
+	if (from)
+		from->deferred_to = deferral->key;
+	return cause;
+}
+
+/* Whether asking for it now would leave no event. A work item that runs can be queued again. */
+static bool is_due(const struct deferral *deferral)
+{
+	return deferral && (deferral->asked || (deferral->running &&
+						(deferral->kind == DEFERRAL_SOFTIRQ ||
+						 deferral->kind == DEFERRAL_THREAD)));
+}
+
+static struct deferral *find_due(const struct timeline *tl, u32 key, u16 cpu)
+{
+	struct deferral *deferral = deferral_find(tl, key), *here;
+
+	if (deferral && deferral->kind == DEFERRAL_SOFTIRQ) {
+		here = deferral_find(tl, softirq_key(&tl->cpus[cpu], key));
+		if (is_due(here))
+			return here;
+	}
+	return is_due(deferral) ? deferral : NULL;
+}
+
+void deferral_end_interrupt(struct timeline *tl, const struct cpu *cpu, struct open_activity *act)
+{
+	struct irq_handler *handler;
+	struct deferral *due;
+	struct cause *cause;
+
+	array_for_each(service, &act->served)
+		handler_learn(tl, act->handler, service->rq, false);
+	if (!act->handler || (activity_named_requests(act) && !act->deferred_to))
+		return;
+	handler = handler_get(tl, act->handler);
+	if (!handler)
+		return;
+	if (act->deferred_to) {
+		handler->deferred_to = act->deferred_to;
+		return;
+	}
+	due = find_due(tl, handler->deferred_to, cpu->id);
+	cause = cause_new(tl, act->record.start, act, cpu->id);
+	if (due)
+		deferral_add_cause(tl, due, cause);
+	else if (cause)
+		cause_give_to_oldest(tl, cause, false);
+}
+
+void deferral_end_submit(struct timeline *tl, struct open_activity *act)
+{
+	struct deferral *starter = deferral_find(tl, tl->disks[act->disk].starter);
+
+	if (starter && starter->asked && !act->deferred_to)
+		leave_requests(tl, act, starter);
+}
+
+void deferral_begin_run(struct timeline *tl, struct open_activity *act, bool resumes)
+{
+	struct deferral *deferral = deferral_find(tl, act->deferral);
+
+	if (!deferral)
+		return;
+	deferral->running = act;
+	deferral->used = tl->now;
+	if (resumes || act->threaded)
+		act->unexplained_since = deferral->slept;
+	deferral->slept = 0;
+	if (resumes)
+		return;
+
+	act->asked = deferral->asked;
+	deferral->asked = 0;
+	deferral->continues = false;
+	if (act->record.kind == ACTIVITY_IRQ_THREAD) {
+		act->handler = deferral->handler;
+		act->record.number = deferral->irq;
+	}
+	array_for_each(ref, &deferral->to_start) {
+		struct inflight_rq *rq = inflight_find_pending(tl, ref);
+
+		if (rq)
+			activity_serve(tl, act, (struct service) { rq, rq->handed_at, true });
+	}
+	deferral->to_start.count = 0;
+}
+
+/* The request that a run of the driver's own was for, if it has finished none. */
+static struct inflight_rq *find_request(const struct timeline *tl, const struct deferral *deferral,
+					const struct open_activity *act)
+{
+	/* Softirqs, and the work items that run in them, are shared with other devices. */
+	if (act->record.kind != ACTIVITY_SUBMIT && (act->record.kind != ACTIVITY_WORKER || act->depth))
+		return NULL;
+	return activity_first_pending(act) ?: inflight_find_pending(tl, &deferral->held) ?:
+	       inflight_oldest(tl, &deferral->disks, tl->now);
+}
+
+/* No request took @cause in the run that is now over. */
+static void settle_cause(struct timeline *tl, struct deferral *deferral, struct open_activity *act,
+			 struct cause *cause)
+{
+	struct deferral *due = act->finishes ? NULL :
+			       find_due(tl, deferral->deferred_to, act->record.cpu);
+	struct inflight_rq *rq = find_request(tl, deferral, act);
+
+	if (!act->finishes)
+		cause_add_step(cause, act);
+	if (due && due != deferral) {
+		act->deferred_to = due->key;
+		deferral_add_cause(tl, due, cause);
+	} else if (act->served.count && (!cause->time || cause->asked <= act->last_finish)) {
+		cause_give_to_disk(tl, cause, act->served.at[0].rq->event_disk);
+	} else if (rq && cause->time >= rq->attempt_start) {
+		/* It was a step in that request's transfer, as each phase of a USB command is. */
+		cause_serve(tl, cause, rq, activity_doorbell(tl, act));
+		activity_serve(tl, act, (struct service) { rq, cause->time, false });
+		rq->device_until = max(rq->device_until, cause->time);
+		cause_free(tl, cause);
+	} else if (act->foreign || act->served_unknown ||
+		   (deferral->kind == DEFERRAL_SOFTIRQ && disk_mask_is_empty(&deferral->disks) &&
+		    cause_handler_is_known(tl, cause))) {
+		cause_free(tl, cause);
+	} else {
+		cause_give_to_oldest(tl, cause, act->finishes);
+	}
+}
+
+static bool is_for_next_run(const struct timeline *tl, const struct deferral *deferral,
+			    const struct open_activity *act, const struct cause *cause, bool sleeps)
+{
+	if (sleeps && cause->cpu != act->open.cpu && cause->asked > act->last_finish &&
+	    cause->asked > act->record.start && tl->now - cause->asked < WAKE_RACE_NS)
+		return true;
+	return deferral->asked && (deferral->continues || cause->asked >= act->record.start);
+}
+
+void deferral_end_run(struct timeline *tl, struct open_activity *act, bool sleeps)
+{
+	struct deferral *deferral = deferral_find(tl, act->deferral);
+	struct cause *cause, *next;
+	struct inflight_rq *rq;
+
+	if (!deferral)
+		return;
+	deferral->running = NULL;
+	deferral->used = tl->now;
+	if (deferral->kind == DEFERRAL_THREAD)
+		deferral->asked = 0;
+	for (cause = TAILQ_FIRST(&deferral->causes); cause; cause = next) {
+		next = TAILQ_NEXT(cause, link);
+		if (!is_for_next_run(tl, deferral, act, cause, sleeps))
+			settle_cause(tl, deferral, act, dequeue(deferral, cause));
+	}
+	if (!deferral->asked)
+		deferral_drop_last(tl, deferral);
+
+	if (!activity_named_requests(act) && !act->deferred_to) {
+		rq = find_request(tl, deferral, act);
+		if (rq)
+			activity_serve(tl, act, (struct service) { rq, rq->attempt_start, false });
+		else if (act->record.kind == ACTIVITY_WORKER && !act->depth)
+			act->disk = disk_mask_next(&deferral->disks, 0);
+	}
+	rq = sleeps ? activity_first_pending(act) : NULL;
+	deferral->held = rq ? rq->self : (struct rq_ref) {};
+	if (sleeps && !deferral->nr_causes)
+		deferral->slept = activity_doorbell(tl, act);
+	if (act->finishes)
+		deferral->free_since = activity_doorbell(tl, act);
+}
+
+static void drop_causes(struct timeline *tl, struct deferral *deferral, u64 before)
+{
+	struct cause *cause;
+
+	while ((cause = TAILQ_FIRST(&deferral->causes)) && cause->asked <= before)
+		cause_free(tl, dequeue(deferral, cause));
+	if (deferral->last && deferral->last->asked <= before)
+		deferral_drop_last(tl, deferral);
+}
+
+static bool destroy(void *value, void *tl)
+{
+	struct deferral *deferral = value;
+
+	drop_causes(tl, deferral, UINT64_MAX);
+	array_free(&deferral->to_start);
+	free(deferral);
 	return true;
+}
+
+void deferral_forget(struct timeline *tl, u32 key)
+{
+	struct deferral *deferral = table_take(&tl->deferrals, key);
+
+	if (deferral)
+		destroy(deferral, tl);
+}
+
+struct expiry {
+	struct timeline *tl;
+	u64 time;
+};
+
+static bool expire(void *value, void *context)
+{
+	const struct expiry *expiry = context;
+	struct deferral *deferral = value;
+
+	drop_causes(expiry->tl, deferral, expiry->time);
+	if (deferral->asked <= expiry->time)
+		deferral->asked = 0;
+	return deferral->used <= expiry->time && !deferral->running && !deferral->slept &&
+	       deferral->kind != DEFERRAL_THREAD && destroy(deferral, expiry->tl);
 }
 
 void deferrals_expire(struct timeline *tl, u64 time)
 {
-	table_sweep(&tl->works, expire, &time);
+	table_sweep(&tl->deferrals, expire, &(struct expiry) { tl, time });
+}
+
+static bool reset(void *value, void *tl)
+{
+	struct deferral *deferral = value;
+
+	drop_causes(tl, deferral, UINT64_MAX);
+	deferral->running = NULL;
+	deferral->asked = 0;
+	deferral->slept = 0;
+	deferral->to_start.count = 0;
+	return false;
+}
+
+void deferrals_reset(struct timeline *tl)
+{
+	table_sweep(&tl->deferrals, reset, tl);
+}
+
+void deferrals_free(struct timeline *tl)
+{
+	table_sweep(&tl->deferrals, destroy, tl);
+	table_free(&tl->deferrals);
 }

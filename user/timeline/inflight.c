@@ -1,24 +1,69 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "timeline/inflight.h"
 
-struct inflight_rq *inflight_new(struct timeline *tl)
-{
-	struct inflight_rq *rq = TAILQ_FIRST(&tl->spare_rqs);
+struct inflight_rq inflight_vacant, inflight_cloned;
 
-	if (rq)
-		TAILQ_REMOVE(&tl->spare_rqs, rq, link);
-	else
-		rq = calloc(1, sizeof(*rq));
-	if (!ensure(tl, rq))
+static void destroy(void *object)
+{
+	struct inflight_rq *rq = object;
+
+	stage_map_free(&rq->map);
+	array_free(&rq->callers.submitted);
+	array_free(&rq->callers.waiting);
+	array_free(&rq->above);
+	free(rq);
+}
+
+struct inflight_rq *inflight_new(struct timeline *tl, u32 key, u8 event_disk)
+{
+	struct inflight_rq *rq = pool_get(&tl->spare_rqs, sizeof(*rq));
+
+	if (!ensure(tl, rq && table_put(&tl->rqs, key, rq))) {
+		if (rq)
+			destroy(rq);
 		return NULL;
+	}
 	memset(rq, 0, offsetof(struct inflight_rq, map));
 	stage_map_clear(&rq->map);
 	rq->callers.submitted.count = 0;
 	rq->above.count = 0;
 	rq->refs = 1;
+	rq->self = (struct rq_ref) { ++tl->serials, key };
+	rq->event_disk = event_disk;
 	rq->flush_disk = NO_DISK;
 	TAILQ_INSERT_TAIL(&tl->all_rqs, rq, link);
 	return rq;
+}
+
+struct inflight_rq *inflight_find_pending(const struct timeline *tl, const struct rq_ref *ref)
+{
+	struct inflight_rq *rq = ref->serial ? inflight_lookup(tl, ref->key) : NULL;
+
+	return rq && rq->self.serial == ref->serial && inflight_is_pending(rq) ? rq : NULL;
+}
+
+struct inflight_rq *inflight_oldest(const struct timeline *tl, const struct disk_mask *disks,
+				    u64 time)
+{
+	struct inflight_rq *rq;
+
+	TAILQ_FOREACH(rq, &tl->driver_rqs, driver_link) {
+		if (disk_mask_has(disks, rq->event_disk) && rq->state != RQ_DONE && !rq->attempt)
+			return rq->attempt_start <= time ? rq : NULL;
+	}
+	return NULL;
+}
+
+void inflight_overlay(struct timeline *tl, struct inflight_rq *rq, u64 start, u64 end,
+		      enum stage stage, enum request_rank rank)
+{
+	ensure(tl, stage_map_overlay(&rq->map, &(struct segment) { start, end, 0, rank, stage }));
+}
+
+void inflight_wait(struct timeline *tl, struct inflight_rq *rq, u64 start, u64 end,
+		   enum stage stage)
+{
+	inflight_overlay(tl, rq, max(start, rq->attempt_start), end, stage, RANK_WAITING);
 }
 
 void inflight_enter(struct timeline *tl, struct inflight_rq *rq, enum stage stage)
@@ -30,18 +75,20 @@ void inflight_set_state(struct timeline *tl, struct inflight_rq *rq, enum rq_sta
 {
 	struct disk_state *disk = &tl->disks[rq->event_disk];
 	bool was_with_driver = inflight_with_driver(rq);
+	int change;
 
 	rq->state = state;
-	if (!was_with_driver && inflight_with_driver(rq)) {
-		TAILQ_INSERT_TAIL(&tl->driver_rqs, rq, driver_link);
-		disk->depth++;
-		if (!tl->with_drivers++)
-			tl->busy_since = tl->now;
-	} else if (was_with_driver && !inflight_with_driver(rq)) {
-		TAILQ_REMOVE(&tl->driver_rqs, rq, driver_link);
-		disk->depth--;
-		if (!--tl->with_drivers)
-			tl->busy_ns += tl->now - tl->busy_since;
+	rq->state_since = tl->now;
+	change = inflight_with_driver(rq) - was_with_driver;
+	if (change) {
+		if (change > 0)
+			TAILQ_INSERT_TAIL(&tl->driver_rqs, rq, driver_link);
+		else
+			TAILQ_REMOVE(&tl->driver_rqs, rq, driver_link);
+		disk->depth += change;
+		busy_clock_add(&tl->with_drivers, tl->now, change);
+		if (rq->own_io)
+			stacks_note_own_io(tl, rq->record.disk, change);
 	}
 	if (state == RQ_IN_DEVICE) {
 		inflight_enter(tl, rq, STAGE_DEVICE);
@@ -60,6 +107,7 @@ void inflight_leave_out(struct timeline *tl, struct inflight_rq *rq, u64 *counte
 	*counter += !rq->left_out && rq->record.id;
 	inflight_set_state(tl, rq, RQ_ENDED);
 	rq->left_out = true;
+	rq->is_old = false;
 	rq->state = state;
 }
 
@@ -73,18 +121,34 @@ void inflight_abandon(struct timeline *tl, u64 *counter)
 }
 
 /*
- * The remainder is the disk's only if both of its ends were seen: the submit
- * routine's return, and the interrupt that finished the request.
+ * The remainder is the disk's only where both of its ends were seen: the submit
+ * routine's return, and an interrupt or a poll.
  */
 static void judge_remainder(struct inflight_rq *rq, struct segments *segments)
 {
-	if (rq->end_seen && !rq->submit_unseen && !(rq->record.flags & DPERF_RQ_POLLED))
+	u64 until = rq->submit_unseen ? 0 : rq->device_until;
+
+	if (until == UINT64_MAX)
 		return;
 	array_for_each(segment, segments) {
-		if (segment->stage == STAGE_DEVICE)
+		if (segment->stage == STAGE_DEVICE && segment->rank != RANK_SLEEP &&
+		    segment->start >= until)
 			segment->stage = STAGE_UNATTRIBUTED;
 	}
-	rq->probe_ns[STAGE_UNATTRIBUTED] += rq->probe_ns[STAGE_DEVICE];
+	if (!until)
+		rq->probe_ns[STAGE_UNATTRIBUTED] += rq->probe_ns[STAGE_DEVICE];
+}
+
+/* While its disk is being reset, that is what a request waits for, wherever it is. */
+static void overlay_resets(struct timeline *tl, struct inflight_rq *rq)
+{
+	const struct disk_state *disk = &tl->disks[rq->event_disk];
+
+	if (disk->reset.start)
+		inflight_overlay(tl, rq, disk->reset.start, tl->now, STAGE_RECOVERY, RANK_RECOVERY);
+	for (size_t i = 0; i < RECENT_RESETS && disk->resets[i].end > rq->record.start; i++)
+		inflight_overlay(tl, rq, disk->resets[i].start, disk->resets[i].end, STAGE_RECOVERY,
+				 RANK_RECOVERY);
 }
 
 /* A stage's probe time goes to its segments in turn. What does not fit was not in that stage. */
@@ -106,6 +170,7 @@ static const struct request *make_record(struct timeline *tl, struct inflight_rq
 	struct request *record = &rq->record;
 	struct segments *segments = &tl->segments;
 
+	overlay_resets(tl, rq);
 	if (!ensure(tl, stage_map_compose(&rq->map, record->start, record->end, segments)))
 		return NULL;
 	judge_remainder(rq, segments);
@@ -113,11 +178,18 @@ static const struct request *make_record(struct timeline *tl, struct inflight_rq
 	segments_total(segments, record->stage_ns);
 	record->segments = segments->at;
 	record->nr_segments = segments->count;
-	if (record->id) {
+	record->overdue = record->start < tl->horizon;
+	/* The kernel counts an empty flush too, and a partition's count has no real ones. */
+	if (record->disk != NO_DISK && record->op != OP_PASSTHROUGH &&
+	    (record->op != OP_FLUSH || !tl->setup->environment.disks.at[record->disk].partition))
+		tl->disks[record->disk].seen_count++;
+	if (!record->id)
+		return record;
+	if (unassigned->cpu_ns || unassigned->probe_ns || unassigned->interrupts) {
 		driver_cost_add(&record->cost, unassigned);
 		*unassigned = (struct driver_cost) {};
-		deliver(tl, request, record);
 	}
+	deliver(tl, request, record);
 	return record;
 }
 
@@ -128,19 +200,19 @@ void inflight_put(struct timeline *tl, struct inflight_rq *rq)
 		return;
 	calls_overlay(tl, &rq->callers, rq->left_out ? NULL : make_record(tl, rq));
 	TAILQ_REMOVE(&tl->all_rqs, rq, link);
-	TAILQ_INSERT_HEAD(&tl->spare_rqs, rq, link);
+	pool_put(&tl->spare_rqs, rq, destroy);
+}
+
+static bool put_each(void *rq, void *tl)
+{
+	if (rq != &inflight_vacant && rq != &inflight_cloned)
+		inflight_put(tl, rq);
+	return true;
 }
 
 void inflight_free(struct timeline *tl)
 {
-	struct inflight_rq *rq;
-
-	while ((rq = TAILQ_FIRST(&tl->spare_rqs))) {
-		TAILQ_REMOVE(&tl->spare_rqs, rq, link);
-		stage_map_free(&rq->map);
-		array_free(&rq->callers.submitted);
-		array_free(&rq->callers.waiting);
-		array_free(&rq->above);
-		free(rq);
-	}
+	table_sweep(&tl->rqs, put_each, tl);
+	table_free(&tl->rqs);
+	pool_free(&tl->spare_rqs, destroy);
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "capture/counter.h"
 #include "capture/module.h"
 #include "system/error.h"
 #include "timeline/live.h"
@@ -7,7 +8,19 @@ struct live {
 	struct module *module;
 	struct timeline *timeline;
 	struct merge *merge;
+	const struct disk_set *disks;
+	u64 counted;
+	bool stopped;
 };
+
+static int add_counters(struct live *live)
+{
+	struct dperf_ev_pair events[DPERF_MAX_DISKS];
+	unsigned int count = counters_read(live->disks, events);
+
+	live->counted = clock_now();
+	return merge_add(live->merge, STREAM_CONTROL, events, count * sizeof(*events));
+}
 
 int live_start(struct live **out, struct setup *setup, u64 ring_bytes,
 	       const struct timeline_sink *sink)
@@ -20,7 +33,9 @@ int live_start(struct live **out, struct setup *setup, u64 ring_bytes,
 	if (!err && live->timeline) {
 		struct event_sink input = timeline_input(live->timeline);
 
-		live->merge = merge_new(&input, -1);
+		live->merge = merge_new(&input, -1, event_bytes);
+		live->disks = &setup->environment.disks;
+		err = live->merge ? add_counters(live) : 0;
 	}
 	if (err || !live->merge) {
 		live_free(live);
@@ -36,12 +51,15 @@ int live_poll(struct live *live)
 	int err = module_drain(live->module, merge_add, live->merge);
 
 	round.end_ns = clock_now();
+	if (!err && !live->stopped && round.end_ns - live->counted >= NSEC_PER_SEC)
+		err = add_counters(live);
 	return err ?: merge_round(live->merge, &round);
 }
 
 int live_stop(struct live *live)
 {
-	return module_stop(live->module) ?: live_poll(live) ?:
+	live->stopped = true;
+	return add_counters(live) ?: module_stop(live->module) ?: live_poll(live) ?:
 	       merge_flush(live->merge, UINT64_MAX) ?: timeline_finish(live->timeline);
 }
 
@@ -49,6 +67,16 @@ int live_count(struct live *live, struct timeline_counts *counts, struct outcome
 {
 	*counts = *timeline_counts(live->timeline);
 	return module_count(live->module, outcome);
+}
+
+const char *live_dead_probes(const struct live *live)
+{
+	return module_dead_probes(live->module);
+}
+
+int live_unfinished(struct live *live, u64 age_ns, unfinished_fn *each, void *context)
+{
+	return timeline_unfinished(live->timeline, age_ns, each, context);
 }
 
 void live_free(struct live *live)

@@ -18,6 +18,10 @@ int live_poll(struct live *live);
 int live_stop(struct live *live);
 /* The totals so far. Only the counters of @outcome are touched. */
 int live_count(struct live *live, struct timeline_counts *counts, struct outcome *outcome);
+/* As of the last count: which probes do not fire and what to do, or NULL. */
+const char *live_dead_probes(const struct live *live);
+/* Gives @each what has been in flight for at least @age_ns, as of the last poll. */
+int live_unfinished(struct live *live, u64 age_ns, unfinished_fn *each, void *context);
 void live_free(struct live *live);
 
 #endif /* DPERF_TIMELINE_LIVE_H */

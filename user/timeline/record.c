@@ -18,4 +18,28 @@ const char *const activity_names[ACTIVITY_COUNT] = {
 	[ACTIVITY_IPI]		= "ipi",
 	[ACTIVITY_SOFTIRQ]	= "softirq",
 	[ACTIVITY_WORKER]	= "worker",
+	[ACTIVITY_POLL]		= "poll",
+};
+
+const char *const incident_names[INCIDENT_COUNT] = {
+	[INCIDENT_TIMEOUT]	= "timeout",
+	[INCIDENT_RESET]	= "reset",
+	[INCIDENT_STALL]	= "stall",
+	[INCIDENT_UNFINISHED]	= "unfinished",
+};
+
+const char *const exact_op_names[EXACT_COUNT] = {
+	[EXACT_READ]		= "read",
+	[EXACT_WRITE]		= "write",
+	[EXACT_FLUSH]		= "flush",
+	[EXACT_DISCARD]		= "discard",
+	[EXACT_PASSTHROUGH]	= "passthrough",
+	[EXACT_SECURE_ERASE]	= "secure_erase",
+	[EXACT_WRITE_ZEROES]	= "write_zeroes",
+	[EXACT_ZONE_APPEND]	= "zone_append",
+	[EXACT_ZONE_OPEN]	= "zone_open",
+	[EXACT_ZONE_CLOSE]	= "zone_close",
+	[EXACT_ZONE_FINISH]	= "zone_finish",
+	[EXACT_ZONE_RESET]	= "zone_reset",
+	[EXACT_ZONE_RESET_ALL]	= "zone_reset_all",
 };

@@ -22,7 +22,37 @@ struct segment {
 	enum stage stage;
 };
 
-#define NO_WINDOW UINT32_MAX
+#define NO_WINDOW	UINT32_MAX
+#define UNKNOWN		UINT32_MAX
+#define UNKNOWN_NS	UINT64_MAX
+
+/* What enum op lumps together. Format 1 does not tell. */
+enum exact_op {
+	EXACT_UNKNOWN = DPERF_EXACT_UNKNOWN,
+	EXACT_READ = DPERF_EXACT_READ,
+	EXACT_WRITE = DPERF_EXACT_WRITE,
+	EXACT_FLUSH = DPERF_EXACT_FLUSH,
+	EXACT_DISCARD = DPERF_EXACT_DISCARD,
+	EXACT_PASSTHROUGH = DPERF_EXACT_PASSTHROUGH,
+	EXACT_SECURE_ERASE = DPERF_EXACT_SECURE_ERASE,
+	EXACT_WRITE_ZEROES = DPERF_EXACT_WRITE_ZEROES,
+	EXACT_ZONE_APPEND = DPERF_EXACT_ZONE_APPEND,
+	EXACT_ZONE_OPEN = DPERF_EXACT_ZONE_OPEN,
+	EXACT_ZONE_CLOSE = DPERF_EXACT_ZONE_CLOSE,
+	EXACT_ZONE_FINISH = DPERF_EXACT_ZONE_FINISH,
+	EXACT_ZONE_RESET = DPERF_EXACT_ZONE_RESET,
+	EXACT_ZONE_RESET_ALL = DPERF_EXACT_ZONE_RESET_ALL,
+	EXACT_COUNT
+};
+
+/* NULL for EXACT_UNKNOWN. */
+extern const char *const exact_op_names[EXACT_COUNT];
+
+/* The others' bytes are a range of the disk, and no throughput. */
+static inline bool op_moves_data(enum op op)
+{
+	return op == OP_READ || op == OP_WRITE || op == OP_PASSTHROUGH;
+}
 
 enum origin_kind {
 	ORIGIN_PROCESS,
@@ -54,15 +84,22 @@ struct request {
 	u32 window;		/* in which it started, or NO_WINDOW */
 	u8 disk;		/* an index into the setup's disks */
 	enum op op;
+	enum exact_op exact_op;
 	u16 flags;		/* DPERF_RQ_* */
 	u64 sector;		/* relative to the partition, if that is what was chosen */
 	u32 bytes;
 	struct origin origin;	/* of its first bio, at the top of any stack */
 	int error;		/* the first, as a positive errno value, or 0 */
-	u32 merges, splits, requeues;
+	u32 merges, splits, requeues, timeouts;
 	u32 depth;		/* requests with the driver at its issue, itself included */
 	u16 queue_cpu, issue_cpu, end_cpu;
 	enum dperf_protocol protocol;
+	/* Each of these four may be UNKNOWN. */
+	u32 queue;		/* the hardware queue's number */
+	u32 irq;		/* the line whose interrupt finished it */
+	u32 phys_segments;
+	u32 batch;		/* requests that were handed over together, itself included */
+	bool overdue;		/* the sink has had it as such, and the horizon has passed it */
 
 	u64 start, getrq, issue, end;
 	u64 stage_ns[REQUEST_STAGE_COUNT];	/* they add up to end - start */
@@ -92,17 +129,22 @@ struct call {
 	u64 last_request;	/* the id of the last one that it waited for, or 0 */
 };
 
-/* A bio on a disk that has no requests. */
+/* A bio on a disk that has no requests, or a request that dm-multipath clones for a path. */
 struct stacked_bio {
 	u32 window;
 	u8 disk;
 	enum op op;
+	enum exact_op exact_op;
+	bool overdue;
 	u64 sector;
 	u32 bytes;
 	struct origin origin;
 	int error;
 	u64 start, end;
-	/* If anything was seen below it: the time before the first of that, and after the last. */
+	/*
+	 * If anything was seen below it: the time before the first of that and after
+	 * the last, unless it was throttled or the members did the stack's own I/O.
+	 */
 	bool has_members;
 	u64 own_ns;
 };
@@ -115,6 +157,7 @@ enum activity_kind {
 	ACTIVITY_IPI,
 	ACTIVITY_SOFTIRQ,
 	ACTIVITY_WORKER,
+	ACTIVITY_POLL,
 	ACTIVITY_COUNT
 };
 
@@ -123,7 +166,7 @@ extern const char *const activity_names[ACTIVITY_COUNT];
 /* One run of a driver's code. It comes before the requests that it served. */
 struct activity {
 	enum activity_kind kind;
-	u32 number;		/* the interrupt line or softirq vector */
+	u32 number;		/* the interrupt line, which may be UNKNOWN, or softirq vector */
 	u16 cpu;
 	u64 start, end;
 	u64 cpu_ns;		/* less nested activities and probes */
@@ -140,6 +183,61 @@ struct activity {
 	size_t nr_others;	/* requests beyond these that share its cost */
 };
 
+/* One call of a disk's interrupt handler, or one run of that handler's thread. */
+struct handler_call {
+	u32 irq;
+	const char *name;	/* as in /proc/interrupts; NULL in format 1 */
+	u32 window;
+	u8 disk;
+	u16 cpu;
+	bool thread;
+	u64 start, cpu_ns;
+	u32 requests;		/* that the interrupt served, also through the thread; else 0 */
+	u64 delay_ns;		/* from the handler's exit until its thread ran, or UNKNOWN_NS */
+};
+
+/* The timeline finds the first two, and the analysis the others. */
+enum incident_kind {
+	INCIDENT_TIMEOUT,	/* from the attempt's issue; those that overlap on a disk are one */
+	INCIDENT_RESET,		/* or other error handling that stops the disk */
+	INCIDENT_STALL,
+	INCIDENT_UNFINISHED,
+	INCIDENT_COUNT
+};
+
+extern const char *const incident_names[INCIDENT_COUNT];
+
+/* It comes when it ends. */
+struct incident {
+	enum incident_kind kind;
+	u8 disk;
+	u32 window;
+	u64 start, end;
+	u32 requests;		/* that timed out, or that waited for the reset */
+	bool ongoing;		/* the capture ended first */
+};
+
+/* A request, or a bio that has none yet, which is still in flight. */
+struct unfinished {
+	u64 id;			/* the request's, or 0 if no driver was seen to get it */
+	u64 serial;		/* the same for as long as it stays a bio, or a request */
+	u32 window;
+	u8 disk;
+	bool stacked;		/* on a stack, whose members may show a part of it too */
+	enum op op;
+	enum exact_op exact_op;
+	u16 flags;		/* DPERF_RQ_* */
+	u64 sector;		/* this and its bytes are 0 until they are known */
+	u32 bytes;
+	struct origin origin;
+	u16 queue_cpu, issue_cpu;
+	u64 start, getrq, issue;	/* the last two may be 0 */
+	u64 now;
+	enum stage stage;	/* the last that is known */
+	u64 stage_since;
+	u32 timeouts;
+};
+
 /* A task that a request's completion woke. It comes when the task runs. */
 struct wakeup {
 	u64 request;
@@ -154,6 +252,9 @@ struct timeline_counts {
 	u64 unmatched;		/* left out: some of their events were lost */
 	u64 cut;		/* left out: in flight when the capture started or stopped */
 	u64 gaps;		/* times that a ring was full */
+	u64 submit_unseen;	/* in full detail, issued by no call that a probe saw */
+	u64 lost;		/* completed by the kernel's own count, and missing here */
+	bool lost_known;	/* every disk has that count: not in format 1, nor without iostats */
 };
 
 #endif /* DPERF_TIMELINE_RECORD_H */

@@ -5,9 +5,17 @@
 
 #include "timeline/context.h"
 
-event_handler request_on_issue, request_on_requeue, request_on_done, request_on_complete;
+event_handler request_on_issue, request_on_old;
+event_handler request_on_requeue, request_on_done, request_on_complete;
 event_handler ata_on_mark, ata_on_copy_end;
 struct inflight_rq *request_find(const struct timeline *tl, u32 key);
-void requests_free(struct timeline *tl);
+/* Gives it an id, if it is on a chosen disk or partition. */
+void request_count(struct timeline *tl, struct inflight_rq *rq);
+void request_vacate(struct timeline *tl, struct inflight_rq *rq);
+
+static inline bool submitting(const struct cpu *cpu)
+{
+	return cpu->top && cpu->top->record.kind == ACTIVITY_SUBMIT;
+}
 
 #endif /* DPERF_TIMELINE_REQUEST_H */

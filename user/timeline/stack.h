@@ -23,25 +23,33 @@ struct lineage {
 	struct origin origin;
 	struct call_ref call;
 	struct stack_ref above;
+	u64 throttled_at, throttle_ns;	/* several waits are put together */
 };
 
 struct stacked {
-	TAILQ_ENTRY(stacked) link;
+	TAILQ_ENTRY(stacked) link, bucket_link, flush_link;
 	struct stacked_bio record;
 	struct lineage lineage;
 	struct stack_ref self;
 	u8 event_disk;
 	u64 sector;		/* on the whole disk */
 	bool flushes;
+	bool own_io;		/* the stack above made it for itself */
+	bool told_overdue;
+	u64 remapped_bytes;
 	u64 first_below, last_below;
+	u64 own_io_at_start, own_io_at_last;	/* readings of its disk's clock */
 };
 
-event_handler stack_on_end;
-void stack_add(struct timeline *tl, const struct event *event, u8 disk, struct lineage lineage);
+/* @like has the key, the disks, what it does, where, since when, and its lineage. */
+void stack_add(struct timeline *tl, const struct stacked *like);
+void stack_end(struct timeline *tl, u32 key, int error);
 struct stacked *stack_find(const struct timeline *tl, const struct stack_ref *ref);
-struct stacked *stack_find_parent(const struct timeline *tl, const struct event *remap);
+struct stacked *stack_find_parent(struct timeline *tl, const struct event *remap);
 void stack_note_start(const struct timeline *tl, const struct stack_ref *ref);
 void stack_note_end(struct timeline *tl, const struct stack_ref *ref, bool passed, int error);
-void stacks_expire(struct timeline *tl, u64 time, u64 *horizon);
+/* I/O that belongs to no bio above it begins (1) or ends (-1) on @member. */
+void stacks_note_own_io(struct timeline *tl, u8 member, int change);
+void stacks_drop(struct timeline *tl);
 
 #endif /* DPERF_TIMELINE_STACK_H */

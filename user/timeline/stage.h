@@ -15,6 +15,9 @@ enum stage {
 	STAGE_DEVICE,
 	STAGE_UNATTRIBUTED,
 	STAGE_PROBE,
+	STAGE_THROTTLE,
+	STAGE_POLL,
+	STAGE_RECOVERY,
 	/* Only calls have these. */
 	STAGE_KERNEL,
 	STAGE_WAKE,
@@ -31,6 +34,7 @@ enum stage_owner {
 	OWNER_DRIVER,
 	OWNER_DISK,
 	OWNER_UNKNOWN,		/* the driver or the disk */
+	OWNER_RECOVERY,		/* neither: something went wrong */
 	OWNER_DPERF,
 	OWNER_CALLER,		/* the thread that made the call */
 };

@@ -12,6 +12,18 @@
 
 #include "timeline/record.h"
 
+/* Of a request's overlays. Where two CPUs work for it at once, the one nearer to its end wins. */
+enum request_rank {
+	RANK_DOORBELL = 1,	/* the disk probably had it already */
+	RANK_WAITING,
+	RANK_SLEEP,		/* the driver slept until the disk's interrupt */
+	RANK_RECOVERY,
+	RANK_SUBMIT,
+	RANK_WORKER,
+	RANK_COMPLETE,
+	RANK_IRQ,
+};
+
 struct phase {
 	u64 start;
 	enum stage stage;

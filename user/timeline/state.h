@@ -8,9 +8,13 @@
  *   stack	bios on disks that have no requests
  *   bio	a bio, from its submission until a request names it
  *   inflight	a request, until its record is delivered
- *   activity	one run of a driver's code, and the requests that it served
- *   context	the events that begin, end and defer activities
+ *   recovery	time-outs and resets
+ *   activity	one run of a driver's code; charge.c says what its requests pay
+ *   cause	an interrupt whose request is not known yet, and its handler
+ *   deferral	softirqs, work items and threads, and the causes that wait for them
+ *   context	the events that begin and end activities, with submit.c and poll.c
  *   request	the events that issue and complete requests
+ *   unfinished	what is still in flight
  *
  * A capture is not trusted: any event may come in any state. A failure, be it
  * memory or a sink's, is noted in the timeline and ends it after that event.
@@ -21,12 +25,13 @@
 #include <sys/queue.h>
 
 #include "system/error.h"
+#include "timeline/disk_mask.h"
+#include "timeline/pool.h"
 #include "timeline/stage_map.h"
 #include "timeline/table.h"
 #include "timeline/timeline.h"
 
-#define NO_DISK		UINT8_MAX
-#define SOFTIRQS	16
+#define RECENT_RESETS 16
 
 struct cpu {
 	u16 id;
@@ -34,7 +39,6 @@ struct cpu {
 	struct open_activity *top;	/* the innermost */
 	/* The probe clock: what all probes here have cost, up to the current stamp and past it. */
 	u64 probe, probe_after;
-	struct open_activity *softirqs[SOFTIRQS];	/* raised, and not yet running */
 	ARRAY(u32) members;		/* further bios of the request that is named next */
 	u64 copy_start, copy_probe;
 	u64 recorder_since;
@@ -47,10 +51,43 @@ struct thread {
 	struct open_call *call;
 };
 
+/* Adds up the time for which at least one of something is under way. */
+struct busy_clock {
+	u64 ns, since;
+	u32 count;
+};
+
+static inline u64 busy_clock_read(const struct busy_clock *clock, u64 now)
+{
+	return clock->ns + (clock->count ? now - clock->since : 0);
+}
+
+static inline void busy_clock_add(struct busy_clock *clock, u64 now, int change)
+{
+	*clock = (struct busy_clock) { busy_clock_read(clock, now), now, clock->count + change };
+}
+
 struct disk_state {
-	u64 same_queue;			/* the disks of the setup that share its queue */
+	struct disk_mask same_queue;	/* the disks of the setup that share its queue */
 	u32 depth, flush_waiters;
 	struct driver_cost unassigned_cost;	/* served no request; the next one pays */
+	u64 last_submit;		/* when its submit routine last returned */
+	u32 starter, finisher;		/* the deferrals that last started and finished a request */
+
+	struct disk_mask stacks;	/* that lie directly on it */
+	bool makes_clones, takes_clones;	/* dm-multipath, and its paths */
+	u32 size_classes;		/* of the bios that it has had as a stack */
+	struct busy_clock own_io;	/* its members work for it, and for none of its bios */
+	TAILQ_HEAD(, stacked) flushing;
+
+	struct incident timeout, reset;	/* each is open while it has a start */
+	bool reset_announced;		/* by the driver, which will also say when it ends */
+	u32 timed_out, cancelled;	/* requests that wait for another attempt */
+	struct { u64 start, end; } resets[RECENT_RESETS];	/* the latest first */
+
+	bool has_counter;
+	u32 counter;			/* the kernel's latest count of its requests */
+	u64 kernel_count, seen_count;	/* since the first, by that count and by ours */
 };
 
 struct timeline {
@@ -58,26 +95,28 @@ struct timeline {
 	struct timeline_sink sink;
 	struct timeline_counts counts;
 	bool full;
+	bool format_1;			/* its hand-over is where the release that made it put it */
 	int err;
 	u64 now, gap_end, tidied;
 	u32 window;
 	u32 windows;			/* that the capture describes; one more may have opened */
 	u64 request_ids, call_ids, serials;
-	u64 busy_ns, busy_since;	/* for how long some driver has had a request */
-	u32 with_drivers;
+	struct busy_clock with_drivers;	/* requests */
+	u64 horizon;			/* as the sink was last told */
+	u64 id_marks[2];		/* when request_ids passed its last two round numbers */
+	u64 unswept;			/* events since all that is in flight was last looked at */
 
 	struct cpu *cpus;
 	struct disk_state disks[DPERF_MAX_DISKS];
 	struct thread threads[META_MAX_THREADS];
 	unsigned int nr_threads;
 	struct task *idle;
-	struct table tasks, bios, stacks, rqs, works, handlers;
-	struct bio *spare_bios;
+	struct table tasks, works, bios, stacks, stack_buckets, rqs, handlers, deferrals;
+	struct pool spare_bios, spare_rqs, spare_activities, spare_causes, spare_calls;
 	TAILQ_HEAD(, stacked) stacked;
-	TAILQ_HEAD(, inflight_rq) all_rqs, driver_rqs, spare_rqs;
-	TAILQ_HEAD(, open_activity) all_activities, spare_activities;
-	struct open_call *spare_calls;
-	ARRAY(struct open_activity *) unclaimed;
+	TAILQ_HEAD(, inflight_rq) all_rqs, driver_rqs;
+	TAILQ_HEAD(, open_activity) all_activities;
+	ARRAY(struct cause *) unclaimed;
 	struct segments segments, call_segments;
 	ARRAY(struct served) served;
 };
@@ -113,6 +152,11 @@ static inline u64 probe_between(const struct timeline *tl, int first, int second
 static inline int event_error(const struct event *event)
 {
 	return min(event->body->pair.b, 4095U);
+}
+
+static inline enum exact_op event_exact_op(u32 value)
+{
+	return value < EXACT_COUNT ? value : EXACT_UNKNOWN;
 }
 
 typedef void event_handler(struct timeline *tl, struct cpu *cpu, const struct event *event);

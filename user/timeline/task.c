@@ -51,15 +51,8 @@ struct origin task_origin(const struct timeline *tl, const struct task *task)
 	else if (task->process.tid == probe->recorder_tid)
 		origin.kind = ORIGIN_CAPTURE;
 	else if (task->process.pid == probe->pid)
-		origin.kind = tl->setup->command == COMMAND_TRACE ? ORIGIN_CAPTURE : ORIGIN_TOOL;
+		origin.kind = setup_has_workload(tl->setup) ? ORIGIN_TOOL : ORIGIN_CAPTURE;
 	return origin;
-}
-
-/* A kernel thread that finishes a disk's requests, outside any other context, is its driver's. */
-void task_finishes(struct task *task, unsigned int event_disk)
-{
-	if (task->flags == DPERF_TASK_KERNEL)
-		task->disks |= 1ULL << event_disk;
 }
 
 void task_run(struct timeline *tl, const struct cpu *cpu, struct task *task)
@@ -84,10 +77,25 @@ static bool expire(void *value, void *context)
 {
 	const struct task *task = value;
 
-	if (task->seen >= *(const u64 *)context || task->stack || task->activity || task->thread ||
-	    task->handles_irq || task->disks || task->batch.count)
+	if (task->seen >= *(const u64 *)context || task->stack || task->thread || task->role ||
+	    task->batch.count)
 		return false;
 	return task_free(value, NULL);
+}
+
+static bool expire_work(void *value, void *time)
+{
+	struct work *work = value;
+
+	if (work->queued >= *(const u64 *)time)
+		return false;
+	free(work);
+	return true;
+}
+
+void works_expire(struct timeline *tl, u64 time)
+{
+	table_sweep(&tl->works, expire_work, &time);
 }
 
 void tasks_expire(struct timeline *tl, u64 time)

@@ -11,9 +11,7 @@ struct task {
 	u16 cpu;
 	u64 seen;
 	struct open_activity *stack;	/* its innermost activity, while it is switched out */
-	struct open_activity *activity;	/* of a driver's thread: under way, or woken for */
-	bool handles_irq;
-	u64 disks;			/* whose requests it has finished as a thread */
+	enum { TASK_OTHER, TASK_DRIVER_THREAD, TASK_IRQ_THREAD } role;
 	struct thread *thread;
 	/* Submitted, and not handed over yet. */
 	ARRAY(struct held { struct inflight_rq *rq; u64 probe; u16 cpu; }) batch;
@@ -22,7 +20,6 @@ struct task {
 
 /* A worker submits bios on behalf of the process that queued its work item. */
 struct work {
-	struct open_activity *activity;	/* if a driver has queued it */
 	struct origin origin;
 	u64 queued;			/* by a process, or 0 */
 };
@@ -31,8 +28,8 @@ event_handler task_on_name;
 struct task *task_get(struct timeline *tl, u32 tid);
 struct task *task_make_current(struct timeline *tl, struct cpu *cpu, u32 tid);
 struct origin task_origin(const struct timeline *tl, const struct task *task);
-void task_finishes(struct task *task, unsigned int event_disk);
 void task_run(struct timeline *tl, const struct cpu *cpu, struct task *task);
+void works_expire(struct timeline *tl, u64 time);
 void tasks_expire(struct timeline *tl, u64 time);
 void tasks_free(struct timeline *tl);
 

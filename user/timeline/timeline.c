@@ -1,24 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "timeline/lost.h"
 #include "timeline/request.h"
+#include "timeline/unfinished.h"
 
-/* A few bios end without any event. No request that is alive has waited this long for its issue. */
-#define BIO_LIFE_NS	(300 * NSEC_PER_SEC)
+#define SWEEP_FREELY	4096
+#define TIDY_NS		(2 * NSEC_PER_SEC)
 /* Work that was asked for and never began was cancelled. */
-#define ASKED_LIFE_NS	(2 * NSEC_PER_SEC)
+#define ASKED_LIFE_NS	(30 * NSEC_PER_SEC)
 /* Well over the second after which the module says a task's name again. */
 #define TASK_LIFE_NS	(10 * NSEC_PER_SEC)
 
 /* Forgets all that is in flight, and adds its requests to @counter. */
 static void abandon(struct timeline *tl, u64 *counter)
 {
-	u64 horizon = 0;
-
 	calls_drop_stages(tl);
 	inflight_abandon(tl, counter);
+	deferrals_reset(tl);
+	causes_drop(tl);
 	activities_drop(tl);
 	contexts_reset(tl);
-	bios_expire(tl, UINT64_MAX, &horizon);
-	stacks_expire(tl, UINT64_MAX, &horizon);
+	bios_drop(tl);
+	stacks_drop(tl);
 }
 
 /*
@@ -29,6 +31,7 @@ static void on_gap(struct timeline *tl, struct cpu *cpu, const struct event *eve
 {
 	tl->counts.gaps++;
 	tl->gap_end = max(tl->gap_end, event->gap_end);
+	recoveries_close(tl, false);
 	abandon(tl, &tl->counts.unmatched);
 }
 
@@ -36,7 +39,7 @@ static const struct event_rule {
 	event_handler *handle;
 	bool during_gap;
 	bool names_disk;
-} event_rules[DPERF_EV_COUNT] = {
+} event_rules[DPERF_EV_LIMIT] = {
 	[DPERF_EV_GAP]		= { on_gap, .during_gap = true },
 	[DPERF_EV_TASK]		= { task_on_name, .during_gap = true },
 	[DPERF_EV_QUEUE]	= { bio_on_queue, .names_disk = true },
@@ -50,19 +53,26 @@ static const struct event_rule {
 	[DPERF_EV_DONE]		= { request_on_done },
 	[DPERF_EV_STACK_QUEUE]	= { bio_on_stack_queue, .names_disk = true },
 	[DPERF_EV_STACK_REMAP]	= { bio_on_remap, .names_disk = true },
-	[DPERF_EV_STACK_END]	= { stack_on_end },
-	[DPERF_EV_SUBMIT_ENTER]	= { context_on_submit_enter, .names_disk = true },
-	[DPERF_EV_SUBMIT_EXIT]	= { context_on_submit_exit },
+	[DPERF_EV_STACK_END]	= { bio_on_end },
+	[DPERF_EV_SUBMIT_ENTER]	= { submit_on_enter, .names_disk = true },
+	[DPERF_EV_SUBMIT_EXIT]	= { submit_on_exit },
 	[DPERF_EV_ENTER]	= { context_on_enter },
 	[DPERF_EV_EXIT]		= { context_on_exit },
-	[DPERF_EV_RAISE]	= { deferral_on_raise },
-	[DPERF_EV_WORK]		= { deferral_on_work },
-	[DPERF_EV_SWITCH]	= { context_on_switch },
-	[DPERF_EV_WAKE]		= { context_on_wake },
+	[DPERF_EV_RAISE]	= { context_on_raise },
+	[DPERF_EV_WORK]		= { context_on_work },
+	[DPERF_EV_SWITCH]	= { sched_on_switch },
+	[DPERF_EV_WAKE]		= { sched_on_wake },
 	[DPERF_EV_ATA_COMMAND]	= { ata_on_mark },
 	[DPERF_EV_ATA_SERVE]	= { ata_on_mark },
 	[DPERF_EV_COPY_BEGIN]	= { ata_on_mark },
 	[DPERF_EV_COPY_END]	= { ata_on_copy_end },
+	[DPERF_EV_HANDLER]	= { handler_on_name, .during_gap = true },
+	[DPERF_EV_THROTTLE]	= { bio_on_throttle, .names_disk = true },
+	[DPERF_EV_THROTTLE_END]	= { bio_on_throttle_end },
+	[DPERF_EV_TIMEOUT]	= { recovery_on_timeout },
+	[DPERF_EV_RESET]	= { recovery_on_reset, .names_disk = true },
+	[DPERF_EV_POLL]		= { poll_on_return, .names_disk = true },
+	[DPERF_EV_OLD_REQUEST]	= { request_on_old, .names_disk = true },
 };
 
 static int misplaced(const struct event *event)
@@ -75,7 +85,9 @@ static int on_module_event(struct timeline *tl, const struct event *event)
 {
 	const struct dperf_cost *costs = tl->setup->probe.costs;
 	const struct event_rule *rule = &event_rules[event->type];
-	u64 before = costs[event->type].before_ns, after = costs[event->type].after_ns;
+	bool polls = event->type == DPERF_EV_ENTER && event->arg == DPERF_CONTEXT_POLL;
+	const struct dperf_cost *cost = &costs[polls ? DPERF_EV_POLL_ENTER : event->type];
+	u64 before = cost->before_ns, after = cost->after_ns;
 	struct cpu *cpu;
 
 	if (event->stream >= tl->setup->probe.cpus ||
@@ -106,9 +118,18 @@ static int on_event(void *context, const struct event *event)
 	struct timeline *tl = context;
 
 	tl->now = event->time;
-	if (event->type < DPERF_EV_COUNT)
+	tl->unswept++;
+	if (event->type < DPERF_EV_LIMIT)
 		return on_module_event(tl, event);
+	if (!event_bytes[event->type])
+		return 0;
 
+	if (event->type == EV_COUNTER) {
+		if (event->arg >= tl->setup->environment.disks.count)
+			return misplaced(event);
+		lost_note_counter(tl, event->arg, event->body->pair.a);
+		return 0;
+	}
 	if (event->type == EV_WINDOW_OPEN || event->type == EV_WINDOW_CLOSE) {
 		if (event->stream != STREAM_CONTROL || event->body->pair.a > tl->windows)
 			return misplaced(event);
@@ -122,32 +143,49 @@ static int on_event(void *context, const struct event *event)
 	return tl->err;
 }
 
+/* Looking at all that is in flight waits until as many events have come, so it stays linear. */
 static int on_reached(void *context, u64 time)
 {
 	struct timeline *tl = context;
-	struct inflight_rq *rq;
-	u64 horizon = time;
 
 	tl->now = time;
-	activities_expire(tl, time_since(ASKED_LIFE_NS, time), &horizon);
-	bios_expire(tl, time_since(BIO_LIFE_NS, time), &horizon);
-	stacks_expire(tl, time_since(BIO_LIFE_NS, time), &horizon);
-	TAILQ_FOREACH(rq, &tl->all_rqs, link) {
-		if (!rq->left_out)
-			horizon = min(horizon, rq->record.start);
+	if (tl->unswept + SWEEP_FREELY >= tl->bios.size + tl->stacks.count + tl->rqs.count) {
+		tl->unswept = 0;
+		bios_expire(tl);
+		unfinished_advance_horizon(tl);
 	}
-	if (time - tl->tidied >= ASKED_LIFE_NS) {
+	if (time - tl->tidied >= TIDY_NS) {
 		tl->tidied = time;
 		deferrals_expire(tl, time_since(ASKED_LIFE_NS, time));
+		works_expire(tl, time_since(TIDY_NS, time));
 		tasks_expire(tl, time_since(TASK_LIFE_NS, time));
 	}
-	deliver(tl, horizon, horizon);
+	deliver(tl, horizon, tl->horizon);
 	return tl->err;
+}
+
+static void relate_disks(struct timeline *tl)
+{
+	const struct disk_set *disks = &tl->setup->environment.disks;
+
+	for (unsigned int i = 0; i < disks->count; i++) {
+		const struct disk *disk = &disks->at[i];
+
+		TAILQ_INIT(&tl->disks[i].flushing);
+		tl->disks[i].makes_clones = !disk->bio_based && disk_has_members(disk);
+		for (unsigned int j = 0; j < disks->count; j++) {
+			if (i == j || !strcmp(disk->whole, disks->at[j].whole))
+				disk_mask_set(&tl->disks[i].same_queue, j);
+			if (disk_has_member(disk, j)) {
+				disk_mask_set(&tl->disks[j].stacks, i);
+				tl->disks[j].takes_clones |= !disk->bio_based;
+			}
+		}
+	}
 }
 
 struct timeline *timeline_new(const struct setup *setup, const struct timeline_sink *sink)
 {
-	const struct disk_set *disks = &setup->environment.disks;
 	struct timeline *tl = calloc(1, sizeof(*tl));
 	struct cpu *cpus = calloc(setup->probe.cpus + 1, sizeof(*cpus));
 	struct task *idle = calloc(1, sizeof(*idle));
@@ -169,21 +207,14 @@ struct timeline *timeline_new(const struct setup *setup, const struct timeline_s
 	TAILQ_INIT(&tl->stacked);
 	TAILQ_INIT(&tl->all_rqs);
 	TAILQ_INIT(&tl->driver_rqs);
-	TAILQ_INIT(&tl->spare_rqs);
 	TAILQ_INIT(&tl->all_activities);
-	TAILQ_INIT(&tl->spare_activities);
 	strcpy(idle->process.comm, "idle");
 
 	for (unsigned int i = 0; i < setup->probe.cpus; i++)
 		tl->cpus[i] = (struct cpu) { .id = i, .task = tl->idle };
 	for (unsigned int i = 0; i < META_MAX_THREADS; i++)
 		tl->threads[i].index = i;
-	for (unsigned int i = 0; i < disks->count; i++) {
-		for (unsigned int j = 0; j < disks->count; j++) {
-			if (i == j || !strcmp(disks->at[i].whole, disks->at[j].whole))
-				tl->disks[i].same_queue |= 1ULL << j;
-		}
-	}
+	relate_disks(tl);
 	return tl;
 }
 
@@ -192,17 +223,23 @@ struct event_sink timeline_input(struct timeline *timeline)
 	return (struct event_sink) { on_event, on_reached, timeline };
 }
 
-int timeline_finish(struct timeline *timeline)
+int timeline_unfinished(struct timeline *timeline, u64 age_ns, unfinished_fn *each, void *context)
 {
-	u64 horizon = 0;
-
-	activities_expire(timeline, UINT64_MAX, &horizon);
-	abandon(timeline, &timeline->counts.cut);
-	return timeline->err;
+	return unfinished_each(timeline, time_since(age_ns, timeline->now), each, context);
 }
 
-const struct timeline_counts *timeline_counts(const struct timeline *timeline)
+int timeline_finish(struct timeline *tl)
 {
+	deferrals_reset(tl);
+	tl->err = tl->err ?: unfinished_each(tl, tl->now, tl->sink.unfinished, tl->sink.context);
+	recoveries_close(tl, true);
+	abandon(tl, &tl->counts.cut);
+	return tl->err;
+}
+
+const struct timeline_counts *timeline_counts(struct timeline *timeline)
+{
+	lost_count(timeline);
 	return &timeline->counts;
 }
 
@@ -212,7 +249,8 @@ void timeline_free(struct timeline *tl)
 		return;
 	tl->sink = (struct timeline_sink) {};
 	abandon(tl, &tl->counts.cut);
-	requests_free(tl);
+	deferrals_free(tl);
+	inflight_free(tl);
 	calls_free(tl);
 	activities_free(tl);
 	tasks_free(tl);
@@ -220,6 +258,7 @@ void timeline_free(struct timeline *tl)
 	for (unsigned int i = 0; i < tl->setup->probe.cpus; i++)
 		array_free(&tl->cpus[i].members);
 	table_free(&tl->stacks);
+	table_free_with_values(&tl->stack_buckets);
 	table_free_with_values(&tl->works);
 	array_free(&tl->segments);
 	array_free(&tl->served);
@@ -236,11 +275,12 @@ int timeline_replay(const struct capture *capture, const struct timeline_sink *s
 
 	if (!tl)
 		return -ENOMEM;
+	tl->format_1 = capture->version == 1;
 	tl->windows = capture->meta.windows.count;
 	input = timeline_input(tl);
 	err = capture_replay(capture, &input) ?: timeline_finish(tl);
 	if (counts)
-		*counts = tl->counts;
+		*counts = *timeline_counts(tl);
 	timeline_free(tl);
 	return err;
 }

@@ -51,6 +51,10 @@ static void forget_records(struct script *script)
 	array_free(&script->stacked);
 	array_free(&script->activities);
 	array_free(&script->wakeups);
+	array_free(&script->handlers);
+	array_free(&script->incidents);
+	array_free(&script->unfinished);
+	array_free(&script->overdue);
 	script->horizon = 0;
 }
 
@@ -214,7 +218,9 @@ static void check_cut(u64 start, u64 end, const struct segment *segments, size_t
 
 static int on_request(void *script, const struct request *request)
 {
-	assert(request->start >= ((struct script *)script)->horizon);
+	const struct script *self = script;
+
+	assert(request->start >= self->horizon || (self->wants_overdue && request->overdue));
 	check_cut(request->start, request->end, request->segments, request->nr_segments,
 		  request->stage_ns, REQUEST_STAGE_COUNT);
 	return keep(script, requests, request);
@@ -243,6 +249,29 @@ static int on_wakeup(void *script, const struct wakeup *wakeup)
 	return keep(script, wakeups, wakeup);
 }
 
+static int on_handler(void *script, const struct handler_call *call)
+{
+	struct script *self = script;
+
+	snprintf(self->handler_name, sizeof(self->handler_name), "%s", call->name ?: "");
+	return keep(script, handlers, call);
+}
+
+static int on_incident(void *script, const struct incident *incident)
+{
+	return keep(script, incidents, incident);
+}
+
+static int on_unfinished(void *script, const struct unfinished *record)
+{
+	return keep(script, unfinished, record);
+}
+
+static int on_overdue(void *script, const struct unfinished *unfinished)
+{
+	return keep(script, overdue, unfinished);
+}
+
 static int on_horizon(void *script, u64 time)
 {
 	((struct script *)script)->horizon = time;
@@ -253,6 +282,7 @@ void script_play(struct script *script, u64 round_ns)
 {
 	struct timeline_sink sink = {
 		on_request, on_call, on_stacked_bio, on_activity, on_wakeup, on_horizon, script,
+		on_handler, on_incident, on_unfinished, script->wants_overdue ? on_overdue : NULL,
 	};
 	int fd __autoclose = script_save(script, round_ns);
 	struct capture *capture;

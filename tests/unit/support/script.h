@@ -19,6 +19,7 @@ struct script {
 		u16 stream;
 		union event_body body;
 	}) events;
+	bool wants_overdue;
 
 	/* Of the latest script_play(). Pointers within the records are not kept. */
 	ARRAY(struct request) requests;
@@ -26,6 +27,10 @@ struct script {
 	ARRAY(struct stacked_bio) stacked;
 	ARRAY(struct activity) activities;
 	ARRAY(struct wakeup) wakeups;
+	ARRAY(struct handler_call) handlers;
+	char handler_name[32];	/* of the last of those */
+	ARRAY(struct incident) incidents;
+	ARRAY(struct unfinished) unfinished, overdue;
 	struct timeline_counts counts;
 	u64 horizon;
 };

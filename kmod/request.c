@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The block layer's events about requests. Merges, plugs and the scheduler need no
+ * probe: a request names its bios when it is issued, and that tells all that they did.
+ */
+#include "block.h"
+#include "context.h"
+#include "disk.h"
+#include "probes.h"
+
+static __always_inline u16 flags_of(blk_opf_t opf)
+{
+	return (opf & REQ_POLLED ? DPERF_RQ_POLLED : 0) | (opf & REQ_SYNC ? DPERF_RQ_SYNC : 0) |
+	       (opf & REQ_META ? DPERF_RQ_META : 0) | (opf & REQ_FUA ? DPERF_RQ_FUA : 0) |
+	       (opf & REQ_RAHEAD ? DPERF_RQ_AHEAD : 0);
+}
+
+static noinline void write_members(struct dperf_cpu *cpu, const struct request *rq, u64 now)
+{
+	for (const struct bio *bio = rq->bio->bi_next; bio; bio = bio->bi_next)
+		dperf_write_pair(cpu, DPERF_EV_MEMBER, 0, now, dperf_id(rq), dperf_id(bio));
+}
+
+static __always_inline struct dperf_ev_issue describe_request(u64 head, const struct request *rq)
+{
+	const struct bio *bio = READ_ONCE(rq->bio);
+	const struct blk_mq_hw_ctx *hctx = READ_ONCE(rq->mq_hctx);
+
+	return (struct dperf_ev_issue) {
+		.head = head,
+		.rq = dperf_id(rq),
+		.bio = bio ? dperf_id(bio) : 0,
+		.sector = blk_rq_pos(rq),
+		.bytes = blk_rq_bytes(rq),
+		.op = op_of(rq->cmd_flags),
+		.flags = flags_of(rq->cmd_flags),
+		.queue = hctx ? hctx->queue_num + 1 : 0,
+		.segments = rq->nr_phys_segments,
+		.exact_op = exact_op_of(rq->cmd_flags),
+	};
+}
+
+static __always_inline void write_request(struct dperf_cpu *cpu, u8 type, u8 index,
+					  const struct request *rq, u64 now)
+{
+	struct dperf_ev_issue *event;
+
+	if (rq->bio && unlikely(rq->bio->bi_next))
+		write_members(cpu, rq, now);
+	event = dperf_ring_reserve(&cpu->ring);
+	*event = describe_request(DPERF_HEAD(type, index, now), rq);
+	dperf_ring_commit(&cpu->ring, event, sizeof(*event));
+}
+
+/* Without statistics a request has no start time, but its deadline tells when it was issued. */
+static u64 age_of(const struct request *rq)
+{
+	long ticks = jiffies - (READ_ONCE(rq->deadline) - rq->timeout);
+
+	return rq->start_time_ns ? ktime_get_ns() - rq->start_time_ns :
+				   jiffies_to_nsecs(max(ticks, 0L));
+}
+
+static bool write_if_old(struct request *rq, void *data)
+{
+	const struct dperf_disk *disk = data;
+	s64 age = age_of(rq);
+	struct dperf_cpu *cpu;
+	unsigned long flags;
+	u64 head;
+
+	if (rq->q != disk->queue || age < NSEC_PER_SEC)
+		return true;
+	cpu = dperf_cpu_get(flags);
+	head = DPERF_HEAD(DPERF_EV_OLD_REQUEST, disk->index, dperf_stamp(cpu));
+	if (blk_mq_rq_state(rq) == MQ_RQ_IN_FLIGHT)
+		dperf_write(cpu, struct dperf_ev_old_request, describe_request(head, rq), age);
+	dperf_cpu_put(flags);
+	return true;
+}
+
+void dperf_block_write_old_requests(void)
+{
+	dperf_for_each_shown(disk) {
+		/* The count keeps the tag set. If it cannot be had, no request is in flight. */
+		if (disk->bio_based || !percpu_ref_tryget(&disk->queue->q_usage_counter))
+			continue;
+		blk_mq_tagset_busy_iter(disk->queue->tag_set, write_if_old, disk);
+		percpu_ref_put(&disk->queue->q_usage_counter);
+	}
+}
+
+static __always_inline u8 quiesced(const struct request *rq)
+{
+	return blk_queue_quiesced(rq->q) ? DPERF_QUIESCED : 0;
+}
+
+static __always_inline unsigned int hctx_bit(const struct request *rq)
+{
+	return rq->mq_hctx->queue_num % DPERF_HCTX_BITS;
+}
+
+static noinline void write_issue(struct dperf_disk *disk, const struct request *rq)
+{
+	unsigned long flags;
+	struct dperf_cpu *cpu = dperf_cpu_get(flags);
+
+	write_request(cpu, DPERF_EV_ISSUE, disk->index, rq, dperf_stamp(cpu));
+	if (dperf_filter.full && unlikely(!test_bit(hctx_bit(rq), disk->issued)) &&
+	    !test_and_set_bit(hctx_bit(rq), disk->issued))
+		atomic_inc(&dperf_filter.learning);
+	dperf_cpu_put(flags);
+}
+
+void dperf_on_block_rq_issue(void *data, struct request *rq)
+{
+	struct dperf_disk *disk = dperf_disk_find(rq->q);
+
+	if (disk)
+		write_issue(disk, rq);
+}
+
+void dperf_on_block_rq_requeue(void *data, struct request *rq)
+{
+	struct dperf_frame *frame;
+	struct dperf_cpu *cpu;
+	unsigned long flags;
+
+	if (!dperf_disk_find(rq->q))
+		return;
+	cpu = dperf_cpu_get(flags);
+	dperf_write_event(DPERF_EV_REQUEUE, quiesced(rq), dperf_id(rq), 0);
+	frame = dperf_context_top(cpu);
+	if (frame)
+		frame->flags |= DPERF_FRAME_FINISHED;
+	dperf_cpu_put(flags);
+}
+
+/* In a flush sequence the data completes first, and the request once more at the very end. */
+static __always_inline enum dperf_extent extent_of(const struct request *rq, unsigned int bytes)
+{
+	if (unlikely(rq->bio && bytes < blk_rq_bytes(rq)))
+		return DPERF_EXTENT_PART;
+	if (unlikely(rq->rq_flags & RQF_FLUSH_SEQ) && req_op(rq) != REQ_OP_FLUSH)
+		return DPERF_EXTENT_DATA;
+	return DPERF_EXTENT_FINAL;
+}
+
+static noinline void write_unissued(struct dperf_cpu *cpu, const struct dperf_disk *disk,
+				    const struct request *rq, u64 now)
+{
+	write_request(cpu, DPERF_EV_UNISSUED, disk->index, rq, now);
+}
+
+static noinline void end_learning(struct dperf_disk *disk, unsigned int bit)
+{
+	if (test_bit(bit, disk->issued) && !test_and_set_bit(bit, disk->finished))
+		atomic_dec(&dperf_filter.learning);
+}
+
+static noinline void write_complete(struct dperf_disk *disk, struct request *rq,
+				    blk_status_t status, unsigned int bytes)
+{
+	u32 error = unlikely(status) ? -blk_status_to_errno(status) : 0;
+	unsigned long flags;
+	struct dperf_cpu *cpu = dperf_cpu_get(flags);
+	u64 now = dperf_stamp(cpu);
+
+	if (unlikely(!blk_mq_request_started(rq))) {
+		write_unissued(cpu, disk, rq, now);
+	} else if (dperf_filter.full) {
+		dperf_context_finish(cpu, now, DPERF_FRAME_FINISHED,
+				     !error && !(rq->cmd_flags & REQ_POLLED));
+		if (unlikely(dperf_filter_is_learning()))
+			end_learning(disk, hctx_bit(rq));
+	}
+	dperf_write_pair(cpu, DPERF_EV_COMPLETE, extent_of(rq, bytes) | (error ? quiesced(rq) : 0),
+			 now, dperf_id(rq), error);
+	dperf_cpu_put(flags);
+}
+
+void dperf_on_block_rq_complete(void *data, struct request *rq, blk_status_t error,
+				unsigned int bytes)
+{
+	struct dperf_disk *disk = dperf_disk_find(rq->q);
+
+	if (disk)
+		write_complete(disk, rq, error, bytes);
+	else if (dperf_filter.full)
+		dperf_context_count_foreign(rq);
+}

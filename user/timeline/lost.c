@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "timeline/lost.h"
+
+void lost_note_counter(struct timeline *tl, u8 index, u32 counter)
+{
+	struct disk_state *disk = &tl->disks[index];
+
+	if (disk->has_counter)
+		disk->kernel_count += counter - disk->counter;
+	disk->has_counter = true;
+	disk->counter = counter;
+}
+
+/*
+ * What the kernel has counted on a disk and we have not is lost. A stack's count
+ * has its own idea of a bio, so there it only tells if we have seen none at all.
+ */
+void lost_count(struct timeline *tl)
+{
+	const struct disk_set *disks = &tl->setup->environment.disks;
+	const struct inflight_rq *rq;
+	u64 missing = 0, undelivered = 0;
+
+	TAILQ_FOREACH(rq, &tl->all_rqs, link)
+		undelivered += rq->state == RQ_ENDED && !rq->left_out;
+	tl->counts.lost_known = true;
+	for (unsigned int i = 0; i < disks->count; i++) {
+		const struct disk_state *disk = &tl->disks[i];
+		bool is_stack = disks->at[i].bio_based || disk->makes_clones;
+		u64 seen = 0;
+
+		/* A whole disk's count includes its partitions'. */
+		if (disks->at[i].partition && disk_at(tl, i, UINT64_MAX) != NO_DISK)
+			continue;
+		disk_mask_for_each(other, &disk->same_queue)
+			seen += other == i || !disks->at[i].partition ? tl->disks[other].seen_count : 0;
+		if (!is_stack || !seen)
+			missing += time_since(seen, disk->kernel_count);
+		if (!is_stack && (!disk->has_counter || (seen && !disk->kernel_count)))
+			tl->counts.lost_known = false;
+	}
+	tl->counts.lost = time_since(tl->counts.cut + undelivered, missing);
+}

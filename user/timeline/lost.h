@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The check of a capture against the kernel's own count of each disk's requests. */
+#ifndef DPERF_TIMELINE_LOST_H
+#define DPERF_TIMELINE_LOST_H
+
+#include "timeline/inflight.h"
+
+void lost_note_counter(struct timeline *tl, u8 index, u32 counter);
+/* Brings the counts up to date. */
+void lost_count(struct timeline *tl);
+
+#endif /* DPERF_TIMELINE_LOST_H */

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds the interrupt that signalled a request which deferred work has finished. */
+#include "timeline/deferral.h"
+
+static bool can_be_for(const struct cause *cause, const struct inflight_rq *rq)
+{
+	return cause && cause->time && cause->asked >= rq->attempt_start;
+}
+
+/* Any device can raise a softirq. Who asks for a work item or a thread is the driver. */
+static bool is_trusted(const struct timeline *tl, const struct deferral *deferral,
+		       const struct cause *cause, const struct inflight_rq *rq)
+{
+	const struct irq_handler *handler;
+
+	if (deferral->kind != DEFERRAL_SOFTIRQ || !cause_handler(cause))
+		return true;
+	handler = table_get(&tl->handlers, cause_handler(cause));
+	return handler && disk_mask_has(&handler->disks, rq->event_disk);
+}
+
+static struct cause *take_trusted(struct timeline *tl, struct deferral *deferral,
+				  const struct inflight_rq *rq)
+{
+	struct cause *cause;
+
+	if (!deferral)
+		return NULL;
+	TAILQ_FOREACH(cause, &deferral->causes, link) {
+		if (can_be_for(cause, rq) && is_trusted(tl, deferral, cause, rq)) {
+			deferral_take(tl, deferral, cause);
+			break;
+		}
+	}
+	return cause;
+}
+
+/* A softirq that runs inside a handler's thread is raised once, however many that has served. */
+static struct cause *borrow(struct timeline *tl, struct deferral *deferral,
+			    const struct inflight_rq *rq)
+{
+	struct deferral *from = deferral_find(tl, deferral->asked_by);
+	struct cause *cause;
+
+	if (!from || from == deferral || !from->running || from->running->finishes ||
+	    !deferral->last || !is_trusted(tl, deferral, deferral->last, rq))
+		return NULL;
+	cause = TAILQ_FIRST(&from->causes);
+	if (!can_be_for(cause, rq) || cause_handler(cause) != cause_handler(deferral->last))
+		return NULL;
+	deferral_take(tl, from, cause);
+	cause_add_step(cause, from->running);
+	deferral_drop_last(tl, deferral);
+	deferral->last = cause_copy(tl, cause);
+	return deferral->last;
+}
+
+/*
+ * No handler here is known as the disk's yet. If there are several, the request
+ * gets the latest, and the time since the earliest is not known to be the disk's.
+ */
+static struct cause *take_unknown(struct timeline *tl, struct deferral *deferral,
+				  struct inflight_rq *rq, bool *certain)
+{
+	struct cause *cause, *first = NULL, *latest = NULL;
+
+	TAILQ_FOREACH(cause, &deferral->causes, link) {
+		if (!can_be_for(cause, rq))
+			continue;
+		first = first ?: cause;
+		latest = cause;
+		*certain &= cause_handler(cause) == cause_handler(first);
+	}
+	if (can_be_for(deferral->last, rq))
+		*certain = false;
+	if (!first)
+		return can_be_for(deferral->last, rq) ? deferral->last : NULL;
+	if (!*certain)
+		inflight_wait(tl, rq, first->time, latest->time, STAGE_UNATTRIBUTED);
+	deferral_take(tl, deferral, *certain ? first : latest);
+	return deferral->last;
+}
+
+bool match_in(struct timeline *tl, struct deferral *deferral, struct inflight_rq *rq)
+{
+	struct cause *cause = take_trusted(tl, deferral, rq) ?: borrow(tl, deferral, rq);
+	bool certain = true;
+
+	if (!cause && can_be_for(deferral->last, rq) && is_trusted(tl, deferral, deferral->last, rq))
+		cause = deferral->last;
+	if (!cause)
+		cause = take_unknown(tl, deferral, rq, &certain);
+	if (!cause)
+		return false;
+
+	rq->signal = cause->time;
+	rq->device_until = UINT64_MAX;
+	cause_finish(tl, cause, rq);
+	if (certain && cause->nr_steps && !cause->steps[0]->foreign)
+		handler_learn(tl, cause_handler(cause), rq, cause->indirect);
+	/* A thread that starts a request and then blocks on it has the others wait their turn. */
+	if (cause->blocked && deferral->kind == DEFERRAL_THREAD && deferral->starts_requests)
+		inflight_wait(tl, rq, 0, min(deferral->free_since, cause->time), STAGE_QUEUE);
+	return true;
+}
+
+/* As mmc's submit routine does, @act may have found the request before its worker did. */
+static bool match_elsewhere(struct timeline *tl, const struct open_activity *act,
+			    struct inflight_rq *rq)
+{
+	struct deferral *usual = deferral_find(tl, tl->disks[rq->event_disk].finisher);
+
+	return usual && usual->key != act->deferral && usual->asked && match_in(tl, usual, rq);
+}
+
+static void match_deferred(struct timeline *tl, struct open_activity *act, struct inflight_rq *rq)
+{
+	struct disk_state *disk = &tl->disks[rq->event_disk];
+	struct deferral *deferral = deferral_find(tl, act->deferral);
+	bool handed = act->deferral && rq->handed_to == act->deferral;
+
+	if ((!deferral || !match_in(tl, deferral, rq)) && !match_elsewhere(tl, act, rq)) {
+		/* Whatever the run did before its previous request was not for this one. */
+		rq->signal = tl->now;
+		activity_serve(tl, act, (struct service) {
+			rq, handed ? rq->handed_at : max(act->last_finish, rq->record.issue), handed
+		});
+	}
+	if (deferral && !disk_is_recovering(disk)) {
+		disk_mask_set(&deferral->disks, rq->event_disk);
+		disk->finisher = deferral->key;
+	}
+}
+
+void match_finish(struct timeline *tl, struct open_activity *act, struct inflight_rq *rq)
+{
+	if (activity_is_interrupt(act) || act->record.kind == ACTIVITY_POLL) {
+		rq->signal = act->record.start;
+		rq->device_until = UINT64_MAX;
+		if (act->record.kind == ACTIVITY_IRQ)
+			rq->record.irq = act->record.number;
+	} else if (rq->state == RQ_ISSUED && rq->last_activity == act->serial &&
+		   act->record.kind == ACTIVITY_SUBMIT) {
+		rq->signal = tl->now;
+	} else {
+		match_deferred(tl, act, rq);
+	}
+	activity_serve(tl, act, (struct service) { rq, max(rq->signal, rq->record.issue), false });
+	act->finishes++;
+	act->last_finish = tl->now;
+}
+
+/* The request has had its interrupt. All that is left to find is the IPI that brought it here. */
+void match_completion(struct timeline *tl, struct open_activity *act, struct inflight_rq *rq)
+{
+	struct deferral *deferral = act->record.kind == ACTIVITY_SOFTIRQ ?
+				    deferral_find(tl, act->deferral) : NULL;
+	struct cause *cause = deferral ? TAILQ_FIRST(&deferral->causes) : NULL;
+
+	activity_serve(tl, act, (struct service) { rq, max(rq->signal, rq->record.issue), false });
+	if (cause && !cause->time)
+		deferral_take(tl, deferral, cause);
+	if (deferral && deferral->last && !deferral->last->time)
+		cause_serve(tl, deferral->last, rq, tl->now);
+}
