@@ -84,7 +84,11 @@ static noinline void guess_drivers_thread(const struct task_struct *task)
 
 static noinline u32 describe_drivers_wake(struct dperf_cpu *cpu)
 {
-	dperf_context_note_packet(dperf_context_top(cpu));
+	struct dperf_frame *frame = dperf_context_top(cpu);
+
+	if (frame)
+		frame->flags |= DPERF_FRAME_OURS;
+	dperf_context_note_packet(frame);
 	return DPERF_WAKE_DRIVER;
 }
 

@@ -2,10 +2,12 @@
 #include "timeline/activity.h"
 
 /*
- * No probe sees the doorbell, but ringing it is the last thing that a driver does.
- * This is room for the return from there, and from an interrupt that came between.
+ * No probe sees the doorbell, but ringing it is the last thing that a driver does
+ * before it returns or sleeps. A slice as short as these holds no more than that
+ * way out, and the way back from whatever came between.
  */
-#define RETURN_NS 1500
+#define RETURN_NS	800
+#define SWITCH_NS	2200	/* more for each side on which the scheduler runs */
 
 struct open_activity *activity_new(struct timeline *tl, enum activity_kind kind)
 {
@@ -51,17 +53,26 @@ void activity_close_slice(struct timeline *tl, struct open_activity *act)
 	act->open.start = 0;
 }
 
-u64 activity_doorbell(const struct timeline *tl, const struct open_activity *act)
+static bool is_only_way_out(const struct slice *slice)
 {
-	const struct slice *slice;
+	return slice->end - slice->start < slice->probe_end - slice->probe_start + RETURN_NS +
+					   SWITCH_NS * (slice->switched_out + slice[-1].switched_out);
+}
+
+u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
+{
+	struct slice *slice;
 
 	if (!act->slices.count)
 		return act->record.start;
 	slice = &act->slices.at[act->slices.count - 1];
-	while (slice > act->slices.at && !tl->format_1 &&
-	       slice->end - slice->start < RETURN_NS + slice->probe_end - slice->probe_start)
-		slice--;
-	return slice->end;
+	if (tl->format_1)
+		return slice->end;
+	for (; slice > act->slices.at + act->first_since_sleep && is_only_way_out(slice); slice--)
+		slice->after_doorbell_ns = slice->end - slice->start;
+	if (slice->switched_out)
+		slice->after_doorbell_ns = min_t(u64, SWITCH_NS, slice->end - slice->start);
+	return slice->end - slice->after_doorbell_ns;
 }
 
 static bool serves(const struct open_activity *act, const struct inflight_rq *rq)

@@ -13,7 +13,9 @@
 struct slice {
 	u64 start, end;
 	u64 probe_start, probe_end;
+	u64 after_doorbell_ns;	/* its last part, which requests in the disk do not wait for */
 	u16 cpu;
+	bool switched_out;	/* that is how it ended */
 };
 
 struct service {
@@ -47,6 +49,8 @@ struct open_activity {
 
 	u64 cpu_ns, probe_ns, copy_ns;
 	u64 exit_probe;
+	u64 doorbell;			/* of deferred work that is over */
+	size_t first_since_sleep;	/* of a submit routine's slices */
 	u32 finishes;			/* requests that it was the first to call done */
 	u64 last_finish;
 	u32 completions;		/* requests whose upper layers it has called */
@@ -87,7 +91,7 @@ void activity_close_slice(struct timeline *tl, struct open_activity *act);
 /* Its CPU time so far, without the probes'. */
 u64 activity_cpu_ns(const struct timeline *tl, const struct open_activity *act);
 /* If it has just started the disk and ended, or gone to sleep: when it will have done so. */
-u64 activity_doorbell(const struct timeline *tl, const struct open_activity *act);
+u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act);
 void activity_serve(struct timeline *tl, struct open_activity *act, struct service service);
 struct inflight_rq *activity_first_pending(const struct open_activity *act);
 void activity_charge(struct timeline *tl, struct open_activity *act);

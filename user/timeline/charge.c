@@ -39,8 +39,9 @@ static void overlay_slice(struct timeline *tl, const struct open_activity *act,
 	segment.probe_ns = min(time_since(slice->probe_start,
 					  ends_here ? rq->end_probe : slice->probe_end),
 			       segment.end - segment.start);
-	if (segment.start < service->from)
-		segment = segment_cut(&segment, service->from, segment.end);
+	if (segment.start < service->from || (slice->after_doorbell_ns && !ends_here))
+		segment = segment_cut(&segment, service->from,
+				      ends_here ? segment.end : slice->end - slice->after_doorbell_ns);
 	ensure(tl, stage_map_overlay(&rq->map, &segment));
 }
 
@@ -54,7 +55,8 @@ static void overlay(struct timeline *tl, const struct open_activity *act,
 			      min(act->record.start, rq->signal ?: UINT64_MAX), STAGE_UNATTRIBUTED);
 	if (service->starts)
 		inflight_wait(tl, rq, service->from,
-			      min(activity_doorbell(tl, act), rq->signal ?: UINT64_MAX), STAGE_QUEUE);
+			      min(act->doorbell ?: act->record.end, rq->signal ?: UINT64_MAX),
+			      STAGE_QUEUE);
 	array_for_each(slice, &act->slices)
 		overlay_slice(tl, act, slice, service);
 }

@@ -118,6 +118,10 @@ struct cause *deferral_ask(struct timeline *tl, struct deferral *deferral, struc
 	struct deferral *from = by ? deferral_find(tl, by->deferral) : NULL;
 	struct cause *cause;
 
+	if (!wakes && deferral->asked) {
+		deferral->asked_again = tl->now;
+		deferral->asked_again_in = by ? by->record.process.tid : 0;
+	}
 	/* A work item that is woken goes on with the same run. */
 	if (!wakes || deferral->kind == DEFERRAL_THREAD)
 		deferral->asked = deferral->asked ?: tl->now;
@@ -209,6 +213,12 @@ void deferral_begin_run(struct timeline *tl, struct open_activity *act, bool res
 
 	act->asked = deferral->asked;
 	deferral->asked = 0;
+	/* A work item can be queued again just before its start is stamped. */
+	if (deferral->kind == DEFERRAL_WORK && deferral->asked_again &&
+	    (deferral->asked_again_in == act->record.process.tid ||
+	     tl->now - deferral->asked_again < WAKE_RACE_NS))
+		deferral->asked = deferral->asked_again;
+	deferral->asked_again = 0;
 	deferral->continues = false;
 	if (act->record.kind == ACTIVITY_IRQ_THREAD) {
 		act->handler = deferral->handler;
@@ -251,7 +261,7 @@ static void settle_cause(struct timeline *tl, struct deferral *deferral, struct 
 		cause_give_to_disk(tl, cause, act->served.at[0].rq->event_disk);
 	} else if (rq && cause->time >= rq->attempt_start) {
 		/* It was a step in that request's transfer, as each phase of a USB command is. */
-		cause_serve(tl, cause, rq, activity_doorbell(tl, act));
+		cause_serve(tl, cause, rq, act->doorbell);
 		activity_serve(tl, act, (struct service) { rq, cause->time, false });
 		rq->device_until = max(rq->device_until, cause->time);
 		cause_free(tl, cause);
@@ -270,7 +280,7 @@ static bool is_for_next_run(const struct timeline *tl, const struct deferral *de
 	if (sleeps && cause->cpu != act->open.cpu && cause->asked > act->last_finish &&
 	    cause->asked > act->record.start && tl->now - cause->asked < WAKE_RACE_NS)
 		return true;
-	return deferral->asked && (deferral->continues || cause->asked >= act->record.start);
+	return deferral->asked && (deferral->continues || cause->asked >= deferral->asked);
 }
 
 void deferral_end_run(struct timeline *tl, struct open_activity *act, bool sleeps)
@@ -281,6 +291,8 @@ void deferral_end_run(struct timeline *tl, struct open_activity *act, bool sleep
 
 	if (!deferral)
 		return;
+	act->doorbell = act->record.kind == ACTIVITY_WORKER ? activity_find_doorbell(tl, act) :
+							      tl->now;
 	deferral->running = NULL;
 	deferral->used = tl->now;
 	if (deferral->kind == DEFERRAL_THREAD)
@@ -303,9 +315,9 @@ void deferral_end_run(struct timeline *tl, struct open_activity *act, bool sleep
 	rq = sleeps ? activity_first_pending(act) : NULL;
 	deferral->held = rq ? rq->self : (struct rq_ref) {};
 	if (sleeps && !deferral->nr_causes)
-		deferral->slept = activity_doorbell(tl, act);
+		deferral->slept = act->doorbell;
 	if (act->finishes)
-		deferral->free_since = activity_doorbell(tl, act);
+		deferral->free_since = act->doorbell;
 }
 
 static void drop_causes(struct timeline *tl, struct deferral *deferral, u64 before)

@@ -37,6 +37,8 @@ struct deferral {
 	u64 used;
 	struct open_activity *running;
 	u64 asked;			/* since when a further run is due, or 0 */
+	u64 asked_again;
+	u32 asked_again_in;		/* the task that was running then */
 	bool continues;			/* the present run has asked for the next */
 	u64 slept;			/* since when it has waited with nothing to explain it */
 

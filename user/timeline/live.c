@@ -9,9 +9,18 @@ struct live {
 	struct timeline *timeline;
 	struct merge *merge;
 	const struct disk_set *disks;
+	struct live_tap tap;
 	u64 counted;
 	bool stopped;
 };
+
+static int add_events(void *context, unsigned int stream, const void *data, size_t bytes)
+{
+	struct live *live = context;
+
+	return (live->tap.events ? live->tap.events(live->tap.context, stream, data, bytes) : 0) ?:
+	       merge_add(live->merge, stream, data, bytes);
+}
 
 static int add_counters(struct live *live)
 {
@@ -19,7 +28,7 @@ static int add_counters(struct live *live)
 	unsigned int count = counters_read(live->disks, events);
 
 	live->counted = clock_now();
-	return merge_add(live->merge, STREAM_CONTROL, events, count * sizeof(*events));
+	return add_events(live, STREAM_CONTROL, events, count * sizeof(*events));
 }
 
 int live_start(struct live **out, struct setup *setup, u64 ring_bytes,
@@ -45,14 +54,21 @@ int live_start(struct live **out, struct setup *setup, u64 ring_bytes,
 	return 0;
 }
 
+void live_set_tap(struct live *live, const struct live_tap *tap)
+{
+	live->tap = *tap;
+}
+
 int live_poll(struct live *live)
 {
 	struct round round = { .start_ns = clock_now() };
-	int err = module_drain(live->module, merge_add, live->merge);
+	int err = module_drain(live->module, add_events, live);
 
 	round.end_ns = clock_now();
 	if (!err && !live->stopped && round.end_ns - live->counted >= NSEC_PER_SEC)
 		err = add_counters(live);
+	if (!err && live->tap.round)
+		err = live->tap.round(live->tap.context, &round);
 	return err ?: merge_round(live->merge, &round);
 }
 

@@ -3,6 +3,7 @@
 #ifndef DPERF_TIMELINE_LIVE_H
 #define DPERF_TIMELINE_LIVE_H
 
+#include "capture/ring.h"
 #include "timeline/timeline.h"
 
 /* How often to poll, for rings of the default size. Records come about that much late. */
@@ -10,9 +11,20 @@
 
 struct live;
 
+/*
+ * Sees all that the timeline is given: each stream's bytes, then their round. A
+ * round's bytes begin and end with whole events, so any run of rounds is a capture.
+ */
+struct live_tap {
+	ring_consumer events;
+	int (*round)(void *context, const struct round *round);
+	void *context;
+};
+
 /* As for recorder_start(). There are no windows: every record has NO_WINDOW. */
 int live_start(struct live **out, struct setup *setup, u64 ring_bytes,
 	       const struct timeline_sink *sink);
+void live_set_tap(struct live *live, const struct live_tap *tap);
 int live_poll(struct live *live);
 /* Detaches the probes and delivers all that is left. */
 int live_stop(struct live *live);

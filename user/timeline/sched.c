@@ -70,7 +70,7 @@ static void go_to_sleep(struct timeline *tl, struct cpu *cpu)
 	if (cpu->top->record.kind == ACTIVITY_WORKER)
 		context_split(tl, cpu, true);
 	else if (cpu->top->record.kind == ACTIVITY_SUBMIT && deferral)
-		deferral->slept = activity_doorbell(tl, cpu->top);
+		deferral->slept = activity_find_doorbell(tl, cpu->top);
 	else
 		return;
 	cpu->top->asleep = true;
@@ -81,6 +81,8 @@ static void switch_out(struct timeline *tl, struct cpu *cpu, struct task *task,
 {
 	bool sleeps = reason != DPERF_SWITCH_PREEMPTED;
 
+	if (cpu->top)
+		cpu->top->open.switched_out = true;
 	/* Neither the idle task nor one that is switched out already can keep a stack. */
 	while (cpu->top && (task == tl->idle || task->stack || reason == DPERF_SWITCH_EXITS ||
 			    (sleeps && cpu->top->threaded)))

@@ -20,6 +20,7 @@ void submit_resume(struct timeline *tl, struct open_activity *act)
 	struct deferral *deferral = deferral_find(tl, act->deferral);
 	const struct cause *cause = NULL;
 
+	act->first_since_sleep = act->slices.count;
 	if (!deferral)
 		return;
 	while (activity_first_pending(act) && deferral->nr_causes) {
@@ -49,7 +50,7 @@ static void hand_over(struct timeline *tl, struct inflight_rq *rq, u64 doorbell,
 {
 	if (rq->record.batch == UNKNOWN)
 		rq->record.batch = batch;
-	if (doorbell < tl->now && rq->state != RQ_REQUEUED)
+	if (doorbell < tl->now && (rq->state == RQ_ISSUED || rq->device_until == UINT64_MAX))
 		inflight_overlay(tl, rq, max(doorbell, rq->attempt_start), rq->signal ?: tl->now,
 				 STAGE_DEVICE, RANK_DOORBELL);
 	if (rq->state == RQ_ISSUED)
@@ -66,7 +67,7 @@ void submit_drop_batch(struct timeline *tl, struct task *task)
 static void hand_batch_over(struct timeline *tl, const struct cpu *cpu, struct open_activity *act)
 {
 	u32 size = cpu->task->batch.count + (act->commits ? 0 : act->served.count);
-	u64 doorbell = activity_doorbell(tl, act);
+	u64 doorbell = activity_find_doorbell(tl, act);
 
 	array_for_each(service, &act->served) {
 		if (!act->commits && !service->from)
