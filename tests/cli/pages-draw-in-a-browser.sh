@@ -24,12 +24,13 @@ draws()
 		"$(grep -cE '(src|href)=|url\(|@import|fetch\(' "$T/page.html")" 0
 }
 
-draws run "stages distribution heat-map slowest threads fits groups environment" \
+draws run "stages distribution heat-map slowest threads fits groups handlers environment" \
 	report $FIXTURES/run.dperf
 check_match "run: the timeline has threads, disk and CPU" "$PAGE" \
 	'>thread 0<.*>knowncost0<.*>CPU 0 irq<'
 
-draws trace "stages distribution heat-map slowest groups environment" report $FIXTURES/trace.dperf
+draws trace "stages distribution heat-map slowest groups handlers environment" \
+	report $FIXTURES/trace.dperf
 check_match "trace: the label is there as text" "$PAGE" '&lt;/script&gt;&lt;b onclick=x&gt;'
 check_match "trace: the stall is explained" "$PAGE" 'class="cause">It spent 3.0. ms .* in the device'
 for kind in distribution heat-map; do
@@ -38,7 +39,7 @@ for kind in distribution heat-map; do
 			awk '{ sum += $1 } END { print sum }')" 50
 done
 
-draws sweep "fits points stages distribution heat-map slowest groups environment" \
+draws sweep "fits points stages distribution heat-map slowest groups handlers environment" \
 	report $FIXTURES/sweep-2000.dperf
 check_equal "sweep: a dot for each size and cost" "$(grep -o '<circle' <<<"$PAGE" | wc -l)" 9
 
@@ -46,11 +47,11 @@ draws compare "driver fits metrics stages distribution" compare $FIXTURES/sweep-
 check_match "compare: the cost per page has doubled, and stands out" "$PAGE" \
 	'cost per page</b>.{0,250}>(1\.9.|2\.0.)x</b>'
 
-draws "--by" "stages distribution heat-map slowest groups environment" \
+draws "--by" "stages distribution heat-map slowest groups handlers environment" \
 	report $FIXTURES/trace.dperf --by cpu,op --where size=16k
 check_match "--by: its table comes first" "$PAGE" 'id="groups".{0,250}>CPU<.*>0<.{0,40}>write<.{0,40}>20<'
 
-draws "an empty selection" "stages environment" report $FIXTURES/trace.dperf --op discard
+draws "an empty selection" "stages handlers environment" report $FIXTURES/trace.dperf --op discard
 draws "no module" "stages distribution heat-map slowest threads environment" \
 	run /dev/shm --detail none --io buffered --scale 0.01 --repeat 1 --no-log
 finish

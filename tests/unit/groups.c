@@ -79,7 +79,7 @@ TEST(what_is_not_known_is_refused_with_what_is)
 
 #define EXPECT_ERROR(words) EXPECT_TRUE(strstr(error_last()->text, words))
 	EXPECT_EQ(NULL, FILTER("cpu,colour"));
-	EXPECT_ERROR("'colour' is not one of: disk, op, size, process, cpu");
+	EXPECT_ERROR("'colour' is not one of: disk, op, size, process, exact_op, cpu");
 	EXPECT_EQ(NULL, FILTER(NULL, "size=8k"));
 	EXPECT_ERROR("4KiB, 16KiB, 64KiB, 256KiB, 1MiB, max");
 	EXPECT_EQ(NULL, model_analyse(model, FILTER(NULL, "process=dd")));
@@ -142,9 +142,10 @@ TEST(one_that_is_slower_than_its_peers_is_named)
 	__model struct model *model = four_cpus(2, 100 * US);
 	const struct outliers *outliers = &model_analyse(model, NULL)->outliers;
 
-	ASSERT_LE(1, outliers->count);
+	ASSERT_LE(2, outliers->count);
+	EXPECT_TRUE(strstr(outliers->at->sentence, "queue 2 of sda is slower than its peers"));
 	array_for_each(outlier, outliers) {
-		EXPECT_EQ(2, outlier->value);
+		EXPECT_EQ(2, outlier->value % 30);
 		EXPECT_EQ(90, outlier->requests);
 		EXPECT_EQ(STAGE_DEVICE, outlier->stage);
 		EXPECT_NEAR(100 * US, outlier->p50_ns - outlier->peers_p50_ns, 5 * US);
@@ -164,6 +165,67 @@ TEST(neither_other_work_nor_a_stall_nor_noise_makes_an_outlier)
 			  .device_ns = 200 * US * exp(model_noise()));
 	}
 	EXPECT_EQ(0, model_analyse(model, NULL)->outliers.count);
+}
+
+TEST(segments_and_batches_are_means_of_those_that_are_known)
+{
+	__model struct model *model = four_cpus(0, 0);
+
+	EXPECT_TRUE(isnan(model_analyse(model, NULL)->all.segments));
+	EXPECT_TRUE(isnan(model->result.all.requests_per_submit));
+	MODEL_ADD(model, USUAL, .segments = 16, .batch = 1);
+	for (int i = 0; i < 3; i++)
+		MODEL_ADD(model, USUAL, .segments = 4, .batch = 3);
+	EXPECT_NEAR(7, model_analyse(model, NULL)->all.segments, 0);
+	EXPECT_NEAR(2, model->result.all.requests_per_submit, 1e-9);
+}
+
+TEST(operations_without_data_are_named_and_are_no_throughput)
+{
+	__model struct model *model = model_new(COMMAND_TRACE);
+	const struct result *result;
+
+	model_window(model, 0, 0);
+	MODEL_ADD(model, .device_ns = 1000 * US, .bytes = 4000);
+	MODEL_ADD(model, .device_ns = 1000 * US, .bytes = 1 << 30, .op = OP_DISCARD,
+		  .exact_op = EXACT_DISCARD);
+	EXPECT_EQ(&model->result.ops, result_ops(model_analyse(model, NULL)));
+	MODEL_ADD(model, .device_ns = 2000 * US, .bytes = 1 << 30, .op = OP_OTHER,
+		  .exact_op = EXACT_WRITE_ZEROES);
+	result = model_analyse(model, NULL);
+	EXPECT_NEAR(1e6, result->bytes_per_s, 1e-3);
+	EXPECT_EQ(4000 + (2ULL << 30), result->all.counts.bytes);
+	EXPECT_STREQ("other", result->ops.at[2].key->text);
+	EXPECT_STREQ("write_zeroes", result_ops(result)->at[2].key->text);
+}
+
+TEST(an_interrupt_lasts_as_long_as_its_handler_and_its_thread)
+{
+	__model struct model *model = four_cpus(0, 0);
+	const struct handlers *handlers;
+	u64 start = model->window->start_ns;
+
+	for (u32 i = 0; i < 10; i++) {
+		*array_add(&model->handler_calls) = (struct handler_call) {
+			.irq = 31, .name = "nvme0q1", .start = start, .cpu_ns = US,
+		};
+		*array_add(&model->handler_calls) = (struct handler_call) {
+			.irq = 30, .name = "ahci", .start = start, .cpu_ns = 7 * US, .requests = i % 2,
+		};
+		*array_add(&model->handler_calls) = (struct handler_call) {
+			.irq = 31, .name = "nvme0q1", .start = start, .cpu_ns = 40 * US, .requests = 3,
+			.thread = true, .delay_ns = i ? 5 * US : UNKNOWN_NS,
+		};
+	}
+	handlers = &model_analyse(model, NULL)->handlers;
+	ASSERT_EQ(2, handlers->count);
+	EXPECT_STREQ("ahci", handlers->at[0].name);
+	EXPECT_NEAR(0.5, handlers->at[0].requests_per_interrupt, 0);
+	EXPECT_EQ(0, handlers->at[0].thread_delay.count);
+	EXPECT_EQ(10, handlers->at[1].duration.count);
+	EXPECT_NEAR(41 * US, handlers->at[1].duration.p50_ns, 0);
+	EXPECT_NEAR(3, handlers->at[1].requests_per_interrupt, 0);
+	EXPECT_EQ(9 * 5 * US, handlers->at[1].thread_delay.sum_ns);
 }
 
 TEST_HARNESS_MAIN

@@ -120,7 +120,8 @@ TEST(what_was_not_measured_is_null)
 	static const char *const paths[] = {
 		"/request", "/call/stages", "/driver/cpu_ns_per_request", "/interrupted",
 		"/capture/requests", "/capture/lost_events", "/raw_disk_ns", "/host_ns", "/idle_ns",
-		"/mean_depth", "/score_1991", "/merges", "/disks/0/requests",
+		"/mean_depth", "/score_1991", "/merges", "/disks/0/requests", "/unattributed_ns",
+		"/incidents", "/handlers", "/segments_per_request", "/usual",
 	};
 	__model struct model *model = model_of(COMMAND_RUN, "plain", DPERF_PROTOCOL_UNKNOWN);
 	struct json_object *document, *value;

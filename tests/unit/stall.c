@@ -103,4 +103,117 @@ TEST(what_was_not_seen_is_neither_zero_nor_the_hosts)
 	EXPECT_TRUE(strstr(result->conclusion, "in the 50% of requests that could be split"));
 }
 
+TEST(a_stall_is_one_incident_with_its_victims)
+{
+	__model struct model *model = quiet(100);
+	const struct incidents *incidents;
+
+	MODEL_ADD(model, DRIVER, .device_ns = 5000 * US);
+	MODEL_ADD(model, DRIVER, .device_ns = 20 * US);
+	stall(model);
+	incidents = &model_analyse(model, NULL)->incidents;
+	ASSERT_EQ(1, incidents->list.count);
+	EXPECT_STREQ("4 requests on sda stalled for 4.00 s in the device",
+		     incident_describe(incidents->list.at, model->setup).text);
+}
+
+TEST(a_time_out_is_neither_the_disks_nor_the_hosts_nor_a_stall)
+{
+	__model struct model *model = quiet(100);
+	u64 start = model->window->end_ns;
+	const struct result *result;
+
+	MODEL_ADD(model, DRIVER, .recovery_ns = 3 * NSEC_PER_SEC);
+	MODEL_ADD(model, DRIVER, .at = start - model->window->start_ns + 1, .device_ns = 20 * US,
+		  .queue_ns = 3 * NSEC_PER_SEC + 90 * US);
+	*array_add(&model->incidents) = (struct incident) {
+		INCIDENT_TIMEOUT, .start = start, .end = start + 3 * NSEC_PER_SEC, .requests = 1
+	};
+	result = model_analyse(model, NULL);
+	ASSERT_EQ(1, result->incidents.list.count);
+	EXPECT_NEAR(3e9, result->time.unattributed_ns, 0);
+	EXPECT_NEAR(3e9, result->time.recovery_ns, 0);
+	EXPECT_NEAR(101 * 20 * US, result->time.raw_disk_ns, 0);
+	EXPECT_NEAR(20 * US, result->all.request.stages[STAGE_DEVICE].mean_ns, 0);
+	EXPECT_TRUE(strstr(result->conclusion, "(90.0 µs against 20.0 µs per usual request)"));
+	EXPECT_TRUE(strstr(model_warning(&result->notes, "recovery"),
+			   "1 request timed out on sda, which cost 3.00 s"));
+}
+
+static void leave_unfinished(struct model *model, u64 age_ns, enum stage stage)
+{
+	u64 now = model->window->end_ns;
+
+	*array_add(&model->unfinished) = (struct unfinished) {
+		.start = now - age_ns, .issue = now - age_ns, .now = now, .stage = stage,
+	};
+}
+
+TEST(a_hang_is_not_idle_time_and_what_is_merely_in_flight_is_no_hang)
+{
+	__model struct model *model = quiet(100);
+	const struct result *result;
+
+	model->window->end_ns += 4 * NSEC_PER_SEC;
+	leave_unfinished(model, 500 * US, STAGE_DEVICE);
+	leave_unfinished(model, 2 * NSEC_PER_SEC, STAGE_THROTTLE);
+	result = model_analyse(model, NULL);
+	EXPECT_EQ(0, result->incidents.hung + result->incidents.list.count);
+	EXPECT_EQ(0, result->notes.warnings.count);
+
+	leave_unfinished(model, 4 * NSEC_PER_SEC, STAGE_DEVICE);
+	result = model_analyse(model, NULL);
+	EXPECT_EQ(1, result->incidents.hung);
+	ASSERT_EQ(3, result->incidents.unfinished.count);
+	EXPECT_TRUE(result->incidents.unfinished.at[0].is_hung);
+	EXPECT_NEAR(0, result->time.idle_ns, 0);
+	EXPECT_NEAR(4e9, result->time.unattributed_ns, 0);
+	EXPECT_TRUE(strstr(result->conclusion,
+			   "1 request on sda had not ended after 4.00 s, last seen in the device."));
+	EXPECT_NE(NULL, model_warning(&result->notes, "unfinished"));
+}
+
+TEST(incidents_are_bounded_and_the_longest_stay)
+{
+	__model struct model *model = quiet(1);
+	const struct incidents *incidents;
+	u64 longest = 0;
+
+	for (u64 i = 0; i < 5000; i++) {
+		u64 start = model->window->start_ns + i * 1000;
+
+		*array_add(&model->incidents) = (struct incident) {
+			INCIDENT_RESET, .start = start, .end = start + (i == 7 ? 900 : 10)
+		};
+	}
+	incidents = &model_analyse(model, NULL)->incidents;
+	EXPECT_EQ(5000, incidents->count);
+	EXPECT_GE(1000, incidents->list.count);
+	array_for_each(row, &incidents->list)
+		longest = max(longest, row->what.end - row->what.start);
+	EXPECT_EQ(900, longest);
+}
+
+TEST(throttling_is_named_in_the_verdict)
+{
+	__model struct model *model = quiet(0);
+
+	for (int i = 0; i < 20; i++)
+		MODEL_ADD(model, DRIVER, .device_ns = 200 * US, .throttle_ns = 19500 * US);
+	EXPECT_TRUE(strstr(model_analyse(model, NULL)->conclusion,
+			   "its cgroup's limit holds it back for 19.5 ms"));
+}
+
+TEST(a_loss_is_blamed_on_the_ring_only_if_one_was_full)
+{
+	__model struct model *model = quiet(10);
+
+	model->lost = 4886;
+	EXPECT_TRUE(strstr(model_warning(&model_analyse(model, NULL)->notes, "lost_requests"),
+			   "4,886 requests are missing from the figures. No ring was full"));
+	model->capture.meta.outcome.lost_events = 1;
+	EXPECT_TRUE(strstr(model_warning(&model_analyse(model, NULL)->notes, "lost_requests"),
+			   "--ring-size"));
+}
+
 TEST_HARNESS_MAIN

@@ -118,6 +118,50 @@ TEST_F(watch, a_slow_request_is_one_harmless_line) {
 	EXPECT_EQ(text + size - 1, strchr(text, '\n'));
 }
 
+TEST_F(watch, a_request_that_hangs_is_printed_once_and_its_age_goes_on) {
+	struct unfinished hung = { .serial = 9, .stage = STAGE_DEVICE };
+	struct ticker ticker = { .monitor = &self->monitor };
+	__autofree char *text = NULL, *metrics = NULL;
+	size_t size;
+
+	ticker.out = open_memstream(&text, &size);
+	self->monitor.hanging = ticker_print_hanging;
+	self->monitor.slower_than_ns = 500 * NSEC_PER_MSEC;
+	self->monitor.context = &ticker;
+	for (hung.now = 0; hung.now <= 3 * NSEC_PER_SEC; hung.now += 300 * NSEC_PER_MSEC) {
+		monitor_look_begin(&self->monitor);
+		ASSERT_EQ(0, monitor_look(&self->monitor, &hung) ?: monitor_look_end(&self->monitor));
+	}
+	fclose(ticker.out);
+	EXPECT_TRUE(strstr(text, "unfinished: read on sda") && strstr(text, "600 ms old"));
+	EXPECT_EQ(text + size - 1, strchr(text, '\n'));
+	metrics = metrics_of(&self->monitor);
+	EXPECT_TRUE(strstr(metrics, "oldest_request_age_seconds{device=\"sda\"} 3.000000000\n"));
+	EXPECT_TRUE(strstr(metrics, "incidents_total{device=\"sda\",kind=\"unfinished\"} 1\n"));
+	EXPECT_TRUE(strstr(metrics, "kind=\"unfinished\"} 3.000000000\n"));
+}
+
+TEST_F(watch, a_stall_is_an_incident_of_its_interval) {
+	__autofree char *metrics = NULL;
+
+	for (int i = 0; i < 100; i++)
+		add(&self->sink, 50 * US, STAGE_DEVICE, i == 50 ? 50000 * US : 200 * US);
+	metrics = metrics_of(&self->monitor);
+	EXPECT_TRUE(strstr(metrics, "incidents_total{device=\"sda\",kind=\"stall\"} 1\n"));
+	EXPECT_TRUE(self->monitor.incidents.list.at->is_new);
+}
+
+TEST_F(watch, the_users_dimensions_become_labels) {
+	__autofree char *text = NULL;
+
+	self->filter.by = (struct grouping) { 1, { dimension_find("queue") } };
+	ASSERT_EQ(0, monitor_init(&self->monitor, self->model->setup, &self->filter));
+	add(&self->sink, 50 * US, STAGE_DEVICE, 50 * US);
+	text = metrics_of(&self->monitor);
+	EXPECT_TRUE(strstr(text, "dperf_group_requests_total{queue=\"0\"} 1\n"));
+	EXPECT_TRUE(strstr(text, "_total{queue=\"0\",stage=\"device\"} 0.000050000\n"));
+}
+
 TEST_F_TIMEOUT(watch, memory_is_flat_over_five_million_requests, 200) {
 	size_t early = 0;
 

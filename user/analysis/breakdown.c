@@ -4,13 +4,16 @@
 
 const char *const protocol_names[PROTOCOL_COUNT] = { "unknown", "nodata", "pio", "dma", "ncq" };
 
-bool stage_is_measured(enum stage stage, enum detail detail)
+bool stage_is_measured(enum stage stage, const struct setup *setup)
 {
 	enum stage_owner owner = stage_table[stage].owner;
 
-	if (detail != DETAIL_LIGHT)
-		return detail == DETAIL_FULL;
-	return owner == OWNER_BLOCK_LAYER || owner == OWNER_UNKNOWN || owner == OWNER_DPERF;
+	if ((stage == STAGE_THROTTLE || stage == STAGE_POLL || stage == STAGE_RECOVERY) &&
+	    !(setup->probe.hooks & DPERF_HOOK_KPROBES))
+		return false;
+	if (setup->detail != DETAIL_LIGHT)
+		return setup->detail == DETAIL_FULL;
+	return owner != OWNER_DRIVER && owner != OWNER_DISK && owner != OWNER_CALLER;
 }
 
 /* In a full list a newcomer replaces the lowest, as in a table of groups. */
@@ -60,6 +63,7 @@ int tally_add(struct tally *tally, const struct io *io)
 				   activity_share_ns(io->activity));
 	counts->requests++;
 	counts->bytes += io->bytes;
+	counts->data_bytes += io_data_bytes(io);
 	counts->flushes += io->op == OP_FLUSH;
 	counts->errors += !!io->error;
 	if (io->kind == IO_BIO)
@@ -68,6 +72,15 @@ int tally_add(struct tally *tally, const struct io *io)
 	counts->merges += request->merges;
 	counts->splits += request->splits;
 	counts->requeues += request->requeues;
+	counts->timeouts += request->timeouts;
+	if (request->phys_segments != UNKNOWN && io_data_bytes(io)) {
+		counts->with_segments++;
+		counts->segments += request->phys_segments;
+	}
+	if (request->batch && request->batch != UNKNOWN) {
+		counts->with_batch++;
+		tally->batches += 1.0 / request->batch;
+	}
 	counts->polled += !!(request->flags & DPERF_RQ_POLLED);
 	counts->protocols[request->protocol < PROTOCOL_COUNT ? request->protocol : 0]++;
 	driver_cost_add(&tally->cost, &request->cost);
@@ -103,6 +116,7 @@ int tally_merge(struct tally *into, const struct tally *from)
 	for (size_t i = 0; i < sizeof(into->counts) / sizeof(u64); i++)
 		((u64 *)&into->counts)[i] += ((const u64 *)&from->counts)[i];
 	driver_cost_add(&into->cost, &from->cost);
+	into->batches += from->batches;
 	into->depth_sum += from->depth_sum;
 	into->depth_max = max(into->depth_max, from->depth_max);
 	return stages_merge(&into->request, &from->request) ?:
@@ -128,7 +142,7 @@ void tally_free(struct tally *tally)
 }
 
 static void latency_make(struct latency *latency, const struct stage_tally *tally,
-			 enum detail detail)
+			 const struct setup *setup)
 {
 	static const struct histogram nothing;
 
@@ -136,7 +150,7 @@ static void latency_make(struct latency *latency, const struct stage_tally *tall
 	latency->total = histogram_summary(latency->staged ? &tally->total : &tally->unstaged);
 	latency->left_out = latency->staged ? tally->unstaged.count : 0;
 	for (int i = 0; i < STAGE_COUNT; i++) {
-		bool measured = stage_is_measured(i, detail) &&
+		bool measured = stage_is_measured(i, setup) &&
 				(i == STAGE_DEVICE ? latency->staged : tally->stages[i].count);
 
 		latency->measured[i] = measured;
@@ -160,7 +174,7 @@ static int victim_compare(const void *left, const void *right)
 int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struct scope scope)
 {
 	const struct request_counts *counts = &tally->counts;
-	enum detail detail = scope.detail;
+	enum detail detail = scope.setup->detail;
 	u64 requests = tally->request.total.count;
 	u64 costed = detail == DETAIL_FULL ? requests : 0;
 	bool knows_protocol = counts->protocols[DPERF_PROTOCOL_UNKNOWN] < requests;
@@ -175,6 +189,8 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struc
 			.own_ns = quotient(driver_cost_own_ns(&tally->cost), costed),
 			.cpu_ns = quotient(tally->cost.cpu_ns, costed),
 			.irq_ns = quotient(tally->cost.irq_ns, costed),
+			.poll_ns = stage_is_measured(STAGE_POLL, scope.setup) ?
+				   quotient(tally->cost.poll_ns, costed) : NAN,
 			.copy_ns = knows_protocol ? quotient(tally->cost.copy_ns, costed) : NAN,
 			.after_completion_ns = quotient(tally->cost.after_completion_ns, costed),
 			.probe_ns = quotient(tally->cost.probe_ns, costed),
@@ -187,14 +203,19 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struc
 		.bytes = traced * counts->bytes,	.splits = queued * counts->splits,
 		.flushes = traced * counts->flushes,	.requeues = queued * counts->requeues,
 		.errors = traced * counts->errors,	.polled = queued * counts->polled,
+		.data_bytes = traced * counts->data_bytes,
+		.timeouts = stage_is_measured(STAGE_RECOVERY, scope.setup) ?
+			    queued * counts->timeouts : NAN,
+		.segments = quotient(counts->segments, counts->with_segments),
+		.requests_per_submit = quotient(counts->with_batch, tally->batches),
 		.mean_bytes = quotient(counts->bytes, counts->requests),
 		.own = histogram_summary(&tally->own),
 		.depth_at_issue = quotient(tally->depth_sum, requests),
 		.max_depth = requests ? (double)tally->depth_max : NAN,
 		.knows_interrupted = costed && scope.has_activities,
 	};
-	latency_make(&breakdown->request, &tally->request, detail);
-	latency_make(&breakdown->call, &tally->call, detail);
+	latency_make(&breakdown->request, &tally->request, scope.setup);
+	latency_make(&breakdown->call, &tally->call, scope.setup);
 	err = victims_merge(&breakdown->interrupted, &tally->interrupted);
 	if (breakdown->interrupted.list.count)
 		qsort(breakdown->interrupted.list.at, breakdown->interrupted.list.count,

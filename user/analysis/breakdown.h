@@ -23,8 +23,9 @@ static inline double quotient(double dividend, double divisor)
 
 /* Nothing but counters, so that they can be added up as an array. */
 struct request_counts {
-	u64 requests, bytes;
-	u64 merges, splits, flushes, requeues, errors, polled;
+	u64 requests, bytes, data_bytes;
+	u64 merges, splits, flushes, requeues, errors, polled, timeouts;
+	u64 segments, with_segments, with_batch;	/* the last two count requests */
 	u64 protocols[PROTOCOL_COUNT];
 };
 
@@ -50,6 +51,7 @@ struct tally {
 	struct stage_tally request, call;
 	struct request_counts counts;
 	struct driver_cost cost;
+	double batches;			/* each request counts for its share of its batch */
 	u64 depth_sum;
 	u32 depth_max;
 	struct histogram own;		/* of a stack's bios */
@@ -78,7 +80,7 @@ struct latency {
 /* Per request, but for the totals. */
 struct driver_means {
 	double own_ns;		/* "driver CPU": @cpu_ns less the part after completion */
-	double cpu_ns, irq_ns, copy_ns, after_completion_ns, probe_ns;
+	double cpu_ns, irq_ns, poll_ns, copy_ns, after_completion_ns, probe_ns;
 	double interrupts;
 	double total_cpu_ns, total_own_ns;
 };
@@ -89,8 +91,9 @@ struct breakdown {
 	struct driver_means driver;
 	struct request_counts counts;
 	double requests, bytes, flushes, errors;	/* the counts again, where they are known */
-	double merges, splits, requeues, polled;
-	double mean_bytes;
+	double merges, splits, requeues, polled, timeouts;
+	double data_bytes;		/* without discards and the like, which move none */
+	double mean_bytes, segments, requests_per_submit;
 	struct summary own;		/* a stack's time above its members */
 	double depth_at_issue, max_depth;
 	bool knows_interrupted;
@@ -99,7 +102,7 @@ struct breakdown {
 
 /* What a tally was able to take in. */
 struct scope {
-	enum detail detail;
+	const struct setup *setup;
 	/* An interrupt is over before anything but its request's disk and operation is known. */
 	bool has_activities;
 };
@@ -107,7 +110,7 @@ struct scope {
 int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struct scope scope);
 void breakdown_free(struct breakdown *breakdown);
 
-/* Whether a capture in this detail can see the stage at all. If not, it is null, never zero. */
-bool stage_is_measured(enum stage stage, enum detail detail);
+/* Whether a capture can see the stage at all. If not, it is null, never zero. */
+bool stage_is_measured(enum stage stage, const struct setup *setup);
 
 #endif /* DPERF_ANALYSIS_BREAKDOWN_H */

@@ -3,31 +3,6 @@
 #include "system/error.h"
 
 #define SIZES_COUNTED	4096
-#define SIZES_REPORTED	32U
-
-static int cover(struct coverage *coverage, const struct window_tally *window, u64 start, u64 end)
-{
-	return coverage_add(coverage, max(start, window->start), min(end, window->end));
-}
-
-static int cover_request(struct window_tally *window, const struct request *request)
-{
-	int err = cover(&window->outstanding, window, request->start, request->end) ?:
-		  cover(&window->issued, window, request->issue, request->end);
-
-	window->issued_ns += time_since(max(request->issue, window->start),
-					min(request->end, window->end));
-	for (size_t i = 0; !err && i < request->nr_segments; i++) {
-		const struct segment *segment = &request->segments[i];
-		u64 end = time_since(segment->probe_ns, segment->end);
-
-		if (segment->stage == STAGE_DEVICE)
-			err = cover(&window->device, window, segment->start, end);
-		if (!err && (segment->stage == STAGE_DEVICE || segment->stage == STAGE_UNATTRIBUTED))
-			err = cover(&window->not_hosts, window, segment->start, end);
-	}
-	return err;
-}
 
 int collector_add_to_part(struct collector *c, size_t part, const struct io *io)
 {
@@ -41,7 +16,7 @@ int collector_part(struct collector *c, size_t part, struct breakdown *breakdown
 	struct group *group = groups_get(&c->parts, &KEY(part, NULL));
 
 	return group ? breakdown_make(breakdown, &group->tally,
-				      (struct scope) { c->scope.detail, activities }) : -ENOMEM;
+				      (struct scope) { c->scope.setup, activities }) : -ENOMEM;
 }
 
 static struct repeat *repeat_of(struct collector *c, const struct io *io)
@@ -67,12 +42,15 @@ static int take_request(struct collector *c, const struct io *io)
 	struct window_tally *window = &c->windows[io->window];
 	struct repeat *repeat = repeat_of(c, io);
 	int err = !leaf ? -ENOMEM :
-		  cover_request(window, request) ?: latencies_add(&c->latencies, io) ?:
+		  window_cover_request(window, request) ?: latencies_add(&c->latencies, io) ?:
 		  stall_finder_add(&c->stalls, io, &leaf->tally);
 
 	repeat->requests++;
 	repeat->device_requests += !io_hides_device(io);
 	repeat->bytes += io->bytes;
+	repeat->data_bytes += io_data_bytes(io);
+	if (request->phys_segments != UNKNOWN && io_data_bytes(io))
+		repeat->segments += request->phys_segments;
 	repeat->request_ns += io_ns(io);
 	for (int i = 0; i < REQUEST_STAGE_COUNT; i++)
 		repeat->stage_ns[i] += io->stage_ns[i];
@@ -86,7 +64,7 @@ static int take_request(struct collector *c, const struct io *io)
 	    io->op == OP_PASSTHROUGH)
 		return 0;
 	repeat->own_driver_ns += driver_cost_own_ns(&request->cost);
-	window->bytes += io->bytes;
+	window->bytes += io_data_bytes(io);
 	window->cpu_ns += request->cost.cpu_ns;
 	window->probe_cpu_ns += request->cost.probe_ns;
 	window->interrupts += request->cost.interrupts;
@@ -152,7 +130,7 @@ static int take_io(void *context, const struct io *io)
 	/* On a disk with neither requests nor members, such as a RAM disk, bios count instead. */
 	window = &c->windows[io->window];
 	window->read_bytes += io->op == OP_READ ? io->bytes : 0;
-	return cover(&window->outstanding, window, io->start, io->end) ?: take_leaf(c, io);
+	return window_cover_bio(window, io) ?: take_leaf(c, io);
 }
 
 static int take_activity(void *context, const struct activity *activity)
@@ -175,30 +153,52 @@ static int take_activity(void *context, const struct activity *activity)
 	return err;
 }
 
-static void window_close(struct window_tally *window)
+static int take_handler(void *context, const struct handler_call *call)
 {
-	coverage_close(&window->device);
-	coverage_close(&window->not_hosts);
-	coverage_close(&window->issued);
-	coverage_close(&window->outstanding);
+	struct collector *c = context;
+
+	if (call->window >= c->meta->windows.count ||
+	    !selection_overlaps(&c->selection, &c->meta->setup, call->disk, call->start, call->start))
+		return 0;
+	return handler_table_add(&c->handlers, call);
+}
+
+static int take_incident(void *context, const struct incident *incident)
+{
+	struct collector *c = context;
+
+	if (!selection_overlaps(&c->selection, &c->meta->setup, incident->disk, incident->start,
+				incident->end))
+		return 0;
+	return incidents_add(&c->result->incidents, incident, STAGE_RECOVERY);
+}
+
+/* These come after all that has ended. */
+static int take_unfinished(void *context, const struct unfinished *unfinished)
+{
+	struct collector *c = context;
+	const struct setup *setup = &c->meta->setup;
+	bool is_hung;
+	int err;
+
+	if (!selection_overlaps(&c->selection, setup, unfinished->disk, unfinished->start,
+				unfinished->now))
+		return 0;
+	err = (c->likes.rows.count ? 0 :
+	       groups_merge(&c->likes, &c->leaves) ?: groups_merge(&c->likes, &c->stacks)) ?:
+	      unfinished_add(&c->result->incidents, unfinished, &c->likes, setup, &is_hung);
+	if (err || !is_hung || unfinished->window >= c->meta->windows.count)
+		return err;
+	return window_cover_hung(&c->windows[unfinished->window], unfinished);
 }
 
 static int take_horizon(void *context, u64 time)
 {
 	struct collector *c = context;
 
-	for (; c->first_open < c->meta->windows.count; c->first_open++) {
-		struct window_tally *window = &c->windows[c->first_open];
-
-		if (time < window->end) {
-			coverage_retire(&window->device, time);
-			coverage_retire(&window->not_hosts, time);
-			coverage_retire(&window->issued, time);
-			coverage_retire(&window->outstanding, time);
-			break;
-		}
-		window_close(window);
-	}
+	while (c->first_open < c->meta->windows.count &&
+	       window_retire(&c->windows[c->first_open], time))
+		c->first_open++;
 	return 0;
 }
 
@@ -208,14 +208,15 @@ static int collector_prepare(struct collector *c)
 	c->parts = c->sizes = (struct groups) { .by.count = 1 };
 	c->sizes.limit = SIZES_COUNTED;
 	c->leaves.by = (struct grouping) {
-		3, { &dimensions[DIM_DISK], &dimensions[DIM_OP], &dimensions[DIM_SIZE] }
+		4, { &dimensions[DIM_DISK], &dimensions[DIM_OP], &dimensions[DIM_SIZE],
+		     &dimensions[DIM_EXACT_OP] }
 	};
-	c->stacks.by = BY_ONE(DIM_DISK);
+	c->stacks.by = c->likes.by = BY_TWO(DIM_DISK, DIM_OP);
 	c->processes = (struct groups) { BY_ONE(DIM_PROCESS), .limit = PROCESSES_MAX };
 	c->wanted = (struct groups) { c->result->filter.by, .limit = GROUP_ROWS_MAX };
 	c->result->epoch = c->selection.epoch;
 	c->census.filter = &c->result->filter;
-	c->scope = (struct scope) { c->meta->setup.detail, c->selection.has_activities };
+	c->scope = (struct scope) { &c->meta->setup, c->selection.has_activities };
 	c->windows = calloc(c->meta->windows.count + 1, sizeof(*c->windows));
 	if (!c->windows)
 		return error_nomem();
@@ -232,80 +233,6 @@ static int collector_prepare(struct collector *c)
 	return c->ops->prepare ? c->ops->prepare(c) : 0;
 }
 
-/* A disk that was idle has a row too. Calls that waited for no disk have none. */
-static int disks_finish(struct collector *c, struct group_list *list)
-{
-	const struct disk_set *disks = &c->meta->setup.environment.disks;
-	const struct dimension *dimension = &dimensions[DIM_DISK];
-
-	for (unsigned int i = 0; i < disks->count; i++) {
-		const struct io io = { .disk = &disks->at[i], .disk_index = i };
-		struct key key = dimension->key_of(&io);
-
-		if (selection_allows(&c->selection, dimension, &io) &&
-		    !groups_get(&c->stacks, &key))
-			return -ENOMEM;
-	}
-	return groups_merge(&c->stacks, &c->leaves) ?: group_list_make(list, &c->stacks, c->scope);
-}
-
-static int leaves_finish(struct collector *c, struct group_list *list, struct grouping by)
-{
-	__cleanup(groups_free) struct groups sums = { .by = by };
-
-	return groups_merge(&sums, &c->leaves) ?: group_list_make(list, &sums, c->scope);
-}
-
-static int size_compare(const void *left, const void *right)
-{
-	const struct group *a = *(struct group *const *)left, *b = *(struct group *const *)right;
-
-	if (a->tally.counts.requests != b->tally.counts.requests)
-		return a->tally.counts.requests < b->tally.counts.requests ? 1 : -1;
-	return key_compare(a->key, b->key);
-}
-
-static int sizes_finish(struct groups *sizes, struct result *result)
-{
-	u64 total = sizes->rest.counts.requests;
-
-	array_for_each(row, &sizes->rows)
-		total += (*row)->tally.counts.requests;
-	if (total)
-		qsort(sizes->rows.at, sizes->rows.count, sizeof(*sizes->rows.at), size_compare);
-	for (size_t i = 0; i < min(sizes->rows.count, SIZES_REPORTED); i++) {
-		const struct group *row = sizes->rows.at[i];
-		struct request_size *size = array_add(&result->request_sizes);
-
-		if (!size)
-			return -ENOMEM;
-		*size = (struct request_size) { row->key->number, row->tally.counts.requests,
-						quotient(row->tally.counts.requests, total) };
-	}
-	return 0;
-}
-
-static int tables_finish(struct collector *c, struct result *result)
-{
-	__cleanup(tally_free) struct tally all = {};
-	int err = 0;
-
-	array_for_each(row, &c->leaves.rows)
-		err = err ?: tally_merge(&all, &(*row)->tally);
-	err = err ?: breakdown_make(&result->all, &all, c->scope) ?:
-	      disks_finish(c, &result->disks) ?: leaves_finish(c, &result->ops, BY_ONE(DIM_OP)) ?:
-	      leaves_finish(c, &result->size_classes, BY_ONE(DIM_SIZE)) ?:
-	      group_list_make(&result->processes, &c->processes, c->scope) ?:
-	      group_list_make(&result->groups, &c->wanted, c->scope) ?:
-	      stall_finder_finish(&c->stalls, result) ?:
-	      outliers_find(&result->outliers, &c->latencies, result->setup) ?:
-	      sizes_finish(&c->sizes, result);
-	group_list_prune(&result->disks, true);
-	group_list_prune(&result->ops, false);
-	group_list_prune(&result->size_classes, false);
-	return err;
-}
-
 int collector_run(struct collector *c, const struct capture *capture, struct result *result,
 		  typeof(timeline_replay) *replay)
 {
@@ -313,6 +240,9 @@ int collector_run(struct collector *c, const struct capture *capture, struct res
 	int err;
 
 	sink.activity = take_activity;
+	sink.handler = take_handler;
+	sink.incident = take_incident;
+	sink.unfinished = take_unfinished;
 	sink.horizon = take_horizon;
 	c->consumer = (struct io_consumer) { &capture->meta.setup, take_io };
 	c->meta = &capture->meta;
@@ -320,7 +250,7 @@ int collector_run(struct collector *c, const struct capture *capture, struct res
 	err = selection_make(&c->selection, &result->filter, c->meta) ?: collector_prepare(c) ?:
 	      replay(capture, &sink, &result->counts);
 	for (size_t i = 0; c->windows && i < c->meta->windows.count; i++)
-		window_close(&c->windows[i]);
+		window_retire(&c->windows[i], UINT64_MAX);
 	return err ?: tables_finish(c, result);
 }
 
@@ -347,6 +277,8 @@ void collector_free(struct collector *c)
 	groups_free(&c->wanted);
 	groups_free(&c->latencies);
 	array_free(&c->stalls.slowest);
+	groups_free(&c->likes);
+	handler_table_free(&c->handlers);
 	census_free(&c->census);
 	for (size_t i = 0; c->windows && i < c->meta->windows.count; i++)
 		for (int direction = 0; direction < DIRECTION_COUNT; direction++)

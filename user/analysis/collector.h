@@ -6,26 +6,10 @@
 #include <stdio.h>
 
 #include "analysis/census.h"
-#include "analysis/fit/cost.h"
-#include "analysis/stats/coverage.h"
+#include "analysis/window.h"
 
 #define RECENT_REQUESTS		4096
 #define PROCESSES_MAX		128
-
-struct window_tally {
-	u64 start, end;			/* cut down to the filter's range */
-	bool whole;			/* it closed, and the filter leaves its transfers in */
-	struct coverage device, issued, outstanding;
-	struct coverage not_hosts;	/* in the device, or possibly so */
-	u64 issued_ns;			/* summed over requests, where the coverage is a union */
-
-	/* Of the workload's own requests and calls. */
-	u64 bytes, cpu_ns, probe_cpu_ns, read_bytes;
-	double interrupts;
-	u64 staged_calls, call_cpu_ns;
-	u64 inside_ns, outside_ns;	/* the driver's CPU time in its threads, and elsewhere */
-	ARRAY(struct observation) sizes[DIRECTION_COUNT];
-};
 
 struct collector {
 	struct io_consumer consumer;
@@ -39,6 +23,8 @@ struct collector {
 	struct groups leaves, stacks, processes, sizes;
 	struct groups wanted;		/* by the user's dimensions */
 	struct groups latencies;	/* to find outliers in */
+	struct groups handlers;
+	struct groups likes;		/* by disk and op, to judge what is unfinished */
 	struct stall_finder stalls;
 	struct census census;
 	struct groups parts;		/* the command's: points, or threads and directions */
@@ -71,6 +57,7 @@ int collector_part(struct collector *c, size_t part, struct breakdown *breakdown
 /* Of the bytes that the workload read in a window, how many came from a disk; or NAN. */
 double collector_disk_read_bytes(const struct collector *c, size_t window);
 
+int tables_finish(struct collector *c, struct result *result);
 struct time_split time_split_of(const struct result *result, const struct window_tally *window,
 				const struct driver_cost *cost);
 /* Fills in the figures of the repeat that a window is. */

@@ -92,7 +92,10 @@ static void say_usual(FILE *out, const struct result *result)
 	if (usual->share < NEARLY_ALL)
 		fprintf(out, ", in the %s of requests that could be split",
 			units_percent(usual->share).text);
-	if (owned_ns(usual, OWNER_BLOCK_LAYER) > driver + disk)
+	if (usual->stage_ns[STAGE_THROTTLE] > driver + disk)
+		fprintf(out, "; but first its cgroup's limit holds it back for %s",
+			units_time(usual->stage_ns[STAGE_THROTTLE]).text);
+	else if (owned_ns(usual, OWNER_BLOCK_LAYER) > driver + disk)
 		fputs("; queueing takes longer still", out);
 }
 
@@ -106,6 +109,17 @@ static void say_requests(FILE *out, const struct result *result)
 		fprintf(out, " Apart from those, %s stalled for %s%s %s.",
 			units_count(stall->requests).text, stall->requests > 1 ? "up to " : "",
 			units_time(stall->max_ns).text, stage_table[stall->stage].phrase);
+}
+
+static void say_hung(FILE *out, const struct result *result)
+{
+	const struct incident_row *oldest = NULL;
+
+	array_for_each(row, &result->incidents.list)
+		if (!oldest && row->what.kind == INCIDENT_UNFINISHED)
+			oldest = row;
+	if (oldest)
+		fprintf(out, " %s.", incident_describe(oldest, result->setup).text);
 }
 
 void conclude_breakdown(FILE *out, const struct result *result)
@@ -124,4 +138,5 @@ void conclude_breakdown(FILE *out, const struct result *result)
 				   all->call.total.mean_ns).text, result->no_stages);
 	else
 		fprintf(out, "There is nothing to show: %s.", result->no_stages);
+	say_hung(out, result);
 }

@@ -21,6 +21,11 @@ static struct key op_of(const struct io *io)
 	return KEY(io->op, op_names[io->op]);
 }
 
+static struct key exact_op_of(const struct io *io)
+{
+	return io->exact_op ? KEY(io->exact_op, exact_op_names[io->exact_op]) : (struct key) {};
+}
+
 static struct key size_of(const struct io *io)
 {
 	u32 limit = FIRST_CLASS_BYTES;
@@ -49,10 +54,20 @@ static struct key process_of(const struct io *io)
 	return process_key(&io->origin);
 }
 
-static struct key cpu_of(const struct io *io)
+static struct key number_key(u32 number)
 {
-	return io->kind == IO_REQUEST ? KEY(io->request->issue_cpu, NULL) : (struct key) {};
+	return number != UNKNOWN ? KEY(number, NULL) : (struct key) {};
 }
+
+/* Defines @name_of(), for a field of a request that holds a number. */
+#define REQUEST_NUMBER(name, field)							\
+static struct key name##_of(const struct io *io)					\
+{											\
+	return number_key(io->kind == IO_REQUEST ? io->request->field : UNKNOWN);	\
+}
+
+REQUEST_NUMBER(cpu, issue_cpu)
+REQUEST_NUMBER(queue, queue)
 
 #define TRANSFERS (KIND(REQUEST) | KIND(BIO))
 
@@ -62,7 +77,10 @@ const struct dimension dimensions[] = {
 			    .names = op_names, OP_COUNT },
 	[DIM_SIZE]	= { "size", "size", KEY_SIZE, TRANSFERS, .key_of = size_of },
 	[DIM_PROCESS]	= { "process", "process", KEY_PROCESS, TRANSFERS, .key_of = process_of, true },
+	[DIM_EXACT_OP]	= { "exact_op", "exact operation", KEY_NAME, TRANSFERS, exact_op_of,
+			    .names = exact_op_names, EXACT_COUNT },
 	{ "cpu", "CPU", KEY_NUMBER, KIND(REQUEST), cpu_of, .peer_rank = 3 },
+	{ "queue", "queue", KEY_NUMBER, KIND(REQUEST), queue_of, .peer_rank = 1 },
 	{}
 };
 

@@ -124,3 +124,12 @@ bool selection_has(const struct selection *selection, const struct io *io)
 	}
 	return true;
 }
+
+bool selection_overlaps(const struct selection *selection, const struct setup *setup, u8 disk,
+			u64 start, u64 end)
+{
+	const struct io io = { .disk = &setup->environment.disks.at[disk], .disk_index = disk };
+
+	return end >= max(selection->from, selection->epoch) && start < selection->to &&
+	       selection_allows(selection, &dimensions[DIM_DISK], &io);
+}

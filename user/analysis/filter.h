@@ -46,6 +46,9 @@ int selection_make_live(struct selection *selection, const struct filter *filter
 			const struct setup *setup);
 /* False outside the windows. An I/O counts at its start. */
 bool selection_has(const struct selection *selection, const struct io *io);
+/* For what is of no one request: only the conditions on disks and time apply. */
+bool selection_overlaps(const struct selection *selection, const struct setup *setup, u8 disk,
+			u64 start, u64 end);
 bool key_matches(const struct key *key, const struct key *wanted);
 /* Whether it meets the conditions of one dimension. */
 bool selection_allows(const struct selection *selection, const struct dimension *dimension,

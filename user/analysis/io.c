@@ -33,6 +33,7 @@ struct io io_of_request(const struct request *request, const struct setup *setup
 	struct io io = {
 		IO_REQUEST, .request = request, .id = request->id, TIMED(request),
 		ON_DISK(request, setup),
+		.exact_op = request->exact_op,
 		.origin = request->origin,
 		.staged = true,
 		.segments = request->segments,
@@ -62,6 +63,7 @@ static int take_bio(void *context, const struct stacked_bio *bio)
 	return consumer->take(context, &(struct io) {
 		IO_BIO, .bio = bio, TIMED(bio), ON_DISK(bio, consumer->setup),
 		.origin = bio->origin, .sector = bio->sector, .error = bio->error,
+		.exact_op = bio->exact_op,
 	});
 }
 
@@ -72,6 +74,16 @@ struct timeline_sink io_sink(struct io_consumer *consumer)
 		.request = take_request,
 		.stacked_bio = take_bio,
 		.context = consumer,
+	};
+}
+
+struct io io_of_unfinished(const struct unfinished *unfinished, const struct setup *setup)
+{
+	return (struct io) {
+		IO_BIO, .id = unfinished->id, ON_DISK(unfinished, setup),
+		.window = unfinished->window, .op = unfinished->op, .exact_op = unfinished->exact_op,
+		.bytes = unfinished->bytes, .sector = unfinished->sector,
+		.origin = unfinished->origin, .start = unfinished->start, .end = unfinished->now,
 	};
 }
 

@@ -21,6 +21,7 @@ struct io {
 	u64 id;			/* 0 for a bio */
 	u32 window;
 	enum op op;
+	enum exact_op exact_op;
 	u32 bytes;
 	struct origin origin;	/* a call's has no name */
 	u64 start, end;
@@ -51,6 +52,8 @@ struct io_consumer {
 /* A sink that hands each call, request and bio to @consumer. */
 struct timeline_sink io_sink(struct io_consumer *consumer);
 struct io io_of_request(const struct request *request, const struct setup *setup);
+/* It ends now, and has no stages. */
+struct io io_of_unfinished(const struct unfinished *unfinished, const struct setup *setup);
 struct io io_of_activity(const struct activity *activity, size_t served, const struct setup *setup);
 
 /*
@@ -71,6 +74,21 @@ static inline bool io_moves_data(const struct io *io)
 	return (io->op == OP_READ || io->op == OP_WRITE) && io->bytes;
 }
 
+static inline u32 io_data_bytes(const struct io *io)
+{
+	return op_moves_data(io->op) ? io->bytes : 0;
+}
+
+static inline const char *io_op_name(const struct io *io)
+{
+	return exact_op_names[io->exact_op] ?: op_names[io->op];
+}
+
+static inline bool activity_has_line(const struct activity *activity)
+{
+	return activity->kind == ACTIVITY_IRQ && activity->number != UNKNOWN;
+}
+
 static inline bool io_is_same(const struct io *a, const struct io *b)
 {
 	return a->kind == b->kind && a->id == b->id && a->start == b->start && a->end == b->end &&
@@ -82,10 +100,11 @@ static inline u64 activity_share_ns(const struct activity *activity)
 	return activity->cpu_ns / (activity->nr_served + activity->nr_others);
 }
 
-/* Its device time is not short but unknown: a boundary was not seen. */
+/* Its device time is not short but unknown: a boundary was not seen, or it timed out. */
 static inline bool io_hides_device(const struct io *io)
 {
-	return !io->stage_ns[STAGE_DEVICE] && io->stage_ns[STAGE_UNATTRIBUTED];
+	return !io->stage_ns[STAGE_DEVICE] &&
+	       (io->stage_ns[STAGE_UNATTRIBUTED] || io->stage_ns[STAGE_RECOVERY]);
 }
 
 /* In these stages it can only wait for others, or for its turn. */

@@ -19,7 +19,7 @@ bool result_is_of_memory(const struct result *result)
 	if (!setup->environment.disks.count)
 		return file_system_is_memory(setup->environment.file_system);
 	return setup->detail != DETAIL_NONE && result->all.call.total.count &&
-	       !result->all.counts.requests && !result->counts.unmatched;
+	       !result->all.counts.requests && !result_lost(result);
 }
 
 static const char *why_no_stages(const struct result *result)
@@ -32,9 +32,11 @@ static const char *why_no_stages(const struct result *result)
 		return "the module was not used";
 	if (result->all.request.total.count)
 		return "the disk is bio-based, and has no requests";
+	if (result->incidents.unfinished.count)
+		return "no request ended";
 	if (filter_is_set(&result->filter))
 		return "no request matches the filter";
-	return result->counts.unmatched ? "no request was seen whole" : "no request reached a disk";
+	return result_lost(result) ? "no request was seen whole" : "no request reached a disk";
 }
 
 static const char *why_no_raw_disk(const struct result *result)
@@ -68,6 +70,8 @@ struct time_split time_split_of(const struct result *result, const struct window
 		.host_ns = busy - raw - unattributed,
 		.unattributed_ns = traced ? unattributed : NAN,
 		.idle_ns = elapsed - busy,
+		.recovery_ns = stage_is_measured(STAGE_RECOVERY, result->setup) ?
+			       (double)window->recovery.retired : NAN,
 		.driver_cpu_ns = costed * cost->cpu_ns,
 		.driver_own_ns = costed * driver_cost_own_ns(cost),
 	};
@@ -123,12 +127,14 @@ static void time_finish(const struct collector *c, struct result *result)
 	struct driver_cost cost = {};
 	double seconds;
 
+	result->lost_requests = result->counts.lost_known ? (double)result->counts.lost : NAN;
 	result->no_stages = why_no_stages(result);
 	result->no_raw_disk = why_no_raw_disk(result);
 	for (size_t i = 0; i < c->meta->windows.count; i++) {
 		sum.end += c->windows[i].end - c->windows[i].start;
 		sum.device.retired += c->windows[i].device.retired;
 		sum.not_hosts.retired += c->windows[i].not_hosts.retired;
+		sum.recovery.retired += c->windows[i].recovery.retired;
 		sum.issued.retired += c->windows[i].issued.retired;
 		sum.outstanding.retired += c->windows[i].outstanding.retired;
 		sum.issued_ns += c->windows[i].issued_ns;
@@ -141,9 +147,9 @@ static void time_finish(const struct collector *c, struct result *result)
 
 	seconds = isnan(result->time.idle_ns) ? NAN : result->measured_ns / NSEC_PER_SEC;
 	result->iops = quotient(all->counts.requests, seconds);
-	result->bytes_per_s = quotient(all->counts.bytes, seconds);
+	result->bytes_per_s = quotient(all->counts.data_bytes, seconds);
 	result->cpu_percent_per_mb_s = cpu_percent_per_mb_s(all->driver.total_cpu_ns,
-							    all->counts.bytes);
+							    all->counts.data_bytes);
 }
 
 static int analyse(struct collector *c, struct result *result)
@@ -202,6 +208,9 @@ void result_free(struct result *result)
 {
 	breakdown_free(&result->all);
 	group_list_free(&result->groups);
+	group_list_free(&result->exact_ops);
+	incidents_free(&result->incidents);
+	handlers_free(&result->handlers);
 	array_free(&result->outliers);
 	group_list_free(&result->disks);
 	group_list_free(&result->ops);

@@ -7,6 +7,8 @@
 #define DPERF_ANALYSIS_RESULT_H
 
 #include "analysis/filter.h"
+#include "analysis/handlers.h"
+#include "analysis/incident.h"
 #include "analysis/outlier.h"
 #include "analysis/stall.h"
 
@@ -21,6 +23,7 @@
 struct time_split {
 	double elapsed_ns;
 	double raw_disk_ns, host_ns, unattributed_ns, idle_ns;	/* these add up to it */
+	double recovery_ns;		/* with a request in that stage */
 	double driver_cpu_ns, driver_own_ns;	/* with and without the part after completion */
 };
 
@@ -31,6 +34,7 @@ struct repeat {
 	struct time_split time;
 	u64 requests, bytes, request_ns, stage_ns[REQUEST_STAGE_COUNT];
 	struct driver_cost cost;	/* of all its requests */
+	u64 data_bytes;			/* without discards and the like */
 	u64 device_requests;		/* those whose device time was seen */
 	u64 segments;		/* likewise; 0 if they are not known */
 	u64 own_driver_ns;	/* for the workload's own requests, up to their completion */
@@ -127,6 +131,7 @@ struct result {
 	struct filter filter;
 	u64 epoch;			/* when measuring began */
 	struct timeline_counts counts;
+	double lost_requests;		/* by the kernel's own counters */
 	u64 lost_events, missed_probes;
 	bool truncated;			/* those two are not known, then */
 
@@ -141,11 +146,13 @@ struct result {
 	double cpu_percent_per_mb_s;	/* the driver's */
 	u64 foreign_requests;		/* run and sweep: those of other processes */
 
-	struct group_list disks, ops, size_classes, processes;
+	struct group_list disks, ops, exact_ops, size_classes, processes;
 	struct group_list groups;	/* those that the filter asks for */
 	struct outliers outliers;
 	struct usual usual;
 	struct stall stall;
+	struct incidents incidents;
+	struct handlers handlers;
 	ARRAY(struct request_size) request_sizes;	/* the most common first */
 	ARRAY(struct repeat) repeats;
 	ARRAY(struct cost_fit) fits;
@@ -160,7 +167,15 @@ extern const char *const direction_names[DIRECTION_COUNT];
 extern const char *const cpu_source_names[CPU_SOURCE_COUNT];
 extern const char *const cost_names[COST_COUNT];
 
+/* The table by operation that says more. */
+const struct group_list *result_ops(const struct result *result);
 double repeat_cpu_ns(const struct repeat *repeat, enum cpu_source source);
+
+/* How many requests are missing, as far as anything tells. */
+static inline u64 result_lost(const struct result *result)
+{
+	return max(result->counts.unmatched, result->counts.lost_known ? result->counts.lost : 0);
+}
 
 /* Chung's measure of what moving data costs. */
 static inline double clocks_per_byte(double cpu_ns, double cpu_hz, double bytes)

@@ -156,6 +156,7 @@ static int median_repeat(struct result *result)
 		.raw_disk_ns = (low->raw_disk_ns + high->raw_disk_ns) / 2,
 		.host_ns = (low->host_ns + high->host_ns) / 2,
 		.unattributed_ns = (low->unattributed_ns + high->unattributed_ns) / 2,
+		.recovery_ns = (low->recovery_ns + high->recovery_ns) / 2,
 		.idle_ns = (low->idle_ns + high->idle_ns) / 2,
 		.driver_cpu_ns = (low->driver_cpu_ns + high->driver_cpu_ns) / 2,
 		.driver_own_ns = (low->driver_own_ns + high->driver_own_ns) / 2,
@@ -185,9 +186,9 @@ static const char *why_no_measured_score(const struct result *result)
 
 	if (result->no_raw_disk)
 		return result->no_raw_disk;
-	if (result->counts.unmatched || result->lost_events)
+	if (result_lost(result) || result->lost_events)
 		return "events were lost";
-	if (stages[STAGE_UNATTRIBUTED].sum_ns >
+	if (stages[STAGE_UNATTRIBUTED].sum_ns + stages[STAGE_RECOVERY].sum_ns >
 	    SCORE_MAX_UNATTRIBUTED * stages[STAGE_DEVICE].sum_ns)
 		return "too much time is unattributed";
 	return result->time.raw_disk_ns > 0 ? NULL : "the disk took no time";

@@ -31,7 +31,8 @@ struct cluster {
 
 static bool is_split(const u64 *stage_ns)
 {
-	return stage_ns[STAGE_UNATTRIBUTED] <= stage_ns[STAGE_DEVICE] / 10;
+	return stage_ns[STAGE_UNATTRIBUTED] <= stage_ns[STAGE_DEVICE] / 10 &&
+	       !stage_ns[STAGE_RECOVERY];
 }
 
 static void sums_add(struct request_sums *sums, u64 total_ns, const u64 *stage_ns, int sign)
@@ -165,7 +166,14 @@ int stall_finder_finish(struct stall_finder *finder, struct result *result)
 	keep_stalled(finder, result->all.request.total.p50_ns);
 	for (size_t next = 0; next < finder->slowest.count;) {
 		struct cluster cluster = cluster_take(finder, &next);
+		const struct incident incident = {
+			.kind = INCIDENT_STALL, .disk = cluster.longest->disk, .start = cluster.start,
+			.end = cluster.end, .requests = cluster.requests,
+		};
 
+		if (incidents_add_stall(&result->incidents, &incident, cluster.stage,
+					cluster.longest->own.total_ns, cluster.longest->usual_ns))
+			return -ENOMEM;
 		if (cluster.longest->own.total_ns > stall.max_ns)
 			stall = (struct stall) { .max_ns = cluster.longest->own.total_ns,
 						 .start = cluster.start, .stage = cluster.stage };

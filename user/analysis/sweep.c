@@ -121,7 +121,7 @@ static int points_finish(struct collector *c, struct result *result)
 
 		c->windows[i].whole &= !is_partial || c->windows[i].bytes;
 		whole = c->windows[i].whole;
-		if (whole && (result->counts.unmatched || is_partial) &&
+		if (whole && (result_lost(result) || is_partial) &&
 		    setup->points.at[window->point].io == IO_DIRECT)
 			make_up_for_loss(&result->repeats.at[i], &c->windows[i], window->bytes);
 		repeat_finish(c, i);

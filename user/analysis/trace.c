@@ -27,7 +27,7 @@ static int trace_finish(struct collector *c, struct result *result)
 		slice->time = time_split_of(result, c->windows, &slice->cost);
 		slice->time.elapsed_ns = c->slice_ns;
 		slice->time.raw_disk_ns = slice->time.host_ns = slice->time.idle_ns = NAN;
-		slice->time.unattributed_ns = NAN;
+		slice->time.unattributed_ns = slice->time.recovery_ns = NAN;
 	}
 	return 0;
 }

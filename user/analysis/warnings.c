@@ -5,6 +5,7 @@
 
 #define PROBE_SHARE_LIMIT		0.25
 #define UNATTRIBUTED_SHARE_LIMIT	0.10
+#define SEGMENTS_TOLERANCE		0.97
 
 static bool has_warning(const struct result *result, const char *code)
 {
@@ -37,14 +38,32 @@ static int warn_of_loss(struct result *result)
 		    result->lost_events ? units_count(result->lost_events).text : "some");
 }
 
+static const char *why_missing(const struct result *result)
+{
+	if (result->lost_events || result->counts.gaps)
+		return "A ring was full. Try a larger --ring-size.";
+	if (result->missed_probes)
+		return "The kernel skipped probes; another tracer may be probing the same code.";
+	return "No ring was full, and the cause is not known. 'dperf-probe check' tries each probe.";
+}
+
 static int warn_of_unmatched(struct result *result)
 {
 	if (!result->counts.unmatched)
 		return 0;
 	return warn(result, "unmatched_requests",
-		    "%s of %s requests are left out of the figures, because some of their events are missing. Try a larger --ring-size.",
+		    "%s of the %s requests that were seen are left out of the figures, because some of their events are missing. %s",
 		    units_count(result->counts.unmatched).text,
-		    units_count(result->counts.requests).text);
+		    units_count(result->counts.requests).text, why_missing(result));
+}
+
+static int warn_of_lost_requests(struct result *result)
+{
+	if (!(result->lost_requests > result->counts.unmatched))
+		return 0;
+	return warn(result, "lost_requests",
+		    "by the kernel's own counters, %s requests are missing from the figures. %s",
+		    units_count(result->lost_requests).text, why_missing(result));
 }
 
 static int warn_of_missed_probes(struct result *result)
@@ -124,6 +143,18 @@ static int warn_of_errors(struct result *result)
 		    units_count(errors).text, units_plural(errors));
 }
 
+static const char *why_unattributed(const struct result *result)
+{
+	const struct breakdown *all = &result->all;
+	u64 hidden = all->request.total.count - all->request.stages[STAGE_DEVICE].count;
+
+	if (result->counts.submit_unseen > hidden / 2)
+		return "no probe saw their submit routine return. 'dperf-probe check' says whether that probe works.";
+	if (all->counts.polled > hidden / 2)
+		return "they were polled, and the poll that found them was not seen. Try without polling.";
+	return "nothing that dperf sees ended their wait, such as an interrupt, a packet or a poll. Why is not known: the driver may sleep for a fixed time, or leave the work to another program. No flag splits this time.";
+}
+
 static int warn_of_unattributed(struct result *result)
 {
 	double share = result->all.request.shares[STAGE_UNATTRIBUTED];
@@ -132,9 +163,50 @@ static int warn_of_unattributed(struct result *result)
 		return 0;
 	return warn(result, "unattributed",
 		    "%s of the requests' time may be the driver's or the disk's: %s",
-		    units_percent(share).text, result->all.counts.polled ?
-		    "they were polled, so no interrupt marks the disk's end. Try without polling." :
-		    "the driver works where no probe sees it, such as in a thread of its own. 'dperf-probe check' lists the hooks in use.");
+		    units_percent(share).text, why_unattributed(result));
+}
+
+static int warn_of_incidents(struct result *result)
+{
+	return incidents_warn(&result->notes, &result->incidents, result->setup);
+}
+
+/* Of direct transfers that are all of one size. */
+static int warn_of_segments(struct result *result, enum buffer_layout layout,
+			    const struct breakdown *transfers)
+{
+	const struct environment *environment = &result->setup->environment;
+	struct quantity bytes = units_bytes(transfers->mean_bytes);
+	double pages = quotient(transfers->mean_bytes, environment->page_bytes);
+	double piece = BUFFER_HUGE_BYTES;
+
+	for (unsigned int i = 0; i < environment->disks.count; i++)
+		piece = fmin(piece, environment->disks.at[i].max_segment_bytes ?: piece);
+	if (layout == BUFFER_SCATTERED && transfers->segments < SEGMENTS_TOLERANCE * pages)
+		return warn(result, "buffer_layout",
+			    "the buffer was to give each page a segment of its own, but requests of %s had %s segments, so the cost per page is too low. Either the kernel moved the pages, as compaction does, or a layer such as dm-crypt copied the data. Run it again, on the disk itself.",
+			    bytes.text, units_number(transfers->segments).text);
+	if (layout == BUFFER_CONTIGUOUS &&
+	    transfers->segments > ceil(transfers->mean_bytes / piece) + 1)
+		return warn(result, "buffer_layout",
+			    "the buffer was to be contiguous, but requests of %s had %s segments, so the cost per page is too high. Either the kernel had no huge page to give, or a layer above the disk cut or copied the data. Try 'echo 1 >/proc/sys/vm/compact_memory', on a kernel with transparent huge pages.",
+			    bytes.text, units_number(transfers->segments).text);
+	return 0;
+}
+
+static int warn_of_buffer(struct result *result)
+{
+	const struct setup *setup = result->setup;
+	int err = 0;
+
+	array_for_each(point, &result->sweep.points)
+		if (point->point.io == IO_DIRECT)
+			err = err ?: warn_of_segments(result, setup->sweep.buffer, &point->breakdown);
+	array_for_each(thread, &result->run.threads)
+		for (int i = 0; !err && setup->run.io == IO_DIRECT && i < DIRECTION_COUNT; i++)
+			err = warn_of_segments(result, setup->run.buffer,
+					       &thread->phases[i].breakdown);
+	return err;
 }
 
 static int warn_of_slope(struct result *result)
@@ -154,8 +226,9 @@ int warnings_add(struct result *result, const struct outcome *outcome)
 {
 	static int (*const checks[])(struct result *result) = {
 		warn_of_no_module, warn_of_memory, warn_of_loss, warn_of_unmatched,
-		warn_of_missed_probes, warn_of_errors, warn_of_foreign_io, warn_of_unattributed,
-		warn_of_probe_cost, warn_of_slope,
+		warn_of_lost_requests, warn_of_missed_probes, warn_of_incidents, warn_of_errors,
+		warn_of_foreign_io, warn_of_unattributed, warn_of_buffer, warn_of_probe_cost,
+		warn_of_slope,
 	};
 	int err = 0;
 

@@ -4,6 +4,7 @@
 #define DPERF_ANALYSIS_WATCH_H
 
 #include "analysis/census.h"
+#include "analysis/incident.h"
 #include "analysis/slowest/cause.h"
 
 #define MONITOR_BOUNDS 19
@@ -23,6 +24,8 @@ struct series {
 
 struct losses {
 	u64 unmatched_requests, lost_events, missed_probes;
+	u64 lost_requests;
+	bool knows_lost;
 };
 
 typedef int (*slow_handler)(void *context, const struct io *io, const struct cause *cause);
@@ -36,8 +39,11 @@ struct monitor {
 	struct census census;
 	struct groups interval, total;	/* by disk and op */
 	struct groups wanted_interval, wanted_total;	/* by the user's dimensions */
+	struct incidents incidents;
 
 	slow_handler slow;		/* for each request that takes too long; or NULL */
+	unfinished_fn *hanging;		/* the same, once, for one that has not ended yet */
+	ARRAY(u64) announced, in_flight;	/* serials: at the last look, and at this one */
 	void *context;
 	u64 slower_than_ns;
 };
@@ -50,6 +56,7 @@ struct disk_reading {
 	struct breakdown breakdown;
 	struct request_counts ops[OP_COUNT];
 	double iops, bytes_per_s;
+	u64 oldest_ns;			/* the age of what is in flight */
 	double layer_shares[LAYER_COUNT];
 };
 
@@ -61,11 +68,19 @@ struct reading {
 	struct losses losses;
 	ARRAY(struct disk_reading) disks;
 	struct group_list groups;
+	const struct incidents *incidents;	/* an interval's are those that are new */
+	u64 epoch;
 };
 
 /* The setup must have its disks. Both it and the filter must outlive the monitor. */
 int monitor_init(struct monitor *monitor, const struct setup *setup, const struct filter *filter);
 struct timeline_sink monitor_sink(struct monitor *monitor);
+/* A look at what is in flight: monitor_look() for each, between the other two. */
+void monitor_look_begin(struct monitor *monitor);
+unfinished_fn monitor_look;
+int monitor_look_end(struct monitor *monitor);
+/* The incidents so far are no longer new. */
+void monitor_reported(struct monitor *monitor);
 /* Closes the interval and opens the next. @losses are totals. Free a reading either way. */
 int monitor_read_interval(struct monitor *monitor, u64 now, const struct losses *losses,
 			  struct reading *reading);

@@ -15,6 +15,7 @@
 
 #define MIN_INTERVAL_NS	(50 * NSEC_PER_MSEC)
 #define DAY_NS		(24 * 3600 * NSEC_PER_SEC)
+#define LOOK_NS		(100 * NSEC_PER_MSEC)
 #define PRESENCE_NS	(500 * NSEC_PER_MSEC)
 
 struct watch {
@@ -33,7 +34,7 @@ struct watch {
 	struct ticker ticker;
 	struct live *live;
 	const struct disk *vanished;
-	u64 presence_checked;
+	u64 presence_checked, looked;
 	int idle_fd;
 };
 
@@ -70,6 +71,14 @@ static int stdout_flush(void)
 	return fflush(stdout) || ferror(stdout) ? error_errno("cannot write to standard output") : 0;
 }
 
+static int in_flight_look(struct watch *watch)
+{
+	watch->looked = clock_now();
+	monitor_look_begin(&watch->monitor);
+	return live_unfinished(watch->live, 0, monitor_look, &watch->monitor) ?:
+	       monitor_look_end(&watch->monitor);
+}
+
 static int interval_close(struct watch *watch, u64 end)
 {
 	__cleanup(reading_free) struct reading reading = {};
@@ -81,6 +90,8 @@ static int interval_close(struct watch *watch, u64 end)
 		return err;
 	losses = (struct losses) {
 		.unmatched_requests = counts.unmatched,
+		.lost_requests = counts.lost_known ? counts.lost : 0,
+		.knows_lost = counts.lost_known,
 		.lost_events = watch->outcome.lost_events,
 		.missed_probes = watch->outcome.missed_probes,
 	};
@@ -89,6 +100,7 @@ static int interval_close(struct watch *watch, u64 end)
 		err = metrics_write(watch);
 	if (!err && !watch->quiet)
 		err = ticker_print_reading(&watch->ticker, &reading, NULL);
+	monitor_reported(&watch->monitor);
 	return err ?: stdout_flush();
 }
 
@@ -113,7 +125,10 @@ static int poll_until(struct watch *watch, u64 end)
 		struct timespec nap = { .tv_nsec = min(time_since(clock_now(), end), LIVE_POLL_NS) };
 
 		nanosleep(&nap, NULL);
-		err = live_poll(watch->live) ?: stdout_flush();
+		err = live_poll(watch->live);
+		if (!err && watch->shows_slow && clock_now() - watch->looked >= LOOK_NS)
+			err = in_flight_look(watch);
+		err = err ?: stdout_flush();
 	}
 	return err;
 }
@@ -128,7 +143,7 @@ static int intervals_run(struct watch *watch)
 
 		if (err || done == watch->count || watch_is_over(watch))
 			return err;
-		err = interval_close(watch, clock_now());
+		err = in_flight_look(watch) ?: interval_close(watch, clock_now());
 		if (err)
 			return err;
 	}
@@ -145,6 +160,10 @@ static int totals_print(struct watch *watch)
 				   watch->vanished->name);
 	if (!err && census_check(&watch->monitor.census))
 		err = outcome_warn(&watch->outcome, "unknown_value", "%s", error_last()->text);
+	err = err ?: incidents_warn(&watch->outcome, reading.incidents, &watch->setup);
+	if (!err && live_dead_probes(watch->live))
+		err = outcome_warn(&watch->outcome, "dead_probes", "%s",
+				   live_dead_probes(watch->live));
 	if (!err && reading.losses.lost_events)
 		err = outcome_warn(&watch->outcome, "lost_events",
 				   "Events came faster than they were read, so some requests are missing from the figures. Try a larger --ring-size, or --detail light.");
@@ -159,7 +178,8 @@ static int watch_finish(struct watch *watch)
 {
 	u64 end = clock_now();
 
-	return live_stop(watch->live) ?: interval_close(watch, end) ?: totals_print(watch);
+	return live_poll(watch->live) ?: in_flight_look(watch) ?: live_stop(watch->live) ?:
+	       interval_close(watch, end) ?: totals_print(watch);
 }
 
 static int watch_prepare(struct watch *watch, const struct operands *words)
@@ -199,6 +219,7 @@ static int watch_start(struct watch *watch)
 		.monitor = &watch->monitor,
 	};
 	watch->monitor.slow = watch->shows_slow ? ticker_print_slow : NULL;
+	watch->monitor.hanging = watch->shows_slow ? ticker_print_hanging : NULL;
 	watch->monitor.slower_than_ns = watch->slower_than_ns;
 	watch->monitor.context = &watch->ticker;
 	if (watch->probe.no_idle) {

@@ -13,6 +13,8 @@
 #define NAMED_TASKS		1024
 #define MIN_BATCH		1024
 
+enum { STEP_QUEUE, STEP_GETRQ, STEP_ISSUE, STEP_COMPLETE, STEP_COUNT };
+
 struct held_event {
 	struct blk_io_trace trace;
 	u64 order;		/* keeps those of one instant as they came */
@@ -25,7 +27,8 @@ struct stream {
 	const struct selection *selection;
 	ARRAY(struct held_event) held;
 	size_t next_sort;
-	u64 order;
+	u64 order, written_until;
+	ARRAY(u64) begun;	/* requests of which only the completion is yet to be held */
 	ARRAY(u32) sequences;	/* blkparse wants a count for each CPU and disk */
 	u32 named[NAMED_TASKS];
 };
@@ -70,15 +73,16 @@ static void task_announce(struct stream *stream, struct blk_io_trace trace,
 	fwrite(comm, sizeof(comm), 1, stream->out);
 }
 
-static int request_hold(void *context, const struct request *request)
+/* Holds the events from @first up to, but not including, @end. */
+static int steps_hold(struct stream *stream, const struct request *request, size_t first,
+		      size_t end)
 {
-	struct stream *stream = context;
-	const struct io io = io_of_request(request, stream->setup);
+	const struct disk *disk = &stream->setup->environment.disks.at[request->disk];
 	const struct {
 		u32 action;
 		u64 time;
 		u16 cpu, error;
-	} steps[] = {
+	} steps[STEP_COUNT] = {
 		{ BLK_TA_QUEUE, request->start, request->queue_cpu, 0 },
 		{ BLK_TA_GETRQ, request->getrq, request->queue_cpu, 0 },
 		{ BLK_TA_ISSUE, request->issue, request->issue_cpu, 0 },
@@ -87,16 +91,14 @@ static int request_hold(void *context, const struct request *request)
 	struct blk_io_trace trace = {
 		.magic = BLK_IO_TRACE_MAGIC | BLK_IO_TRACE_VERSION,
 		.pid = request->origin.process.tid,
-		.device = io.disk->major << KERNEL_MINOR_BITS | io.disk->minor,
+		.device = disk->major << KERNEL_MINOR_BITS | disk->minor,
 	};
 
-	if (!selection_has(stream->selection, &io))
-		return 0;
 	task_announce(stream, trace, &request->origin.process);
 	trace.sector = request->sector;
 	trace.bytes = request->bytes;
-
-	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+	trace.time = stream->written_until;
+	for (size_t i = first; i < end; i++) {
 		struct held_event *event = array_add(&stream->held);
 
 		if (!event)
@@ -109,6 +111,51 @@ static int request_hold(void *context, const struct request *request)
 		*event = (struct held_event){ trace, stream->order++, request->disk };
 	}
 	return 0;
+}
+
+static int request_hold(void *context, const struct request *request)
+{
+	struct stream *stream = context;
+	const struct io io = io_of_request(request, stream->setup);
+	size_t first = STEP_QUEUE;
+
+	for (size_t i = 0; request->overdue && i < stream->begun.count; i++) {
+		if (stream->begun.at[i] == request->id) {
+			stream->begun.at[i] = stream->begun.at[--stream->begun.count];
+			first = STEP_COMPLETE;
+		}
+	}
+	if (first == STEP_QUEUE && !selection_has(stream->selection, &io))
+		return 0;
+	return steps_hold(stream, request, first, STEP_COUNT);
+}
+
+/*
+ * The stream goes on past a request that hangs. If the driver has it, all but its
+ * completion is written now. If not, its sector is not known yet, and its events
+ * will be written when it ends, no earlier than the stream has come by then.
+ */
+static int overdue_hold(void *context, const struct unfinished *overdue)
+{
+	struct stream *stream = context;
+	const struct request request = {
+		.id = overdue->id, .window = overdue->window, .disk = overdue->disk,
+		.op = overdue->op, .exact_op = overdue->exact_op, .flags = overdue->flags,
+		.sector = overdue->sector, .bytes = overdue->bytes, .origin = overdue->origin,
+		.queue_cpu = overdue->queue_cpu, .issue_cpu = overdue->issue_cpu,
+		.queue = UNKNOWN, .irq = UNKNOWN,
+		.start = overdue->start, .getrq = overdue->getrq, .issue = overdue->issue,
+	};
+	const struct io io = io_of_request(&request, stream->setup);
+	u64 *id;
+
+	if (!overdue->id || overdue->stacked || !selection_has(stream->selection, &io))
+		return 0;
+	id = array_add(&stream->begun);
+	if (!id)
+		return -ENOMEM;
+	*id = overdue->id;
+	return steps_hold(stream, &request, STEP_QUEUE, STEP_COMPLETE);
 }
 
 static int event_compare(const void *left, const void *right)
@@ -127,6 +174,7 @@ static int event_write(struct stream *stream, struct held_event *event)
 	while (stream->sequences.count <= slot)
 		if (!array_add(&stream->sequences))
 			return -ENOMEM;
+	stream->written_until = event->trace.time;
 	event->trace.sequence = ++stream->sequences.at[slot];
 	fwrite(&event->trace, sizeof(event->trace), 1, stream->out);
 	return 0;
@@ -148,7 +196,7 @@ static int stream_release(struct stream *stream, u64 before)
 	}
 	stream->held.count -= done;
 	memmove(events, events + done, stream->held.count * sizeof(*events));
-	/* While a stuck request holds the horizon back, this keeps the sorting from repeating. */
+	/* While a slow request holds the horizon back, this keeps the sorting from repeating. */
 	stream->next_sort = 2 * stream->held.count;
 	return export_check(stream->out);
 }
@@ -171,12 +219,14 @@ int export_blktrace(FILE *out, const struct capture *capture, const struct selec
 	};
 	const struct timeline_sink sink = {
 		.request = request_hold,
+		.overdue = overdue_hold,
 		.horizon = horizon_pass,
 		.context = &stream,
 	};
 	int err = timeline_replay(capture, &sink, NULL) ?: stream_release(&stream, UINT64_MAX);
 
 	array_free(&stream.held);
+	array_free(&stream.begun);
 	array_free(&stream.sequences);
 	return err;
 }

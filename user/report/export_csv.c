@@ -17,10 +17,10 @@ static void header_print(FILE *out)
 	for (enum stage stage = 0; stage < CSV_FIRST_STAGES; stage++)
 		fprintf(out, ",%s_ns", stage_name(stage));
 	fputs(",driver_cpu_ns,interrupts,depth,merges,splits,requeues,error,issue_cpu,end_cpu,"
-	      "call,label", out);
+	      "call,label,queue,irq,segments", out);
 	for (enum stage stage = CSV_FIRST_STAGES; stage < REQUEST_STAGE_COUNT; stage++)
 		fprintf(out, ",%s_ns", stage_name(stage));
-	fputs(",driver_own_ns\n", out);
+	fputs(",driver_own_ns,exact_op\n", out);
 }
 
 /* What was not measured is an empty field. */
@@ -55,7 +55,7 @@ static int row_print(void *context, const struct request *request)
 
 	number_print(out, true, request->end - request->start);
 	for (enum stage stage = 0; stage < CSV_FIRST_STAGES; stage++)
-		number_print(out, stage_is_measured(stage, setup->detail),
+		number_print(out, stage_is_measured(stage, setup),
 			     request->stage_ns[stage]);
 	number_print(out, full, request->cost.cpu_ns);
 	fputc(',', out);
@@ -67,11 +67,14 @@ static int row_print(void *context, const struct request *request)
 	number_print(out, request->call, request->call);
 	fputc(',', out);
 	text_csv_field(out, setup->label);
+	number_print(out, request->queue != UNKNOWN, request->queue);
+	number_print(out, request->irq != UNKNOWN, request->irq);
+	number_print(out, request->phys_segments != UNKNOWN, request->phys_segments);
 	for (enum stage stage = CSV_FIRST_STAGES; stage < REQUEST_STAGE_COUNT; stage++)
-		number_print(out, stage_is_measured(stage, setup->detail),
+		number_print(out, stage_is_measured(stage, setup),
 			     request->stage_ns[stage]);
 	number_print(out, full, driver_cost_own_ns(&request->cost));
-	fputc('\n', out);
+	fprintf(out, ",%s\n", exact_op_names[request->exact_op] ?: "");
 	return export_check(out);
 }
 

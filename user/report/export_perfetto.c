@@ -5,7 +5,7 @@
  * these in another order, so each leaves a note for the ones that follow it.
  */
 #include "report/export.h"
-#include "report/slowest.h"
+#include "report/incident.h"
 #include "report/track.h"
 
 /* Notes for what never comes, because its events were lost, must not pile up. */
@@ -68,7 +68,7 @@ static void io_draw(struct trace_file *file, struct spot spot, const struct io *
 	struct json_object *arguments = json_object_new_object();
 
 	json_put_io(arguments, io, file->epoch);
-	track_slice(file, spot, io->end, io_kind_names[io->kind], op_names[io->op],
+	track_slice(file, spot, io->end, io_kind_names[io->kind], io_op_name(io),
 		    arguments);
 	for (size_t i = 0; i < io->nr_segments; i++) {
 		const struct segment *segment = &io->segments[i];
@@ -91,7 +91,8 @@ static void wakeup_draw(struct trace_file *file, struct spot from, const struct 
 static int on_activity(void *context, const struct activity *activity)
 {
 	struct perfetto *perfetto = context;
-	bool in_task = activity->kind == ACTIVITY_SUBMIT || activity->kind == ACTIVITY_WORKER;
+	bool in_task = activity->kind == ACTIVITY_SUBMIT || activity->kind == ACTIVITY_WORKER ||
+		       activity->kind == ACTIVITY_POLL;
 	struct note note = { .kind = NOTE_INTERRUPT };
 	int err = 0;
 
@@ -172,6 +173,45 @@ static int on_io(void *context, const struct io *io)
 	return file->err;
 }
 
+static int trouble_draw(struct perfetto *perfetto, const struct incident *incident, const char *text)
+{
+	const struct setup *setup = perfetto->consumer.setup;
+	struct trace_file *file = &perfetto->file;
+	struct json_object *arguments;
+
+	if (!selection_overlaps(perfetto->selection, setup, incident->disk, incident->start,
+				incident->end))
+		return 0;
+	arguments = json_object_new_object();
+	json_put_text(arguments, "description", text);
+	track_slice(file, track_reserve(file, TRACK_DISKS, incident->start, incident->end,
+					"%s incidents",
+					setup->environment.disks.at[incident->disk].name),
+		    incident->end, "incident", incident_names[incident->kind], arguments);
+	return file->err;
+}
+
+static int on_incident(void *context, const struct incident *incident)
+{
+	struct perfetto *perfetto = context;
+	const struct incident_row row = { *incident, .stage = STAGE_RECOVERY };
+
+	return trouble_draw(perfetto, incident,
+			    incident_describe(&row, perfetto->consumer.setup).text);
+}
+
+static int on_unfinished(void *context, const struct unfinished *unfinished)
+{
+	struct perfetto *perfetto = context;
+	const struct incident incident = {
+		.kind = INCIDENT_UNFINISHED, .disk = unfinished->disk, .start = unfinished->start,
+		.end = unfinished->now,
+	};
+
+	return trouble_draw(perfetto, &incident,
+			    unfinished_phrase(unfinished, perfetto->consumer.setup).text);
+}
+
 int export_perfetto(FILE *out, const struct capture *capture, const struct selection *selection)
 {
 	__autofree struct perfetto *perfetto = calloc(1, sizeof(*perfetto));
@@ -184,6 +224,8 @@ int export_perfetto(FILE *out, const struct capture *capture, const struct selec
 	sink = io_sink(&perfetto->consumer);
 	sink.activity = on_activity;
 	sink.wakeup = on_wakeup;
+	sink.incident = on_incident;
+	sink.unfinished = on_unfinished;
 	perfetto->selection = selection;
 	trace_file_open(&perfetto->file, out, selection->epoch, capture->meta.setup.label);
 	err = timeline_replay(capture, &sink, NULL);

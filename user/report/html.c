@@ -127,7 +127,7 @@ static void result_trim(struct json_object *result)
 	size_t nr_points = points ? json_object_array_length(points) : 0;
 
 	keys_remove(result, (const char *[]){ "blocks", "size_classes", "request_sizes",
-					      "processes", "groups", NULL });
+					      "processes", "groups", "exact_ops", NULL });
 	for (size_t i = 0; threads && i < json_object_array_length(threads); i++)
 		keys_remove(json_object_array_get_idx(threads, i),
 			    (const char *[]){ "read", "write", NULL });
@@ -144,7 +144,7 @@ int html_print_result(FILE *out, const struct result *result, const struct heatm
 	if (result->groups.by.count)
 		json_put_cells(tables, &result->groups, SIZE_MAX);
 	json_put_cells(tables, &result->disks, SIZE_MAX);
-	json_put_cells(tables, &result->ops, SIZE_MAX);
+	json_put_cells(tables, result_ops(result), SIZE_MAX);
 	json_put_cells(tables, &result->processes, PAGE_PROCESSES);
 	result_trim(json_put(data, "result", result_to_json(result)));
 	put_heatmaps(json_put_object(data, "latency"), heatmaps, true);

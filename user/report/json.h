@@ -30,6 +30,7 @@ void json_put_summary(struct json_object *to, const char *key, const struct summ
 void json_put_breakdown(struct json_object *to, const struct breakdown *breakdown);
 void json_put_series(struct json_object *to, const struct sweep_point *series);
 void json_put_repeats(struct json_object *to, const struct result *result);
+void json_put_handlers(struct json_object *to, const struct result *result);
 void json_put_fits(struct json_object *to, const struct result *result);
 void json_put_environment(struct json_object *to, const struct environment *environment);
 

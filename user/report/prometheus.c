@@ -11,7 +11,7 @@ struct sample {
 	const char *prefix;
 	const struct grouping *by;
 	const struct key *key;		/* NULL for the rest */
-	enum detail detail;
+	const struct setup *setup;
 };
 
 static void label_print(FILE *out, char separator, const char *name, const char *text)
@@ -100,7 +100,7 @@ static void stages_print(const struct sample *sample, const void *field)
 	const struct histogram *stages = field;
 
 	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++) {
-		if (!stage_is_measured(stage, sample->detail))
+		if (!stage_is_measured(stage, sample->setup))
 			continue;
 		sample_begin(sample, "", "stage", stage_name(stage));
 		seconds_print(sample->out, stages[stage].sum);
@@ -120,8 +120,10 @@ static const struct metric {
 } metrics[] = {
 	{ "requests_total", "counter", NEEDS_NOTHING, count_print, TALLY(counts.requests),
 	  "Requests completed; on a disk that has none, bios." },
-	{ "transferred_bytes_total", "counter", NEEDS_NOTHING, count_print, TALLY(counts.bytes),
-	  "Bytes in those requests." },
+	{ "transferred_bytes_total", "counter", NEEDS_NOTHING, count_print,
+	  TALLY(counts.data_bytes), "Bytes that those requests moved." },
+	{ "request_bytes_total", "counter", NEEDS_NOTHING, count_print, TALLY(counts.bytes),
+	  "Bytes that they covered, discarded and zeroed ones included." },
 	{ "errors_total", "counter", NEEDS_NOTHING, count_print, TALLY(counts.errors),
 	  "Requests that failed." },
 	{ "requeues_total", "counter", NEEDS_REQUESTS, count_print, TALLY(counts.requeues),
@@ -132,6 +134,8 @@ static const struct metric {
 	  "CPU time of the driver's submit routine, handlers and threads." },
 	{ "driver_own_cpu_seconds_total", "counter", NEEDS_FULL_DETAIL, own_print, TALLY(cost),
 	  "The same without the upper layers' callbacks and the wake-up." },
+	{ "driver_poll_seconds_total", "counter", NEEDS_FULL_DETAIL, time_print, TALLY(cost.poll_ns),
+	  "The part in the driver's poll routine, empty polls included." },
 	{ "interrupts_total", "counter", NEEDS_FULL_DETAIL, fraction_print, TALLY(cost.interrupts),
 	  "Interrupts, each divided among the requests that it served." },
 	{ "request_duration_seconds", "histogram", NEEDS_NOTHING, buckets_print, SERIES(latency),
@@ -199,10 +203,10 @@ static void groups_print(struct sample sample, const struct metric *metric,
 static void metric_print(FILE *out, const struct metric *metric, const struct monitor *monitor)
 {
 	const struct sample sample = {
-		out, metric->name, "", &monitor->total.by, .detail = monitor->setup->detail
+		out, metric->name, "", &monitor->total.by, .setup = monitor->setup
 	};
 
-	if (metric->needs == NEEDS_FULL_DETAIL && sample.detail != DETAIL_FULL)
+	if (metric->needs == NEEDS_FULL_DETAIL && sample.setup->detail != DETAIL_FULL)
 		return;
 	disks_print(sample, metric, monitor);
 	groups_print(sample, metric, &monitor->wanted_total);
@@ -236,11 +240,55 @@ static void loss_print(FILE *out, const char *name, u64 count, const char *help)
 	fprintf(out, "dperf_%s %" PRIu64 "\n", name, count);
 }
 
+static void incident_totals_print(FILE *out, const struct monitor *monitor, const char *name,
+				  bool seconds, const char *help)
+{
+	const struct disk_set *disks = &monitor->setup->environment.disks;
+
+	family_begin(out, name, "counter", help);
+	for (unsigned int i = 0; i < disks->count; i++) {
+		const struct disk_incidents *totals = &monitor->incidents.disks[i];
+
+		for (enum incident_kind kind = 0; kind < INCIDENT_COUNT; kind++) {
+			fprintf(out, "dperf_%s", name);
+			label_print(out, '{', "device", disks->at[i].name);
+			label_print(out, ',', "kind", incident_names[kind]);
+			fputs("} ", out);
+			if (seconds)
+				seconds_print(out, totals->ns[kind]);
+			else
+				fprintf(out, "%" PRIu64 "\n", totals->count[kind]);
+		}
+	}
+}
+
+static void trouble_print(FILE *out, const struct monitor *monitor)
+{
+	const struct disk_set *disks = &monitor->setup->environment.disks;
+
+	incident_totals_print(out, monitor, "incidents_total", false,
+			      "Time-outs, resets, stalls and hangs.");
+	incident_totals_print(out, monitor, "incident_seconds_total", true,
+			      "How long they lasted.");
+	family_begin(out, "oldest_request_age_seconds", "gauge",
+		     "The age of the oldest request in flight, or 0.");
+	for (unsigned int i = 0; i < disks->count; i++) {
+		fputs("dperf_oldest_request_age_seconds", out);
+		label_print(out, '{', "device", disks->at[i].name);
+		fputs("} ", out);
+		seconds_print(out, monitor->incidents.disks[i].oldest_ns);
+	}
+}
+
 void prometheus_print(FILE *out, const struct monitor *monitor)
 {
 	info_print(out, monitor->setup);
 	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++)
 		metric_print(out, &metrics[i], monitor);
+	trouble_print(out, monitor);
+	if (monitor->losses.knows_lost)
+		loss_print(out, "lost_requests_total", monitor->losses.lost_requests,
+			   "Requests that the kernel counted, and that are missing here.");
 	loss_print(out, "lost_events_total", monitor->losses.lost_events,
 		   "Events that found their ring full.");
 	loss_print(out, "missed_probes_total", monitor->losses.missed_probes,

@@ -2,6 +2,7 @@
 /* A capture's result as JSON. docs/json.md lists every key. */
 #include "analysis/units.h"
 #include "report/group.h"
+#include "report/incident.h"
 #include "report/summary.h"
 
 static void put_setup(struct json_object *to, const struct result *result)
@@ -63,6 +64,8 @@ static void put_capture(struct json_object *to, const struct result *result)
 	json_put_number(object, "requests", traced * result->counts.requests);
 	json_put_number(object, "bytes", traced * result->counts.bytes);
 	json_put_number(object, "unmatched_requests", traced * result->counts.unmatched);
+	json_put_number(object, "lost_requests", result->lost_requests);
+	json_put_number(object, "unfinished_requests", traced * result->incidents.hung);
 	json_put_number(object, "cut_requests", traced * result->counts.cut);
 	json_put_number(object, "lost_events", ended * result->lost_events);
 	json_put_number(object, "missed_probes", ended * result->missed_probes);
@@ -78,6 +81,7 @@ static void put_split(struct json_object *to, const struct time_split *time)
 	json_put_number(to, "host_ns", time->host_ns);
 	json_put_number(to, "unattributed_ns", time->unattributed_ns);
 	json_put_number(to, "idle_ns", time->idle_ns);
+	json_put_number(to, "recovery_ns", time->recovery_ns);
 	json_put_number(to, "driver_cpu_ns", time->driver_cpu_ns);
 	json_put_number(to, "driver_own_ns", time->driver_own_ns);
 }
@@ -112,7 +116,8 @@ static void put_table(struct json_object *to, const char *name, const struct gro
 			put_disk(object, row, setup);
 			break;
 		case DIM_OP:
-			json_put_text(object, "op", key->text);
+		case DIM_EXACT_OP:
+			json_put_text(object, list->by.at[0]->name, key->text);
 			break;
 		case DIM_SIZE:
 			json_put_count(object, "min_bytes", key_least_bytes(key));
@@ -270,9 +275,12 @@ struct json_object *result_to_json(const struct result *result)
 	report_ops_of(setup)->put_json(to, result);
 	put_table(to, "disks", &result->disks, setup);
 	put_table(to, "ops", &result->ops, setup);
+	put_table(to, "exact_ops", &result->exact_ops, setup);
 	put_table(to, "size_classes", &result->size_classes, setup);
 	put_sizes(json_put_array(to, "request_sizes"), result);
 	put_table(to, "processes", &result->processes, setup);
+	json_put_handlers(to, result);
+	json_put_incidents(to, &result->incidents, setup, result->epoch, false);
 	json_put_groups(to, &result->groups);
 	put_outliers(json_put_array(to, "outliers"), &result->outliers);
 	return to;

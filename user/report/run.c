@@ -138,7 +138,8 @@ static int print_run(FILE *out, const struct result *result, bool verbose)
 	      section_stages(out, "Time in", &result->all, verbose) ?: section_disks(out, result);
 	if (verbose)
 		err = err ?: print_phases(out, result) ?: section_groups(out, result, verbose);
-	err = err ?: section_wanted(out, result, verbose);
+	err = err ?: section_wanted(out, result, verbose) ?:
+	      section_handlers(out, result, verbose, verbose);
 	fputc('\n', out);
 	section_driver(out, result, verbose);
 	print_fits(out, result);

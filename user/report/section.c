@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/group.h"
+#include "report/incident.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -72,8 +73,10 @@ static void append_counts(struct parts *line, const struct result *result)
 	if (!result->all.traced)
 		return;
 	append(line, ", ", units_count(requests).text, requests == 1 ? " request" : " requests");
-	if (result->counts.unmatched)
-		append(line, ", ", units_count(result->counts.unmatched).text, " lost");
+	if (result->incidents.hung)
+		append(line, ", ", units_count(result->incidents.hung).text, " unfinished");
+	if (result_lost(result))
+		append(line, ", ", units_count(result_lost(result)).text, " lost");
 	else if (result->lost_events)
 		append(line, ", ", units_count(result->lost_events).text, " events lost");
 	else
@@ -217,7 +220,7 @@ int section_groups(FILE *out, const struct result *result, bool verbose)
 
 	if (!result->all.counts.requests)
 		return 0;
-	err = group_list_print(out, &result->ops, SIZE_MAX, false);
+	err = group_list_print(out, result_ops(result), SIZE_MAX, false);
 	if (!err && result->size_classes.count > 1)
 		err = group_list_print(out, &result->size_classes, SIZE_MAX, false);
 	return err ?: group_list_print(out, &result->processes, processes, false);
@@ -239,6 +242,7 @@ void section_findings(FILE *out, const struct result *result)
 	const struct stall *stall = &result->stall;
 	size_t shown = 0;
 
+	incidents_print(out, result);
 	if (stall->requests)
 		text_paragraph(out, FACT_INDENT, FACT "%s of %s requests took over %d times as long as usual, and %s of all the time. The longest stall began at %.3f s; 'report --slowest 1' explains it.",
 			       "Stall", units_count(stall->requests).text,
@@ -269,6 +273,9 @@ void section_driver(FILE *out, const struct result *result, bool verbose)
 	if (verbose)
 		text_paragraph(out, FACT_INDENT, FACT "upper layers and the wake-up add %s", "",
 			       units_time(driver->after_completion_ns).text);
+	if (driver->poll_ns > 0)
+		text_paragraph(out, FACT_INDENT, FACT "%s of CPU per request, empty polls included",
+			       "Polling", units_time(driver->poll_ns).text);
 	if (protocols[DPERF_PROTOCOL_PIO])
 		text_paragraph(out, FACT_INDENT, FACT "%s request%s; the CPU copies for %s per request",
 			       "PIO", units_count(protocols[DPERF_PROTOCOL_PIO]).text,
@@ -297,7 +304,10 @@ void section_elapsed(FILE *out, const struct result *result)
 			       units_percent(result->raw_disk_share).text,
 			       units_time(time->host_ns).text, units_time(time->idle_ns).text);
 	if (!result->no_raw_disk && time->unattributed_ns > 0)
-		text_line(out, FACT "+ unattributed %s", "", units_time(time->unattributed_ns).text);
+		text_paragraph(out, FACT_INDENT, FACT "+ unattributed %s%s%s", "",
+			       units_time(time->unattributed_ns).text,
+			       time->recovery_ns > 0 ? ", with recovery for " : "",
+			       time->recovery_ns > 0 ? units_time(time->recovery_ns).text : "");
 
 	if (!isnan(time->driver_own_ns))
 		append(&line, "", units_time(time->driver_own_ns).text, " of driver CPU");
@@ -315,24 +325,29 @@ void section_elapsed(FILE *out, const struct result *result)
 void section_counts(FILE *out, const struct result *result)
 {
 	const struct request_counts *counts = &result->all.counts;
-	struct parts sizes = {};
+	struct parts sizes = {}, batch = {};
 
 	if (!counts->requests)
 		return;
 	text_paragraph(out, FACT_INDENT, FACT "%s, %s requests/s, %s in all", "Throughput",
 		       units_rate(result->bytes_per_s).text, units_number(result->iops).text,
-		       units_bytes(counts->bytes).text);
+		       units_bytes(counts->data_bytes).text);
 	for (size_t i = 0; i < result->request_sizes.count && i < 4; i++) {
 		append(&sizes, ", ", units_bytes(result->request_sizes.at[i].bytes).text, "");
 		append(&sizes, " (", units_percent(result->request_sizes.at[i].share).text, ")");
 	}
+	if (*sizes.text && !isnan(result->all.segments))
+		append(&sizes, "; ", units_number(result->all.segments).text, " segments each");
 	if (*sizes.text)
 		text_paragraph(out, FACT_INDENT, FACT "%s", "Sizes", sizes.text);
 	if (!result->all.request.staged)
 		return;
-	text_paragraph(out, FACT_INDENT, FACT "%s at issue, at most %s", "Queue depth",
+	if (!isnan(result->all.requests_per_submit))
+		append(&batch, "", units_number(result->all.requests_per_submit).text,
+		       " requests per batch");
+	text_paragraph(out, FACT_INDENT, FACT "%s at issue, at most %s%s%s", "Queue depth",
 		       units_number(result->all.depth_at_issue).text,
-		       units_count(result->all.max_depth).text);
+		       units_count(result->all.max_depth).text, *batch.text ? "; " : "", batch.text);
 	text_paragraph(out, FACT_INDENT,
 		       FACT "merges %s, splits %s, flushes %s, requeues %s, errors %s", "Events",
 		       units_count(counts->merges).text, units_count(counts->splits).text,

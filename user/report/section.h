@@ -28,6 +28,8 @@ void section_findings(FILE *out, const struct result *result);
 
 /* The table of --by, if there is one. */
 int section_wanted(FILE *out, const struct result *result, bool verbose);
+/* It is shown if it is @wanted, or goes with the table of --by. */
+int section_handlers(FILE *out, const struct result *result, bool wanted, bool verbose);
 int section_disks(FILE *out, const struct result *result);
 /* By op, size class and process. */
 int section_groups(FILE *out, const struct result *result, bool verbose);

@@ -20,7 +20,7 @@ void slowest_print_text(FILE *out, const struct slowest *slowest);
 /* These put their keys straight into @to. Times count from @epoch. */
 void json_put_io(struct json_object *to, const struct io *io, u64 epoch);
 void json_put_cause(struct json_object *to, const struct io *io, const struct cause *cause,
-		    enum detail detail);
+		    const struct setup *setup);
 void json_put_slowest(struct json_object *to, const struct slowest *slowest);
 
 #endif /* DPERF_REPORT_SLOWEST_H */

@@ -22,6 +22,7 @@ void json_put_io(struct json_object *to, const struct io *io, u64 epoch)
 	json_put_text(to, "description", io_phrase(io).text);
 	put_extent(to, io->start, io->end, epoch);
 	json_put_text(to, "op", op_names[io->op]);
+	json_put_text(to, "exact_op", exact_op_names[io->exact_op]);
 	json_put_count(to, "bytes", io->bytes);
 	json_put_text(to, "origin", origin_names[io->origin.kind]);
 	put_process(to, &io->origin.process, io->origin.process.tid);
@@ -53,7 +54,7 @@ static void put_segments(struct json_object *to, const struct io *io, u64 epoch)
 }
 
 void json_put_cause(struct json_object *to, const struct io *io, const struct cause *cause,
-		    enum detail detail)
+		    const struct setup *setup)
 {
 	struct json_object *stages;
 
@@ -68,7 +69,7 @@ void json_put_cause(struct json_object *to, const struct io *io, const struct ca
 	for (int i = 0; i < (io->kind == IO_CALL ? STAGE_COUNT : REQUEST_STAGE_COUNT); i++) {
 		struct json_object *object;
 
-		if (!stage_is_measured(i, detail)) {
+		if (!stage_is_measured(i, setup)) {
 			json_put_null(stages, stage_name(i));
 			continue;
 		}
@@ -86,7 +87,7 @@ static void put_activity(struct json_object *array, const struct activity *activ
 	json_put_text(to, "description", activity_phrase(activity).text);
 	json_put_count(to, "cpu", activity->cpu);
 	put_extent(to, activity->start, activity->end, epoch);
-	json_put_number(to, "irq", activity->kind == ACTIVITY_IRQ ? (double)activity->number : NAN);
+	json_put_number(to, "irq", activity_has_line(activity) ? (double)activity->number : NAN);
 	if (activity->interrupts_task)
 		put_process(json_put_object(to, "interrupted"), &activity->process, true);
 	else
@@ -154,7 +155,7 @@ void json_put_slowest(struct json_object *to, const struct slowest *slowest)
 		struct json_object *object = json_put_object(array, NULL);
 
 		json_put_io(object, &slow->io, slowest->epoch);
-		json_put_cause(object, &slow->io, &slow->cause, slowest->setup->detail);
+		json_put_cause(object, &slow->io, &slow->cause, slowest->setup);
 		put_segments(object, &slow->io, slowest->epoch);
 		json_put_number(object, "culprit", slow->culprit ? slow->culprit - 1.0 : NAN);
 		json_put_count(object, "victims", slow->victims);

@@ -57,13 +57,13 @@ struct phrase io_phrase(const struct io *io)
 		disk = phrase_make(" on %s", io->disk->name);
 	if (io->disk && io->bytes && io->op != OP_PASSTHROUGH)
 		sector = phrase_make(" at sector %" PRIu64, io->sector);
-	return phrase_make("%s%s%s%s%s", is_fsync ? "fsync" : op_names[io->op], size.text,
+	return phrase_make("%s%s%s%s%s", is_fsync ? "fsync" : io_op_name(io), size.text,
 			   disk.text, sector.text, issuer_phrase(io).text);
 }
 
 struct phrase activity_phrase(const struct activity *activity)
 {
-	if (activity->kind == ACTIVITY_IRQ)
+	if (activity_has_line(activity))
 		return phrase_make("%s %u", activity_names[activity->kind], activity->number);
 	return phrase_make("%s", activity_names[activity->kind]);
 }

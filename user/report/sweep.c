@@ -20,13 +20,15 @@ static struct quantity micros(double ns)
 
 /* The driver's and the disk's. Of these, a table shows those that took any time. */
 static const enum stage shown_stages[] = {
-	STAGE_SUBMIT, STAGE_WORKER, STAGE_DEVICE, STAGE_UNATTRIBUTED, STAGE_IRQ, STAGE_COMPLETE
+	STAGE_SUBMIT, STAGE_WORKER, STAGE_DEVICE, STAGE_UNATTRIBUTED, STAGE_IRQ, STAGE_POLL,
+	STAGE_COMPLETE
 };
 
 static void add_speed(struct table *table, const struct result *result,
 		      const struct point_result *point)
 {
 	const struct summary *call = &point->breakdown.call.total;
+	double segments = point->breakdown.segments;
 
 	table_add(table, units_bytes(point->point.bytes).text,
 		  units_number(point->bytes_per_s / 1e6).text, units_number(point->iops).text,
@@ -38,18 +40,19 @@ static void add_speed(struct table *table, const struct result *result,
 		table_more(table, result->all.request.stages[stage].sum_ns ?
 			   micros(point->breakdown.request.stages[stage].mean_ns).text : "");
 	}
-	table_more(table, or_blank(units_number(point->interrupts), point->interrupts).text);
+	table_more(table, or_blank(units_number(point->interrupts), point->interrupts).text,
+		   or_blank(units_number(segments), segments).text);
 }
 
 static int print_speeds(FILE *out, const struct result *result, size_t series)
 {
-	struct table *table = table_new("rrrrRRrRrrrRR");
+	struct table *table = table_new("rrrrRRrRrrrrRRR");
 
 	text_line(out, "Speed; a call's time and a request's stages in µs");
 	table_add(table, "size", "MB/s", "IOPS", "mean", "p50", "p99");
 	for (size_t i = 0; i < ARRAY_SIZE(shown_stages); i++)
 		table_more(table, stage_name(shown_stages[i]));
-	table_more(table, "irqs");
+	table_more(table, "irqs", "segs");
 	array_for_each(point, &result->sweep.points)
 		if (point->series == series)
 			add_speed(table, result, point);
@@ -161,7 +164,8 @@ static int print_sweep(FILE *out, const struct result *result, bool verbose)
 			printed++;
 		}
 	}
-	err = err ?: section_disks(out, result) ?: section_wanted(out, result, verbose);
+	err = err ?: section_disks(out, result) ?: section_wanted(out, result, verbose) ?:
+	      section_handlers(out, result, verbose, verbose);
 	fputc('\n', out);
 	if (isnan(result->all.driver.cpu_ns))
 		section_driver(out, result, verbose);

@@ -81,6 +81,8 @@ static void put_row(struct row row, const struct setup *setup, const struct poin
 	put_number(&row, "clocks_per_byte", point->clocks_per_byte);
 	put_number(&row, "cpu_percent_per_mb_s", point->cpu_percent_per_mb_s);
 	put_stages(&row, breakdown, CSV_FIRST_STAGES, REQUEST_STAGE_COUNT);
+	put_number(&row, "segments_per_request", breakdown->segments);
+	put_number(&row, "requests_per_submit", breakdown->requests_per_submit);
 	fputc('\n', row.out);
 }
 

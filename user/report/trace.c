@@ -16,7 +16,8 @@ static int print_trace(FILE *out, const struct result *result, bool verbose)
 	array_for_each(disk, &result->disks)
 		if (!err && verbose && result->disks.count > 1 && disk->breakdown.request.staged)
 			err = section_stages(out, disk->key->text, &disk->breakdown, false);
-	err = err ?: section_groups(out, result, verbose) ?: section_wanted(out, result, verbose);
+	err = err ?: section_groups(out, result, verbose) ?: section_wanted(out, result, verbose) ?:
+	      section_handlers(out, result, true, verbose);
 	fputc('\n', out);
 	section_driver(out, result, verbose);
 	section_elapsed(out, result);

@@ -2,7 +2,7 @@
 /* Lines come one at a time, so unlike a table's, these columns have fixed widths. */
 #include "analysis/units.h"
 #include "report/group.h"
-#include "report/slowest.h"
+#include "report/incident.h"
 #include "report/watch.h"
 #include "system/text.h"
 
@@ -75,14 +75,25 @@ static void line_print(const struct ticker *ticker, const struct reading *readin
 		units_count(reading->losses.lost_events).text);
 }
 
+static void incidents_print_text(const struct ticker *ticker, const struct reading *reading)
+{
+	array_for_each(row, &reading->incidents->list)
+		if (row->is_new || reading->is_total)
+			text_line(ticker->out, "%s incident: %s.",
+				  time_of_day(reading->setup,
+					      time_since(reading->epoch, row->what.start)).text,
+				  incident_describe(row, reading->setup).text);
+}
+
 static int reading_print_text(struct ticker *ticker, const struct reading *reading)
 {
 	if (reading->is_total) {
 		fputc('\n', ticker->out);
-		text_line(ticker->out, "%s request%s in %s, %s unmatched",
+		text_line(ticker->out, "%s request%s in %s, %s lost",
 			  units_count(reading->requests).text, units_plural(reading->requests),
 			  units_time(reading->elapsed_ns).text,
-			  units_count(reading->losses.unmatched_requests).text);
+			  units_count(max(reading->losses.unmatched_requests,
+					  reading->losses.lost_requests)).text);
 	} else if (ticker->lines && (reading->disks.count > 1 || reading->groups.by.count)) {
 		fputc('\n', ticker->out);
 	}
@@ -93,6 +104,7 @@ static int reading_print_text(struct ticker *ticker, const struct reading *readi
 	array_for_each(line, &reading->disks)
 		line_print(ticker, reading, line);
 	ticker->lines += reading->disks.count;
+	incidents_print_text(ticker, reading);
 	if (!reading->groups.count)
 		return 0;
 	/* After a table, the next lines need their heading again. */
@@ -118,6 +130,7 @@ static void put_disk(struct json_object *to, const struct disk_reading *line)
 	json_put_bool(to, "bio_based", line->disk->bio_based);
 	json_put_number(to, "requests_per_s", line->iops);
 	json_put_number(to, "bytes_per_s", line->bytes_per_s);
+	json_put_count(to, "oldest_request_age_ns", line->oldest_ns);
 	json_put_breakdown(to, &line->breakdown);
 	array = json_put_array(to, "ops");
 	for (enum op op = 0; op < OP_COUNT; op++) {
@@ -145,12 +158,16 @@ int ticker_print_reading(struct ticker *ticker, const struct reading *reading,
 	object = json_put_object(to, "capture");
 	json_put_count(object, "requests", reading->requests);
 	json_put_count(object, "unmatched_requests", reading->losses.unmatched_requests);
+	json_put_number(object, "lost_requests",
+			reading->losses.knows_lost ? (double)reading->losses.lost_requests : NAN);
 	json_put_count(object, "lost_events", reading->losses.lost_events);
 	json_put_count(object, "missed_probes", reading->losses.missed_probes);
 	object = json_put_array(to, "disks");
 	array_for_each(line, &reading->disks)
 		put_disk(json_put_object(object, NULL), line);
 	json_put_groups(to, &reading->groups);
+	json_put_incidents(to, reading->incidents, reading->setup, reading->epoch,
+			   !reading->is_total);
 	return json_print_line(ticker->out, to);
 }
 
@@ -168,6 +185,24 @@ int ticker_print_slow(void *context, const struct io *io, const struct cause *ca
 	}
 	to = line_new(monitor->setup, "slow", NULL);
 	json_put_io(to, io, monitor->epoch);
-	json_put_cause(to, io, cause, monitor->setup->detail);
+	json_put_cause(to, io, cause, monitor->setup);
+	return json_print_line(ticker->out, to);
+}
+
+int ticker_print_hanging(void *context, const struct unfinished *unfinished)
+{
+	const struct ticker *ticker = context;
+	const struct setup *setup = ticker->monitor->setup;
+	u64 epoch = ticker->monitor->epoch;
+	struct json_object *to;
+
+	if (!ticker->json) {
+		text_line(ticker->out, "%s unfinished: %s.",
+			  time_of_day(setup, time_since(epoch, unfinished->now)).text,
+			  unfinished_phrase(unfinished, setup).text);
+		return 0;
+	}
+	to = line_new(setup, "unfinished", NULL);
+	json_put_unfinished(to, unfinished, setup, epoch);
 	return json_print_line(ticker->out, to);
 }

@@ -19,5 +19,6 @@ int ticker_print_reading(struct ticker *ticker, const struct reading *reading,
 			 const struct outcome *notes);
 /* A slow_handler, with the ticker as the context. */
 int ticker_print_slow(void *ticker, const struct io *io, const struct cause *cause);
+unfinished_fn ticker_print_hanging;
 
 #endif /* DPERF_REPORT_WATCH_H */

@@ -25,7 +25,7 @@ struct model *model_new(enum command command)
 		.command = command,
 		.detail = DETAIL_FULL,
 		.environment = { .kernel = "6.12", .cpus = 1, .cpu_hz = 1000000000 },
-		.probe.pid = MODEL_TOOL_PID,
+		.probe = { .pid = MODEL_TOOL_PID, .hooks = DPERF_HOOK_KPROBES },
 		.run = { .standard = true, .slope = NAN },
 	};
 	model_disk(model, "sda");
@@ -40,6 +40,9 @@ void model_free(struct model **model)
 	meta_free(&(*model)->capture.meta);
 	array_free(&(*model)->transfers);
 	array_free(&(*model)->bios);
+	array_free(&(*model)->handler_calls);
+	array_free(&(*model)->incidents);
+	array_free(&(*model)->unfinished);
 	free(*model);
 }
 
@@ -71,7 +74,7 @@ void model_window(struct model *model, u32 repeat, u32 point)
 static u64 duration_of(const struct transfer *t)
 {
 	return t->kernel_ns + t->queue_ns + t->submit_ns + t->device_ns + t->unattributed_ns +
-	       t->irq_ns;
+	       t->irq_ns + t->throttle_ns + t->recovery_ns;
 }
 
 void model_add(struct model *model, struct transfer t)
@@ -81,6 +84,7 @@ void model_add(struct model *model, struct transfer t)
 	t.at = t.at ? window->start_ns + t.at : window->end_ns;
 	t.window = window->index;
 	t.bytes = t.bytes ?: 4096;
+	t.exact_op = t.exact_op ?: t.op == OP_READ ? EXACT_READ : EXACT_UNKNOWN;
 	window->end_ns = max(window->end_ns, t.at + duration_of(&t));
 	if (t.origin.kind == ORIGIN_PROCESS && !t.origin.process.pid) {
 		t.origin = (struct origin) { ORIGIN_TOOL, { MODEL_TOOL_PID, 0, "dperf-probe" } };
@@ -99,7 +103,8 @@ static int replay_request(const struct timeline_sink *sink, const struct transfe
 			  struct request *request)
 {
 	static const enum stage order[] = {
-		STAGE_QUEUE, STAGE_SUBMIT, STAGE_DEVICE, STAGE_UNATTRIBUTED, STAGE_IRQ
+		STAGE_THROTTLE, STAGE_QUEUE, STAGE_SUBMIT, STAGE_RECOVERY,
+		STAGE_DEVICE, STAGE_UNATTRIBUTED, STAGE_IRQ
 	};
 	const struct served served = { request->id, t->window, t->disk, t->op };
 	const struct activity interrupt = {
@@ -129,13 +134,15 @@ static int replay_transfer(const struct model *model, const struct timeline_sink
 	struct request request = {
 		.id = id, .call = called ? id : 0, .window = t->window, .disk = t->disk,
 		.op = t->op, .bytes = t->bytes, .origin = t->origin, .error = t->error,
-		.issue_cpu = t->cpu,
+		.issue_cpu = t->cpu, .queue = t->cpu, .irq = 30 + t->cpu, .exact_op = t->exact_op,
+		.phys_segments = t->segments ?: UNKNOWN, .batch = t->batch ?: UNKNOWN,
 		.depth = 1, .protocol = t->protocol, .start = t->at + t->kernel_ns,
 		.issue = t->at + t->kernel_ns + t->queue_ns, .end = t->at + duration_of(t),
 		.stage_ns = {
 			[STAGE_QUEUE] = t->queue_ns, [STAGE_SUBMIT] = t->submit_ns,
 			[STAGE_DEVICE] = t->device_ns, [STAGE_UNATTRIBUTED] = t->unattributed_ns,
-			[STAGE_IRQ] = t->irq_ns,
+			[STAGE_IRQ] = t->irq_ns, [STAGE_THROTTLE] = t->throttle_ns,
+			[STAGE_RECOVERY] = t->recovery_ns,
 		},
 		.cost.cpu_ns = t->submit_ns + t->irq_ns + t->after_completion_ns,
 		.cost.irq_ns = t->irq_ns + t->after_completion_ns,
@@ -162,12 +169,20 @@ int model_replay(const struct capture *capture, const struct timeline_sink *sink
 	int err = 0;
 
 	counts = counts ?: &unwanted;
-	*counts = (struct timeline_counts) { .unmatched = model->unmatched };
+	*counts = (struct timeline_counts) {
+		.unmatched = model->unmatched, .lost = model->lost, .lost_known = true
+	};
 	array_for_each(bio, &model->bios)
 		err = err ?: sink->stacked_bio(sink->context, bio);
 	array_for_each(t, &model->transfers)
 		err = err ?: (sink->horizon ? sink->horizon(sink->context, t->at) : 0) ?:
 		      replay_transfer(model, sink, t, ++counts->requests);
+	array_for_each(call, &model->handler_calls)
+		err = err ?: sink->handler ? sink->handler(sink->context, call) : 0;
+	array_for_each(incident, &model->incidents)
+		err = err ?: sink->incident ? sink->incident(sink->context, incident) : 0;
+	array_for_each(unfinished, &model->unfinished)
+		err = err ?: sink->unfinished ? sink->unfinished(sink->context, unfinished) : 0;
 	return err;
 }
 

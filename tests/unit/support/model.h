@@ -14,9 +14,11 @@ struct transfer {
 	enum op op;
 	u32 bytes, thread;
 	u8 disk;
-	u16 cpu;
+	u16 cpu;		/* it has the queue of that number, and the line 30 higher */
+	enum exact_op exact_op;
+	u32 segments, batch;	/* 0 if they are not known */
 	u64 kernel_ns, queue_ns, submit_ns, device_ns, unattributed_ns, irq_ns;
-	u64 after_completion_ns;
+	u64 throttle_ns, recovery_ns, after_completion_ns;
 	struct origin origin;	/* left out: the tool, and then there is a call */
 	struct process interrupted;
 	enum dperf_protocol protocol;
@@ -30,7 +32,10 @@ struct model {
 	struct window *window;	/* the latest */
 	ARRAY(struct transfer) transfers;
 	ARRAY(struct stacked_bio) bios;
-	u64 unmatched;
+	ARRAY(struct handler_call) handler_calls;
+	ARRAY(struct incident) incidents;
+	ARRAY(struct unfinished) unfinished;
+	u64 unmatched, lost;
 	struct result result;
 };
 

@@ -53,7 +53,7 @@ static int rank(void *context, const struct io *io)
 
 static enum io_kind kind_to_explain(const struct search *search)
 {
-	bool calls_have_stages = stage_is_measured(STAGE_KERNEL, search->consumer.setup->detail);
+	bool calls_have_stages = stage_is_measured(STAGE_KERNEL, search->consumer.setup);
 	bool has_calls = search->ranked[IO_CALL].count;
 
 	array_for_each(point, &search->consumer.setup->sweep.points)

@@ -76,6 +76,7 @@ function pointsSection({ points }) {
 			['IOPS', point => show.number(point.transfers_per_s)],
 			['driver CPU', point => show.time(point.driver_ns_per_transfer)],
 			['interrupts', point => show.number(point.interrupts_per_transfer)],
+			['segments', point => show.number(point.segments_per_request)],
 			...['accounted', 'measured', 'soaked'].map(way =>
 				[`CPU ${way}`, point => show.time(point.cpu_ns_per_transfer[way])]),
 			['clocks per byte', point => show.number(point.clocks_per_byte)],

@@ -16,6 +16,8 @@ function headline(result) {
 		[`p99 ${kind}`, show.time(latency?.total.p99_ns)],
 		[`slowest ${kind}`, show.time(latency?.total.max_ns)],
 		['interrupts per request', show.number(result.driver.interrupts_per_request)],
+		...result.driver.poll_ns_per_request > 0 ?
+			[['of CPU in polling', show.time(result.driver.poll_ns_per_request)]] : [],
 		['mean depth', show.number(result.mean_depth)],
 		['throughput', show.rate(result.bytes_per_s)],
 	]);
@@ -49,6 +51,38 @@ function groupsSection(result) {
 		], result.interrupted.slice(0, 8)));
 }
 
+function handlersSection({ handlers }) {
+	return handlers?.length > 0 && section('handlers', 'Interrupt handlers',
+		'A time is that of one interrupt, with the thread that it woke.',
+		table([
+			['handler', handler => handler.name ?? 'no name', 'words'],
+			['irq', handler => `${handler.irq ?? 'n/a'}`],
+			['count', handler => show.count(handler.duration.count)],
+			...[['median', 'p50_ns'], ['p99', 'p99_ns'], ['max', 'max_ns']].map(([title, key]) =>
+				[title, handler => show.time(handler.duration[key])]),
+			['requests each', handler => show.number(handler.requests_per_interrupt)],
+			['thread delay', handler => show.time(handler.thread_delay?.p50_ns)],
+			['its p99', handler => show.time(handler.thread_delay?.p99_ns)],
+		], handlers));
+}
+
+function incidentsSection({ incidents, unfinished }) {
+	const hung = unfinished?.filter(request => request.hung);
+
+	return incidents?.length > 0 && section('incidents', 'Incidents', null,
+		table([
+			['at', incident => show.instant(incident.start_ns)],
+			['for', incident => show.time(incident.duration_ns)],
+			['kind', incident => swatch(incident.stage, incident.kind), 'words'],
+			['what happened', incident => incident.description, 'words'],
+		], incidents.slice(0, 50), 'prose'),
+		incidents.length > 50 && note(`${incidents.length - 50} more are in the JSON report.`),
+		hung.length > 0 && table([
+			['since', request => show.instant(request.start_ns)],
+			['has not ended', request => request.description, 'words'],
+		], hung, 'prose'));
+}
+
 function environmentSection(result) {
 	const machine = Object.fromEntries(
 		Object.entries(result.environment).filter(([, value]) => !Array.isArray(value)));
@@ -69,9 +103,10 @@ function captureSections({ result }) {
 
 	return [
 		result.points ? [fits, pointsSection(result)] : headline(result),
+		incidentsSection(result),
 		stagesSection(result), latencySections(data), slowestSection(data),
 		result.threads && [threadsSection(result), fits],
-		groupsSection(result), environmentSection(result),
+		groupsSection(result), handlersSection(result), environmentSection(result),
 	];
 }
 

@@ -2,7 +2,8 @@
 // The slowest calls or requests, each with the threads, disks and CPUs around it.
 
 const LANE_HEIGHT = 18;
-const ACTIVITY_STAGES = { submit: 'submit', worker: 'worker', ipi: 'complete', softirq: 'complete' };
+const ACTIVITY_STAGES = { submit: 'submit', worker: 'worker', ipi: 'complete', softirq: 'complete',
+			  poll: 'poll' };
 
 const activityStage = activity => ACTIVITY_STAGES[activity.kind] ?? 'irq';
 
@@ -29,7 +30,7 @@ function sceneLanes(scene) {
 		...lanesOf(ofKind('bio'), bio => bio.disk),
 		...lanesOf(ofKind('request'), request => request.disk),
 		...lanesOf(scene.activities, activity => `CPU ${activity.cpu} ` +
-			   (['submit', 'worker'].includes(activity.kind) ? 'driver' : 'irq')),
+			   (['submit', 'worker', 'poll'].includes(activity.kind) ? 'driver' : 'irq')),
 	];
 }
 

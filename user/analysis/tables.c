@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Turns the collector's tables into the result's. */
+#include "analysis/collector.h"
+#include "system/error.h"
+
+#define SIZES_REPORTED 32U
+
+/* A disk that was idle has a row too. Calls that waited for no disk have none. */
+static int disks_finish(struct collector *c, struct group_list *list)
+{
+	const struct disk_set *disks = &c->meta->setup.environment.disks;
+	const struct dimension *dimension = &dimensions[DIM_DISK];
+	__cleanup(groups_free) struct groups sums = { .by = BY_ONE(DIM_DISK) };
+
+	for (unsigned int i = 0; i < disks->count; i++) {
+		const struct io io = { .disk = &disks->at[i], .disk_index = i };
+		struct key key = dimension->key_of(&io);
+
+		if (selection_allows(&c->selection, dimension, &io) && !groups_get(&sums, &key))
+			return -ENOMEM;
+	}
+	return groups_merge(&sums, &c->leaves) ?: groups_merge(&sums, &c->stacks) ?:
+	       group_list_make(list, &sums, c->scope);
+}
+
+static int leaves_finish(struct collector *c, struct group_list *list, struct grouping by)
+{
+	__cleanup(groups_free) struct groups sums = { .by = by };
+
+	return groups_merge(&sums, &c->leaves) ?: group_list_make(list, &sums, c->scope);
+}
+
+static int size_compare(const void *left, const void *right)
+{
+	const struct group *a = *(struct group *const *)left, *b = *(struct group *const *)right;
+
+	if (a->tally.counts.requests != b->tally.counts.requests)
+		return a->tally.counts.requests < b->tally.counts.requests ? 1 : -1;
+	return key_compare(a->key, b->key);
+}
+
+static int sizes_finish(struct groups *sizes, struct result *result)
+{
+	u64 total = sizes->rest.counts.requests;
+
+	array_for_each(row, &sizes->rows)
+		total += (*row)->tally.counts.requests;
+	if (total)
+		qsort(sizes->rows.at, sizes->rows.count, sizeof(*sizes->rows.at), size_compare);
+	for (size_t i = 0; i < min(sizes->rows.count, SIZES_REPORTED); i++) {
+		const struct group *row = sizes->rows.at[i];
+		struct request_size *size = array_add(&result->request_sizes);
+
+		if (!size)
+			return -ENOMEM;
+		*size = (struct request_size) { row->key->number, row->tally.counts.requests,
+						quotient(row->tally.counts.requests, total) };
+	}
+	return 0;
+}
+
+const struct group_list *result_ops(const struct result *result)
+{
+	array_for_each(row, &result->exact_ops)
+		if (row->key->number > EXACT_PASSTHROUGH)
+			return &result->exact_ops;
+	return &result->ops;
+}
+
+int tables_finish(struct collector *c, struct result *result)
+{
+	__cleanup(tally_free) struct tally all = {};
+	int err = 0;
+
+	array_for_each(row, &c->leaves.rows)
+		err = err ?: tally_merge(&all, &(*row)->tally);
+	err = err ?: breakdown_make(&result->all, &all, c->scope) ?:
+	      disks_finish(c, &result->disks) ?: leaves_finish(c, &result->ops, BY_ONE(DIM_OP)) ?:
+	      leaves_finish(c, &result->size_classes, BY_ONE(DIM_SIZE)) ?:
+	      group_list_make(&result->processes, &c->processes, c->scope) ?:
+	      group_list_make(&result->groups, &c->wanted, c->scope) ?:
+	      leaves_finish(c, &result->exact_ops, BY_ONE(DIM_EXACT_OP)) ?:
+	      handler_table_finish(&c->handlers, &result->handlers) ?:
+	      unfinished_end(&result->incidents) ?: stall_finder_finish(&c->stalls, result) ?:
+	      outliers_find(&result->outliers, &c->latencies, result->setup) ?:
+	      sizes_finish(&c->sizes, result);
+	group_list_prune(&result->disks, true);
+	group_list_prune(&result->ops, false);
+	group_list_prune(&result->exact_ops, false);
+	group_list_prune(&result->size_classes, false);
+	return err;
+}

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/window.h"
+
+static int cover(struct coverage *coverage, const struct window_tally *window, u64 start, u64 end)
+{
+	return coverage_add(coverage, max(start, window->start), min(end, window->end));
+}
+
+static int cover_stage(struct window_tally *window, enum stage stage, u64 start, u64 end)
+{
+	switch (stage_table[stage].owner) {
+	case OWNER_DISK:
+		return cover(&window->device, window, start, end) ?:
+		       cover(&window->not_hosts, window, start, end);
+	case OWNER_RECOVERY:
+		return cover(&window->recovery, window, start, end) ?:
+		       cover(&window->not_hosts, window, start, end);
+	case OWNER_UNKNOWN:
+		return cover(&window->not_hosts, window, start, end);
+	default:
+		return 0;
+	}
+}
+
+int window_cover_request(struct window_tally *window, const struct request *request)
+{
+	int err = cover(&window->outstanding, window, request->start, request->end) ?:
+		  cover(&window->issued, window, request->issue, request->end);
+
+	window->issued_ns += time_since(max(request->issue, window->start),
+					min(request->end, window->end));
+	for (size_t i = 0; !err && i < request->nr_segments; i++) {
+		const struct segment *segment = &request->segments[i];
+
+		err = cover_stage(window, segment->stage, segment->start,
+				  time_since(segment->probe_ns, segment->end));
+	}
+	return err;
+}
+
+int window_cover_bio(struct window_tally *window, const struct io *bio)
+{
+	return cover(&window->outstanding, window, bio->start, bio->end);
+}
+
+/* The time of a hang is not idle, and nobody knows whose it will turn out to be. */
+int window_cover_hung(struct window_tally *window, const struct unfinished *hung)
+{
+	return cover(&window->outstanding, window, hung->start, hung->now) ?:
+	       cover_stage(window, hung->stage == STAGE_RECOVERY ? STAGE_RECOVERY :
+				   STAGE_UNATTRIBUTED, hung->issue ?: hung->start, hung->now);
+}
+
+bool window_retire(struct window_tally *window, u64 time)
+{
+	struct coverage *const all[] = {
+		&window->device, &window->not_hosts, &window->recovery, &window->issued,
+		&window->outstanding,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
+		if (time < window->end)
+			coverage_retire(all[i], time);
+		else
+			coverage_close(all[i]);
+	}
+	return time >= window->end;
+}
