@@ -68,6 +68,7 @@ static struct key name##_of(const struct io *io)					\
 
 REQUEST_NUMBER(cpu, issue_cpu)
 REQUEST_NUMBER(queue, queue)
+REQUEST_NUMBER(irq, irq)
 
 #define TRANSFERS (KIND(REQUEST) | KIND(BIO))
 
@@ -81,6 +82,7 @@ const struct dimension dimensions[] = {
 			    .names = exact_op_names, EXACT_COUNT },
 	{ "cpu", "CPU", KEY_NUMBER, KIND(REQUEST), cpu_of, .peer_rank = 3 },
 	{ "queue", "queue", KEY_NUMBER, KIND(REQUEST), queue_of, .peer_rank = 1 },
+	{ "irq", "irq", KEY_NUMBER, KIND(REQUEST), irq_of, .peer_rank = 2 },
 	{}
 };
 
