@@ -11,6 +11,7 @@
 #   recovered          requests that had to recover, by the log
 #   misrecovered       those whose recovery time, or lack of it, is not within 1% or 50 µs
 #   device_ns, took_ns the log's means: the device, and from submit routine to end
+#   dperf              the sum of dperf's interrupts, and the mean of its driver CPU as own_ns
 
 BEGIN { ZONE_SECTORS = 65536 }
 
@@ -45,6 +46,8 @@ is_log {
 (key = sector SUBSEP found_at[sector]++) in device {
 	error = field("device_ns") - device[key]
 	found[zone]++
+	interrupts[zone] += field("interrupts")
+	own_sum[zone] += field("driver_own_ns")
 	near[zone] += abs(error) <= max(device[key] / 50, 2000)
 	short[zone] += error < -2000
 	misrecovered[zone] += abs(field("recovery_ns") - recovery[key]) > max(recovery[key] / 100, 50000)
@@ -66,6 +69,8 @@ END {
 		printf "\"shortest\":{\"sector\":%d,\"ns\":%.0f},", shortest_at[zone], shortest[zone]
 		printf "\"longest\":{\"sector\":%d,\"ns\":%.0f},", longest_at[zone], longest[zone]
 		printf "\"recovered\":%d,\"misrecovered\":%d,", recovered[zone], misrecovered[zone]
+		printf "\"dperf\":{\"interrupts\":%.0f,\"own_ns\":%.0f},", interrupts[zone],
+		       own_sum[zone] / max(found[zone], 1)
 		printf "\"device_ns\":%.0f,\"took_ns\":%.0f}", device_sum[zone] / logged[zone],
 		       took_sum[zone] / logged[zone]
 		comma = ","

@@ -37,7 +37,7 @@ def does_not_warn($code): [.warnings[] | select(.code == $code) | .message] | eq
 # Of one zone of a case's log.
 def matches_log:
 	(.found == .logged and .near >= 0.99 * .logged and .short == 0 and .misrecovered == 0)
-	or error(del(.device_ns, .took_ns) | tojson);
+	or error(del(.device_ns, .took_ns, .dperf) | tojson);
 
 def own_cpu: .driver | .cpu_ns_per_request - .after_completion_ns_per_request;
 def share($name): stage($name).sum_ns / .request.total.sum_ns;

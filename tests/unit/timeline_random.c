@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Seeded random histories. script_play() checks that every record's stages add up. */
 #include "kselftest_harness.h"
+#include "support/machine.h"
 #include "support/staged.h"
 
 #define THREADS		5
 #define REQUESTS	300
-
-static u64 pick(u64 low, u64 high)
-{
-	return low + lrand48() % (high - low + 1);
-}
 
 struct truth {
 	u64 submit, device, irq, complete;

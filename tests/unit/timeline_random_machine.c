@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The timeline against a model machine, which knows each request's true stages. Each test is one
+ * kind of driver. Its seeds vary the CPUs, the readers, the batches and all times.
+ */
+#include <inttypes.h>
+
+#include "kselftest_harness.h"
+#include "support/machine.h"
+
+#define SEEDS		12
+#define FIRST_FEW	4
+
+static bool ends_deferred(const struct machine_plan *plan)
+{
+	return plan->threaded || (plan->ending >= ENDS_IN_TASKLET && plan->ending <= ENDS_IN_THREAD);
+}
+
+/*
+ * No event says when a handler's thread is through with a request that it passes on, nor which of
+ * two interrupts signalled a request if either may have signalled several. Such stages are judged
+ * by their sum.
+ */
+static void pool_unknowable(const struct machine_plan *plan, u64 *stage_ns)
+{
+	bool passed_on = plan->threaded && plan->ending != ENDS_IN_HANDLER;
+	bool merged = plan->merges && ends_deferred(plan);
+
+	if (passed_on || merged) {
+		stage_ns[STAGE_COMPLETE] += stage_ns[STAGE_IRQ] + stage_ns[STAGE_WORKER];
+		stage_ns[STAGE_IRQ] = stage_ns[STAGE_WORKER] = 0;
+	}
+	if (passed_on && plan->ending == ENDS_IN_SUBMIT) {
+		stage_ns[STAGE_COMPLETE] += stage_ns[STAGE_SUBMIT];
+		stage_ns[STAGE_SUBMIT] = 0;
+	}
+	if (merged) {
+		stage_ns[STAGE_COMPLETE] += stage_ns[STAGE_DEVICE];
+		stage_ns[STAGE_DEVICE] = 0;
+	}
+}
+
+/*
+ * No event marks the doorbell either. So the wait that follows it may begin @late by as much as the
+ * way from there to the return, or early by the way into the scheduler.
+ */
+static void allow_for_doorbell(u64 *wanted, enum stage starter, enum stage wait, s64 late)
+{
+	if (late >= -MODEL_SWITCH_NS && late <= MODEL_RETURN_NS + 2) {
+		wanted[starter] += late;
+		wanted[wait] -= late;
+	}
+}
+
+static bool is_right(const struct machine_plan *plan, const struct request *request,
+		     const u64 *true_ns)
+{
+	enum stage starter = plan->worker_starts ? STAGE_WORKER : STAGE_SUBMIT;
+	u64 got[REQUEST_STAGE_COUNT], wanted[REQUEST_STAGE_COUNT];
+
+	memcpy(got, request->stage_ns, sizeof(got));
+	memcpy(wanted, true_ns, sizeof(wanted));
+	allow_for_doorbell(wanted, starter, STAGE_RECOVERY,
+			   wanted[STAGE_RECOVERY] - got[STAGE_RECOVERY]);
+	allow_for_doorbell(wanted, starter, STAGE_DEVICE,
+			   plan->merges ? got[starter] - wanted[starter] :
+					  wanted[STAGE_DEVICE] - got[STAGE_DEVICE]);
+	/* Where it is in doubt, none of the disk's time may be booked as the driver's. */
+	if (got[STAGE_DEVICE] < wanted[STAGE_DEVICE])
+		return false;
+	pool_unknowable(plan, got);
+	pool_unknowable(plan, wanted);
+	return !memcmp(got, wanted, sizeof(got));
+}
+
+/* With MODEL_EVENTS set in the environment, it also prints the events of the request's life. */
+static void explain(const struct script *script, const struct request *request, const u64 *true_ns)
+{
+	array_for_each(event, &script->events) {
+		if (getenv("MODEL_EVENTS") && event->time >= request->start &&
+		    event->time <= request->end)
+			printf("#   %llu, CPU %u: type %u, %u, %u, %u\n", event->time - SCRIPT_EPOCH,
+			       event->stream, DPERF_HEAD_TYPE(event->body.head),
+			       DPERF_HEAD_ARG(event->body.head), event->body.pair.a,
+			       event->body.pair.b);
+	}
+	printf("# sector %" PRIu64 ", from %llu to %llu:", request->sector,
+	       request->start - SCRIPT_EPOCH, request->end - SCRIPT_EPOCH);
+	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++) {
+		if (request->stage_ns[stage] != true_ns[stage])
+			printf(" %s is %" PRIu64 " for %" PRIu64 ";", stage_name(stage),
+			       request->stage_ns[stage], true_ns[stage]);
+	}
+	putchar('\n');
+}
+
+static void check_history(struct __test_metadata *_metadata, struct machine_plan plan, long seed)
+{
+	struct machine_truth truth;
+	double cpu_ns = 0, interrupts = 0;
+	struct script script;
+	size_t wrong = 0;
+
+	srand48(seed);
+	plan.cpus = pick(1, SCRIPT_CPUS);
+	plan.readers = pick(1, 8);
+	plan.batch = plan.ending == ENDS_IN_SUBMIT ? 1 : pick(1, 4);
+	script_init(&script, DETAIL_FULL);
+	machine_run(&plan, &script, &truth);
+	script_play(&script, pick(10000, 10 * NSEC_PER_MSEC));
+
+	array_for_each(request, &script.requests) {
+		const u64 *true_ns = truth.stage_ns[request->sector];
+		/* Until it has raised the softirq alone, nothing says which handler is the disk's. */
+		bool in_doubt = plan.stranger && plan.ending == ENDS_IN_TASKLET &&
+				request - script.requests.at < FIRST_FEW &&
+				request->stage_ns[STAGE_UNATTRIBUTED];
+
+		if (!in_doubt && !is_right(&plan, request, true_ns) && !wrong++)
+			explain(&script, request, true_ns);
+		cpu_ns += request->cost.cpu_ns;
+		interrupts += request->cost.interrupts;
+	}
+	/* What the driver does after the last request is nobody's, so the sums may fall short. */
+	if (script.requests.count != MODEL_REQUESTS || wrong ||
+	    cpu_ns < 0.99 * truth.cpu_ns || cpu_ns > 1.001 * truth.cpu_ns ||
+	    interrupts < truth.interrupts - 1.01 || interrupts > truth.interrupts + 0.01) {
+		printf("# seed %ld, %u CPUs, %u readers, batches of %u: %zu of %zu wrong, ", seed,
+		       plan.cpus, plan.readers, plan.batch, wrong, script.requests.count);
+		printf("CPU %.0f for %" PRIu64 ", interrupts %.2f for %u\n", cpu_ns, truth.cpu_ns,
+		       interrupts, truth.interrupts);
+		EXPECT_TRUE(false);
+	}
+	EXPECT_EQ(plan.time_outs, truth.time_outs > 0);
+	script_free(&script);
+}
+
+#define MODEL(name, ...)								\
+	TEST(name)									\
+	{										\
+		struct machine_plan plan = { .ending = __VA_ARGS__ };			\
+											\
+		for (long seed = 1; seed <= SEEDS; seed++)				\
+			check_history(_metadata, plan, seed);				\
+	}
+
+MODEL(a_handler, ENDS_IN_HANDLER)
+MODEL(the_block_softirq, ENDS_IN_BLOCK_SOFTIRQ)
+MODEL(a_tasklet, ENDS_IN_TASKLET)
+MODEL(irq_poll_with_leftovers, ENDS_IN_IRQ_POLL)
+MODEL(polling, ENDS_IN_POLL)
+
+MODEL(a_threaded_handler, ENDS_IN_HANDLER, .threaded = true)
+MODEL(a_threaded_handler_and_the_block_softirq, ENDS_IN_BLOCK_SOFTIRQ, .threaded = true)
+MODEL(a_threaded_handler_and_a_tasklet, ENDS_IN_TASKLET, .threaded = true)
+MODEL(a_threaded_handler_and_irq_poll, ENDS_IN_IRQ_POLL, .threaded = true)
+MODEL(a_threaded_handler_and_a_work_item_each, ENDS_IN_OWN_WORK, .threaded = true)
+MODEL(a_threaded_handler_and_a_thread, ENDS_IN_THREAD, .threaded = true)
+
+MODEL(merged_interrupts, ENDS_IN_HANDLER, .merges = true)
+MODEL(merged_interrupts_and_the_block_softirq, ENDS_IN_BLOCK_SOFTIRQ, .merges = true)
+MODEL(merged_interrupts_and_a_threaded_handler, ENDS_IN_HANDLER, .merges = true, .threaded = true)
+
+MODEL(a_stranger, ENDS_IN_HANDLER, .stranger = true)
+MODEL(a_stranger_in_the_same_softirq, ENDS_IN_TASKLET, .stranger = true)
+MODEL(a_stranger_and_a_threaded_handler, ENDS_IN_HANDLER, .stranger = true, .threaded = true)
+
+MODEL(time_outs, ENDS_IN_HANDLER, .time_outs = true)
+MODEL(time_outs_and_a_tasklet, ENDS_IN_TASKLET, .time_outs = true)
+MODEL(time_outs_and_a_threaded_handler, ENDS_IN_HANDLER, .time_outs = true, .threaded = true)
+
+TEST_HARNESS_MAIN
