@@ -159,18 +159,19 @@ blktrace_start()
 }
 
 # blktrace's main thread waits for its readers to be ready, starts the trace, and waits for them to
-# end. Only that second wait, in futex (202), has every reader in poll (7).
+# end. Only that second wait, in futex, has every reader in poll.
 blktrace_started()
 {
-	local task
+	local task futex=202 poll=7
 
+	[[ $HOSTTYPE != aarch64 ]] || futex=98 poll=73
 	[[ -d /proc/$BLKTRACE ]] || ktap_exit_fail_msg "blktrace: $(<"$T/blktrace/log")"
 	[[ -e $T/blktrace/$BLKTRACE_DISK.blktrace.0 ]] || return
 	for task in "/proc/$BLKTRACE"/task/*; do
 		if [[ ${task##*/} == "$BLKTRACE" ]]; then
-			[[ $(<"$task/syscall") == "202 "* ]] || return
+			[[ $(<"$task/syscall") == "$futex "* ]] || return
 		else
-			[[ $(<"$task/syscall") == "7 "* ]] || return
+			[[ $(<"$task/syscall") == "$poll "* ]] || return
 		fi
 	done
 }
