@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the reader makes of files that are cut short, damaged or foreign. */
+#include <sys/mman.h>
+
+#include "capture/file.h"
 #include "kselftest_harness.h"
 #include "support/staged.h"
 #include "system/error.h"
@@ -90,6 +93,57 @@ TEST_F(timeline, an_event_from_a_cpu_that_is_not_there_is_damage)
 	complete(SCRIPT, SCRIPT_CPUS, 50, 1);
 	fd = save_some(SCRIPT);
 	EXPECT_EQ(-EBADMSG, read_all(fd, NULL));
+}
+
+/* As a later version might write: a longer issue, a shorter one, and things that are unknown. */
+static int save_with_issue_of(struct script *script, size_t bytes)
+{
+	int fd = memfd_create("capture", MFD_CLOEXEC);
+	struct event_sizes sizes;
+	u64 words[32] = {}, *at = words;
+	struct round round = { 1000, 1000 };
+
+	memcpy(&sizes, event_bytes, sizeof(sizes));
+	sizes.bytes[DPERF_EV_ISSUE] = bytes;
+	sizes.bytes[100] = 24;
+	sizes.bytes[200] = 8;
+	memcpy(at, &(struct dperf_ev_issue) {
+		DPERF_HEAD(DPERF_EV_ISSUE, 0, 10), .rq = 1, .op = OP_FLUSH, .queue = 4, .segments = 2
+	}, min(bytes, sizeof(struct dperf_ev_issue)));
+	at += bytes / 8;
+	*at = DPERF_HEAD(100, 0, 20);
+	at += 3;
+	*at++ = DPERF_HEAD(200, 0, 20);
+	*at++ = DPERF_HEAD(DPERF_EV_COMPLETE, 0, 30);
+	*at++ = 1;
+	return file_write_start(fd, &script->setup) ?:
+	       file_write_chunk(fd, CHUNK_SIZES, 0, &sizes, sizeof(sizes)) ?:
+	       file_write_chunk(fd, 77, 0, "names", 5) ?:
+	       file_write_chunk(fd, CHUNK_EVENTS, 0, words, (at - words) * 8) ?:
+	       file_write_chunk(fd, CHUNK_ROUND, 0, &round, sizeof(round)) ?: fd;
+}
+
+static int keep_request(void *kept, const struct request *request)
+{
+	*(struct request *)kept = *request;
+	return 0;
+}
+
+TEST_F(timeline, unknown_fields_events_and_chunks_are_skipped_and_missing_fields_unknown)
+{
+	for (size_t bytes = 32; bytes <= 48; bytes += 8) {
+		int fd __autoclose = save_with_issue_of(SCRIPT, bytes);
+		struct request request = {};
+		struct timeline_sink sink = { keep_request, .context = &request };
+		struct capture *capture;
+
+		ASSERT_EQ(0, capture_open_fd(&capture, fd));
+		EXPECT_EQ(0, timeline_replay(capture, &sink, NULL));
+		EXPECT_EQ(20, request.end - request.start);
+		EXPECT_EQ(bytes == 32 ? UNKNOWN : 3, request.queue);
+		EXPECT_EQ(bytes == 32 ? UNKNOWN : 2, request.phys_segments);
+		capture_close(capture);
+	}
 }
 
 TEST(other_files_are_refused)
