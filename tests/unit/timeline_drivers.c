@@ -59,6 +59,31 @@ TEST_F(timeline, an_unrelated_interrupt_is_not_the_drivers)
 	EXPECT_TRUE(FIRST.cost.interrupts == 1);
 }
 
+/* The second call is 10 longer for its interrupt. The third also stalls for 300. */
+TEST_F(timeline, the_way_into_an_interrupt_is_not_the_submit_routines)
+{
+	SCRIPT->setup.probe.costs[DPERF_EV_EXIT].before_ns = 1;
+	for (u32 id = 1; id <= 3; id++) {
+		u64 time = 1000 * id;
+
+		script_queue(SCRIPT, 0, time, id, PID, 0);
+		script_pair(SCRIPT, 0, time + 10, DPERF_EV_GETRQ, 0, id, 0);
+		script_pair(SCRIPT, 0, time + 30, DPERF_EV_SUBMIT_ENTER, 0, PID, 0);
+		script_issue(SCRIPT, 0, time + 40, DPERF_EV_ISSUE, id, id, OP_READ);
+		if (id > 1) {
+			script_irq_enter(SCRIPT, 0, time + 50, PID);
+			script_irq_exit(SCRIPT, 0, time + 70, HANDLER + 1);
+		}
+		script_event(SCRIPT, 0, time + (u64[]){ 80, 110, 410 }[id - 1],
+			     DPERF_EV_SUBMIT_EXIT, 1);
+		interrupt(SCRIPT, 0, time + 600, id);
+	}
+	PLAY(3);
+	EXPECT_EQ(50, SCRIPT->requests.at[0].cost.own_ns[STAGE_SUBMIT]);
+	EXPECT_EQ(50, SCRIPT->requests.at[1].cost.own_ns[STAGE_SUBMIT]);
+	EXPECT_EQ(350, SCRIPT->requests.at[2].cost.own_ns[STAGE_SUBMIT]);
+}
+
 TEST_F(timeline, every_interrupt_counts_even_for_the_first_request)
 {
 	for (u32 id = 1; id <= 2; id++) {

@@ -48,6 +48,7 @@ struct open_activity {
 	u8 disk;			/* that pays if it serves no request, or NO_DISK */
 
 	u64 cpu_ns, probe_ns, copy_ns;
+	u64 interrupters;		/* a hash of the contexts that began within it, or 0 */
 	u64 exit_probe;
 	u64 doorbell;			/* of deferred work that is over */
 	size_t first_since_sleep;	/* of a submit routine's slices */

@@ -165,6 +165,8 @@ void activity_charge(struct timeline *tl, struct open_activity *act)
 {
 	size_t parts = act->served.count + act->foreign;
 
+	if (act->record.kind == ACTIVITY_SUBMIT)
+		act->cpu_ns -= irq_overhead_of(tl, act);
 	/* A submit routine that refuses a request, or an interrupt that finds none, costs too. */
 	if (!parts && act->disk != NO_DISK)
 		add_share(&tl->disks[act->disk].unassigned_cost, act, 0, 1);

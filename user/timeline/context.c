@@ -91,8 +91,12 @@ void context_pop(struct timeline *tl, struct cpu *cpu)
 
 	close_activity(tl, cpu, act);
 	cpu->top = act->outer;
-	if (cpu->top)
+	if (cpu->top) {
+		cpu->top->interrupters = irq_overhead_hash(cpu->top->interrupters,
+							   (u64)act->record.number << 8 |
+							   act->record.kind);
 		activity_open_slice(tl, cpu, cpu->top);
+	}
 	if (act->deferral)
 		deferral_end_run(tl, act, act->threaded);
 	else if (act->record.kind == ACTIVITY_IRQ)

@@ -26,6 +26,7 @@
 
 #include "system/error.h"
 #include "timeline/disk_mask.h"
+#include "timeline/irq_overhead.h"
 #include "timeline/pool.h"
 #include "timeline/stage_map.h"
 #include "timeline/table.h"
@@ -106,6 +107,7 @@ struct timeline {
 	u64 id_marks[2];		/* when request_ids passed its last two round numbers */
 	u64 unswept;			/* events since all that is in flight was last looked at */
 
+	struct irq_overhead irq_overhead;
 	struct cpu *cpus;
 	struct disk_state disks[DPERF_MAX_DISKS];
 	struct thread threads[META_MAX_THREADS];
