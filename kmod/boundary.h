@@ -59,7 +59,8 @@ static __always_inline void dperf_context_exit(enum dperf_context context,
 
 		if (unlikely(cpu->sectors))
 			dperf_context_end_copy(cpu, now);
-		if (action && unlikely(*dperf_named_handler(cpu, handler) != handler))
+		if (action &&
+		    unlikely(*dperf_named_handler(cpu, handler) != dperf_handler_key(handler, now)))
 			dperf_context_write_handler(cpu, action, now);
 		if (action && frame && frame->flags & DPERF_FRAME_OURS)
 			dperf_filter_learn(handler);

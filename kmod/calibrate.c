@@ -222,8 +222,10 @@ int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT])
 	dperf_disks.at[0] = real;
 
 	dperf_filter_reset();
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
 		memset(per_cpu(dperf_cpus, cpu).names, 0, sizeof(dperf_cpus.names));
+		per_cpu(dperf_cpus, cpu).first_interrupts = 0;
+	}
 	evaluate(c, costs);
 	kfree(c->rq);
 	kfree(c);

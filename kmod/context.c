@@ -36,7 +36,7 @@ void dperf_context_write_handler(struct dperf_cpu *cpu, const struct irqaction *
 	event->irq = action->irq;
 	strscpy_pad(event->name, action->name ?: "", sizeof(event->name));
 	dperf_ring_commit(&cpu->ring, event, sizeof(*event));
-	*dperf_named_handler(cpu, id) = cpu->ring.dropping ? 0 : id;
+	*dperf_named_handler(cpu, id) = cpu->ring.dropping ? 0 : dperf_handler_key(id, time);
 }
 
 noinline void dperf_write_event(u8 type, u8 arg, u32 a, u32 b)

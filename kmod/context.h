@@ -47,6 +47,7 @@ struct dperf_cpu {
 	unsigned int announced;		/* the outermost so many frames */
 	unsigned int raised;		/* softirqs that an announced frame has raised */
 	unsigned int sectors;		/* of the PIO copy under way */
+	unsigned int first_interrupts;
 	unsigned int ipi_due;		/* set by the CPU that finished one of our requests */
 	const struct request *foreign;	/* the last that was counted; only compared */
 	u64 missed;
@@ -178,6 +179,12 @@ static __always_inline const struct dperf_frame *dperf_context_pop(struct dperf_
 		return NULL;
 	cpu->announced = cpu->depth;
 	return frame;
+}
+
+/* A handler's name is said again each second too, so that any stretch of a capture has it. */
+static __always_inline u32 dperf_handler_key(u32 id, u64 time)
+{
+	return id ^ time >> 30;
 }
 
 static __always_inline u32 *dperf_named_handler(struct dperf_cpu *cpu, u32 id)

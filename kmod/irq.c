@@ -8,16 +8,47 @@
 /* Those in which a driver can go on with what its handler began. */
 #define DRIVER_SOFTIRQS (BIT(HI_SOFTIRQ) | BIT(IRQ_POLL_SOFTIRQ) | BIT(TASKLET_SOFTIRQ))
 
+#define FIRST_INTERRUPTS 128
+
+/* Except on x86, the CPU's own timer and IPIs are handlers too. No disk's is one per CPU. */
+static __always_inline bool is_cpus_own(const struct irqaction *action)
+{
+	return !IS_ENABLED(CONFIG_X86) && action->flags & IRQF_PERCPU;
+}
+
+static bool is_ipi(const struct irqaction *action)
+{
+	return action->name && !strcmp(action->name, "IPI");
+}
+
+/* The first interrupts are all recorded: a handler that fires with no request around is shared. */
+static bool is_among_first(void)
+{
+	return this_cpu_read(dperf_cpus.first_interrupts) < FIRST_INTERRUPTS &&
+	       this_cpu_inc_return(dperf_cpus.first_interrupts);
+}
+
 /* A line can be shared, so a handler is known by its action. */
 void dperf_on_irq_handler_entry(void *data, int irq, struct irqaction *action)
 {
+	if (is_cpus_own(action)) {
+		if (is_ipi(action))
+			dperf_on_call_function_single_entry(data, irq);
+		return;
+	}
 	dperf_context_enter(DPERF_CONTEXT_IRQ, irq,
 			    dperf_filter_knows(dperf_id(action)) || dperf_filter_is_learning() ||
-			    (action->thread && dperf_traces_irqs(action->thread)));
+			    (action->thread && dperf_traces_irqs(action->thread)) ||
+			    is_among_first());
 }
 
 void dperf_on_irq_handler_exit(void *data, int irq, struct irqaction *action, int ret)
 {
+	if (is_cpus_own(action)) {
+		if (is_ipi(action))
+			dperf_on_call_function_single_exit(data, irq);
+		return;
+	}
 	dperf_context_exit(DPERF_CONTEXT_IRQ, ret == IRQ_NONE ? NULL : action,
 			   ret & IRQ_WAKE_THREAD ? action->thread : NULL);
 }

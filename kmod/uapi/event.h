@@ -211,7 +211,7 @@ struct dperf_ev_exit {
 	__u32 pad;
 };
 
-/* Comes before the exit of a handler's first interrupt on this CPU. */
+/* Comes before the exit of a handler's first interrupt in each second, on each CPU. */
 struct dperf_ev_handler {
 	__u64 head;
 	__u32 id;

@@ -47,15 +47,26 @@ TEST_F(timeline, a_completion_inside_submit_leaves_no_device_time)
 	EXPECT_EQ(50, FIRST.cost.cpu_ns);
 }
 
+static void delay_from(struct script *script, u64 time, u64 ns)
+{
+	array_for_each(event, &script->events) {
+		if (event->time >= SCRIPT_EPOCH + time) {
+			event->time += ns;
+			event->body.head += DPERF_HEAD(0, 0, ns);
+		}
+	}
+}
+
 TEST_F(timeline, an_unrelated_interrupt_is_not_the_drivers)
 {
 	script_submit(SCRIPT, 0, 100, 1, PID);
 	script_irq_enter(SCRIPT, 0, 150, PID);
 	script_irq_exit(SCRIPT, 0, 170, HANDLER + 1);
-	interrupt(SCRIPT, 0, 380, 1);
+	delay_from(SCRIPT, 180, 5000);
+	interrupt(SCRIPT, 0, 5380, 1);
 	PLAY(1);
-	EXPECT_EQ(30, FIRST.stage_ns[STAGE_SUBMIT]);
-	EXPECT_EQ(75, FIRST.cost.cpu_ns);
+	EXPECT_EQ(5030, FIRST.stage_ns[STAGE_SUBMIT]);
+	EXPECT_EQ(5075, FIRST.cost.cpu_ns);
 	EXPECT_TRUE(FIRST.cost.interrupts == 1);
 }
 

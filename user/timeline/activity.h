@@ -79,8 +79,9 @@ static inline bool activity_named_requests(const struct open_activity *act)
 /* What is known of an interrupt handler. */
 struct irq_handler {
 	struct disk_mask disks;		/* whose requests it has finished, or set finishing */
-	bool shared;			/* it also serves something that is no disk */
-	unsigned int idle_interrupts;
+	bool indirect;			/* it did so only by a wake-up or a packet */
+	unsigned int idle_interrupts;	/* that it claimed while no request was in flight */
+	bool barren;			/* it has claimed one that finished no request */
 	u32 deferred_to;
 	char name[sizeof(((struct dperf_ev_handler *)0)->name)];
 };

@@ -5,6 +5,25 @@
 /* A handler that has claimed so many interrupts while its disks were idle has other work. */
 #define IDLE_INTERRUPTS	2
 
+/* Its interrupts count only where they lead to a request. */
+static bool is_shared(const struct irq_handler *handler)
+{
+	return handler->indirect || handler->idle_interrupts >= IDLE_INTERRUPTS;
+}
+
+static bool forget_idle_interrupts(void *handler, void *context)
+{
+	((struct irq_handler *)handler)->idle_interrupts = 0;
+	return false;
+}
+
+void handlers_note_unknown_request(struct timeline *tl)
+{
+	if (tl->has_idle_interrupts)
+		table_sweep(&tl->handlers, forget_idle_interrupts, NULL);
+	tl->has_idle_interrupts = false;
+}
+
 struct cause *cause_new(struct timeline *tl, u64 time, struct open_activity *first, u16 cpu)
 {
 	struct cause *cause = pool_get(&tl->spare_causes, sizeof(*cause));
@@ -109,7 +128,7 @@ static u64 cause_end(const struct timeline *tl, const struct cause *cause)
 	return cause->steps[cause->nr_steps - 1]->record.end ?: tl->now;
 }
 
-void handler_learn(struct timeline *tl, u32 id, struct inflight_rq *rq, bool shared)
+void handler_learn(struct timeline *tl, u32 id, struct inflight_rq *rq, bool indirect)
 {
 	struct irq_handler *handler = id ? handler_get(tl, id) : NULL;
 	size_t kept = 0;
@@ -117,7 +136,7 @@ void handler_learn(struct timeline *tl, u32 id, struct inflight_rq *rq, bool sha
 	if (!handler || disk_mask_has(&handler->disks, rq->event_disk))
 		return;
 	disk_mask_set(&handler->disks, rq->event_disk);
-	handler->shared |= shared;
+	handler->indirect |= indirect;
 	array_for_each(each, &tl->unclaimed) {
 		struct cause *cause = *each;
 
@@ -125,7 +144,7 @@ void handler_learn(struct timeline *tl, u32 id, struct inflight_rq *rq, bool sha
 			tl->unclaimed.at[kept++] = cause;
 			continue;
 		}
-		if (!shared || cause->indirect)
+		if (!is_shared(handler) || cause->indirect)
 			cause_serve(tl, cause, rq, cause_end(tl, cause));
 		cause_free(tl, cause);
 	}
@@ -157,12 +176,20 @@ static bool holds_requests(const struct cause *cause)
 	return false;
 }
 
+bool cause_is_strangers(const struct timeline *tl, const struct cause *cause)
+{
+	const struct irq_handler *handler = table_get(&tl->handlers, cause_handler(cause));
+
+	return cause_handler(cause) && !activity_named_requests(cause->steps[0]) &&
+	       (!handler || disk_mask_is_empty(&handler->disks) || is_shared(handler));
+}
+
 void cause_give_to_disk(struct timeline *tl, struct cause *cause, u8 disk)
 {
 	const struct irq_handler *handler = table_get(&tl->handlers, cause_handler(cause));
 
 	if (!cause_handler(cause) ||
-	    (handler && disk_mask_has(&handler->disks, disk) && !handler->shared)) {
+	    (handler && disk_mask_has(&handler->disks, disk) && !is_shared(handler))) {
 		for (unsigned int i = 0; i < cause->nr_steps; i++)
 			cause->steps[i]->disk = disk;
 	}
@@ -172,33 +199,32 @@ void cause_give_to_disk(struct timeline *tl, struct cause *cause, u8 disk)
 /* A @late one came while the driver was still at work, and may be for what that just finished. */
 void cause_give_to_oldest(struct timeline *tl, struct cause *cause, bool late)
 {
-	struct irq_handler *handler = table_get(&tl->handlers, cause_handler(cause));
+	struct irq_handler *handler = cause_handler(cause) ? handler_get(tl, cause_handler(cause)) :
+							     NULL;
 	struct inflight_rq *rq;
+	u8 disk;
 
-	if (!cause_handler(cause) || activity_named_requests(cause->steps[0])) {
+	if (!handler || activity_named_requests(cause->steps[0])) {
 		cause_free(tl, cause);
 		return;
 	}
-	if (!handler || disk_mask_is_empty(&handler->disks)) {
-		if (tl->with_drivers.count && !holds_requests(cause))
-			keep_unclaimed(tl, cause);
-		else
-			cause_free(tl, cause);
-		return;
-	}
-
-	rq = handler->shared ? NULL : inflight_oldest(tl, &handler->disks, cause->asked);
-	if (rq) {
+	handler->barren = true;
+	disk = disk_mask_next(&handler->disks, 0);
+	rq = inflight_oldest(tl, &handler->disks, cause->asked);
+	if (disk == NO_DISK && tl->with_drivers.count && !holds_requests(cause)) {
+		keep_unclaimed(tl, cause);
+	} else if (rq && !is_shared(handler)) {
 		cause_serve(tl, cause, rq, cause_end(tl, cause));
 		cause_free(tl, cause);
-		return;
+	} else {
+		/* In a reset the driver talks to the disk with commands of its own. */
+		if (!late && !rq && !is_shared(handler) &&
+		    (disk == NO_DISK || !disk_is_recovering(&tl->disks[disk]))) {
+			handler->idle_interrupts++;
+			tl->has_idle_interrupts = true;
+		}
+		cause_give_to_disk(tl, cause, disk);
 	}
-	/* After a gap, and in a reset, a disk can be busy with requests that are not known. */
-	if (!late && !tl->counts.gaps &&
-	    !disk_is_recovering(&tl->disks[disk_mask_next(&handler->disks, 0)]) &&
-	    ++handler->idle_interrupts >= IDLE_INTERRUPTS)
-		handler->shared = true;
-	cause_give_to_disk(tl, cause, disk_mask_next(&handler->disks, 0));
 }
 
 void causes_drop(struct timeline *tl)

@@ -25,7 +25,10 @@ struct cause {
 event_handler handler_on_name;
 struct irq_handler *handler_get(struct timeline *tl, u32 id);
 /* @id serves the disk of @rq, which is also given the interrupts that came before it was known. */
-void handler_learn(struct timeline *tl, u32 id, struct inflight_rq *rq, bool shared);
+void handler_learn(struct timeline *tl, u32 id, struct inflight_rq *rq, bool indirect);
+
+/* A request ends that was not known to be in flight, so the disks were not idle after all. */
+void handlers_note_unknown_request(struct timeline *tl);
 
 static inline u32 cause_handler(const struct cause *cause)
 {
@@ -38,6 +41,9 @@ static inline bool cause_handler_is_known(const struct timeline *tl, const struc
 
 	return handler && !disk_mask_is_empty(&handler->disks);
 }
+
+/* For one that no request has taken. */
+bool cause_is_strangers(const struct timeline *tl, const struct cause *cause);
 
 /* @first may be NULL. */
 struct cause *cause_new(struct timeline *tl, u64 time, struct open_activity *first, u16 cpu);

@@ -94,6 +94,12 @@ static struct cause *cause_of(struct timeline *tl, struct open_activity *act,
 	return cause;
 }
 
+static void start_request(struct timeline *tl, struct open_activity *act, struct inflight_rq *rq)
+{
+	activity_serve(tl, act, (struct service) { rq, rq->handed_at, true });
+	rq->handed_to = 0;
+}
+
 static void leave_requests(struct timeline *tl, struct open_activity *submit,
 			   struct deferral *deferral)
 {
@@ -105,7 +111,11 @@ static void leave_requests(struct timeline *tl, struct open_activity *submit,
 			continue;
 		rq->handed_to = deferral->key;
 		rq->handed_at = tl->now;
-		append(tl, &deferral->to_start, rq->self);
+		/* A thread looks for more before it sleeps. */
+		if (deferral->kind == DEFERRAL_THREAD && deferral->running)
+			start_request(tl, deferral->running, rq);
+		else
+			append(tl, &deferral->to_start, rq->self);
 		deferral->starts_requests = true;
 		deferral->slept = 0;
 		tl->disks[rq->event_disk].starter = deferral->key;
@@ -193,7 +203,7 @@ void deferral_end_submit(struct timeline *tl, struct open_activity *act)
 {
 	struct deferral *starter = deferral_find(tl, tl->disks[act->disk].starter);
 
-	if (starter && starter->asked && !act->deferred_to)
+	if (is_due(starter) && !act->deferred_to)
 		leave_requests(tl, act, starter);
 }
 
@@ -228,7 +238,7 @@ void deferral_begin_run(struct timeline *tl, struct open_activity *act, bool res
 		struct inflight_rq *rq = inflight_find_pending(tl, ref);
 
 		if (rq)
-			activity_serve(tl, act, (struct service) { rq, rq->handed_at, true });
+			start_request(tl, act, rq);
 	}
 	deferral->to_start.count = 0;
 }
@@ -258,6 +268,9 @@ static void settle_cause(struct timeline *tl, struct deferral *deferral, struct 
 		act->deferred_to = due->key;
 		deferral_add_cause(tl, due, cause);
 	} else if (act->served.count && (!cause->time || cause->asked <= act->last_finish)) {
+		/* The pass also did what a stranger had raised it for, and that has its share. */
+		if (deferral->kind == DEFERRAL_SOFTIRQ && cause_is_strangers(tl, cause))
+			act->foreign++;
 		cause_give_to_disk(tl, cause, act->served.at[0].rq->event_disk);
 	} else if (rq && cause->time >= rq->attempt_start) {
 		/* It was a step in that request's transfer, as each phase of a USB command is. */

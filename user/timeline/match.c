@@ -55,9 +55,17 @@ static struct cause *borrow(struct timeline *tl, struct deferral *deferral,
 	return deferral->last;
 }
 
+static bool is_barren(const struct timeline *tl, const struct cause *cause)
+{
+	const struct irq_handler *handler = table_get(&tl->handlers, cause_handler(cause));
+
+	return handler && handler->barren;
+}
+
 /*
- * No handler here is known as the disk's yet. If there are several, the request
- * gets the latest, and the time since the earliest is not known to be the disk's.
+ * No handler here is known as the disk's yet. One that has fired for nothing gives
+ * way to one that has not. If several remain, the request gets the latest, and the
+ * time since the earliest is not known to be the disk's.
  */
 static struct cause *take_unknown(struct timeline *tl, struct deferral *deferral,
 				  struct inflight_rq *rq, bool *certain)
@@ -65,9 +73,12 @@ static struct cause *take_unknown(struct timeline *tl, struct deferral *deferral
 	struct cause *cause, *first = NULL, *latest = NULL;
 
 	TAILQ_FOREACH(cause, &deferral->causes, link) {
-		if (!can_be_for(cause, rq))
+		if (!can_be_for(cause, rq) || (first && is_barren(tl, cause) > is_barren(tl, first)))
 			continue;
-		first = first ?: cause;
+		if (!first || is_barren(tl, cause) < is_barren(tl, first)) {
+			first = cause;
+			*certain = true;
+		}
 		latest = cause;
 		*certain &= cause_handler(cause) == cause_handler(first);
 	}

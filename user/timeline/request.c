@@ -40,8 +40,9 @@ void request_on_requeue(struct timeline *tl, struct cpu *cpu, const struct event
 	rq->record.requeues++;
 }
 
-static void finish_unknown(const struct cpu *cpu)
+static void finish_unknown(struct timeline *tl, const struct cpu *cpu)
 {
+	handlers_note_unknown_request(tl);
 	if (cpu->top)
 		cpu->top->served_unknown = true;
 }
@@ -71,7 +72,7 @@ void request_on_done(struct timeline *tl, struct cpu *cpu, const struct event *e
 	struct inflight_rq *rq = request_find(tl, event->body->pair.a);
 
 	if (!rq)
-		finish_unknown(cpu);
+		finish_unknown(tl, cpu);
 	if (!rq || !inflight_with_driver(rq))
 		return;
 	if (rq->state != RQ_DONE)
@@ -118,7 +119,7 @@ void request_on_complete(struct timeline *tl, struct cpu *cpu, const struct even
 	enum dperf_extent extent = event->arg & ~DPERF_QUIESCED;
 
 	if (!rq || rq->left_out)
-		finish_unknown(cpu);
+		finish_unknown(tl, cpu);
 	if (!rq) {
 		if (extent == DPERF_EXTENT_FINAL)
 			complete_unknown(tl, event);

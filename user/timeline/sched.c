@@ -70,7 +70,8 @@ static void go_to_sleep(struct timeline *tl, struct cpu *cpu)
 	if (cpu->top->record.kind == ACTIVITY_WORKER)
 		context_split(tl, cpu, true);
 	else if (cpu->top->record.kind == ACTIVITY_SUBMIT && deferral)
-		deferral->slept = activity_find_doorbell(tl, cpu->top);
+		deferral->slept = cpu->top->served.count ? activity_find_doorbell(tl, cpu->top) :
+							   tl->now;
 	else
 		return;
 	cpu->top->asleep = true;

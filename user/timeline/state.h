@@ -96,6 +96,7 @@ struct timeline {
 	struct timeline_sink sink;
 	struct timeline_counts counts;
 	bool full;
+	bool has_idle_interrupts;	/* some handler has */
 	bool format_1;			/* its hand-over is where the release that made it put it */
 	int err;
 	u64 now, gap_end, tidied;
