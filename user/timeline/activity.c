@@ -61,6 +61,7 @@ static bool is_only_way_out(const struct slice *slice)
 
 u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
 {
+	u64 busy_until = max(act->last_finish, act->last_completion);
 	struct slice *slice;
 
 	if (!act->slices.count)
@@ -68,10 +69,12 @@ u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
 	slice = &act->slices.at[act->slices.count - 1];
 	if (tl->format_1)
 		return slice->end;
-	for (; slice > act->slices.at + act->first_since_sleep && is_only_way_out(slice); slice--)
+	for (; slice > act->slices.at + act->first_since_sleep && slice->start > busy_until &&
+	       is_only_way_out(slice); slice--)
 		slice->after_doorbell_ns = slice->end - slice->start;
 	if (slice->switched_out)
-		slice->after_doorbell_ns = min_t(u64, SWITCH_NS, slice->end - slice->start);
+		slice->after_doorbell_ns = min_t(u64, SWITCH_NS,
+						 time_since(max(slice->start, busy_until), slice->end));
 	return slice->end - slice->after_doorbell_ns;
 }
 

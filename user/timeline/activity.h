@@ -55,6 +55,7 @@ struct open_activity {
 	u32 finishes;			/* requests that it was the first to call done */
 	u64 last_finish;
 	u32 completions;		/* requests whose upper layers it has called */
+	u64 last_completion;
 	u64 first_end_ns, last_end_ns;	/* its CPU time at the first and last of those */
 	u64 last_request, last_call;
 	u32 foreign;			/* requests of other disks that it served */
@@ -68,6 +69,11 @@ struct open_activity {
 static inline bool activity_is_interrupt(const struct open_activity *act)
 {
 	return act->record.kind == ACTIVITY_IRQ || act->record.kind == ACTIVITY_TIMER;
+}
+
+static inline bool activity_receives_packets(const struct open_activity *act)
+{
+	return act->record.kind == ACTIVITY_SOFTIRQ && act->record.number == DPERF_SOFTIRQ_NET_RX;
 }
 
 /* Whether it has shown what it was for. */

@@ -176,7 +176,7 @@ static bool holds_requests(const struct cause *cause)
 	return false;
 }
 
-bool cause_is_strangers(const struct timeline *tl, const struct cause *cause)
+bool cause_may_be_strangers(const struct timeline *tl, const struct cause *cause)
 {
 	const struct irq_handler *handler = table_get(&tl->handlers, cause_handler(cause));
 

@@ -15,6 +15,7 @@ struct cause {
 	TAILQ_ENTRY(cause) link;
 	u64 time;		/* when the host learnt of the disk's news; 0 for an IPI */
 	u64 asked;		/* when the first step left the rest to another */
+	u64 queued;		/* when it came to the deferral where it waits */
 	u16 cpu;
 	bool indirect;		/* by a wake-up or a packet, so the handler is not the disk's own */
 	bool blocked;		/* it woke a thread that was waiting for just this */
@@ -42,8 +43,7 @@ static inline bool cause_handler_is_known(const struct timeline *tl, const struc
 	return handler && !disk_mask_is_empty(&handler->disks);
 }
 
-/* For one that no request has taken. */
-bool cause_is_strangers(const struct timeline *tl, const struct cause *cause);
+bool cause_may_be_strangers(const struct timeline *tl, const struct cause *cause);
 
 /* @first may be NULL. */
 struct cause *cause_new(struct timeline *tl, u64 time, struct open_activity *first, u16 cpu);

@@ -149,6 +149,7 @@ void context_complete(struct timeline *tl, struct cpu *cpu, const struct infligh
 	act->last_call = rq->record.call;
 	if (!rq->record.depth)
 		return;
+	act->last_completion = tl->now;
 	act->last_request = rq->record.id;
 	act->last_end_ns = activity_cpu_ns(tl, act);
 	if (!act->completions++)

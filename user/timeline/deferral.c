@@ -33,6 +33,7 @@ void deferral_add_cause(struct timeline *tl, struct deferral *deferral, struct c
 		return;
 	if (deferral->nr_causes == MAX_CAUSES)
 		cause_free(tl, dequeue(deferral, TAILQ_FIRST(&deferral->causes)));
+	cause->queued = tl->now;
 	TAILQ_INSERT_TAIL(&deferral->causes, cause, link);
 	deferral->nr_causes++;
 	if (deferral->kind != DEFERRAL_SUBMIT && deferral->kind != DEFERRAL_POLL)
@@ -71,8 +72,7 @@ static struct cause *pass_on(struct timeline *tl, struct open_activity *act)
 static struct cause *cause_of(struct timeline *tl, struct open_activity *act,
 			      const struct deferral *to, bool wakes)
 {
-	bool packet = act->record.kind == ACTIVITY_SOFTIRQ &&
-		      act->record.number == DPERF_SOFTIRQ_NET_RX;
+	bool packet = activity_receives_packets(act);
 	struct cause *cause;
 
 	/* A timer that wakes a task or queues work only ends a delay. */
@@ -106,7 +106,7 @@ static void leave_requests(struct timeline *tl, struct open_activity *submit,
 	array_for_each(service, &submit->served) {
 		struct inflight_rq *rq = service->rq;
 
-		if (rq->state != RQ_ISSUED || rq->handed_to == deferral->key ||
+		if (rq->state != RQ_ISSUED || rq->handed_at ||
 		    deferral->to_start.count == MAX_CAUSES)
 			continue;
 		rq->handed_to = deferral->key;
@@ -269,7 +269,7 @@ static void settle_cause(struct timeline *tl, struct deferral *deferral, struct 
 		deferral_add_cause(tl, due, cause);
 	} else if (act->served.count && (!cause->time || cause->asked <= act->last_finish)) {
 		/* The pass also did what a stranger had raised it for, and that has its share. */
-		if (deferral->kind == DEFERRAL_SOFTIRQ && cause_is_strangers(tl, cause))
+		if (deferral->kind == DEFERRAL_SOFTIRQ && cause_may_be_strangers(tl, cause))
 			act->foreign++;
 		cause_give_to_disk(tl, cause, act->served.at[0].rq->event_disk);
 	} else if (rq && cause->time >= rq->attempt_start) {
@@ -290,10 +290,10 @@ static void settle_cause(struct timeline *tl, struct deferral *deferral, struct 
 static bool is_for_next_run(const struct timeline *tl, const struct deferral *deferral,
 			    const struct open_activity *act, const struct cause *cause, bool sleeps)
 {
-	if (sleeps && cause->cpu != act->open.cpu && cause->asked > act->last_finish &&
-	    cause->asked > act->record.start && tl->now - cause->asked < WAKE_RACE_NS)
+	if (sleeps && cause->cpu != act->open.cpu && cause->queued > act->last_finish &&
+	    cause->queued > act->record.start && tl->now - cause->queued < WAKE_RACE_NS)
 		return true;
-	return deferral->asked && (deferral->continues || cause->asked >= deferral->asked);
+	return deferral->asked && (deferral->continues || cause->queued >= deferral->asked);
 }
 
 void deferral_end_run(struct timeline *tl, struct open_activity *act, bool sleeps)
@@ -319,7 +319,8 @@ void deferral_end_run(struct timeline *tl, struct open_activity *act, bool sleep
 		deferral_drop_last(tl, deferral);
 
 	if (!activity_named_requests(act) && !act->deferred_to) {
-		rq = find_request(tl, deferral, act);
+		/* Unless it goes on after a nap, it was asked for and found nothing left to do. */
+		rq = act->unexplained_since ? find_request(tl, deferral, act) : NULL;
 		if (rq)
 			activity_serve(tl, act, (struct service) { rq, rq->attempt_start, false });
 		else if (act->record.kind == ACTIVITY_WORKER && !act->depth)

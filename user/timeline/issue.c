@@ -198,6 +198,7 @@ static void give_to_driver(struct timeline *tl, struct cpu *cpu, struct inflight
 	rq->signal = 0;
 	rq->device_until = 0;
 	rq->handed_to = 0;
+	rq->handed_at = 0;
 	if (rq->left_out)
 		return;
 	rq->record.depth = rq->record.depth ?: tl->disks[rq->event_disk].depth;

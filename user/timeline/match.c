@@ -19,15 +19,29 @@ static bool is_trusted(const struct timeline *tl, const struct deferral *deferra
 	return handler && disk_mask_has(&handler->disks, rq->event_disk);
 }
 
+/* A handler that has other work may have more causes waiting than the disk has requests. */
+static unsigned int count_surplus(const struct timeline *tl, const struct deferral *deferral,
+				  const struct inflight_rq *rq)
+{
+	unsigned int count = 0;
+	struct cause *cause;
+
+	if (deferral->kind != DEFERRAL_SOFTIRQ || deferral->nr_causes < 2)
+		return 0;
+	TAILQ_FOREACH(cause, &deferral->causes, link)
+		count += can_be_for(cause, rq) && is_trusted(tl, deferral, cause, rq) &&
+			 cause_may_be_strangers(tl, cause);
+	return time_since(tl->disks[rq->event_disk].depth, count);
+}
+
 static struct cause *take_trusted(struct timeline *tl, struct deferral *deferral,
 				  const struct inflight_rq *rq)
 {
+	unsigned int surplus = count_surplus(tl, deferral, rq);
 	struct cause *cause;
 
-	if (!deferral)
-		return NULL;
 	TAILQ_FOREACH(cause, &deferral->causes, link) {
-		if (can_be_for(cause, rq) && is_trusted(tl, deferral, cause, rq)) {
+		if (can_be_for(cause, rq) && is_trusted(tl, deferral, cause, rq) && !surplus--) {
 			deferral_take(tl, deferral, cause);
 			break;
 		}
@@ -124,13 +138,26 @@ static bool match_elsewhere(struct timeline *tl, const struct open_activity *act
 	return usual && usual->key != act->deferral && usual->asked && match_in(tl, usual, rq);
 }
 
+static void signal_at_start(struct timeline *tl, const struct open_activity *act,
+			    struct inflight_rq *rq)
+{
+	rq->signal = act->record.start;
+	rq->device_until = UINT64_MAX;
+	if (act->slices.count)
+		inflight_wait(tl, rq, rq->signal, tl->now, STAGE_COMPLETE);
+}
+
 static void match_deferred(struct timeline *tl, struct open_activity *act, struct inflight_rq *rq)
 {
 	struct disk_state *disk = &tl->disks[rq->event_disk];
 	struct deferral *deferral = deferral_find(tl, act->deferral);
 	bool handed = act->deferral && rq->handed_to == act->deferral;
+	bool matched = (deferral && match_in(tl, deferral, rq)) || match_elsewhere(tl, act, rq);
 
-	if ((!deferral || !match_in(tl, deferral, rq)) && !match_elsewhere(tl, act, rq)) {
+	/* On a loopback device no interrupt comes before the packet. */
+	if (!matched && activity_receives_packets(act)) {
+		signal_at_start(tl, act, rq);
+	} else if (!matched) {
 		/* Whatever the run did before its previous request was not for this one. */
 		rq->signal = tl->now;
 		activity_serve(tl, act, (struct service) {
@@ -146,8 +173,7 @@ static void match_deferred(struct timeline *tl, struct open_activity *act, struc
 void match_finish(struct timeline *tl, struct open_activity *act, struct inflight_rq *rq)
 {
 	if (activity_is_interrupt(act) || act->record.kind == ACTIVITY_POLL) {
-		rq->signal = act->record.start;
-		rq->device_until = UINT64_MAX;
+		signal_at_start(tl, act, rq);
 		if (act->record.kind == ACTIVITY_IRQ)
 			rq->record.irq = act->record.number;
 	} else if (rq->state == RQ_ISSUED && rq->last_activity == act->serial &&
