@@ -7,7 +7,7 @@ check "the current format has fixtures" test -e "tests/fixtures/format-$version/
 
 for capture in tests/fixtures/format-*/*.dperf; do
 	name=${capture#tests/fixtures/} old=$(<"${capture%.dperf}.json")
-	check_status "$name opens" 0 dperf-probe report --json "$capture"
+	check_status "$name opens" 0 dperf-probe report --json --by queue,irq "$capture"
 	echo "$OUT" >"$T/now.json"
 	check_json "$T/now.json" \
 		"$name is whole" "($old) as \$old | (.capture | contains(\$old.capture)),
@@ -17,5 +17,9 @@ for capture in tests/fixtures/format-*/*.dperf; do
 			(\$sums | paths(numbers)) as [\$kind, \$stage] |
 			.[\$kind].stages[\$stage].sum_ns | equals(\$sums[\$kind][\$stage])" \
 		"$name has every key that it had" "($old).keys - key_names | equals([])"
+	[[ $old != *'"results"'* ]] ||
+		check_equal "$name has the same queues, handlers and incidents" \
+			"$(jq -c -L tests/lib -L tests/fixtures 'include "pins"; results' "$T/now.json")" \
+			"$(jq -c .results <<<"$old")"
 done
 finish

@@ -5,7 +5,7 @@ source tests/lib/cases.sh
 
 COUNTS='[40, 50, 60, 70]'
 # shellcheck disable=SC2016
-PINNED='for cpu in 0 1 2 3; do taskset -c $cpu lab-reads -n $((40 + 10 * cpu)) "$0"; done'
+PINNED='for cpu in 0 1 2 3; do taskset -c $cpu lab-reads -n $((40 + 10 * cpu)) "$0"; done >/dev/null'
 
 # lines_json NAME: the counts of /proc/interrupts for the handlers whose name begins so.
 lines_json()
@@ -41,7 +41,7 @@ untraced_handler_ns()
 	local ns counts queue json=''
 
 	knowncost_reset
-	must bash -c "$PINNED" /dev/knowncost0 >/dev/null
+	must bash -c "$PINNED" /dev/knowncost0
 	read -ra ns </sys/block/knowncost0/queue_counters/irq_ns
 	read -ra counts </sys/block/knowncost0/queue_counters/interrupts
 	for queue in 0 1 2 3; do
@@ -61,7 +61,8 @@ knowncost_set slow_queue=2 slow_ns=100000 slow_in=device
 pinned_case "a slow device" /dev/knowncost0 knowncost0q
 expect "timed: the delay is on that queue alone" '.groups[] | .key.queue as $queue |
 	.request.stages.device.p50_ns | near(if $queue == 2 then 300000 else 200000 end; 2; 1500)'
-check_match "timed: the default report names it" "$(dperf-probe report "$CAPTURE" 2>&1 | xargs)" \
+check_match "timed: the default report names it" \
+	"$(dperf-probe report "$CAPTURE" 2>&1 | tr -s ' \n' ' ')" \
 	"queue 2 of knowncost0 is slower than its peers: [^:]* spent in the device"
 check_equal "--where picks it, and the CSV has it" \
 	"$(dperf-probe report "$CAPTURE" --where queue=2 --format csv 2>/dev/null |

@@ -46,7 +46,7 @@ int section_handlers(FILE *out, const struct result *result, bool wanted, bool v
 			   units_time(handler->duration.max_ns).text,
 			   units_number(handler->requests_per_interrupt).text,
 			   time_or_blank(handler->thread_delay.p50_ns).text,
-			   time_or_blank(handler->thread_delay.p99_ns).text);
+			   verbose ? time_or_blank(handler->thread_delay.p99_ns).text : "");
 	}
 	fputc('\n', out);
 	err = table_print(table, out);

@@ -23,7 +23,8 @@ struct incident_text unfinished_phrase(const struct unfinished *unfinished,
 static bool is_listed(const struct result *result, const struct incident *incident)
 {
 	return incident->kind != INCIDENT_UNFINISHED &&
-	       (incident->kind != INCIDENT_STALL || !result->stall.requests);
+	       (incident->kind != INCIDENT_STALL || !result->stall.requests ||
+		result->stall.stage == STAGE_RECOVERY);
 }
 
 void incidents_print(FILE *out, const struct result *result)

@@ -243,7 +243,7 @@ void section_findings(FILE *out, const struct result *result)
 	size_t shown = 0;
 
 	incidents_print(out, result);
-	if (stall->requests)
+	if (stall->requests && stall->stage != STAGE_RECOVERY)
 		text_paragraph(out, FACT_INDENT, FACT "%s of %s requests took over %d times as long as usual, and %s of all the time. The longest stall began at %.3f s; 'report --slowest 1' explains it.",
 			       "Stall", units_count(stall->requests).text,
 			       units_count(result->all.request.total.count).text, STALL_RATIO,

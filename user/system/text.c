@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <iconv.h>
 #include <langinfo.h>
 #include <locale.h>
@@ -196,6 +197,19 @@ void text_line(FILE *out, const char *fmt, ...)
 	fprintf(out, "%s\n", text ?: "");
 }
 
+/* The length of a word. A number and its unit, as in "1.54 s,", count as one. */
+static size_t word_length(const char *at)
+{
+	static const char *const units[] = { "ns", "µs", "us", "ms", "s", "B", "KiB", "MiB", "GiB" };
+	size_t len = strcspn(at, " ");
+
+	for (size_t i = 0; len && isdigit((u8)at[len - 1]) && at[len] && i < ARRAY_SIZE(units); i++)
+		if (!strncmp(at + len + 1, units[i], strlen(units[i])) &&
+		    !isalpha((u8)at[len + 1 + strlen(units[i])]))
+			return len + 1 + strcspn(at + len + 1, " ");
+	return len;
+}
+
 void text_paragraph(FILE *out, int indent, const char *fmt, ...)
 {
 	size_t columns = min(text_terminal()->columns ?: PARAGRAPH_COLUMNS, PARAGRAPH_COLUMNS);
@@ -207,7 +221,7 @@ void text_paragraph(FILE *out, int indent, const char *fmt, ...)
 	text = format_printable(fmt, args);
 	va_end(args);
 	for (const char *at = text ?: ""; *at;) {
-		size_t gap = strspn(at, " "), len = gap + strcspn(at + gap, " ");
+		size_t gap = strspn(at, " "), len = gap + word_length(at + gap);
 
 		if (used && used + width_of(at, len) > columns) {
 			fprintf(out, "\n%*s", indent, "");
