@@ -60,7 +60,7 @@ check_match "csv: a name is one field, and no formula" "$(report $TRACE --format
 	",\"'=,\"\"<b>\\\\x1b\[2J\\\\x0a\\\\xff\",.*,\"'=1,\"\"</script>"
 check_equal "blktrace: a name is plain ASCII" "$(report $TRACE --format blktrace --op read |
 	blkparse -q -i - -f '%C\n' | grep -v '^Input' | sort -u)" '=,"<b>?[2J??'
-report $TRACE --slowest 1 --json >"$T/slowest"
+report $TRACE --slowest 1 --op read --json >"$T/slowest"
 check_json "$T/slowest" "slowest: a name survives in JSON" \
 	'.slowest[].comm | equals("=,\"<b>\u001b[2J\n\ufffd")'
 

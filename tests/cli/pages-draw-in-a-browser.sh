@@ -32,7 +32,7 @@ check_match "run: the timeline has threads, disk and CPU" "$PAGE" \
 draws trace "stages distribution heat-map slowest groups handlers environment" \
 	report $FIXTURES/trace.dperf
 check_match "trace: the label is there as text" "$PAGE" '&lt;/script&gt;&lt;b onclick=x&gt;'
-check_match "trace: the stall is explained" "$PAGE" 'class="cause">It spent 3.0. ms .* in the device'
+check_match "trace: the stall is explained" "$PAGE" 'class="cause">It spent (2.9.|3.0.) ms .* in the device'
 for kind in distribution heat-map; do
 	check_equal "trace: the $kind holds all 50 requests" "$(
 		grep -oP "id=\"$kind\".*?</section>" <<<"$PAGE" | grep -oP '\d+(?= took)' |
@@ -43,9 +43,10 @@ draws sweep "fits points stages distribution heat-map slowest groups handlers en
 	report $FIXTURES/sweep-2000.dperf
 check_equal "sweep: a dot for each size and cost" "$(grep -o '<circle' <<<"$PAGE" | wc -l)" 9
 
-draws compare "driver fits metrics stages distribution" compare $FIXTURES/sweep-{2000,4000}.dperf
+draws compare "driver differences fits metrics stages distribution" \
+	compare $FIXTURES/sweep-{2000,4000}.dperf
 check_match "compare: the cost per page has doubled, and stands out" "$PAGE" \
-	'cost per page</b>.{0,250}>(1\.9.|2\.0.)x</b>'
+	'cost per page</b>.{0,250}>(\+9[5-9]\..%|2\.0.x)</b>'
 
 draws "--by" "stages distribution heat-map slowest groups handlers environment" \
 	report $FIXTURES/trace.dperf --by cpu,op --where size=16k

@@ -90,12 +90,10 @@ static int count_request(void *context, const struct request *request)
 TEST(ranks_and_blockers_agree_with_a_plain_count)
 {
 	__cleanup(slowest_free) struct slowest slowest = {};
-	struct selection all;
 	struct capture *capture;
 
 	ASSERT_EQ(0, capture_open(&capture, "tests/fixtures/trace.dperf"));
-	ASSERT_EQ(0, selection_make(&all, &(struct filter){}, &capture->meta));
-	ASSERT_EQ(0, slowest_find(&slowest, capture, &all, 20, true));
+	ASSERT_EQ(0, model_slowest(&slowest, capture, 20, timeline_replay));
 	ASSERT_EQ(20, slowest.list.count);
 	array_for_each(slow, &slowest.list) {
 		struct census census = { .subject = &slow->io };

@@ -65,15 +65,12 @@ TEST(a_stall_is_found_among_ever_slower_requests)
 TEST(the_slowest_begin_with_the_culprit)
 {
 	__model struct model *model = quiet(100);
-	struct selection all;
 
 	stall(model);
-	ASSERT_EQ(0, selection_make(&all, &(struct filter) {}, &model->capture.meta));
 	for (size_t count = 1; count <= 5; count += 4) {
 		__cleanup(slowest_free) struct slowest slowest = {};
 
-		ASSERT_EQ(0, slowest_find_with(&slowest, &model->capture, &all, count, false,
-					       model_replay));
+		ASSERT_EQ(0, model_slowest(&slowest, &model->capture, count, model_replay));
 		ASSERT_EQ(count, slowest.list.count);
 		EXPECT_STREQ("It spent 4.00 s (100%) in the device; 20.1 µs is usual.",
 			     slowest.list.at[0].cause.sentence);

@@ -41,14 +41,27 @@ static int victims_add(struct victims *victims, const struct process *process, u
 	return 0;
 }
 
+/* Most stages of most requests are zero, and those are not worth adding one by one. */
 static int stages_add(struct stage_tally *tally, const struct io *io, int nr_stages)
 {
-	int err = histogram_add(io->staged ? &tally->total : &tally->unstaged, io_ns(io));
+	if (!io->staged)
+		return histogram_add(&tally->unstaged, io_ns(io));
+	tally->hide_device += io_hides_device(io);
+	for (int i = 0; i < nr_stages; i++)
+		if (io->stage_ns[i] && histogram_add(&tally->stages[i], io->stage_ns[i]))
+			return -ENOMEM;
+	return histogram_add(&tally->total, io_ns(io));
+}
 
-	for (int i = 0; !err && io->staged && i < nr_stages; i++)
-		if (i != STAGE_DEVICE || !io_hides_device(io))
-			err = histogram_add(&tally->stages[i], io->stage_ns[i]);
-	return err;
+struct histogram stage_histogram(const struct stage_tally *tally, enum stage stage)
+{
+	u64 count = tally->total.count - (stage == STAGE_DEVICE ? tally->hide_device : 0);
+	struct histogram histogram = tally->stages[stage];
+
+	if (histogram.count < count)
+		histogram.min = 0;
+	histogram.count = count;
+	return histogram;
 }
 
 int tally_add(struct tally *tally, const struct io *io)
@@ -106,6 +119,7 @@ static int stages_merge(struct stage_tally *into, const struct stage_tally *from
 	int err = histogram_merge(&into->total, &from->total) ?:
 		  histogram_merge(&into->unstaged, &from->unstaged);
 
+	into->hide_device += from->hide_device;
 	for (int i = 0; !err && i < STAGE_COUNT; i++)
 		err = histogram_merge(&into->stages[i], &from->stages[i]);
 	return err;
@@ -142,21 +156,20 @@ void tally_free(struct tally *tally)
 }
 
 static void latency_make(struct latency *latency, const struct stage_tally *tally,
-			 const struct setup *setup)
+			 int nr_stages, const struct setup *setup)
 {
-	static const struct histogram nothing;
+	struct histogram stage;
 
 	latency->staged = tally->total.count;
 	latency->total = histogram_summary(latency->staged ? &tally->total : &tally->unstaged);
 	latency->left_out = latency->staged ? tally->unstaged.count : 0;
 	for (int i = 0; i < STAGE_COUNT; i++) {
-		bool measured = stage_is_measured(i, setup) &&
-				(i == STAGE_DEVICE ? latency->staged : tally->stages[i].count);
-
-		latency->measured[i] = measured;
-		latency->stages[i] = histogram_summary(measured ? &tally->stages[i] : &nothing);
+		latency->measured[i] = latency->staged && i < nr_stages &&
+				       stage_is_measured(i, setup);
+		stage = latency->measured[i] ? stage_histogram(tally, i) : (struct histogram) {};
+		latency->stages[i] = histogram_summary(&stage);
 		latency->shares[i] = latency->stages[i].count ?
-				     quotient(latency->stages[i].sum_ns, latency->total.sum_ns) : NAN;
+			quotient(latency->stages[i].sum_ns, latency->total.sum_ns) : NAN;
 	}
 }
 
@@ -214,8 +227,8 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struc
 		.max_depth = requests ? (double)tally->depth_max : NAN,
 		.knows_interrupted = costed && scope.has_activities,
 	};
-	latency_make(&breakdown->request, &tally->request, scope.setup);
-	latency_make(&breakdown->call, &tally->call, scope.setup);
+	latency_make(&breakdown->request, &tally->request, REQUEST_STAGE_COUNT, scope.setup);
+	latency_make(&breakdown->call, &tally->call, STAGE_COUNT, scope.setup);
 	err = victims_merge(&breakdown->interrupted, &tally->interrupted);
 	if (breakdown->interrupted.list.count)
 		qsort(breakdown->interrupted.list.at, breakdown->interrupted.list.count,

@@ -42,7 +42,9 @@ struct victims {
 };
 
 struct stage_tally {
-	struct histogram total, stages[STAGE_COUNT];
+	struct histogram total;
+	struct histogram stages[STAGE_COUNT];	/* without their zeroes: see stage_histogram() */
+	u64 hide_device;		/* those whose device time is not zero but unknown */
 	struct histogram unstaged;	/* the totals of those that have no stages */
 };
 
@@ -57,6 +59,9 @@ struct tally {
 	struct histogram own;		/* of a stack's bios */
 	struct victims interrupted;
 };
+
+/* With the zeroes. It shares the tally's memory. */
+struct histogram stage_histogram(const struct stage_tally *tally, enum stage stage);
 
 /* A bio counts as a request with no stages. */
 int tally_add(struct tally *tally, const struct io *io);

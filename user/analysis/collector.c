@@ -112,6 +112,9 @@ static int take_io(void *context, const struct io *io)
 	struct collector *c = context;
 	struct window_tally *window;
 
+	for (struct io_consumer *other = c->consumer.next; other; other = other->next)
+		if (other->take(other, io))
+			return -ENOMEM;
 	if (io->kind == IO_REQUEST)
 		c->recent_disks[io->id % RECENT_REQUESTS] = io->disk_index;
 	if (io->window < c->meta->windows.count && census_add(&c->census, io))
@@ -138,6 +141,8 @@ static int take_activity(void *context, const struct activity *activity)
 	struct collector *c = context;
 	int err = 0;
 
+	if (!activity->interrupts_task && !c->ops->take)
+		return 0;
 	for (size_t i = 0; !err && i < activity->nr_served; i++) {
 		struct io io = io_of_activity(activity, i, &c->meta->setup);
 
@@ -244,7 +249,8 @@ int collector_run(struct collector *c, const struct capture *capture, struct res
 	sink.incident = take_incident;
 	sink.unfinished = take_unfinished;
 	sink.horizon = take_horizon;
-	c->consumer = (struct io_consumer) { &capture->meta.setup, take_io };
+	c->consumer.setup = &capture->meta.setup;
+	c->consumer.take = take_io;
 	c->meta = &capture->meta;
 	c->result = result;
 	err = selection_make(&c->selection, &result->filter, c->meta) ?: collector_prepare(c) ?:

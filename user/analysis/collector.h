@@ -46,7 +46,10 @@ extern const struct analysis_ops {
 	void (*conclude)(FILE *out, const struct result *result);
 } run_analysis, sweep_analysis, trace_analysis;
 
-/* Replays the capture into a collector that has only its @ops set. Free it either way. */
+/*
+ * Replays the capture into a collector that is zeroes but for @ops and @consumer.next.
+ * Free it either way.
+ */
 int collector_run(struct collector *c, const struct capture *capture, struct result *result,
 		  typeof(timeline_replay) *replay);
 void collector_free(struct collector *c);

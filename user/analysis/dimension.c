@@ -13,17 +13,18 @@
 
 static struct key disk_of(const struct io *io)
 {
-	return io->disk ? KEY(io->disk_index, io->disk->name) : (struct key) {};
+	return io->disk ? NUMBERED_KEY(io->disk_index, io->disk->name) : (struct key) {};
 }
 
 static struct key op_of(const struct io *io)
 {
-	return KEY(io->op, op_names[io->op]);
+	return NUMBERED_KEY(io->op, op_names[io->op]);
 }
 
 static struct key exact_op_of(const struct io *io)
 {
-	return io->exact_op ? KEY(io->exact_op, exact_op_names[io->exact_op]) : (struct key) {};
+	return io->exact_op ? NUMBERED_KEY(io->exact_op, exact_op_names[io->exact_op]) :
+			      (struct key) {};
 }
 
 static struct key size_of(const struct io *io)
@@ -40,7 +41,7 @@ static struct key size_of(const struct io *io)
 /* Which worker happened to clean the page cache says nothing about who dirtied it. */
 static struct key process_key(const struct origin *origin)
 {
-	struct key key = { true, (u64)origin->kind << 32, .task = &origin->process };
+	struct key key = { true, .number = (u64)origin->kind << 32, .task = &origin->process };
 
 	if (origin->kind != ORIGIN_WRITEBACK && origin->kind != ORIGIN_UNKNOWN) {
 		key.number |= origin->process.pid;

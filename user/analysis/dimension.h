@@ -9,6 +9,7 @@
 /* An I/O's value in one dimension. All zeroes says that it has none. */
 struct key {
 	bool known;
+	bool is_numbered;	/* the text only names the number, and need not be compared */
 	u64 number;		/* rows are sorted by it */
 	const char *text;	/* or NULL */
 	const struct process *task;	/* KEY_PROCESS: for filters, and not part of the value */
@@ -45,6 +46,8 @@ extern const struct dimension {
 } dimensions[];
 
 #define KEY(number_, text_) ((struct key) { .known = true, .number = number_, .text = text_ })
+
+#define NUMBERED_KEY(number_, text_) ((struct key) { true, true, number_, .text = text_ })
 
 #define key_origin(key)	((enum origin_kind)((key)->number >> 32))
 #define key_pid(key)	((u32)(key)->number)

@@ -35,7 +35,9 @@ static int keys_copy(const struct grouping *by, struct key *to, const struct key
 	int err = 0;
 
 	for (unsigned int i = 0; i < by->count; i++) {
-		to[i] = (struct key) { .known = from[i].known, .number = from[i].number };
+		to[i] = from[i];
+		to[i].task = NULL;
+		to[i].text = NULL;
 		err = err ?: text_keep((char **)&to[i].text, from[i].text);
 	}
 	return err;
@@ -52,18 +54,28 @@ static unsigned int bucket_of(const struct grouping *by, const struct key *key)
 	u64 hash = 0;
 
 	for (unsigned int i = 0; i < by->count; i++) {
-		for (const char *at = key[i].text; !key[i].number && at && *at; at++)
-			hash = hash * 31 + *at;
+		if (!key[i].is_numbered && !key[i].number)
+			for (const char *at = key[i].text; at && *at; at++)
+				hash = hash * 31 + *at;
 		hash = (hash + key[i].number) * 0x9e3779b97f4a7c15ULL;
 	}
 	return hash / (UINT64_MAX / GROUP_BUCKETS + 1);
+}
+
+static bool keys_equal(const struct grouping *by, const struct key *a, const struct key *b)
+{
+	for (const struct key *end = a + by->count; a < end; a++, b++)
+		if (a->number != b->number || a->known != b->known ||
+		    (!a->is_numbered && a->text != b->text && strcmp(a->text ?: "", b->text ?: "")))
+			return false;
+	return true;
 }
 
 struct group *groups_find(const struct groups *groups, const struct key *key)
 {
 	struct group *group = groups->buckets[bucket_of(&groups->by, key)];
 
-	while (group && keys_compare(&groups->by, group->key, key))
+	while (group && !keys_equal(&groups->by, group->key, key))
 		group = group->next;
 	return group;
 }
@@ -99,8 +111,10 @@ static struct group *group_evict(struct groups *groups)
 
 struct group *groups_get(struct groups *groups, const struct key *key)
 {
-	struct group *group = groups_find(groups, key);
+	struct group *group = groups->latest;
 
+	if (!group || !keys_equal(&groups->by, group->key, key))
+		group = groups_find(groups, key);
 	if (!group) {
 		group = groups->limit && groups->rows.count == groups->limit ?
 			group_evict(groups) : group_new(groups);
@@ -111,6 +125,7 @@ struct group *groups_get(struct groups *groups, const struct key *key)
 		groups->buckets[group->bucket] = group;
 	}
 	group->weight++;
+	groups->latest = group;
 	return group;
 }
 
@@ -150,6 +165,7 @@ void groups_free(struct groups *groups)
 		free(*row);
 	}
 	array_free(&groups->rows);
+	groups->latest = NULL;
 	memset(groups->buckets, 0, sizeof(groups->buckets));
 	tally_free(&groups->rest);
 }

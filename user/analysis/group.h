@@ -37,7 +37,7 @@ struct groups {
 	struct grouping by;
 	size_t limit, private_bytes;	/* a limit of 0 is for keys that are few by nature */
 	ARRAY(struct group *) rows;
-	struct group *buckets[GROUP_BUCKETS];
+	struct group *buckets[GROUP_BUCKETS], *latest;
 	struct tally rest;
 };
 

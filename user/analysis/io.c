@@ -115,7 +115,7 @@ static int segment_compare_lengths(const void *left, const void *right)
 
 int io_keep(struct io *kept, const struct io *io, size_t max_segments)
 {
-	size_t count = io->nr_segments;
+	size_t count = max_segments ? io->nr_segments : 0;
 	struct segment *segments = NULL;
 
 	if (count) {

@@ -47,6 +47,7 @@ struct io {
 struct io_consumer {
 	const struct setup *setup;
 	int (*take)(void *context, const struct io *io);
+	struct io_consumer *next;	/* where several share a replay */
 };
 
 /* A sink that hands each call, request and bio to @consumer. */

@@ -174,7 +174,8 @@ static int analyse(struct collector *c, struct result *result)
 }
 
 int result_make_with(struct result *result, const struct capture *capture,
-		     const struct filter *filter, typeof(timeline_replay) *replay)
+		     const struct filter *filter, struct io_consumer *others,
+		     typeof(timeline_replay) *replay)
 {
 	static const struct analysis_ops *const analyses[ARRAY_SIZE(command_names)] = {
 		[COMMAND_RUN] = &run_analysis,
@@ -182,6 +183,7 @@ int result_make_with(struct result *result, const struct capture *capture,
 		[COMMAND_TRACE] = &trace_analysis,
 	};
 	__cleanup(collector_free) struct collector c = {
+		.consumer.next = others,
 		.ops = analyses[capture->meta.setup.command],
 	};
 
@@ -201,7 +203,7 @@ int result_make_with(struct result *result, const struct capture *capture,
 
 int result_make(struct result *result, const struct capture *capture, const struct filter *filter)
 {
-	return result_make_with(result, capture, filter, timeline_replay);
+	return result_make_with(result, capture, filter, NULL, timeline_replay);
 }
 
 void result_free(struct result *result)

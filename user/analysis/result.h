@@ -192,9 +192,10 @@ static inline double cpu_percent_per_mb_s(double cpu_ns, double bytes)
 /* @filter may be NULL. The capture must outlive the result. Free it either way. */
 int result_make(struct result *result, const struct capture *capture,
 		const struct filter *filter);
-/* The same, with the records from something other than the timeline. */
+/* The same, with the records from @replay. @others, a list or NULL, get them too. */
 int result_make_with(struct result *result, const struct capture *capture,
-		     const struct filter *filter, typeof(timeline_replay) *replay);
+		     const struct filter *filter, struct io_consumer *others,
+		     typeof(timeline_replay) *replay);
 void result_free(struct result *result);
 
 #endif /* DPERF_ANALYSIS_RESULT_H */

@@ -35,7 +35,7 @@ static bool is_split(const u64 *stage_ns)
 	       !stage_ns[STAGE_RECOVERY];
 }
 
-static void sums_add(struct request_sums *sums, u64 total_ns, const u64 *stage_ns, int sign)
+static inline void sums_add(struct request_sums *sums, u64 total_ns, const u64 *stage_ns, int sign)
 {
 	sums->requests += sign;
 	sums->total_ns += sign * total_ns;
@@ -45,9 +45,16 @@ static void sums_add(struct request_sums *sums, u64 total_ns, const u64 *stage_n
 
 static void finder_count(struct stall_finder *finder, u64 total_ns, const u64 *stage_ns, int sign)
 {
-	sums_add(&finder->all, total_ns, stage_ns, sign);
-	if (is_split(stage_ns))
-		sums_add(&finder->split, total_ns, stage_ns, sign);
+	sums_add(is_split(stage_ns) ? &finder->split : &finder->unsplit, total_ns, stage_ns, sign);
+}
+
+static struct request_sums finder_all(const struct stall_finder *finder)
+{
+	struct request_sums all = finder->split;
+
+	sums_add(&all, finder->unsplit.total_ns, finder->unsplit.stage_ns, 1);
+	all.requests = finder->split.requests + finder->unsplit.requests;
+	return all;
 }
 
 static int compare_slowness(const void *left, const void *right)
@@ -91,13 +98,20 @@ static int compare_places(const void *left, const void *right)
 /* Leaves only those that stalled, by disk and start. */
 static void keep_stalled(struct stall_finder *finder, double median_ns)
 {
+	const struct histogram *latest = NULL;
+	double usual_ns = 0;
 	size_t kept = 0;
 
 	array_for_each(slow, &finder->slowest) {
 		const struct histogram *likes = &slow->likes->request.total;
 
-		slow->usual_ns = likes->count < MIN_LIKES ? UNLIKE_RATIO * median_ns :
-							    histogram_percentile(likes, 0.5);
+		if (likes->count >= MIN_LIKES && slow->own.total_ns <= STALL_RATIO * likes->min)
+			continue;
+		if (likes != latest)
+			usual_ns = likes->count < MIN_LIKES ? UNLIKE_RATIO * median_ns :
+							      histogram_percentile(likes, 0.5);
+		latest = likes;
+		slow->usual_ns = usual_ns;
 		if (slow->own.total_ns > STALL_RATIO * slow->usual_ns)
 			finder->slowest.at[kept++] = *slow;
 	}
@@ -138,13 +152,13 @@ static struct cluster cluster_take(const struct stall_finder *finder, size_t *ne
 static void usual_make(struct usual *usual, const struct stall_finder *finder,
 		       const struct latency *latency)
 {
-	const struct request_sums *sums;
+	const struct request_sums all = finder_all(finder), *sums;
 
 	usual->is_split = latency->measured[STAGE_DEVICE] &&
-			  finder->split.requests > ENOUGH_SPLIT * finder->all.requests;
-	sums = usual->is_split ? &finder->split : &finder->all;
+			  finder->split.requests > ENOUGH_SPLIT * all.requests;
+	sums = usual->is_split ? &finder->split : &all;
 	usual->requests = sums->requests;
-	usual->share = quotient(sums->requests, finder->all.requests);
+	usual->share = quotient(sums->requests, all.requests);
 	usual->total_ns = quotient(sums->total_ns, sums->requests);
 	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++) {
 		bool known = latency->measured[stage] && (usual->is_split || stage != STAGE_DEVICE);
@@ -160,7 +174,7 @@ static u64 service_ns(const struct request_sums *sums)
 
 int stall_finder_finish(struct stall_finder *finder, struct result *result)
 {
-	struct request_sums stalled = {};
+	struct request_sums all = finder_all(finder), stalled = {};
 	struct stall stall = {};
 
 	keep_stalled(finder, result->all.request.total.p50_ns);
@@ -181,9 +195,9 @@ int stall_finder_finish(struct stall_finder *finder, struct result *result)
 	array_for_each(slow, &finder->slowest)
 		sums_add(&stalled, slow->own.total_ns, slow->own.stage_ns, 1);
 	stall.requests = stalled.requests;
-	stall.share = quotient(stalled.total_ns, finder->all.total_ns);
-	if (stalled.requests <= FEW_REQUESTS * finder->all.requests &&
-	    fmax(stall.share, quotient(service_ns(&stalled), service_ns(&finder->all))) >= MUCH_TIME) {
+	stall.share = quotient(stalled.total_ns, all.total_ns);
+	if (stalled.requests <= FEW_REQUESTS * all.requests &&
+	    fmax(stall.share, quotient(service_ns(&stalled), service_ns(&all))) >= MUCH_TIME) {
 		result->stall = stall;
 		array_for_each(slow, &finder->slowest)
 			finder_count(finder, slow->own.total_ns, slow->own.stage_ns, -1);

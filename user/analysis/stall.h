@@ -34,7 +34,7 @@ struct request_sums {
 
 /* All zeroes is an empty one. */
 struct stall_finder {
-	struct request_sums all, split;
+	struct request_sums split, unsplit;
 	ARRAY(struct slow_request) slowest;
 	u64 floor_ns;		/* none that was faster is among them */
 };

@@ -150,7 +150,7 @@ void monitor_reported(struct monitor *monitor)
 int monitor_init(struct monitor *monitor, const struct setup *setup, const struct filter *filter)
 {
 	*monitor = (struct monitor) {
-		{ setup, monitor_add }, setup,
+		{ setup, .take = monitor_add }, setup,
 		.interval = { .by = BY_TWO(DIM_DISK, DIM_OP) },
 		.total = { BY_TWO(DIM_DISK, DIM_OP), .private_bytes = sizeof(struct series) },
 		.wanted_interval = { filter->by, .limit = GROUP_ROWS_MAX },
@@ -188,13 +188,12 @@ static int disk_read(struct reading *reading, const struct groups *groups, unsig
 		     struct scope scope)
 {
 	struct disk_reading *line = array_add(&reading->disks);
-	const char *name = reading->setup->environment.disks.at[disk].name;
 	double seconds = (double)reading->elapsed_ns / NSEC_PER_SEC;
 	__cleanup(tally_free) struct tally all = {};
 	int err = line ? 0 : -ENOMEM;
 
 	for (enum op op = 0; !err && op < OP_COUNT; op++) {
-		const struct key key[] = { KEY(disk, name), KEY(op, op_names[op]) };
+		const struct key key[] = { NUMBERED_KEY(disk, NULL), NUMBERED_KEY(op, NULL) };
 		const struct group *series = groups_find(groups, key);
 
 		if (!series)

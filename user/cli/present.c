@@ -18,43 +18,75 @@ const char *const format_names[FORMAT_COUNT] = {
 
 const char *const text_or_json[] = { [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json" };
 
-static int print_html(const struct capture *capture, const struct selection *selection,
-		      const struct result *result)
-{
-	__cleanup(slowest_free) struct slowest slowest = {};
-	__autofree struct heatmaps *heatmaps = NULL;
+/* All that a format may want. What is gathered beside the result shares its replay. */
+struct job {
+	const struct capture *capture;
+	const struct presentation *presentation;
+	struct selection selection;
+	struct result result;
+	struct slowest slowest;
+	struct heatmaps *heatmaps;
+};
 
-	return heatmaps_make(&heatmaps, capture, selection) ?:
-	       slowest_find(&slowest, capture, selection, HTML_SLOWEST, true) ?:
-	       html_print_result(stdout, result, heatmaps, &slowest);
+static int job_analyse(struct job *job)
+{
+	const struct presentation *presentation = job->presentation;
+	bool is_page = presentation->format == FORMAT_HTML;
+	size_t slowest = is_page ? HTML_SLOWEST : presentation->slowest;
+	struct io_consumer *others = NULL;
+	int err = selection_make(&job->selection, &presentation->filter, &job->capture->meta);
+
+	if (!err && slowest) {
+		others = slowest_begin(&job->slowest, &job->capture->meta.setup, &job->selection,
+				       slowest);
+		err = others ? 0 : -ENOMEM;
+	}
+	if (!err && is_page) {
+		err = heatmaps_begin(&job->heatmaps, job->capture, &job->selection);
+		others->next = err ? NULL : &job->heatmaps->consumer;
+	}
+	err = err ?: result_make_with(&job->result, job->capture, &presentation->filter, others,
+				      timeline_replay);
+	if (!err && is_page)
+		heatmaps_finish(job->heatmaps);
+	if (!err && slowest)
+		err = slowest_finish(&job->slowest, job->capture, is_page, timeline_replay);
+	return err;
 }
 
-static int print_slowest(const struct capture *capture, const struct selection *selection,
-			 const struct result *result, const struct presentation *presentation)
+static void job_free(struct job *job)
 {
-	__cleanup(slowest_free) struct slowest slowest = {};
+	result_free(&job->result);
+	slowest_free(&job->slowest);
+	free(job->heatmaps);
+}
+
+static int print_slowest(const struct job *job)
+{
+	const struct presentation *presentation = job->presentation;
+	const struct result *result = &job->result;
 	const struct setup *setup = result->setup;
 	struct json_object *document;
-	int err = slowest_find(&slowest, capture, selection, presentation->slowest, false);
 
-	if (err)
-		return err;
 	if (presentation->format == FORMAT_TEXT) {
-		slowest_print_text(stdout, &slowest);
+		slowest_print_text(stdout, &job->slowest);
 		return 0;
 	}
 	document = json_document(command_names[setup->command], setup->label, &result->notes);
-	json_put_slowest(document, &slowest);
+	json_put_slowest(document, &job->slowest);
 	return json_print(stdout, document);
 }
 
-static int print(const struct capture *capture, const struct selection *selection,
-		 const struct result *result, const struct presentation *presentation)
+static int print(const struct job *job)
 {
+	const struct presentation *presentation = job->presentation;
+	const struct selection *selection = &job->selection;
+	const struct capture *capture = job->capture;
+	const struct result *result = &job->result;
 	const struct report_ops *ops = report_ops_of(result->setup);
 
 	if (presentation->slowest)
-		return print_slowest(capture, selection, result, presentation);
+		return print_slowest(job);
 	switch (presentation->format) {
 	case FORMAT_JSON:
 		return json_print(stdout, result_to_json(result));
@@ -66,7 +98,7 @@ static int print(const struct capture *capture, const struct selection *selectio
 		return ops->print_csv ? ops->print_csv(stdout, result) :
 					export_csv(stdout, capture, selection);
 	case FORMAT_HTML:
-		return print_html(capture, selection, result);
+		return html_print_result(stdout, result, job->heatmaps, &job->slowest);
 	case FORMAT_PERFETTO:
 		return export_perfetto(stdout, capture, selection);
 	case FORMAT_BLKTRACE:
@@ -95,21 +127,18 @@ int present_check(const struct presentation *presentation)
 
 int present_capture(const struct capture *capture, const struct presentation *presentation)
 {
-	__cleanup(result_free) struct result result = {};
-	struct selection selection;
-	int err = present_check(presentation) ?:
-		  selection_make(&selection, &presentation->filter, &capture->meta) ?:
-		  result_make(&result, capture, &presentation->filter);
+	__cleanup(job_free) struct job job = { capture, .presentation = presentation };
+	int err = present_check(presentation) ?: job_analyse(&job);
 
 	if (err)
 		return err;
-	warnings_print(stderr, &result.notes);
-	err = print(capture, &selection, &result, presentation);
+	warnings_print(stderr, &job.result.notes);
+	err = print(&job);
 	/* A reader that has gone away is no reason to lose the entry. */
 	if ((err && !ferror(stdout)) || presentation->log_fd < 0)
 		return err;
 	fflush(stdout);
-	if (log_append(presentation->log_fd, &result))
+	if (log_append(presentation->log_fd, &job.result))
 		return -EIO;
 	if (!ferror(stdout))
 		text_line(stderr, PROGRAM ": this run was added to the log %s",

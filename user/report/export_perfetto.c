@@ -63,18 +63,46 @@ static bool note_take(struct perfetto *perfetto, struct note *wanted)
 	return false;
 }
 
+static void io_describe(struct trace_file *file, const struct io *io)
+{
+	const struct process *process = &io->origin.process;
+
+	track_arguments(file);
+	track_text(file, "kind", io_kind_names[io->kind]);
+	track_number(file, "id", io->id, io->id);
+	track_text(file, "description", io_phrase(io).text);
+	track_signed(file, "start_ns", io->start - file->epoch);
+	track_number(file, "total_ns", true, io_ns(io));
+	track_text(file, "op", op_names[io->op]);
+	track_number(file, "bytes", true, io->bytes);
+	track_text(file, "origin", origin_names[io->origin.kind]);
+	track_number(file, "pid", process->tid, process->pid);
+	track_number(file, "tid", process->tid, process->tid);
+	track_text(file, "comm", process->tid && *process->comm ? process->comm : NULL);
+	if (io->kind == IO_CALL) {
+		track_number(file, "thread", true, io->thread);
+		track_number(file, "requests", io->staged, io->requests);
+		return;
+	}
+	track_text(file, "disk", io->disk->name);
+	track_number(file, "sector", true, io->sector);
+	track_number(file, "error", true, io->error);
+	if (io->kind == IO_REQUEST) {
+		track_number(file, "depth", true, io->depth);
+		track_number(file, "requeues", true, io->requeues);
+		track_number(file, "queue", io->request->queue != UNKNOWN, io->request->queue);
+	}
+}
+
 static void io_draw(struct trace_file *file, struct spot spot, const struct io *io)
 {
-	struct json_object *arguments = json_object_new_object();
-
-	json_put_io(arguments, io, file->epoch);
-	track_slice(file, spot, io->end, io_kind_names[io->kind], io_op_name(io),
-		    arguments);
+	track_slice(file, spot, io->end, io_kind_names[io->kind], io_op_name(io));
+	io_describe(file, io);
 	for (size_t i = 0; i < io->nr_segments; i++) {
 		const struct segment *segment = &io->segments[i];
 
 		spot.time = segment->start;
-		track_slice(file, spot, segment->end, "stage", stage_name(segment->stage), NULL);
+		track_slice(file, spot, segment->end, "stage", stage_name(segment->stage));
 	}
 }
 
@@ -84,7 +112,7 @@ static void wakeup_draw(struct trace_file *file, struct spot from, const struct 
 					 "tid %u (%s) wake-ups", wakeup->process.tid,
 					 wakeup->process.comm);
 
-	track_slice(file, spot, wakeup->running, "wakeup", "wake-up", NULL);
+	track_slice(file, spot, wakeup->running, "wakeup", "wake-up");
 	track_arrow(file, from, spot);
 }
 
@@ -107,7 +135,7 @@ static int on_activity(void *context, const struct activity *activity)
 						  in_task ? "driver" : "interrupts");
 			track_slice(&perfetto->file, note.spot, activity->end,
 				    in_task ? "driver" : "interrupt",
-				    activity_phrase(activity).text, NULL);
+				    activity_phrase(activity).text);
 		}
 		note.reader = io.id;
 		err = in_task ? perfetto->file.err : note_leave(perfetto, note);
@@ -177,17 +205,16 @@ static int trouble_draw(struct perfetto *perfetto, const struct incident *incide
 {
 	const struct setup *setup = perfetto->consumer.setup;
 	struct trace_file *file = &perfetto->file;
-	struct json_object *arguments;
 
 	if (!selection_overlaps(perfetto->selection, setup, incident->disk, incident->start,
 				incident->end))
 		return 0;
-	arguments = json_object_new_object();
-	json_put_text(arguments, "description", text);
 	track_slice(file, track_reserve(file, TRACK_DISKS, incident->start, incident->end,
 					"%s incidents",
 					setup->environment.disks.at[incident->disk].name),
-		    incident->end, "incident", incident_names[incident->kind], arguments);
+		    incident->end, "incident", incident_names[incident->kind]);
+	track_arguments(file);
+	track_text(file, "description", text);
 	return file->err;
 }
 
@@ -220,7 +247,7 @@ int export_perfetto(FILE *out, const struct capture *capture, const struct selec
 
 	if (!perfetto)
 		return error_nomem();
-	perfetto->consumer = (struct io_consumer) { &capture->meta.setup, on_io };
+	perfetto->consumer = (struct io_consumer) { &capture->meta.setup, .take = on_io };
 	sink = io_sink(&perfetto->consumer);
 	sink.activity = on_activity;
 	sink.wakeup = on_wakeup;

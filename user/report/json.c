@@ -49,7 +49,7 @@ void json_put_count(struct json_object *to, const char *key, u64 value)
 	json_put(to, key, json_object_new_uint64(value));
 }
 
-static struct json_object *string_new(const char *text)
+struct json_object *json_string_new(const char *text)
 {
 	__autofree char *valid = text_valid(text);
 
@@ -59,7 +59,7 @@ static struct json_object *string_new(const char *text)
 void json_put_text(struct json_object *to, const char *key, const char *text)
 {
 	if (text)
-		json_put(to, key, string_new(text));
+		json_put(to, key, json_string_new(text));
 	else
 		json_put_null(to, key);
 }
@@ -176,7 +176,7 @@ void json_put_series(struct json_object *to, const struct sweep_point *series)
 
 void json_put_environment(struct json_object *to, const struct environment *environment)
 {
-	json_put(to, "environment", environment_to_json(environment, string_new));
+	json_put(to, "environment", environment_to_json(environment, json_string_new));
 }
 
 struct json_object *json_document(const char *command, const char *label,

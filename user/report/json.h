@@ -13,6 +13,8 @@
 
 #define JSON_SCHEMA 1
 
+/* Of any bytes. NULL if memory ran out. */
+struct json_object *json_string_new(const char *text);
 /* Takes @value over, and returns it. A NULL one stands for a failure to make it. */
 struct json_object *json_put(struct json_object *to, const char *key, struct json_object *value);
 struct json_object *json_put_object(struct json_object *to, const char *key);

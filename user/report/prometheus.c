@@ -163,7 +163,7 @@ static void disks_print(struct sample sample, const struct metric *metric,
 			continue;
 		for (io.op = 0; io.op < OP_COUNT; io.op++) {
 			const struct key key[] = {
-				KEY(i, io.disk->name), KEY(io.op, op_names[io.op])
+				NUMBERED_KEY(i, io.disk->name), NUMBERED_KEY(io.op, op_names[io.op])
 			};
 			const struct group *row = groups_find(&monitor->total, key);
 

@@ -18,43 +18,146 @@ struct track {
 	ARRAY(struct row) rows;
 };
 
-static struct json_object *event_new(const char *phase, const char *name, struct spot spot)
+/*
+ * A capture has millions of events, and json-c takes ten times as long to build
+ * each as the analysis took to find it. So these few functions write them.
+ */
+static void flush(struct trace_file *file)
 {
-	struct json_object *event = json_object_new_object();
-
-	json_put_text(event, "ph", phase);
-	json_put_text(event, "name", name);
-	json_put_count(event, "pid", spot.group);
-	json_put_count(event, "tid", spot.row);
-	return event;
+	fwrite(file->buffer, 1, file->used, file->out);
+	file->used = 0;
+	file->err = file->err ?: export_check(file->out);
 }
 
-static void event_write(struct trace_file *file, struct json_object *event)
+static inline void put(struct trace_file *file, const char *text, size_t len)
 {
-	int err;
+	if (len > sizeof(file->buffer) - file->used)
+		flush(file);
+	if (len > sizeof(file->buffer)) {
+		fwrite(text, 1, len, file->out);
+		return;
+	}
+	memcpy(file->buffer + file->used, text, len);
+	file->used += len;
+}
 
-	if (file->events++)
-		fputc(',', file->out);
-	err = json_print_line(file->out, event) ?: export_check(file->out);
-	file->err = file->err ?: err;
+#define PUT(file, literal) put(file, literal, sizeof(literal) - 1)
+
+static void put_digits(struct trace_file *file, u64 value, int least)
+{
+	char digits[20], *at = digits + sizeof(digits);
+
+	do {
+		*--at = '0' + value % 10;
+		value /= 10;
+	} while (--least > 0 || value);
+	put(file, at, digits + sizeof(digits) - at);
+}
+
+static bool is_plain(const char *text)
+{
+	for (; *text; text++)
+		if (*text < ' ' || *text > '~' || *text == '"' || *text == '\\')
+			return false;
+	return true;
+}
+
+/* Only a user's text can need escapes, and that is left to the library. */
+static void put_string(struct trace_file *file, const char *text)
+{
+	struct json_object *string;
+
+	if (is_plain(text)) {
+		PUT(file, "\"");
+		put(file, text, strlen(text));
+		PUT(file, "\"");
+		return;
+	}
+	string = json_string_new(text);
+	text = string ? json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE) : NULL;
+	if (text)
+		put(file, text, strlen(text));
+	else
+		file->err = error_nomem();
+	json_object_put(string);
+}
+
+static void put_key(struct trace_file *file, const char *key)
+{
+	put(file, &",\""[file->opened], 2 - file->opened);
+	put(file, key, strlen(key));
+	PUT(file, "\":");
+	file->opened = false;
+}
+
+void track_text(struct trace_file *file, const char *key, const char *text)
+{
+	put_key(file, key);
+	if (text)
+		put_string(file, text);
+	else
+		PUT(file, "null");
+}
+
+void track_number(struct trace_file *file, const char *key, bool known, u64 value)
+{
+	put_key(file, key);
+	if (known)
+		put_digits(file, value, 1);
+	else
+		PUT(file, "null");
+}
+
+void track_signed(struct trace_file *file, const char *key, s64 value)
+{
+	put_key(file, key);
+	put(file, "-", value < 0);
+	put_digits(file, value < 0 ? -(u64)value : (u64)value, 1);
 }
 
 /* The format counts in microseconds. Every digit is kept, or slices would cease to nest. */
-static void put_micros(struct json_object *to, const char *key, u64 ns)
+static void put_micros(struct trace_file *file, u64 ns)
 {
-	char digits[32];
+	put_digits(file, ns / NSEC_PER_USEC, 1);
+	PUT(file, ".");
+	put_digits(file, ns % NSEC_PER_USEC, 3);
+}
 
-	snprintf(digits, sizeof(digits), "%llu.%03llu", ns / NSEC_PER_USEC, ns % NSEC_PER_USEC);
-	json_put(to, key, json_object_new_double_s((double)ns / NSEC_PER_USEC, digits));
+static void event_close(struct trace_file *file)
+{
+	if (file->events)
+		put(file, &"}}\n"[!file->has_arguments], 2 + file->has_arguments);
+	file->has_arguments = false;
+}
+
+/* The latest event stays open, for its arguments. */
+static void event_open(struct trace_file *file, char phase, const char *name, struct spot spot)
+{
+	char start[] = ",{\"ph\":\"?\",\"name\":";
+
+	event_close(file);
+	start[8] = phase;
+	put(file, start + !file->events, sizeof(start) - 1 - !file->events);
+	file->events++;
+	put_string(file, name);
+	PUT(file, ",\"pid\":");
+	put_digits(file, spot.group, 1);
+	PUT(file, ",\"tid\":");
+	put_digits(file, spot.row, 1);
+}
+
+void track_arguments(struct trace_file *file)
+{
+	PUT(file, ",\"args\":{");
+	file->has_arguments = file->opened = true;
 }
 
 static void name_write(struct trace_file *file, const char *what, struct spot spot,
 		       const char *name)
 {
-	struct json_object *event = event_new("M", what, spot);
-
-	json_put_text(json_put_object(event, "args"), "name", name);
-	event_write(file, event);
+	event_open(file, 'M', what, spot);
+	track_arguments(file);
+	track_text(file, "name", name);
 }
 
 void trace_file_open(struct trace_file *file, FILE *out, u64 epoch, const char *label)
@@ -84,6 +187,8 @@ static void track_free(void *node)
 int trace_file_close(struct trace_file *file)
 {
 	tdestroy(file->tracks, track_free);
+	event_close(file);
+	flush(file);
 	fputs("]}\n", file->out);
 	return file->err;
 }
@@ -150,33 +255,31 @@ struct spot track_reserve(struct trace_file *file, enum track_group group, u64 s
 }
 
 void track_slice(struct trace_file *file, struct spot spot, u64 end, const char *category,
-		 const char *name, struct json_object *arguments)
+		 const char *name)
 {
-	struct json_object *event = event_new("X", name, spot);
-
-	json_put_text(event, "cat", category);
-	put_micros(event, "ts", time_since(file->epoch, spot.time));
-	put_micros(event, "dur", time_since(max(spot.time, file->epoch), end));
-	if (arguments)
-		json_put(event, "args", arguments);
-	event_write(file, event);
+	event_open(file, 'X', name, spot);
+	PUT(file, ",\"cat\":");
+	put_string(file, category);
+	PUT(file, ",\"ts\":");
+	put_micros(file, time_since(file->epoch, spot.time));
+	PUT(file, ",\"dur\":");
+	put_micros(file, time_since(max(spot.time, file->epoch), end));
 }
 
-static void arrow_end_write(struct trace_file *file, const char *phase, struct spot spot)
+static void arrow_end_write(struct trace_file *file, char phase, struct spot spot)
 {
-	struct json_object *event = event_new(phase, "flow", spot);
-
-	json_put_text(event, "cat", "flow");
-	json_put_count(event, "id", file->arrows);
-	json_put_text(event, "bp", "e");	/* the slice that encloses it, not the next one */
-	put_micros(event, "ts", time_since(file->epoch, spot.time));
-	event_write(file, event);
+	event_open(file, phase, "flow", spot);
+	PUT(file, ",\"cat\":\"flow\",\"id\":");
+	put_digits(file, file->arrows, 1);
+	/* It binds to the slice that encloses it, not to the next one. */
+	PUT(file, ",\"bp\":\"e\",\"ts\":");
+	put_micros(file, time_since(file->epoch, spot.time));
 }
 
 void track_arrow(struct trace_file *file, struct spot from, struct spot to)
 {
 	file->arrows++;
 	to.time = max(to.time, from.time);
-	arrow_end_write(file, "s", from);
-	arrow_end_write(file, "f", to);
+	arrow_end_write(file, 's', from);
+	arrow_end_write(file, 'f', to);
 }

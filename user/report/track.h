@@ -18,6 +18,9 @@ struct trace_file {
 	u32 rows;
 	u64 events, arrows;
 	int err;
+	bool has_arguments, opened;	/* the latest event has; their first is yet to come */
+	size_t used;
+	char buffer[1 << 16];
 };
 
 /* An instant on a row. */
@@ -33,9 +36,13 @@ int trace_file_close(struct trace_file *file);
 /* Reserves a row of the named track from @start to @end, and returns where that begins. */
 struct spot __printf(5, 6) track_reserve(struct trace_file *file, enum track_group group, u64 start,
 					 u64 end, const char *fmt, ...);
-/* @arguments, which may be NULL, are taken over. */
 void track_slice(struct trace_file *file, struct spot spot, u64 end, const char *category,
-		 const char *name, struct json_object *arguments);
+		 const char *name);
+/* Right after a slice, this begins its arguments, of which one or more must follow. */
+void track_arguments(struct trace_file *file);
+void track_text(struct trace_file *file, const char *key, const char *text);
+void track_number(struct trace_file *file, const char *key, bool known, u64 value);
+void track_signed(struct trace_file *file, const char *key, s64 value);
 /* Joins the slices that lie at two spots. */
 void track_arrow(struct trace_file *file, struct spot from, struct spot to);
 

@@ -186,11 +186,22 @@ int model_replay(const struct capture *capture, const struct timeline_sink *sink
 	return err;
 }
 
+int model_slowest(struct slowest *slowest, const struct capture *capture, size_t count,
+		  typeof(timeline_replay) *replay)
+{
+	struct timeline_sink sink;
+	struct selection all;
+	int err = selection_make(&all, &(struct filter) {}, &capture->meta);
+
+	sink = io_sink(must(slowest_begin(slowest, &capture->meta.setup, &all, count)));
+	return err ?: replay(capture, &sink, NULL) ?: slowest_finish(slowest, capture, true, replay);
+}
+
 struct result *model_analyse(struct model *model, const struct filter *filter)
 {
 	result_free(&model->result);
-	return result_make_with(&model->result, &model->capture, filter, model_replay) ? NULL :
-	       &model->result;
+	return result_make_with(&model->result, &model->capture, filter, NULL, model_replay) ?
+	       NULL : &model->result;
 }
 
 const char *model_warning(const struct outcome *notes, const char *code)

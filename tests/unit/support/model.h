@@ -4,6 +4,7 @@
 #define DPERF_TESTS_MODEL_H
 
 #include "analysis/result.h"
+#include "analysis/slowest/slowest.h"
 
 #define MODEL_TOOL_PID	100
 #define US		1000ULL
@@ -51,6 +52,8 @@ void model_add(struct model *model, struct transfer transfer);
 #define MODEL_ADD(model, ...) model_add(model, (struct transfer) { __VA_ARGS__ })
 
 typeof(timeline_replay) model_replay;
+int model_slowest(struct slowest *slowest, const struct capture *capture, size_t count,
+		  typeof(timeline_replay) *replay);
 /* The result lasts until the next. @filter may be NULL. */
 struct result *model_analyse(struct model *model, const struct filter *filter);
 const char *model_warning(const struct outcome *notes, const char *code);

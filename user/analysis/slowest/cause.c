@@ -80,8 +80,10 @@ void cause_find(struct cause *cause, const struct io *io, const struct tally *pe
 
 	cause->usual_ns = median_of(total);
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
+		const struct histogram times = stage_histogram(tally, stage);
+
 		cause->shares[stage] = quotient(io->stage_ns[stage], io_ns(io));
-		cause->usual_stage_ns[stage] = median_of(&tally->stages[stage]);
+		cause->usual_stage_ns[stage] = median_of(&times);
 	}
 	cause->is_unusual = io_ns(io) > OUTLIER_RATIO * cause->usual_ns;
 	if (!io->staged) {

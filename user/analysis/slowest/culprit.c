@@ -2,38 +2,38 @@
 #include "analysis/slowest/culprit.h"
 #include "system/error.h"
 
-#define STUCK_RATIO 4
+#define STUCK_RATIO	4
+#define MAX_SEGMENTS	512
 
-static u64 own_ns(const struct io *io)
+u64 io_own_ns(const struct io *io)
 {
 	return time_since(io_queueing_ns(io), io_ns(io));
 }
 
-int suspects_init(struct suspects *suspects, size_t count)
+int candidates_offer(struct candidates *list, u64 weight, const struct io *io,
+		     const struct io *request, const struct tally *peers)
 {
-	for (size_t kind = 0; kind < ARRAY_SIZE(suspects->of); kind++)
-		if (!shortlist_init(&suspects->of[kind], count))
-			return -ENOMEM;
-	return 0;
-}
+	struct candidate *place = shortlist_offer(list, weight);
 
-int suspects_offer(struct suspects *suspects, const struct io *io, const struct tally *peers,
-		   size_t max_segments)
-{
-	struct suspect *place;
-
-	if (!io->staged)
-		return 0;
-	place = shortlist_offer(&suspects->of[io->kind], own_ns(io));
 	if (!place)
 		return 0;
 	place->peers = peers;
-	return io_keep(&place->io, io, max_segments);
+	return io_keep(&place->io, io, MAX_SEGMENTS) ?:
+	       io_keep(&place->request, request ?: &(struct io) {}, 0);
+}
+
+void candidates_free(struct candidates *list)
+{
+	array_for_each(candidate, list) {
+		io_free(&candidate->io);
+		io_free(&candidate->request);
+	}
+	shortlist_free(list);
 }
 
 bool io_is_stuck(const struct io *io, double usual_ns)
 {
-	return own_ns(io) > STUCK_RATIO * usual_ns;
+	return io_own_ns(io) > STUCK_RATIO * usual_ns;
 }
 
 /* Queueing comes first in a life, and being served last. */
@@ -48,30 +48,21 @@ bool io_holds_up(const struct io *io, const struct io *victim)
 }
 
 /* A call may have waited for another call, or else for some other task's request. */
-const struct io *suspects_blame(const struct suspects *suspects, const struct io *victim)
+const struct candidate *culprit_find(const struct candidates *suspects, const struct io *victim)
 {
-	const struct io *worst = NULL;
+	const struct candidate *worst = NULL;
 
-	for (size_t kind = victim->kind; !worst && kind < ARRAY_SIZE(suspects->of); kind++) {
-		array_for_each(suspect, &suspects->of[kind]) {
+	for (size_t kind = victim->kind; !worst && kind <= IO_REQUEST; kind++) {
+		array_for_each(suspect, &suspects[kind]) {
 			const struct tally *peers = suspect->peers;
 			const struct stage_tally *all = kind == IO_CALL ? &peers->call :
 									  &peers->request;
 
 			if (io_holds_up(&suspect->io, victim) &&
 			    io_is_stuck(&suspect->io, histogram_percentile(&all->total, 0.5)) &&
-			    (!worst || own_ns(&suspect->io) > own_ns(worst)))
-				worst = &suspect->io;
+			    (!worst || io_own_ns(&suspect->io) > io_own_ns(&worst->io)))
+				worst = suspect;
 		}
 	}
 	return worst;
-}
-
-void suspects_free(struct suspects *suspects)
-{
-	for (size_t kind = 0; kind < ARRAY_SIZE(suspects->of); kind++) {
-		array_for_each(suspect, &suspects->of[kind])
-			io_free(&suspect->io);
-		shortlist_free(&suspects->of[kind]);
-	}
 }

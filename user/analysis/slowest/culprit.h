@@ -9,21 +9,28 @@
 #include "analysis/breakdown.h"
 #include "analysis/stats/shortlist.h"
 
-/* The calls and the requests that took longest, not counting their time in queues. */
-struct suspects {
-	SHORTLIST(struct suspect {
-		struct io io;
-		const struct tally *peers;
-	}) of[IO_REQUEST + 1];
+/* One that may turn out to be among the slowest, or to have held them up. */
+struct candidate {
+	struct io io;
+	struct io request;		/* itself, or a call's last; its id is 0 if there is none */
+	const struct tally *peers;
 };
 
-int suspects_init(struct suspects *suspects, size_t count);
-/* @peers must outlive the suspects. */
-int suspects_offer(struct suspects *suspects, const struct io *io, const struct tally *peers,
-		   size_t max_segments);
-/* The stuck call or request that @victim spent most of its time waiting for, or NULL. */
-const struct io *suspects_blame(const struct suspects *suspects, const struct io *victim);
-void suspects_free(struct suspects *suspects);
+struct candidates {
+	struct candidate *at;
+	size_t count;
+	struct ranking ranking;
+};
+
+/* Keeps a copy if it is among the heaviest. @request may be NULL, and @peers must last. */
+int candidates_offer(struct candidates *list, u64 weight, const struct io *io,
+		     const struct io *request, const struct tally *peers);
+void candidates_free(struct candidates *list);
+
+/* Its time outside any queue. Suspects are the candidates that had most. */
+u64 io_own_ns(const struct io *io);
+/* The stuck one that @victim spent most of its time waiting for, or NULL. @suspects is by kind. */
+const struct candidate *culprit_find(const struct candidates *suspects, const struct io *victim);
 
 /* Whether its own time, outside any queue, is many times what is usual for all of one. */
 bool io_is_stuck(const struct io *io, double usual_ns);

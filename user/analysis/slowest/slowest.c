@@ -1,26 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Which are the slowest is known only at the end of a capture, and what they
- * waited behind came before them. So the capture is replayed to rank, for calls
- * once more to find their requests, and a last time for the circumstances.
+ * waited behind came before them. So one replay ranks them, and a second finds
+ * their circumstances.
  */
 #include "analysis/group.h"
 #include "analysis/slowest/culprit.h"
 #include "analysis/slowest/slowest.h"
 #include "system/error.h"
 
-#define MAX_SEGMENTS	512
 #define MAX_BLOCKERS	5
 #define MAX_ACTIVITIES	12
+#define RECENT_REQUESTS	4096
 
 struct search {
 	struct io_consumer consumer;
 	const struct selection *selection;
 	struct slowest *slowest;
-	typeof(timeline_replay) *replay;
-	SHORTLIST(struct io) ranked[IO_KIND_COUNT];
-	struct suspects suspects;
+	size_t count;
+	struct candidates ranked[IO_KIND_COUNT], suspects[IO_KIND_COUNT];
 	struct groups peers;
+	struct io recent[RECENT_REQUESTS];	/* by id: a call comes after its requests */
 };
 
 /* Its peers have its disk and operation, and a size between the same powers of two. */
@@ -38,17 +38,24 @@ static struct group *peers_of(struct search *search, const struct io *io)
 static int rank(void *context, const struct io *io)
 {
 	struct search *search = context;
+	const struct io *request = io->kind == IO_REQUEST ? io : NULL;
 	struct group *peers;
-	struct io *place;
 
+	if (request && setup_has_workload(search->consumer.setup)) {
+		search->recent[io->id % RECENT_REQUESTS] = *io;
+		search->recent[io->id % RECENT_REQUESTS].nr_segments = 0;
+	}
 	if (!selection_has(search->selection, io))
 		return 0;
+	if (io->last_request &&
+	    search->recent[io->last_request % RECENT_REQUESTS].id == io->last_request)
+		request = &search->recent[io->last_request % RECENT_REQUESTS];
 	peers = peers_of(search, io);
-	if (!peers || tally_add(&peers->tally, io) ||
-	    suspects_offer(&search->suspects, io, &peers->tally, MAX_SEGMENTS))
+	if (!peers || tally_add(&peers->tally, io))
 		return -ENOMEM;
-	place = shortlist_offer(&search->ranked[io->kind], io_ns(io));
-	return place ? io_keep(place, io, MAX_SEGMENTS) : 0;
+	return candidates_offer(&search->ranked[io->kind], io_ns(io), io, request, &peers->tally) ?:
+	       !io->staged ? 0 : candidates_offer(&search->suspects[io->kind], io_own_ns(io), io,
+						  request, &peers->tally);
 }
 
 static enum io_kind kind_to_explain(const struct search *search)
@@ -68,26 +75,27 @@ static enum io_kind kind_to_explain(const struct search *search)
 
 static int io_compare_slowness(const void *left, const void *right)
 {
-	const struct io *a = left, *b = right;
+	const struct io *a = &((const struct candidate *)left)->io;
+	const struct io *b = &((const struct candidate *)right)->io;
 
 	if (io_ns(a) != io_ns(b))
 		return io_ns(a) > io_ns(b) ? -1 : 1;
 	return (a->start > b->start) - (a->start < b->start);
 }
 
-static int slow_add(struct slowest *slowest, const struct io *io, size_t culprit, bool with_nearby)
+static int slow_add(struct slowest *slowest, const struct candidate *candidate, size_t culprit,
+		    bool with_nearby)
 {
 	struct slow *slow = array_add(&slowest->list);
 
 	if (!slow || !shortlist_init(&slow->ahead, MAX_BLOCKERS) ||
 	    !shortlist_init(&slow->served_by, MAX_ACTIVITIES) ||
-	    io_keep(&slow->io, io, MAX_SEGMENTS))
+	    io_keep(&slow->io, &candidate->io, SIZE_MAX) ||
+	    io_keep(&slow->request, &candidate->request, 0))
 		return -ENOMEM;
-	slow->io.segments_left_out = io->segments_left_out;
+	slow->io.segments_left_out = candidate->io.segments_left_out;
 	slow->culprit = culprit;
-	slow->has_request = slow->io.kind == IO_REQUEST;
-	if (slow->has_request && io_keep(&slow->request, &slow->io, 0))
-		return -ENOMEM;
+	slow->has_request = slow->request.id;
 	return with_nearby ? nearby_open(&slow->nearby, &slow->io) : 0;
 }
 
@@ -100,46 +108,24 @@ static size_t slow_find(const struct slowest *slowest, const struct io *io)
 	return 0;
 }
 
-static int slowest_choose(struct slowest *slowest, struct search *search,
-			  const struct capture *capture, size_t count, bool with_nearby)
+static int slowest_choose(struct slowest *slowest, struct search *search, bool with_nearby)
 {
-	const struct timeline_sink sink = io_sink(&search->consumer);
-	int err;
-
-	for (enum io_kind kind = 0; kind < IO_KIND_COUNT; kind++)
-		if (!shortlist_init(&search->ranked[kind], count))
-			return -ENOMEM;
-	err = suspects_init(&search->suspects, count) ?: search->replay(capture, &sink, NULL);
-	if (err)
-		return err;
+	int err = 0;
 
 	slowest->kind = kind_to_explain(search);
 	slowest->candidates = search->ranked[slowest->kind].ranking.offered;
 	shortlist_sort(&search->ranked[slowest->kind], io_compare_slowness);
-	array_for_each(io, &search->ranked[slowest->kind]) {
-		const struct io *culprit = suspects_blame(&search->suspects, io);
+	array_for_each(next, &search->ranked[slowest->kind]) {
+		const struct candidate *culprit = culprit_find(search->suspects, &next->io);
 
-		if (!err && culprit && !slow_find(slowest, culprit) && slowest->list.count < count)
+		if (!err && culprit && !slow_find(slowest, &culprit->io) &&
+		    slowest->list.count < search->count)
 			err = slow_add(slowest, culprit, 0, with_nearby);
-		if (!err && !slow_find(slowest, io) && slowest->list.count < count)
-			err = slow_add(slowest, io, culprit ? slow_find(slowest, culprit) : 0,
+		if (!err && !slow_find(slowest, &next->io) && slowest->list.count < search->count)
+			err = slow_add(slowest, next, culprit ? slow_find(slowest, &culprit->io) : 0,
 				       with_nearby);
 	}
 	return err;
-}
-
-static int match_request(void *context, const struct io *io)
-{
-	struct search *search = context;
-
-	array_for_each(slow, &search->slowest->list) {
-		if (io->kind != IO_REQUEST || slow->io.last_request != io->id)
-			continue;
-		if (io_keep(&slow->request, io, 0))
-			return -ENOMEM;
-		slow->has_request = true;
-	}
-	return 0;
 }
 
 /* Ids are in the order of issue, and the partitions of a disk share its queue. */
@@ -239,17 +225,15 @@ static int blocker_compare(const void *left, const void *right)
 }
 
 static int slowest_explain(struct slowest *slowest, struct search *search,
-			   const struct capture *capture)
+			   const struct capture *capture, typeof(timeline_replay) *replay)
 {
 	struct timeline_sink sink = io_sink(&search->consumer);
 	int err;
 
-	search->consumer.take = match_request;
-	err = slowest->kind == IO_CALL ? search->replay(capture, &sink, NULL) : 0;
 	search->consumer.take = surround_io;
 	sink.activity = surround_activity;
 	sink.wakeup = surround_wakeup;
-	err = err ?: search->replay(capture, &sink, NULL);
+	err = replay(capture, &sink, NULL);
 	if (err)
 		return err;
 	array_for_each(slow, &slowest->list) {
@@ -267,32 +251,43 @@ static int slowest_explain(struct slowest *slowest, struct search *search,
 	return 0;
 }
 
-int slowest_find_with(struct slowest *slowest, const struct capture *capture,
-		      const struct selection *selection, size_t count, bool with_nearby,
-		      typeof(timeline_replay) *replay)
+struct io_consumer *slowest_begin(struct slowest *slowest, const struct setup *setup,
+				  const struct selection *selection, size_t count)
 {
-	struct search search = {
-		{ &capture->meta.setup, rank }, selection, slowest, .replay = replay
-	};
-	int err;
+	struct search *search = calloc(1, sizeof(*search));
 
-	*slowest = (struct slowest){ .setup = &capture->meta.setup, .epoch = selection->epoch };
-	err = slowest_choose(slowest, &search, capture, count, with_nearby);
-	if (!err && slowest->list.count)
-		err = slowest_explain(slowest, &search, capture);
-
-	for (enum io_kind kind = 0; kind < IO_KIND_COUNT; kind++) {
-		array_for_each(io, &search.ranked[kind])
-			io_free(io);
-		shortlist_free(&search.ranked[kind]);
+	*slowest = (struct slowest) { setup, search, .epoch = selection->epoch };
+	if (!search) {
+		error_nomem();
+		return NULL;
 	}
-	suspects_free(&search.suspects);
-	groups_free(&search.peers);
-	return err;
+	search->consumer = (struct io_consumer) { setup, .take = rank };
+	search->selection = selection;
+	search->slowest = slowest;
+	search->count = count;
+	for (enum io_kind kind = 0; kind < IO_KIND_COUNT; kind++)
+		if (!shortlist_init(&search->ranked[kind], count) ||
+		    !shortlist_init(&search->suspects[kind], count))
+			return NULL;
+	return &search->consumer;
+}
+
+int slowest_finish(struct slowest *slowest, const struct capture *capture, bool with_nearby,
+		   typeof(timeline_replay) *replay)
+{
+	return slowest_choose(slowest, slowest->search, with_nearby) ?:
+	       slowest->list.count ? slowest_explain(slowest, slowest->search, capture, replay) : 0;
 }
 
 void slowest_free(struct slowest *slowest)
 {
+	for (enum io_kind kind = 0; slowest->search && kind < IO_KIND_COUNT; kind++) {
+		candidates_free(&slowest->search->ranked[kind]);
+		candidates_free(&slowest->search->suspects[kind]);
+	}
+	if (slowest->search)
+		groups_free(&slowest->search->peers);
+	free(slowest->search);
 	array_for_each(slow, &slowest->list) {
 		io_free(&slow->io);
 		io_free(&slow->request);

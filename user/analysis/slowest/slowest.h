@@ -39,6 +39,7 @@ struct slow {
 
 struct slowest {
 	const struct setup *setup;
+	struct search *search;
 	u64 epoch;
 	enum io_kind kind;
 	u64 candidates;
@@ -47,12 +48,14 @@ struct slowest {
 
 /*
  * Ranks calls where the workload is ours and makes one at a time; otherwise
- * requests, or bios if there are none. Free the result either way.
+ * requests, or bios if there are none. The consumer that this returns is to be
+ * given every I/O; it is NULL if memory ran out. Free @slowest either way.
  */
-int slowest_find_with(struct slowest *slowest, const struct capture *capture,
-		      const struct selection *selection, size_t count, bool with_nearby,
-		      typeof(timeline_replay) *replay);
-#define slowest_find(...) slowest_find_with(__VA_ARGS__, timeline_replay)
+struct io_consumer *slowest_begin(struct slowest *slowest, const struct setup *setup,
+				  const struct selection *selection, size_t count);
+/* This replays the capture once more. */
+int slowest_finish(struct slowest *slowest, const struct capture *capture, bool with_nearby,
+		   typeof(timeline_replay) *replay);
 void slowest_free(struct slowest *slowest);
 
 #endif /* DPERF_ANALYSIS_SLOWEST_SLOWEST_H */

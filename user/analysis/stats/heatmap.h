@@ -18,6 +18,8 @@ struct heatmap {
 };
 
 struct heatmaps {
+	struct io_consumer consumer;
+	const struct selection *selection;
 	u64 from_ns, column_ns;			/* since the first window opened */
 	u64 edges_ns[HEATMAP_ROWS + 1];		/* a row holds its lower edge */
 	struct heatmap of[IO_KIND_COUNT];
@@ -26,5 +28,9 @@ struct heatmaps {
 /* The result is one allocation, to free() either way. */
 int heatmaps_make(struct heatmaps **out, const struct capture *capture,
 		  const struct selection *selection);
+/* The same in steps, between which its consumer is to be given every I/O. */
+int heatmaps_begin(struct heatmaps **out, const struct capture *capture,
+		   const struct selection *selection);
+void heatmaps_finish(struct heatmaps *maps);
 
 #endif /* DPERF_ANALYSIS_STATS_HEATMAP_H */
