@@ -78,7 +78,7 @@ u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
 	return slice->end - slice->after_doorbell_ns;
 }
 
-static bool serves(const struct open_activity *act, const struct inflight_rq *rq)
+bool activity_serves(const struct open_activity *act, const struct inflight_rq *rq)
 {
 	if (rq->last_activity == act->serial)
 		return true;
@@ -96,7 +96,8 @@ void activity_serve(struct timeline *tl, struct open_activity *act, struct servi
 {
 	struct inflight_rq *rq = service.rq;
 
-	if (serves(act, rq) || !ensure(tl, array_reserve(&act->served, act->served.count + 1)))
+	if (activity_serves(act, rq) ||
+	    !ensure(tl, array_reserve(&act->served, act->served.count + 1)))
 		return;
 	act->served.at[act->served.count++] = service;
 	rq->refs++;

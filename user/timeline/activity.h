@@ -100,6 +100,7 @@ void activity_close_slice(struct timeline *tl, struct open_activity *act);
 u64 activity_cpu_ns(const struct timeline *tl, const struct open_activity *act);
 /* If it has just started the disk and ended, or gone to sleep: when it will have done so. */
 u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act);
+bool activity_serves(const struct open_activity *act, const struct inflight_rq *rq);
 void activity_serve(struct timeline *tl, struct open_activity *act, struct service service);
 struct inflight_rq *activity_first_pending(const struct open_activity *act);
 void activity_charge(struct timeline *tl, struct open_activity *act);

@@ -56,8 +56,9 @@ static struct cause *borrow(struct timeline *tl, struct deferral *deferral,
 	struct deferral *from = deferral_find(tl, deferral->asked_by);
 	struct cause *cause;
 
-	if (!from || from == deferral || !from->running || from->running->finishes ||
-	    !deferral->last || !is_trusted(tl, deferral, deferral->last, rq))
+	if (deferral->kind != DEFERRAL_SOFTIRQ || !from || from == deferral || !from->running ||
+	    from->running->finishes || !deferral->last ||
+	    !is_trusted(tl, deferral, deferral->last, rq))
 		return NULL;
 	cause = TAILQ_FIRST(&from->causes);
 	if (!can_be_for(cause, rq) || cause_handler(cause) != cause_handler(deferral->last))
@@ -176,8 +177,8 @@ void match_finish(struct timeline *tl, struct open_activity *act, struct infligh
 		signal_at_start(tl, act, rq);
 		if (act->record.kind == ACTIVITY_IRQ)
 			rq->record.irq = act->record.number;
-	} else if (rq->state == RQ_ISSUED && rq->last_activity == act->serial &&
-		   act->record.kind == ACTIVITY_SUBMIT) {
+	} else if (rq->state == RQ_ISSUED && act->record.kind == ACTIVITY_SUBMIT &&
+		   activity_serves(act, rq)) {
 		rq->signal = tl->now;
 	} else {
 		match_deferred(tl, act, rq);
