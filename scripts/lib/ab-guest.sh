@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 # The guest's part of scripts/ab: puts the modules in the folder $1 in the place of the kernel's
-# own, and sweeps the lab's one disk with the remaining arguments.
+# own, and sweeps the lab's one disk into the capture $2, with the remaining arguments.
 
 set -eu
 
@@ -51,9 +51,13 @@ for module in "${others[@]}"; do
 done
 load modprobe -a "${drivers[@]}"
 load lab-disks
+# Behind a scheduler the block layer never calls a driver's queue_rqs.
+scheduler=/sys/block/$(basename "$(realpath "/dev/lab/$LAB_DISKS")")/queue/scheduler
+[[ ! -w $scheduler ]] || echo none >"$scheduler"
 
-# The comparison repeats the sweep's warnings.
-dperf-probe sweep "/dev/lab/$LAB_DISKS" "${@:2}" >/dev/null 2>/tmp/log || {
+# The comparison repeats the sweep's warnings. Writing to the host meanwhile would raise interrupts.
+dperf-probe sweep "/dev/lab/$LAB_DISKS" "${@:3}" -o /tmp/capture >/dev/null 2>/tmp/log || {
 	cat /tmp/log
 	exit 1
 }
+cp /tmp/capture "$2"

@@ -19,14 +19,17 @@ const char *const verdict_names[VERDICT_COUNT] = {
 struct estimate estimate_pool(const struct estimate *each, size_t count)
 {
 	struct estimate pool = { 0, NAN, count };
-	double between = 0, within = 0;
+	double between = 0, within = 0, degrees = 0;
 
 	for (size_t i = 0; i < count; i++)
 		pool.value += each[i].value / count;
 	for (size_t i = 0; i < count; i++) {
 		between += pow(each[i].value - pool.value, 2) / (count - 1);
 		within += pow(each[i].error, 2) / count;
+		degrees += each[i].batches - 1.0;
 	}
+	/* The repeats have more degrees of freedom than the captures, whose t will be applied. */
+	within *= pow(estimate_student(degrees) / estimate_student(count - 1), 2);
 	pool.error = sqrt(fmax(between, within) / count);
 	return pool;
 }
