@@ -24,8 +24,10 @@ static struct sample sample_of(const struct comparison *comparison, const struct
 	case METRIC_INTERRUPTS:
 		return (struct sample) { repeat->cost.interrupts, costed };
 	case METRIC_STAGE:
+		if (!result->all.request.measured[row->stage])
+			return (struct sample) { NAN, 0 };
 		return (struct sample) { repeat->stage_ns[row->stage],
-			result->all.request.stages[row->stage].count ? repeat->requests : 0 };
+			row->stage == STAGE_DEVICE ? repeat->device_requests : repeat->requests };
 	case METRIC_REQUEST:
 		return (struct sample) { repeat->request_ns, repeat->requests };
 	case METRIC_CALL:
