@@ -139,7 +139,7 @@ int compare_command(int argc, char **argv)
 		FLAG_BOOL("cpu-only", &comparison.cpu_only,
 			  "leave out what depends on the disk's speed, as for an emulated disk"),
 		FLAG("fail-above", "[METRIC=]PERCENT", limit_parse, &gate,
-		     "exit with 4 if driver (the default), submit, irq, interrupts or per-page has clearly grown by more; may be repeated"),
+		     "exit with 4 if driver (the default), submit, irq, interrupts, per-page or submit-calls has clearly grown by more; may be repeated"),
 		{}
 	};
 	struct operands files;

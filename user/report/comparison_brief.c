@@ -8,7 +8,7 @@
 #include "system/text.h"
 
 #define COLUMNS		72
-#define TITLE_COLUMNS	22
+#define TITLE_COLUMNS	24
 
 /* Breaks the text between words. One that is longer than a line loses its middle. */
 static int __printf(2, 3) print_wrapped(FILE *out, const char *fmt, ...)

@@ -139,6 +139,11 @@ static double request_bytes(const struct result *result)
 	return breakdown_mean(result, offsetof(struct breakdown, mean_bytes));
 }
 
+static double segments(const struct result *result)
+{
+	return breakdown_mean(result, offsetof(struct breakdown, segments));
+}
+
 static double depth(const struct result *result)
 {
 	return result->mean_depth;
@@ -181,6 +186,7 @@ const struct aspect aspects[] = {
 	{ "workload", "workload", .describe = of_workload },
 	AMOUNT("mean_request_bytes", "request size", request_bytes, 1.05, units_bytes),
 	{ "buffer", "buffer", .describe = of_buffer, .since_format_2 = true },
+	AMOUNT("segments_per_request", "segments", segments, 1.05, units_number),
 	AMOUNT("mean_depth", "mean depth", depth, 1.25, units_number),
 	AMOUNT("foreign_requests", "foreign I/O", foreign, 1.25, units_count),
 	AMOUNT("errors", "errors", errors, 1.25, units_count),

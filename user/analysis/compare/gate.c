@@ -5,7 +5,7 @@
 #define FULL_DETAIL "driver CPU, which only captures with --detail full have"
 
 const char *const gate_metric_names[GATE_COUNT] = {
-	"driver", "submit", "irq", "interrupts", "per-page"
+	"driver", "submit", "irq", "interrupts", "per-page", "submit-calls"
 };
 
 static const struct {
@@ -20,6 +20,8 @@ static const struct {
 			      METRIC_INTERRUPTS },
 	[GATE_PER_PAGE] = { "a cost per page, which takes a run or a sweep of the same series with several sizes and --detail full",
 			    METRIC_PER_PAGE },
+	[GATE_SUBMIT_CALLS] = { "submit calls, which only captures with --detail full count",
+				METRIC_SUBMIT_CALLS },
 };
 
 static int lacks(enum gate_metric metric)

@@ -5,7 +5,15 @@
 
 #include "analysis/compare/compare.h"
 
-enum gate_metric { GATE_DRIVER, GATE_SUBMIT, GATE_IRQ, GATE_INTERRUPTS, GATE_PER_PAGE, GATE_COUNT };
+enum gate_metric {
+	GATE_DRIVER,
+	GATE_SUBMIT,
+	GATE_IRQ,
+	GATE_INTERRUPTS,
+	GATE_PER_PAGE,
+	GATE_SUBMIT_CALLS,
+	GATE_COUNT
+};
 
 extern const char *const gate_metric_names[GATE_COUNT];
 

@@ -23,6 +23,8 @@ const struct metric_kind metric_kinds[METRIC_COUNT] = {
 					  TIME, METRIC_DETAIL },
 	[METRIC_INTERRUPTS] = { "interrupts_per_request", "interrupts per request", NUMBER,
 				METRIC_HEADLINE },
+	[METRIC_SUBMIT_CALLS] = { "submit_calls_per_request", "submit calls per request", NUMBER,
+				  METRIC_HEADLINE | METRIC_APPENDED },
 	[METRIC_FIXED] = { "driver_fixed_ns", "fixed cost", TIME, METRIC_HEADLINE },
 	[METRIC_PER_PAGE] = { "driver_per_page_ns", "cost per page", TIME, METRIC_HEADLINE },
 	[METRIC_STAGE] = { "stage_ns", "in", TIME, METRIC_WAITS },
@@ -121,7 +123,7 @@ static int figure_estimate(const struct comparison *comparison, struct metric_ro
 	figure->fitted = row->fit;
 	if (row_has_stage(row))
 		figure->resolution = TIME_RESOLUTION_NS;
-	else if (row->metric == METRIC_INTERRUPTS)
+	else if (row->metric == METRIC_INTERRUPTS || row->metric == METRIC_SUBMIT_CALLS)
 		figure->resolution = COUNT_RESOLUTION;
 	return 0;
 }

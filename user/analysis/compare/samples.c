@@ -18,11 +18,13 @@ static struct sample sample_of(const struct comparison *comparison, const struct
 	case METRIC_DRIVER_CPU:
 		return (struct sample) { driver_cost_own_ns(&repeat->cost), costed };
 	case METRIC_DRIVER_PART:
-		return (struct sample) { NAN, 0 };
+		return (struct sample) { repeat->cost.own_ns[row->stage], costed };
 	case METRIC_DRIVER_AND_CALLBACKS:
 		return (struct sample) { repeat->cost.cpu_ns, costed };
 	case METRIC_INTERRUPTS:
 		return (struct sample) { repeat->cost.interrupts, costed };
+	case METRIC_SUBMIT_CALLS:
+		return (struct sample) { repeat->cost.submits, costed };
 	case METRIC_STAGE:
 		if (!result->all.request.measured[row->stage])
 			return (struct sample) { NAN, 0 };
