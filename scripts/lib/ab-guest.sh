@@ -30,7 +30,7 @@ load_other()
 	load insmod "$1"
 }
 
-# shellcheck source=/dev/null
+# shellcheck source=/dev/null disable=SC2153
 read -ra drivers <<<"$(source /run/lab/settings && echo "$DRIVERS")"
 modprobe -ra "${drivers[@]}"
 dmesg -C

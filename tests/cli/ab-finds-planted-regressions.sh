@@ -37,6 +37,6 @@ for kernel in ${KERNELS:-6.12 6.1}; do
 	planted slower-submit "CPU in submit" "cost per page"
 	planted extra-walk "cost per page" "CPU in irq"
 	planted allocation-in-handler "CPU in irq" "CPU in submit"
-	planted lost-batching "submit calls per request" "cost per page"
+	planted lost-batching "submits per request" "cost per page"
 done
 finish

@@ -27,8 +27,10 @@ check_json "$T/pool" \
 	"the parts add up to driver CPU" '
 		([.metrics[] | select(.part) | .figures[1].value] | add) as $sum |
 		.metrics[] | select(.metric == "driver_own_ns_per_request") | .figures[1].value |
-		near($sum; 0.01)' \
-	"what these old captures lack is not compared" '.not_compared | index("iommu") != null'
+		near($sum; 0.01)'
+dperf-probe compare --json tests/fixtures/format-1/sweep.dperf $NEW >"$T/formats"
+check_json "$T/formats" "what an old capture lacks is not compared" \
+	'(.not_compared | index("iommu") != null), (.differences | all(.what != "iommu"))'
 check_status "a side of one capture" 0 dperf-probe compare --pool $OLD $OLD $NEW
 check_match "is not passed off as pooled" "$ERR$OUT" 'only one capture has this label.*cannot cover'
 check_status "one label is nothing to compare" 2 dperf-probe compare --pool $OLD $OLD
@@ -41,7 +43,7 @@ check_status "--cpu-only" 0 dperf-probe compare --cpu-only $OLD $NEW
 check_equal "leaves the disk's time out" "$(grep 'device\|throughput\|time per' <<<"$OUT")" ""
 
 check_status "--format brief" 0 dperf-probe compare --format brief $OLD $NEW
-check_match "gives the change" "$OUT" 'cost per page +2\.0. us -> 4\.0. us +(2\.0.x|\+9.\..%)'
+check_match "gives the change" "$OUT" 'cost per page +2\.0. us -> +4\.0. us (2\.0.|1\.9.)x'
 check "within 72 columns" test "$(wc -L <<<"$OUT")" -le 72
 check_equal "in printable ASCII" "$(LC_ALL=C tr -d '[:print:]\n' <<<"$OUT")" ""
 finish

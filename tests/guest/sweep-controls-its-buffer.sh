@@ -16,6 +16,7 @@ must perl -e 'syscall(157, 41, 1, 0, 0, 0); exec @ARGV' \
 must dperf-probe compare --json "$T"/{scattered,contiguous}-{always,never} >>"$T/reports" 2>/dev/null
 
 jq -s . "$T/reports" >"$T/all"
+jq -c '.[5].metrics[] | select(.metric == "driver_per_page_ns") | [.figures[].value]' "$T/all" | note
 check_json "$T/all" \
 	"the layout alone decides the segments" \
 	'[.[:4][].points[1].segments_per_request] | equals([32, 1, 32, 1])' \

@@ -8,7 +8,7 @@
 #include "system/text.h"
 
 #define COLUMNS		72
-#define TITLE_COLUMNS	24
+#define TITLE_COLUMNS	22
 
 /* Breaks the text between words. One that is longer than a line loses its middle. */
 static int __printf(2, 3) print_wrapped(FILE *out, const char *fmt, ...)
@@ -59,7 +59,7 @@ static void print_row(FILE *out, const struct metric_row *row, size_t side)
 
 	if (used > TITLE_COLUMNS + 2)
 		used = fprintf(out, "\n%*s", TITLE_COLUMNS + 2, "") - 1;
-	used += fprintf(out, " %8s -> %-8s", in_ascii(row_value(row, 0)).text,
+	used += fprintf(out, " %8s -> %8s", in_ascii(row_value(row, 0)).text,
 			in_ascii(row_value(row, side)).text);
 	if (figure_is_clear(figure))
 		snprintf(change, sizeof(change), "%s (%s)", in_ascii(row_change(row, side)).text,

@@ -23,7 +23,7 @@ const struct metric_kind metric_kinds[METRIC_COUNT] = {
 					  TIME, METRIC_DETAIL },
 	[METRIC_INTERRUPTS] = { "interrupts_per_request", "interrupts per request", NUMBER,
 				METRIC_HEADLINE },
-	[METRIC_SUBMIT_CALLS] = { "submit_calls_per_request", "submit calls per request", NUMBER,
+	[METRIC_SUBMIT_CALLS] = { "submit_calls_per_request", "submits per request", NUMBER,
 				  METRIC_HEADLINE | METRIC_APPENDED },
 	[METRIC_FIXED] = { "driver_fixed_ns", "fixed cost", TIME, METRIC_HEADLINE },
 	[METRIC_PER_PAGE] = { "driver_per_page_ns", "cost per page", TIME, METRIC_HEADLINE },
@@ -56,7 +56,7 @@ static struct quantity change_of(const struct metric_row *row, const struct figu
 	if (isnan(figure->ratio))
 		snprintf(change.text, sizeof(change.text), "%s%.20s", delta > 0 ? "+" : "",
 			 metric_kinds[row->metric].format(delta).text);
-	else if (figure->ratio < 2)
+	else if (figure->ratio < 1.5)
 		snprintf(change.text, sizeof(change.text), "%+.1f%%",
 			 round(1000 * (ratio - 1)) / 10 + 0.0);
 	else
