@@ -49,14 +49,14 @@ static struct cause *take_trusted(struct timeline *tl, struct deferral *deferral
 	return cause;
 }
 
-/* A softirq that runs inside a handler's thread is raised once, however many that has served. */
+/* Work that begins while a handler's thread still runs was asked for once, for several requests. */
 static struct cause *borrow(struct timeline *tl, struct deferral *deferral,
 			    const struct inflight_rq *rq)
 {
 	struct deferral *from = deferral_find(tl, deferral->asked_by);
 	struct cause *cause;
 
-	if (deferral->kind != DEFERRAL_SOFTIRQ || !from || from == deferral || !from->running ||
+	if (deferral->kind == DEFERRAL_SUBMIT || !from || from == deferral || !from->running ||
 	    from->running->finishes || !deferral->last ||
 	    !is_trusted(tl, deferral, deferral->last, rq))
 		return NULL;
@@ -178,7 +178,7 @@ void match_finish(struct timeline *tl, struct open_activity *act, struct infligh
 		if (act->record.kind == ACTIVITY_IRQ)
 			rq->record.irq = act->record.number;
 	} else if (rq->state == RQ_ISSUED && act->record.kind == ACTIVITY_SUBMIT &&
-		   activity_serves(act, rq)) {
+		   !act->deferral && activity_serves(act, rq)) {
 		rq->signal = tl->now;
 	} else {
 		match_deferred(tl, act, rq);
