@@ -9,7 +9,8 @@
 #   short              those whose device time is more than 2 µs below it
 #   shortest, longest  the largest errors on either side, as {sector, ns}
 #   recovered          requests that had to recover, by the log
-#   misrecovered       those whose recovery time, or lack of it, is not within 1% or 50 µs
+#   misrecovered       those of them whose recovery time is not within 1%
+#   held               the others to which dperf gives any, as it should if they wait for a reset
 #   device_ns, took_ns the log's means: the device, and from submit routine to end
 #   dperf              the sum of dperf's interrupts, and the mean of its driver CPU as own_ns
 
@@ -50,7 +51,10 @@ is_log {
 	own_sum[zone] += field("driver_own_ns")
 	near[zone] += abs(error) <= max(device[key] / 50, 2000)
 	short[zone] += error < -2000
-	misrecovered[zone] += abs(field("recovery_ns") - recovery[key]) > max(recovery[key] / 100, 50000)
+	if (recovery[key])
+		misrecovered[zone] += abs(field("recovery_ns") - recovery[key]) > recovery[key] / 100
+	else
+		held[zone] += field("recovery_ns") > 0
 	if (found[zone] == 1 || error < shortest[zone]) {
 		shortest[zone] = error
 		shortest_at[zone] = sector
@@ -68,7 +72,8 @@ END {
 		       logged[zone], found[zone], near[zone], short[zone]
 		printf "\"shortest\":{\"sector\":%d,\"ns\":%.0f},", shortest_at[zone], shortest[zone]
 		printf "\"longest\":{\"sector\":%d,\"ns\":%.0f},", longest_at[zone], longest[zone]
-		printf "\"recovered\":%d,\"misrecovered\":%d,", recovered[zone], misrecovered[zone]
+		printf "\"recovered\":%d,\"misrecovered\":%d,\"held\":%d,", recovered[zone],
+		       misrecovered[zone], held[zone]
 		printf "\"dperf\":{\"interrupts\":%.0f,\"own_ns\":%.0f},", interrupts[zone],
 		       own_sum[zone] / max(found[zone], 1)
 		printf "\"device_ns\":%.0f,\"took_ns\":%.0f}", device_sum[zone] / logged[zone],

@@ -35,9 +35,11 @@ def warns($code): [.warnings[].code] | index([$code]) != null or error("got only
 def does_not_warn($code): [.warnings[] | select(.code == $code) | .message] | equals([]);
 
 # Of one zone of a case's log.
-def matches_log:
-	(.found == .logged and .near >= 0.99 * .logged and .short == 0 and .misrecovered == 0)
+def matches_log($held):
+	(.found == .logged and .near >= 0.99 * .logged and
+	 [.short, .misrecovered, .held] == [0, 0, $held])
 	or error(del(.device_ns, .took_ns, .dperf) | tojson);
+def matches_log: matches_log(0);
 
 def own_cpu: .driver | .cpu_ns_per_request - .after_completion_ns_per_request;
 def share($name): stage($name).sum_ns / .request.total.sum_ns;
