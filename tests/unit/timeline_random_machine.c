@@ -11,6 +11,11 @@
 #define SEEDS		12
 #define FIRST_FEW	4
 
+static bool shares_softirq(const struct machine_plan *plan)
+{
+	return plan->stranger && plan->ending == ENDS_IN_TASKLET;
+}
+
 static bool ends_deferred(const struct machine_plan *plan)
 {
 	return plan->threaded || (plan->ending >= ENDS_IN_TASKLET && plan->ending <= ENDS_IN_THREAD);
@@ -94,6 +99,12 @@ static void explain(const struct script *script, const struct request *request, 
 	putchar('\n');
 }
 
+/* No event divides a softirq among its tasklets, so a stranger's part of one is an estimate. */
+static bool cpu_is_right(const struct machine_plan *plan, double ns, u64 true_ns)
+{
+	return ns >= (shares_softirq(plan) ? 0.95 : 0.99) * true_ns && ns <= 1.001 * true_ns;
+}
+
 static void check_history(struct __test_metadata *_metadata, struct machine_plan plan, long seed)
 {
 	struct machine_truth truth;
@@ -112,8 +123,7 @@ static void check_history(struct __test_metadata *_metadata, struct machine_plan
 	array_for_each(request, &script.requests) {
 		const u64 *true_ns = truth.stage_ns[request->sector];
 		/* Until it has raised the softirq alone, nothing says which handler is the disk's. */
-		bool in_doubt = plan.stranger && plan.ending == ENDS_IN_TASKLET &&
-				request - script.requests.at < FIRST_FEW &&
+		bool in_doubt = shares_softirq(&plan) && request - script.requests.at < FIRST_FEW &&
 				request->stage_ns[STAGE_UNATTRIBUTED];
 
 		if (!in_doubt && !is_right(&plan, request, true_ns) && !wrong++)
@@ -123,7 +133,7 @@ static void check_history(struct __test_metadata *_metadata, struct machine_plan
 	}
 	/* What the driver does after the last request is nobody's, so the sums may fall short. */
 	if (script.requests.count != MODEL_REQUESTS || wrong ||
-	    cpu_ns < 0.99 * truth.cpu_ns || cpu_ns > 1.001 * truth.cpu_ns ||
+	    !cpu_is_right(&plan, cpu_ns, truth.cpu_ns) ||
 	    interrupts < truth.interrupts - 1.01 || interrupts > truth.interrupts + 0.01) {
 		printf("# seed %ld, %u CPUs, %u readers, batches of %u: %zu of %zu wrong, ", seed,
 		       plan.cpus, plan.readers, plan.batch, wrong, script.requests.count);
@@ -148,22 +158,32 @@ MODEL(a_handler, ENDS_IN_HANDLER)
 MODEL(the_block_softirq, ENDS_IN_BLOCK_SOFTIRQ)
 MODEL(a_tasklet, ENDS_IN_TASKLET)
 MODEL(irq_poll_with_leftovers, ENDS_IN_IRQ_POLL)
+MODEL(a_work_item_each, ENDS_IN_OWN_WORK)
+MODEL(one_work_item_for_many, ENDS_IN_SHARED_WORK)
+MODEL(a_thread_of_its_own, ENDS_IN_THREAD)
+MODEL(a_submit_routine_that_sleeps, ENDS_IN_SUBMIT)
 MODEL(polling, ENDS_IN_POLL)
+MODEL(a_worker_that_starts_the_device, ENDS_IN_HANDLER, .worker_starts = true)
+MODEL(workers_at_both_ends, ENDS_IN_SHARED_WORK, .worker_starts = true)
 
 MODEL(a_threaded_handler, ENDS_IN_HANDLER, .threaded = true)
 MODEL(a_threaded_handler_and_the_block_softirq, ENDS_IN_BLOCK_SOFTIRQ, .threaded = true)
 MODEL(a_threaded_handler_and_a_tasklet, ENDS_IN_TASKLET, .threaded = true)
 MODEL(a_threaded_handler_and_irq_poll, ENDS_IN_IRQ_POLL, .threaded = true)
 MODEL(a_threaded_handler_and_a_work_item_each, ENDS_IN_OWN_WORK, .threaded = true)
+MODEL(a_threaded_handler_and_one_work_item, ENDS_IN_SHARED_WORK, .threaded = true)
 MODEL(a_threaded_handler_and_a_thread, ENDS_IN_THREAD, .threaded = true)
+MODEL(a_threaded_handler_and_a_sleeper, ENDS_IN_SUBMIT, .threaded = true)
 
 MODEL(merged_interrupts, ENDS_IN_HANDLER, .merges = true)
 MODEL(merged_interrupts_and_the_block_softirq, ENDS_IN_BLOCK_SOFTIRQ, .merges = true)
+MODEL(merged_interrupts_and_one_work_item, ENDS_IN_SHARED_WORK, .merges = true)
 MODEL(merged_interrupts_and_a_threaded_handler, ENDS_IN_HANDLER, .merges = true, .threaded = true)
 
 MODEL(a_stranger, ENDS_IN_HANDLER, .stranger = true)
 MODEL(a_stranger_in_the_same_softirq, ENDS_IN_TASKLET, .stranger = true)
 MODEL(a_stranger_and_a_threaded_handler, ENDS_IN_HANDLER, .stranger = true, .threaded = true)
+MODEL(a_stranger_and_polling, ENDS_IN_POLL, .stranger = true)
 
 MODEL(time_outs, ENDS_IN_HANDLER, .time_outs = true)
 MODEL(time_outs_and_a_tasklet, ENDS_IN_TASKLET, .time_outs = true)
