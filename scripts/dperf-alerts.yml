@@ -37,6 +37,18 @@ groups:
         annotations:
           summary: "{{ $labels.device }}: requests end with errors"
 
+      - alert: DperfRequestHangs
+        expr: dperf_oldest_request_age_seconds > 10
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.device }}: a request has been in flight for {{ $value }} s"
+
+      - alert: DperfDriverRecovers
+        expr: sum without (kind) (increase(dperf_incidents_total{kind=~"timeout|reset"}[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }}: a request timed out, or the controller was reset"
+
       - alert: DperfLosesEvents
         expr: increase(dperf_lost_events_total[5m]) > 0
         for: 15m

@@ -11,7 +11,7 @@ series()
 	echo "  - {series: 'dperf_$1{$2}', values: '0+$3x30'}"
 }
 
-# disk NAME REQUESTS_UNDER_50_MS QUEUE_SECONDS DRIVER_SECONDS ERRORS
+# disk NAME REQUESTS_UNDER_50_MS QUEUE_SECONDS DRIVER_SECONDS FAULTS
 disk()
 {
 	local of="device=\"$1\",op=\"read\""
@@ -23,6 +23,8 @@ disk()
 	series stage_seconds_total "$of,stage=\"queue\"" "$3"
 	series driver_cpu_seconds_total "$of" "$4"
 	series errors_total "$of" "$5"
+	series incidents_total "device=\"$1\",kind=\"timeout\"" "$5"
+	series oldest_request_age_seconds "device=\"$1\"" "$5"
 }
 
 # fires MATCHER COUNT: that many alerts, after 25 minutes.
