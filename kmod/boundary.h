@@ -9,6 +9,7 @@
 #include <linux/hardirq.h>
 
 #include "context.h"
+#include "function.h"
 
 static __always_inline u8 dperf_hard_flag(void)
 {
@@ -64,6 +65,8 @@ static __always_inline void dperf_context_exit(enum dperf_context context,
 			dperf_context_write_handler(cpu, action, now);
 		if (action && frame && frame->flags & DPERF_FRAME_OURS)
 			dperf_filter_learn(handler);
+		if (frame && unlikely(frame->flags & DPERF_FRAME_CALLED))
+			dperf_functions_learn(cpu, frame);
 		/* Once the disks' handlers are known, this is one that merely got in the way. */
 		if (unlikely(thread) && dperf_filter_is_learning())
 			dperf_trace_irqs(thread);

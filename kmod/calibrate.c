@@ -18,10 +18,12 @@
 #include "context.h"
 #include "disk.h"
 #include "driver.h"
+#include "function.h"
 #include "polling.h"
 #include "probes.h"
+#include "transfer.h"
 
-#define ROUNDS 32
+#define ROUNDS DPERF_CALIBRATION_ROUNDS
 
 struct calibration {
 	struct dperf_cpu *cpu;
@@ -66,7 +68,7 @@ static __always_inline void stop(struct calibration *c, enum dperf_event_type ty
 		start(c);							\
 		if (cpu_online(raw_smp_processor_id())) {			\
 			preempt_disable_notrace();				\
-			__probe(NULL, __VA_ARGS__);				\
+			__probe(NULL, ##__VA_ARGS__);				\
 			preempt_enable_notrace();				\
 		}								\
 		stop(c, type);							\
@@ -87,6 +89,13 @@ static void within_submit(void *arg)
 	FIRE(c, DPERF_EV_ISSUE, block_rq_issue, c->rq);
 	FIRE(c, DPERF_EV_ATA_COMMAND, ata_qc_issue, &c->qc);
 	FIRE(c, DPERF_EV_WORK, workqueue_queue_work, 0, NULL, &c->work);
+	FIRE(c, DPERF_EV_BOUNCE, swiotlb_bounced);
+	start(c);
+	dperf_transfer_dummy_dma();
+	stop(c, DPERF_EV_DMA);
+	start(c);
+	dperf_transfer_dummy_pio();
+	stop(c, DPERF_EV_PIO);
 	start(c);
 }
 
@@ -117,7 +126,8 @@ static void time_probes(struct calibration *c)
 {
 	unsigned long flags;
 
-	c->cpu = dperf_cpu_get(flags);
+	local_irq_save(flags);
+	c->cpu = this_cpu_ptr(&dperf_cpus);
 	/* No event has type 0: this times the two clock readings alone. */
 	start(c);
 	stop(c, 0);
@@ -140,7 +150,7 @@ static void time_probes(struct calibration *c)
 		FIRE(c, DPERF_EV_COMPLETE, block_rq_complete, c->rq, BLK_STS_OK, 0);
 	}
 	dperf_ring_rewind(&c->cpu->ring);
-	dperf_cpu_put(flags);
+	local_irq_restore(flags);
 }
 
 static int compare_samples(const void *a, const void *b)
@@ -151,7 +161,7 @@ static int compare_samples(const void *a, const void *b)
 }
 
 /* The mean of the middle half: finer than the clock's tick, and free of outliers. */
-static u32 trimmed_mean(u32 samples[ROUNDS])
+u32 dperf_calibration_mean(u32 samples[ROUNDS])
 {
 	u64 sum = 0;
 
@@ -163,10 +173,11 @@ static u32 trimmed_mean(u32 samples[ROUNDS])
 
 static void evaluate(struct calibration *c, struct dperf_cost costs[DPERF_EV_COUNT])
 {
-	u32 reading = trimmed_mean(c->reading);
+	u32 reading = dperf_calibration_mean(c->reading);
 
 	for (unsigned int type = 1; type < DPERF_EV_COUNT; type++) {
-		u32 before = trimmed_mean(c->before[type]), after = trimmed_mean(c->after[type]);
+		u32 before = dperf_calibration_mean(c->before[type]);
+		u32 after = dperf_calibration_mean(c->after[type]);
 		u32 total = before + after - min(before + after, reading);
 
 		costs[type].before_ns = min(total, before - min(before, reading / 2));
@@ -227,6 +238,8 @@ int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT])
 		per_cpu(dperf_cpus, cpu).first_interrupts = 0;
 	}
 	evaluate(c, costs);
+	if (dperf_filter.functions)
+		dperf_functions_calibrate(costs);
 	kfree(c->rq);
 	kfree(c);
 	return 0;

@@ -5,6 +5,9 @@
 #include "uapi/event.h"
 
 /* The rings are empty and no disk is shown, before and after. */
+#define DPERF_CALIBRATION_ROUNDS 32
+
+u32 dperf_calibration_mean(u32 samples[DPERF_CALIBRATION_ROUNDS]);
 int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT]);
 
 #endif /* _DPERF_CALIBRATE_H */

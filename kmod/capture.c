@@ -10,10 +10,12 @@
 #include "capture.h"
 #include "context.h"
 #include "driver.h"
+#include "function.h"
 #include "hook.h"
 #include "kprobe.h"
 #include "polling.h"
 #include "recovery.h"
+#include "transfer.h"
 
 /* Serialises control. No probe takes it. */
 static DEFINE_MUTEX(lock);
@@ -55,6 +57,7 @@ static void detach(void)
 		return;
 	check_kprobes();
 	dperf_disks_hide();
+	dperf_functions_detach();
 	dperf_hooks_detach();
 	dperf_kprobes_detach();
 	capture.attached = false;
@@ -69,6 +72,7 @@ static void release(void)
 	for_each_possible_cpu(cpu)
 		dperf_ring_free(&per_cpu(dperf_cpus, cpu).ring);
 	dperf_filter_free();
+	dperf_functions_free();
 	dperf_disks_put();
 }
 
@@ -95,7 +99,7 @@ static int prepare(const struct dperf_config *config, struct netlink_ext_ack *ex
 }
 
 /* Only the split into driver and disk depends on its probes. The rest are had where they can be. */
-static int attach_kprobes(struct netlink_ext_ack *extack)
+static int attach_kprobes(u32 flags, struct netlink_ext_ack *extack)
 {
 	int err = dperf_driver_attach_dummy();
 
@@ -107,9 +111,19 @@ static int attach_kprobes(struct netlink_ext_ack *extack)
 	}
 	dperf_recovery_attach();
 	dperf_throttle_attach();
+	if (dperf_filter.full && flags & DPERF_F_TRANSFERS)
+		dperf_transfer_attach();
 	capture.hooks = DPERF_HOOK_KPROBES | (dperf_filter.full ? DPERF_HOOK_SUBMIT : 0);
 	check_kprobes();
 	return 0;
+}
+
+static int attach_functions(struct netlink_ext_ack *extack)
+{
+	if (capture.hooks & DPERF_HOOK_SUBMIT)
+		return dperf_functions_attach(extack);
+	NL_SET_ERR_MSG(extack, "tracing functions needs full detail, ftrace and kprobes");
+	return -EOPNOTSUPP;
 }
 
 /*
@@ -125,12 +139,14 @@ static int attach(u32 flags, struct dperf_started *started, struct netlink_ext_a
 	capture.attached = true;
 	capture.hooks = 0;
 	dperf_kprobes_init();
-	err = flags & DPERF_F_NO_KPROBES ? 0 : attach_kprobes(extack);
+	err = flags & DPERF_F_NO_KPROBES ? 0 : attach_kprobes(flags, extack);
+	if (!err && flags & DPERF_F_FUNCTIONS)
+		err = attach_functions(extack);
 	if (err)
 		return err;
 	if (dperf_filter.full)
 		wanted |= DPERF_HOOK_IRQ | DPERF_HOOK_IPI | DPERF_HOOK_SCHED | DPERF_HOOK_ATA |
-			  DPERF_HOOK_SCSI | DPERF_HOOK_NVME;
+			  DPERF_HOOK_SCSI | DPERF_HOOK_NVME | DPERF_HOOK_SWIOTLB;
 
 	err = dperf_calibrate(started->costs);
 	if (err) {
@@ -216,11 +232,23 @@ int dperf_capture_count(const struct file *file, struct dperf_stats *stats,
 	err = check_owner(file, extack);
 	check_kprobes();
 	stats->hooks = capture.hooks;
-	stats->missed = dperf_kprobes_missed();
+	stats->missed = dperf_kprobes_missed() + dperf_functions_missed();
 	for_each_possible_cpu(cpu) {
 		stats->lost += READ_ONCE(per_cpu(dperf_cpus, cpu).ring.lost);
 		stats->missed += READ_ONCE(per_cpu(dperf_cpus, cpu).missed);
 	}
+	mutex_unlock(&lock);
+	return err;
+}
+
+int dperf_capture_function(const struct file *file, u32 id, unsigned long *address,
+			   struct netlink_ext_ack *extack)
+{
+	int err;
+
+	mutex_lock(&lock);
+	err = check_owner(file, extack);
+	*address = err ? 0 : dperf_function_address(id);
 	mutex_unlock(&lock);
 	return err;
 }

@@ -33,4 +33,17 @@ static inline struct request *dperf_rq_list_first(const void *list)
 	return *(struct request *const *)list;
 }
 
+/*
+ * Where ftrace hands over the stack pointer, a kretprobe needs no more than that, and
+ * the functions whose return must not be hooked are marked for the function graph.
+ */
+#if defined(CONFIG_X86_64) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) && \
+	defined(CONFIG_FUNCTION_GRAPH_TRACER)
+#define DPERF_CAN_HOOK_RETURNS true
+#define dperf_ftrace_stack_pointer(fregs) kernel_stack_pointer((struct pt_regs *)(fregs))
+#else
+#define DPERF_CAN_HOOK_RETURNS false
+#define dperf_ftrace_stack_pointer(fregs) 0
+#endif
+
 #endif /* _DPERF_COMPAT_H */

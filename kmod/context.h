@@ -39,11 +39,13 @@ struct dperf_frame {
 
 #define DPERF_FRAME_OURS	BIT(0)	/* it has worked for a traced disk */
 #define DPERF_FRAME_FINISHED	BIT(1)	/* what it defers from now on is not the driver's */
+#define DPERF_FRAME_CALLED	BIT(2)	/* the function tracer has seen its first call */
 
 struct dperf_cpu {
 	struct dperf_ring ring;
 	struct dperf_clock clock;
 	unsigned int depth;
+	unsigned int in_probe;		/* so the function tracer is to keep out */
 	unsigned int announced;		/* the outermost so many frames */
 	unsigned int raised;		/* softirqs that an announced frame has raised */
 	unsigned int sectors;		/* of the PIO copy under way */
@@ -56,6 +58,7 @@ struct dperf_cpu {
 		u64 key;
 		u64 comm[2];
 	} names[DPERF_NAMES];
+	u16 first_calls[DPERF_MAX_FRAMES];	/* by frame, as slots of the function tracer */
 	u32 named_handlers[1 << DPERF_HANDLERS_SHIFT];
 	struct dperf_empty_polls {
 		u64 ns, last;
@@ -67,8 +70,9 @@ struct dperf_cpu {
 DECLARE_PER_CPU(struct dperf_cpu, dperf_cpus);
 
 /* Newer kernels run tracepoints with preemption on, so each probe protects itself. */
-#define dperf_cpu_get(flags) ({ local_irq_save(flags); this_cpu_ptr(&dperf_cpus); })
-#define dperf_cpu_put(flags) local_irq_restore(flags)
+#define dperf_cpu_get(flags) \
+	({ local_irq_save(flags); __this_cpu_inc(dperf_cpus.in_probe); this_cpu_ptr(&dperf_cpus); })
+#define dperf_cpu_put(flags) ({ __this_cpu_dec(dperf_cpus.in_probe); local_irq_restore(flags); })
 
 /* Writes a struct of uapi/event.h, given its initialisers. */
 #define dperf_write(cpu, type, ...)						\
@@ -108,6 +112,13 @@ static __always_inline u64 dperf_stamp(struct dperf_cpu *cpu)
 static __always_inline bool dperf_in_dedicated_thread(void)
 {
 	return (current->flags & (PF_KTHREAD | PF_WQ_WORKER)) == PF_KTHREAD;
+}
+
+/* Such a thread runs a driver's code without being in any frame. */
+static __always_inline bool dperf_in_drivers_thread(void)
+{
+	return dperf_is_drivers_thread(current) ||
+	       (dperf_in_dedicated_thread() && dperf_traces_irqs(current));
 }
 
 /* A name is said again each second, so that user space can forget the tasks that are gone. */

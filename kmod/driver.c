@@ -8,6 +8,7 @@
 #include "context.h"
 #include "disk.h"
 #include "driver.h"
+#include "function.h"
 #include "kprobe.h"
 #include "probes.h"
 
@@ -33,6 +34,8 @@ static __always_inline int submit_enter(struct kretprobe_instance *instance,
 		if (unlikely(current->flags & PF_KTHREAD))
 			dperf_context_name(cpu, current, now);
 		dperf_write_pair(cpu, DPERF_EV_SUBMIT_ENTER, disk->index, now, current->pid, 0);
+		if (unlikely(dperf_filter.functions))
+			dperf_function_enter_routine(cpu, get_kretprobe(instance)->kp.addr, now);
 	}
 	dperf_cpu_put(flags);
 	return inner;
@@ -65,7 +68,7 @@ static int on_commit_rqs(struct kretprobe_instance *instance, struct pt_regs *re
 }
 
 /* By now the request may have been completed, freed and reused. */
-static int on_submit_return(struct kretprobe_instance *instance, struct pt_regs *regs)
+static notrace int on_submit_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
@@ -78,7 +81,7 @@ static int on_submit_return(struct kretprobe_instance *instance, struct pt_regs 
 }
 
 /* The completion proper may follow at once, in a softirq, or on the submitting CPU. */
-static void mark_done(struct request *rq)
+static notrace void mark_done(struct request *rq)
 {
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
@@ -93,13 +96,13 @@ static void mark_done(struct request *rq)
 	dperf_cpu_put(flags);
 }
 
-void dperf_on_nvme_sq(void *data, struct request *rq, __le16 head, int tail)
+notrace void dperf_on_nvme_sq(void *data, struct request *rq, __le16 head, int tail)
 {
 	if (dperf_disk_find(rq->q))
 		mark_done(rq);
 }
 
-void dperf_on_scsi_dispatch_cmd_done(void *data, struct scsi_cmnd *cmd)
+notrace void dperf_on_scsi_dispatch_cmd_done(void *data, struct scsi_cmnd *cmd)
 {
 	struct request *rq = scsi_cmd_to_rq(cmd);
 
@@ -135,7 +138,7 @@ static noinline void dummy_done(struct request *rq)
 }
 
 /* Called through hidden pointers, or the compiler would call a clone that has no probe. */
-void dperf_driver_dummy_submit(struct blk_mq_hw_ctx *hctx, const struct blk_mq_queue_data *bd,
+notrace void dperf_driver_dummy_submit(struct blk_mq_hw_ctx *hctx, const struct blk_mq_queue_data *bd,
 			       void (*body)(void *), void *arg)
 {
 	typeof(&dummy_submit) submit = dummy_submit;
@@ -144,7 +147,7 @@ void dperf_driver_dummy_submit(struct blk_mq_hw_ctx *hctx, const struct blk_mq_q
 	submit(hctx, bd, body, arg);
 }
 
-void dperf_driver_dummy_done(struct request *rq)
+notrace void dperf_driver_dummy_done(struct request *rq)
 {
 	typeof(&dummy_done) done = probing_done ? dummy_done : mark_done;
 

@@ -14,6 +14,7 @@
 
 struct dperf_filter {
 	bool full;
+	bool functions;		/* the function tracer is on */
 	/* A driver finishes requests in a tasklet or thread, so interrupts that defer count. */
 	bool deferring;
 	/* Packets bring a disk's replies, so the interrupts that raise NET_RX count. */

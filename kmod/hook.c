@@ -75,6 +75,7 @@ static struct hook hooks[] = {
 	HOOK(ATA, ata_sff_hsm_state),
 	HOOK(ATA, ata_sff_pio_transfer_data),
 	HOOK(SCSI, scsi_dispatch_cmd_done),
+	UNCHECKED_HOOK(SWIOTLB, swiotlb_bounced),
 	UNCHECKED_HOOK(NVME, nvme_sq),	/* its header is private to the driver */
 };
 

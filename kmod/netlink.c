@@ -2,7 +2,9 @@
 /* The commands of uapi/dperf.h. */
 #include <linux/blkdev.h>
 #include <linux/file.h>
+#include <linux/kallsyms.h>
 #include <linux/module.h>
+#include <linux/security.h>
 #include <net/genetlink.h>
 
 #include "capture.h"
@@ -23,6 +25,8 @@ static const struct nla_policy policy[DPERF_A_MAX + 1] = {
 	[DPERF_A_RING_BYTES]	= { .type = NLA_U32 },
 	[DPERF_A_FLAGS]		= NLA_POLICY_MASK(NLA_U32, DPERF_F_ALL),
 	[DPERF_A_DISK]		= NLA_POLICY_NESTED(disk_policy),
+	[DPERF_A_FUNCTION]	= { .type = NLA_U32 },
+	[DPERF_A_ADDRESS]	= { .type = NLA_U64 },
 };
 
 static int fill_info(struct genl_info *info, struct file *file, struct sk_buff *reply)
@@ -127,12 +131,35 @@ static int fill_stats(struct genl_info *info, struct file *file, struct sk_buff 
 	       nla_put_u64_64bit(reply, DPERF_A_MISSED, stats.missed, DPERF_A_PAD);
 }
 
+static int fill_name(struct genl_info *info, struct file *file, struct sk_buff *reply)
+{
+	struct nlattr *function = info->attrs[DPERF_A_FUNCTION], *at = info->attrs[DPERF_A_ADDRESS];
+	char name[KSYM_SYMBOL_LEN];
+	unsigned long address;
+	int err = dperf_capture_function(file, function ? nla_get_u32(function) : 0, &address,
+					 info->extack);
+
+	if (!err && at) {
+		/* By asking about any address, one could find where the kernel lies. */
+		err = security_locked_down(LOCKDOWN_PERF);
+		if (err)
+			GENL_SET_ERR_MSG(info, "lockdown keeps samples from being named");
+		address = nla_get_u64(at);
+	}
+	if (err || !address)
+		return err;
+	/* What has no name is printed as its address. */
+	sprint_symbol_no_offset(name, address);
+	return nla_put_string(reply, DPERF_A_NAME, str_has_prefix(name, "0x") ? "" : name);
+}
+
 static int (*const fill[])(struct genl_info *, struct file *, struct sk_buff *) = {
 	[DPERF_CMD_INFO]	= fill_info,
 	[DPERF_CMD_START]	= fill_start,
 	[DPERF_CMD_ENROL]	= fill_enrol,
 	[DPERF_CMD_STOP]	= fill_stop,
 	[DPERF_CMD_STATS]	= fill_stats,
+	[DPERF_CMD_NAME]	= fill_name,
 };
 
 static int answer(struct genl_info *info, struct file *file)
@@ -186,6 +213,7 @@ static const struct genl_small_ops ops[] = {
 	{ .cmd = DPERF_CMD_ENROL,	.doit = answer_admin },
 	{ .cmd = DPERF_CMD_STOP,	.doit = answer_admin },
 	{ .cmd = DPERF_CMD_STATS,	.doit = answer_admin },
+	{ .cmd = DPERF_CMD_NAME,	.doit = answer_admin },
 };
 
 /* There is no MODULE_ALIAS_GENL_FAMILY on purpose: it would let any user load the module. */

@@ -50,6 +50,9 @@ void dperf_on_workqueue_queue_work(void *data, int target, struct pool_workqueue
 void dperf_on_workqueue_execute_start(void *data, struct work_struct *work);
 void dperf_on_workqueue_execute_end(void *data, struct work_struct *work, work_func_t func);
 
+/* transfer.c. It needs none of the arguments, which differ from kernel to kernel. */
+void dperf_on_swiotlb_bounced(void *data);
+
 /* ata.c */
 void dperf_on_ata_qc_issue(void *data, struct ata_queued_cmd *qc);
 void dperf_on_ata_sff_hsm_state(void *data, struct ata_queued_cmd *qc, unsigned char status);

@@ -121,8 +121,7 @@ static bool queued_by_driver(struct dperf_cpu *cpu, const struct dperf_frame *fr
 {
 	/* A driver's thread has no frame. */
 	if (!frame)
-		return dperf_is_drivers_thread(current) ||
-		       (dperf_in_dedicated_thread() && dperf_traces_irqs(current));
+		return dperf_in_drivers_thread();
 	if (dperf_filter_knows(dperf_id(work->func)))
 		return true;
 	if (frame->flags & DPERF_FRAME_FINISHED)

@@ -13,8 +13,8 @@ _dperf_probe_values()
 {
 	case $1:$2 in
 	watch:--format | fit:--format | check:--format) echo text json ;;
-	compare:--format) echo text json html brief ;;
-	*:--format) echo text json csv html perfetto blktrace ;;
+	compare:--format) echo text json html brief folded ;;
+	*:--format) echo text json csv html perfetto blktrace folded ;;
 	run:--detail | sweep:--detail) echo full light none ;;
 	*:--detail) echo full light ;;
 	*:--io) echo direct sync buffered ;;
@@ -22,6 +22,8 @@ _dperf_probe_values()
 	*:--op) echo read write flush discard passthrough other ;;
 	*:--by) _dperf_probe_dimensions ;;
 	*:--where) _dperf_probe_dimensions | sed -E 's/( |$)/= /g' ;;
+	*:--functions) echo trace sample ;;
+	*:--protocol) echo pio dma ;;
 	*:--buffer) echo scattered contiguous ;;
 	*:--pattern) echo seq random ;;
 	*:--soak) echo cpu memory ;;

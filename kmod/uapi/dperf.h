@@ -41,6 +41,10 @@
  *	reply:   LOST, MISSED, PID as for ENROL, and HOOKS: those that have fired
  *		 each time that this or STOP was asked for
  *
+ * DPERF_CMD_NAME
+ *	request: FD, and FUNCTION or ADDRESS
+ *	reply:   NAME, as "name", "name [module]" or ""; none if FUNCTION is not in use yet
+ *
  * The ring of CPU n, for n below CPUS, is at offset n * (page size +
  * RING_BYTES): one page that starts with struct dperf_ring_page, then the
  * data. A CPU that can never come online has no ring, and mmap fails with
@@ -73,6 +77,7 @@ enum dperf_cmd {
 	DPERF_CMD_ENROL,
 	DPERF_CMD_STOP,
 	DPERF_CMD_STATS,
+	DPERF_CMD_NAME,
 };
 
 enum dperf_attr {
@@ -92,6 +97,9 @@ enum dperf_attr {
 	DPERF_A_PID,		/* u32 */
 	DPERF_A_LOST,		/* u64: events that found their ring full */
 	DPERF_A_MISSED,		/* u64: probes that could not run */
+	DPERF_A_FUNCTION,	/* u32: its number in events */
+	DPERF_A_ADDRESS,	/* u64: within a function */
+	DPERF_A_NAME,		/* string */
 	__DPERF_A_LAST
 };
 
@@ -109,7 +117,9 @@ enum dperf_disk_attr {
 #define DPERF_F_FULL		(1U << 0)	/* every hook, not block tracepoints alone */
 #define DPERF_F_TSC		(1U << 1)	/* the clock source is the TSC */
 #define DPERF_F_NO_KPROBES	(1U << 2)	/* ftrace is off, and attaching would break it */
-#define DPERF_F_ALL		(DPERF_F_FULL | DPERF_F_TSC | DPERF_F_NO_KPROBES)
+#define DPERF_F_TRANSFERS	(1U << 3)	/* tell PIO from DMA where libata does not */
+#define DPERF_F_FUNCTIONS	(1U << 4)	/* stamp every call that a driver makes */
+#define DPERF_F_ALL		((1U << 5) - 1)
 
 #define DPERF_HOOK_BLOCK	(1U << 0)
 #define DPERF_HOOK_SUBMIT	(1U << 1)
@@ -120,6 +130,7 @@ enum dperf_disk_attr {
 #define DPERF_HOOK_SCSI		(1U << 6)
 #define DPERF_HOOK_NVME		(1U << 7)
 #define DPERF_HOOK_KPROBES	(1U << 8)	/* they fire: time-outs, resets and throttling */
+#define DPERF_HOOK_SWIOTLB	(1U << 9)
 
 /* Head and tail have different writers, so each has a cache line of its own. */
 struct dperf_ring_page {

@@ -59,11 +59,22 @@ enum dperf_event_type {		/* layout	argument */
 	DPERF_EV_POLL_ENTER,	/* never stored: the cost of entering DPERF_CONTEXT_POLL */
 	DPERF_EV_POLL,		/* poll		disk */
 	DPERF_EV_OLD_REQUEST,	/* old_request	disk */
+	DPERF_EV_DMA = 48,	/* pair: the driver maps a scatterlist */
+	DPERF_EV_PIO,		/* pair: it starts to walk one with the CPU */
+	DPERF_EV_BOUNCE,	/* pair: swiotlb takes a segment */
+	DPERF_EV_FUNCTION_ENTER,	/* pair: the function, 1 if interrupts are on	their level */
+	DPERF_EV_FUNCTION_TAIL,		/* the same, for one that returns with its caller */
+	DPERF_EV_FUNCTION_ROUTINE,	/* the same, for one that lasts as long as its context */
+	DPERF_EV_FUNCTION_EXIT,		/* pair: the function, 1 if interrupts are on */
+	DPERF_EV_IRQ_ENABLE,	/* never stored: what those cost more if they are */
 	DPERF_EV_COUNT
 };
 
 /* The module's types are below this, in every version. The tool's own start here. */
 #define DPERF_EV_LIMIT 128
+
+/* Functions are numbered from 1, in the order in which a capture meets them. */
+#define DPERF_MAX_FUNCTIONS 8192
 
 /* With a requeue or an error: the queue is stopped, as it is while a driver cancels requests. */
 #define DPERF_QUIESCED (1U << 7)

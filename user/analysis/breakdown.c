@@ -95,6 +95,7 @@ int tally_add(struct tally *tally, const struct io *io)
 		tally->batches += 1.0 / request->batch;
 	}
 	counts->polled += !!(request->flags & DPERF_RQ_POLLED);
+	counts->copies_timed += request->copy_timed;
 	counts->protocols[request->protocol < PROTOCOL_COUNT ? request->protocol : 0]++;
 	driver_cost_add(&tally->cost, &request->cost);
 	tally->depth_sum += request->depth;
@@ -190,7 +191,6 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struc
 	enum detail detail = scope.setup->detail;
 	u64 requests = tally->request.total.count;
 	u64 costed = detail == DETAIL_FULL ? requests : 0;
-	bool knows_protocol = counts->protocols[DPERF_PROTOCOL_UNKNOWN] < requests;
 	double traced = detail != DETAIL_NONE ? 1 : NAN;
 	/* A bio is seen before anything could merge, split or requeue it. */
 	double queued = counts->requests && !requests ? NAN : traced;
@@ -199,12 +199,14 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struc
 	*breakdown = (struct breakdown) {
 		.traced = detail != DETAIL_NONE,
 		.driver = {
+			.mapping_ns = NAN,
+			.bounces = quotient(tally->cost.bounces, costed),
 			.own_ns = quotient(driver_cost_own_ns(&tally->cost), costed),
 			.cpu_ns = quotient(tally->cost.cpu_ns, costed),
 			.irq_ns = quotient(tally->cost.irq_ns, costed),
 			.poll_ns = stage_is_measured(STAGE_POLL, scope.setup) ?
 				   quotient(tally->cost.poll_ns, costed) : NAN,
-			.copy_ns = knows_protocol ? quotient(tally->cost.copy_ns, costed) : NAN,
+			.copy_ns = counts->copies_timed ? quotient(tally->cost.copy_ns, costed) : NAN,
 			.after_completion_ns = quotient(tally->cost.after_completion_ns, costed),
 			.probe_ns = quotient(tally->cost.probe_ns, costed),
 			.interrupts = quotient(tally->cost.interrupts, costed),

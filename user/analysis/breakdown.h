@@ -24,7 +24,7 @@ static inline double quotient(double dividend, double divisor)
 /* Nothing but counters, so that they can be added up as an array. */
 struct request_counts {
 	u64 requests, bytes, data_bytes;
-	u64 merges, splits, flushes, requeues, errors, polled, timeouts;
+	u64 merges, splits, flushes, requeues, errors, polled, timeouts, copies_timed;
 	u64 segments, with_segments, with_batch;	/* the last two count requests */
 	u64 protocols[PROTOCOL_COUNT];
 };
@@ -84,6 +84,8 @@ struct latency {
 
 /* Per request, but for the totals. */
 struct driver_means {
+	double bounces;
+	double mapping_ns;	/* with --functions, and of all requests together only */
 	double own_ns;		/* "driver CPU": @cpu_ns less the part after completion */
 	double cpu_ns, irq_ns, poll_ns, copy_ns, after_completion_ns, probe_ns;
 	double interrupts;

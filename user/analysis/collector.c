@@ -43,7 +43,8 @@ static int take_request(struct collector *c, const struct io *io)
 	struct repeat *repeat = repeat_of(c, io);
 	int err = !leaf ? -ENOMEM :
 		  window_cover_request(window, request) ?: latencies_add(&c->latencies, io) ?:
-		  stall_finder_add(&c->stalls, io, &leaf->tally);
+		  stall_finder_add(&c->stalls, io, &leaf->tally) ?:
+		  profile_add(&c->result->profile, request);
 
 	repeat->requests++;
 	repeat->device_requests += !io_hides_device(io);

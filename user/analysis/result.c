@@ -152,6 +152,26 @@ static void time_finish(const struct collector *c, struct result *result)
 							    all->counts.data_bytes);
 }
 
+/* Only libata says which mode a disk is in. For others, their requests have shown it. */
+static int transfer_modes_add(struct result *result)
+{
+	struct setup *setup = malloc(sizeof(*setup));
+
+	if (!setup)
+		return error_nomem();
+	*setup = *result->setup;
+	result->setup = result->own_setup = setup;
+	array_for_each(row, &result->disks) {
+		struct disk *disk = &setup->environment.disks.at[row->key->number];
+		const u64 *protocols = row->breakdown.counts.protocols;
+		u64 pio = protocols[DPERF_PROTOCOL_PIO], dma = protocols[DPERF_PROTOCOL_DMA];
+
+		if (!*disk->transfer_mode && (pio || dma))
+			strcpy(disk->transfer_mode, pio > dma ? "PIO" : "DMA");
+	}
+	return 0;
+}
+
 static int analyse(struct collector *c, struct result *result)
 {
 	const struct time_split *time = &result->time;
@@ -160,6 +180,7 @@ static int analyse(struct collector *c, struct result *result)
 	int err;
 
 	time_finish(c, result);
+	result->all.driver.mapping_ns = result->profile.mapping_ns;
 	err = census_check(&c->census);
 	if (err && result->filter.lenient)
 		err = outcome_warn(&result->notes, "unknown_value", "%s", error_last()->text);
@@ -168,8 +189,12 @@ static int analyse(struct collector *c, struct result *result)
 		return err;
 	result->raw_disk_share = quotient(time->raw_disk_ns, time->elapsed_ns);
 	out = open_memstream(&result->conclusion, &len);
-	if (out)
+	if (out) {
 		c->ops->conclude(out, result);
+		if (!fflush(out) && len && result->profile.functions.count)
+			fputs(result->conclusion[len - 1] == '.' ? "" : ".", out);
+		profile_conclude(out, &result->profile);
+	}
 	return !out || fclose(out) ? error_nomem() : 0;
 }
 
@@ -198,7 +223,9 @@ int result_make_with(struct result *result, const struct capture *capture,
 	};
 	if (!c.ops)
 		return error_set(-EBADMSG, "the capture claims to come from watch, which saves none");
-	return collector_run(&c, capture, result, replay) ?: analyse(&c, result);
+	return profile_init(&result->profile, &capture->meta) ?:
+	       collector_run(&c, capture, result, replay) ?: profile_finish(&result->profile) ?:
+	       transfer_modes_add(result) ?: analyse(&c, result);
 }
 
 int result_make(struct result *result, const struct capture *capture, const struct filter *filter)
@@ -209,6 +236,8 @@ int result_make(struct result *result, const struct capture *capture, const stru
 void result_free(struct result *result)
 {
 	breakdown_free(&result->all);
+	profile_free(&result->profile);
+	free(result->own_setup);
 	group_list_free(&result->groups);
 	group_list_free(&result->exact_ops);
 	incidents_free(&result->incidents);

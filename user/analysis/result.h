@@ -7,6 +7,7 @@
 #define DPERF_ANALYSIS_RESULT_H
 
 #include "analysis/filter.h"
+#include "analysis/functions/profile.h"
 #include "analysis/handlers.h"
 #include "analysis/incident.h"
 #include "analysis/outlier.h"
@@ -127,6 +128,7 @@ struct cost_fit {
 
 struct result {
 	const struct setup *setup;
+	struct setup *own_setup;	/* a shallow copy, to which the above then points */
 	bool has_workload;		/* the command made the I/O itself */
 	struct filter filter;
 	u64 epoch;			/* when measuring began */
@@ -156,6 +158,7 @@ struct result {
 	ARRAY(struct request_size) request_sizes;	/* the most common first */
 	ARRAY(struct repeat) repeats;
 	ARRAY(struct cost_fit) fits;
+	struct profile profile;
 	struct run_result run;
 	struct sweep_result sweep;
 

@@ -79,7 +79,9 @@ static int warn_of_probe_cost(struct result *result)
 {
 	const struct driver_means *driver = &result->all.driver;
 
-	if (!(driver->probe_ns > PROBE_SHARE_LIMIT * driver->own_ns))
+	/* Under the function tracer that goes without saying, and its table says what follows. */
+	if (!(driver->probe_ns > PROBE_SHARE_LIMIT * driver->own_ns) ||
+	    result->setup->functions == FUNCTIONS_TRACE)
 		return 0;
 	return warn(result, "probe_cost",
 		    "the probes took an estimated %s per request out of driver CPU and left %s, so that figure is rough. Compare it only with captures from this machine; --detail light disturbs less.",
@@ -209,6 +211,15 @@ static int warn_of_buffer(struct result *result)
 	return err;
 }
 
+static int warn_of_bounces(struct result *result)
+{
+	if (!(result->all.driver.bounces > 0))
+		return 0;
+	return warn(result, "swiotlb",
+		    "%s segments per request were copied through swiotlb, which counts as the driver's cost per page. It is forced, or the controller cannot reach all memory. Compare with a boot in which it is not needed.",
+		    units_number(result->all.driver.bounces).text);
+}
+
 static int warn_of_slope(struct result *result)
 {
 	const struct run_result *run = &result->run;
@@ -228,7 +239,7 @@ int warnings_add(struct result *result, const struct outcome *outcome)
 		warn_of_no_module, warn_of_memory, warn_of_loss, warn_of_unmatched,
 		warn_of_lost_requests, warn_of_missed_probes, warn_of_incidents, warn_of_errors,
 		warn_of_foreign_io, warn_of_unattributed, warn_of_buffer, warn_of_probe_cost,
-		warn_of_slope,
+		warn_of_slope, warn_of_bounces,
 	};
 	int err = 0;
 

@@ -45,6 +45,13 @@ const u8 event_bytes[256] = {
 	[DPERF_EV_RESET]	= PAIR,
 	[DPERF_EV_POLL]		= sizeof(struct dperf_ev_poll),
 	[DPERF_EV_OLD_REQUEST]	= sizeof(struct dperf_ev_old_request),
+	[DPERF_EV_DMA]		= PAIR,
+	[DPERF_EV_PIO]		= PAIR,
+	[DPERF_EV_BOUNCE]	= PAIR,
+	[DPERF_EV_FUNCTION_ENTER] = PAIR,
+	[DPERF_EV_FUNCTION_TAIL] = PAIR,
+	[DPERF_EV_FUNCTION_ROUTINE] = PAIR,
+	[DPERF_EV_FUNCTION_EXIT] = PAIR,
 	[EV_WINDOW_OPEN]	= PAIR,
 	[EV_WINDOW_CLOSE]	= PAIR,
 	[EV_THREAD]		= PAIR,
@@ -52,6 +59,7 @@ const u8 event_bytes[256] = {
 	[EV_CALL_END]		= sizeof(struct ev_call),
 	[EV_CALL_ASYNC]		= sizeof(struct ev_async),
 	[EV_COUNTER]		= PAIR,
+	[EV_SAMPLE]		= sizeof(struct ev_sample),
 };
 
 void event_sizes_of_format_1(struct event_sizes *sizes)

@@ -19,7 +19,8 @@
 #define STREAM_MAX_CPUS		8192
 #define STREAM_CONTROL		STREAM_MAX_CPUS
 #define STREAM_THREAD(index)	(STREAM_CONTROL + 1 + (index))
-#define STREAM_COUNT		STREAM_THREAD(META_MAX_THREADS)
+#define STREAM_SAMPLES		STREAM_THREAD(META_MAX_THREADS)
+#define STREAM_COUNT		(STREAM_SAMPLES + 1)
 
 /* Whether the tool makes I/O of its own, rather than only watch that of others. */
 static inline bool setup_has_workload(const struct setup *setup)
@@ -40,6 +41,7 @@ enum chunk_type {
 	CHUNK_WINDOW,		/* JSON */
 	CHUNK_OUTCOME,		/* JSON; the last chunk */
 	CHUNK_SIZES,		/* struct event_sizes; follows the setup, from format 2 on */
+	CHUNK_FUNCTION,		/* a function's name; its id stands in place of the stream */
 };
 
 struct chunk_header {
@@ -65,6 +67,7 @@ enum user_event_type {		/* layout	argument */
 	EV_CALL_END,		/* call		enum op */
 	EV_CALL_ASYNC,		/* async	enum op */
 	EV_COUNTER,		/* pair: the requests that the kernel has counted, modulo 2^32	disk */
+	EV_SAMPLE,		/* sample	SAMPLE_* */
 	EV_END
 };
 
@@ -77,6 +80,17 @@ struct ev_call {
 struct ev_async {
 	struct ev_call call;
 	u64 duration_ns;
+};
+
+#define SAMPLE_MAX_DEPTH	26
+#define SAMPLE_MASKED		(1U << 0)	/* it fell due while interrupts were off */
+#define SAMPLE_IN_CALLBACK	(1U << 1)	/* the block layer is completing a request */
+
+/* A CPU's stack, from where the kernel called the driver. A deeper one loses its callees. */
+struct ev_sample {
+	u64 head;
+	u16 cpu, depth;
+	u16 functions[SAMPLE_MAX_DEPTH];
 };
 
 union event_body {
@@ -92,6 +106,7 @@ union event_body {
 	struct dperf_ev_old_request old_request;
 	struct ev_call call;
 	struct ev_async async;
+	struct ev_sample sample;
 };
 
 /* A head has 48 bits of the time, which is the one nearest to @near that ends in them. */

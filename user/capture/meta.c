@@ -10,6 +10,10 @@
 
 const char *const command_names[] = { "run", "sweep", "trace", "watch" };
 const char *const detail_names[] = { "none", "light", "full" };
+const char *const function_method_names[] = { NULL, "trace", "sample" };
+const char *const declared_protocol_names[] = {
+	[DPERF_PROTOCOL_PIO] = "pio", [DPERF_PROTOCOL_DMA] = "dma"
+};
 const char *const io_mode_names[] = { "direct", "sync", "buffered" };
 const char *const buffer_layout_names[] = { NULL, "scattered", "contiguous" };
 const char *const pattern_names[] = { "seq", "random" };
@@ -130,6 +134,8 @@ static const struct field setup_fields[] = {
 	STRING(traced_command), ENUM(target_kind, target_kind_names),
 	RANGE(started_at, 0, YEAR_9999), ENUM(detail, detail_names), STRING(detail_reason),
 	BOOL(no_idle), STRUCT(environment, environment_fields), STRUCT(probe, probe_fields),
+	ENUM(functions, function_method_names), BOOL(samples_by_nmi),
+	ENUM(protocol, declared_protocol_names),
 	STRUCT(run, run_fields), STRUCT(sweep, sweep_fields), {}
 };
 #undef OF
@@ -307,5 +313,8 @@ void meta_free(struct meta *meta)
 	array_for_each(window, &meta->windows)
 		window_free(window);
 	array_free(&meta->windows);
+	array_for_each(name, &meta->functions)
+		free(*name);
+	array_free(&meta->functions);
 	outcome_free(&meta->outcome);
 }

@@ -14,12 +14,15 @@
 #define META_MAX_POINTS		1024
 #define META_MAX_REPEATS	10000
 #define META_MAX_COSTS		128
+#define SYMBOL_MAX		640
 
 /* A contiguous buffer is made of pieces of this size. */
 #define BUFFER_HUGE_BYTES	(2U << 20)
 
 enum command { COMMAND_RUN, COMMAND_SWEEP, COMMAND_TRACE, COMMAND_WATCH };
 enum detail { DETAIL_NONE, DETAIL_LIGHT, DETAIL_FULL };
+/* FUNCTIONS_BEST is what the flag asks for without a value. No capture has it. */
+enum function_method { FUNCTIONS_NONE, FUNCTIONS_TRACE, FUNCTIONS_SAMPLE, FUNCTIONS_BEST };
 enum io_mode { IO_DIRECT, IO_SYNC, IO_BUFFERED };
 /* Captures of format 1 left it to chance. */
 enum buffer_layout { BUFFER_UNKNOWN, BUFFER_SCATTERED, BUFFER_CONTIGUOUS };
@@ -40,6 +43,8 @@ enum op {
 
 extern const char *const command_names[COMMAND_WATCH + 1];
 extern const char *const detail_names[DETAIL_FULL + 1];
+extern const char *const function_method_names[FUNCTIONS_SAMPLE + 1];
+extern const char *const declared_protocol_names[DPERF_PROTOCOL_DMA + 1];
 extern const char *const io_mode_names[IO_BUFFERED + 1];
 extern const char *const buffer_layout_names[BUFFER_CONTIGUOUS + 1];
 extern const char *const pattern_names[PATTERN_RANDOM + 1];
@@ -112,6 +117,9 @@ struct setup {
 	enum detail detail;
 	char *detail_reason;	/* with DETAIL_NONE: what is missing, and how to get it */
 	bool no_idle;
+	enum function_method functions;
+	bool samples_by_nmi;	/* rather than by a timer, which cannot strike with interrupts off */
+	enum dperf_protocol protocol;	/* declared, for the requests whose own is not seen */
 	struct environment environment;
 	struct probe_setup probe;
 	struct run_setup run;
@@ -148,6 +156,7 @@ struct outcome {
 struct meta {
 	struct setup setup;
 	ARRAY(struct window) windows;
+	ARRAY(char *) functions;	/* by id: "name", or "name [module]" */
 	struct outcome outcome;
 };
 

@@ -8,6 +8,7 @@
 #include "capture/module.h"
 #include "system/error.h"
 #include "system/sysfs.h"
+#include "system/text.h"
 
 #define DEVICE			"/dev/" DPERF_NAME
 #define DEFAULT_RING_BYTES	(16U << 20)
@@ -111,6 +112,17 @@ const char *module_dead_probes(const struct module *module)
 	return WITHOUT_KPROBES "because kprobes were registered but did not fire. Driver CPU is too low, and the disk's time is unattributed. See that /sys/kernel/debug/kprobes/enabled and kernel.ftrace_enabled are 1";
 }
 
+/* libata names each command's protocol, and NVMe and virtio have no PIO. */
+static bool needs_transfer_probes(const struct disk_set *disks)
+{
+	for (const struct disk *disk = disks->at; disk < disks->at + disks->count; disk++) {
+		if (*disk->controller && !*disk->transfer_mode &&
+		    !text_matches(disk->controller, (const char *[]) { "nvme", "virtio*", NULL }))
+			return true;
+	}
+	return false;
+}
+
 static int ask_start(struct module *module, const struct setup *setup, const int *fds,
 		     struct genl_reply *reply)
 {
@@ -118,7 +130,9 @@ static int ask_start(struct module *module, const struct setup *setup, const int
 	struct nl_msg *request = request_for(module, DPERF_CMD_START);
 	u32 flags = (setup->detail == DETAIL_FULL ? DPERF_F_FULL : 0) |
 		    (strcmp(environment->clock_source, "tsc") ? 0 : DPERF_F_TSC) |
-		    (ftrace_is_off() ? DPERF_F_NO_KPROBES : 0);
+		    (ftrace_is_off() ? DPERF_F_NO_KPROBES : 0) |
+		    (needs_transfer_probes(&environment->disks) ? DPERF_F_TRANSFERS : 0) |
+		    (setup->functions == FUNCTIONS_TRACE ? DPERF_F_FUNCTIONS : 0);
 	int err;
 
 	if (!request)
@@ -214,6 +228,11 @@ int module_start(struct module **out, struct setup *setup, u64 ring_bytes)
 	pthread_mutex_init(&module->lock, NULL);
 	setup->probe.ring_bytes = choose_ring_bytes(ring_bytes, module->page_bytes);
 
+	if (setup->functions == FUNCTIONS_TRACE && ftrace_is_off()) {
+		module_close(module);
+		return error_missing(-EOPNOTSUPP, "--functions=trace needs ftrace, which is off. %s",
+				     "Run 'sysctl kernel.ftrace_enabled=1'");
+	}
 	err = genl_open(&module->genl) ?: open_device(module) ?: attach(module, setup) ?:
 	      map_rings(module, &setup->probe);
 	if (err)
@@ -259,6 +278,35 @@ int module_count(struct module *module, struct outcome *outcome)
 	outcome->lost_events = genl_reply_get(&reply, DPERF_A_LOST);
 	outcome->missed_probes = genl_reply_get(&reply, DPERF_A_MISSED);
 	return err;
+}
+
+static int ask_name(struct module *module, enum dperf_attr type, const void *value, size_t bytes,
+		    char name[SYMBOL_MAX])
+{
+	struct genl_reply reply __autoreply = {};
+	struct nl_msg *request = request_for(module, DPERF_CMD_NAME);
+	int err;
+
+	if (request)
+		nla_put(request, type, bytes, value);
+	pthread_mutex_lock(&module->lock);
+	err = genl_ask(&module->genl, request, &reply);
+	pthread_mutex_unlock(&module->lock);
+	*name = '\0';
+	if (err || !reply.attrs[DPERF_A_NAME])
+		return err;
+	nla_strlcpy(name, reply.attrs[DPERF_A_NAME], SYMBOL_MAX);
+	return 1;
+}
+
+int module_name_function(struct module *module, u32 id, char name[SYMBOL_MAX])
+{
+	return ask_name(module, DPERF_A_FUNCTION, &id, sizeof(id), name);
+}
+
+int module_name_address(struct module *module, u64 address, char name[SYMBOL_MAX])
+{
+	return min(ask_name(module, DPERF_A_ADDRESS, &address, sizeof(address), name), 0);
 }
 
 int module_drain(struct module *module, ring_consumer consume, void *context)

@@ -31,6 +31,9 @@ int module_stop(struct module *module);
 int module_count(struct module *module, struct outcome *outcome);
 /* As of the start or the last count: which probes do not fire and what to do, or NULL. */
 const char *module_dead_probes(const struct module *module);
+/* Returns 1 and the name, which may be empty, or 0 if events have not used @id yet. */
+int module_name_function(struct module *module, u32 id, char name[SYMBOL_MAX]);
+int module_name_address(struct module *module, u64 address, char name[SYMBOL_MAX]);
 void module_close(struct module *module);
 
 /* Drains every CPU's ring. */

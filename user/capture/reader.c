@@ -128,6 +128,22 @@ static int read_text(struct capture *capture, const struct cursor *cursor)
 	return err;
 }
 
+static int read_function(struct capture *capture, const struct cursor *cursor)
+{
+	struct meta *meta = &capture->meta;
+	char **name;
+
+	if (cursor->header.stream != meta->functions.count ||
+	    meta->functions.count == DPERF_MAX_FUNCTIONS || cursor->header.bytes >= SYMBOL_MAX)
+		return file_damaged(cursor->payload, "a function's name is out of place");
+	name = array_add(&meta->functions);
+	if (name)
+		*name = calloc(1, cursor->header.bytes + 1);
+	if (!name || !*name)
+		return error_nomem();
+	return file_read_payload(capture->fd, &cursor->header, cursor->payload, *name);
+}
+
 /* Finds the head of the event that opened the window after the last closed one. */
 static int find_opening(const struct capture *capture, const struct cursor *cursor, u64 *head)
 {
@@ -191,6 +207,8 @@ static int read_meta(struct capture *capture)
 			opened = 0;
 		} else if (type == CHUNK_SIZES) {
 			ret = read_sizes(capture, &cursor);
+		} else if (type == CHUNK_FUNCTION) {
+			ret = read_function(capture, &cursor);
 		} else if (type == CHUNK_EVENTS && cursor.header.stream == STREAM_CONTROL) {
 			ret = find_opening(capture, &cursor, &opening);
 		}

@@ -9,6 +9,7 @@
 #include "capture/file.h"
 #include "capture/module.h"
 #include "capture/recorder.h"
+#include "capture/sampler.h"
 #include "system/error.h"
 
 /*
@@ -27,6 +28,8 @@ struct recorder {
 	struct call_log *control;
 	u32 windows;
 	u64 window_start;
+	struct sampler *sampler;	/* with --functions=sample */
+	struct symbols symbols;
 
 	pthread_mutex_t lock;		/* of the file, and all below */
 	pthread_cond_t changed;
@@ -66,6 +69,16 @@ static int write_events(void *context, unsigned int stream, const void *data, si
 	return recorder->err ?: file_write_chunk(recorder->fd, CHUNK_EVENTS, stream, data, bytes);
 }
 
+/* A name is saved before the round that may use it ends, and while its module is still there. */
+static int write_functions(struct recorder *recorder, u64 time)
+{
+	int err = recorder->sampler ?
+		  sampler_drain(recorder->sampler, time, write_events, recorder) :
+		  recorder->drained ? symbols_fetch_traced(&recorder->symbols) : 0;
+
+	return err ?: recorder->err ?: symbols_save(&recorder->symbols, recorder->fd);
+}
+
 static void write_round(struct recorder *recorder)
 {
 	struct round round = { .start_ns = clock_now() };
@@ -80,6 +93,8 @@ static void write_round(struct recorder *recorder)
 			note(recorder, ring_drain(&recorder->logs[i]->ring, STREAM_THREAD(i),
 						  write_events, recorder));
 	}
+	if (recorder->setup->functions)
+		note(recorder, write_functions(recorder, round.start_ns));
 	round.end_ns = clock_now();
 	if (recorder->drained && !recorder->err)
 		note(recorder, file_write_chunk(recorder->fd, CHUNK_ROUND, 0, &round,
@@ -201,6 +216,8 @@ static int stop_module(struct recorder *recorder, struct outcome *outcome)
 
 static void recorder_free(struct recorder *recorder)
 {
+	sampler_close(recorder->sampler);
+	symbols_free(&recorder->symbols);
 	module_close(recorder->module);
 	for (unsigned int i = 0; i < recorder->nr_logs; i++)
 		free(recorder->logs[i]);
@@ -227,6 +244,10 @@ int recorder_start(struct recorder **out, int fd, struct setup *setup, u64 ring_
 		err = -ENOMEM;
 	else if (setup->detail != DETAIL_NONE)
 		err = module_start(&recorder->module, setup, ring_bytes);
+	recorder->symbols.module = recorder->module;
+	if (!err && setup->functions == FUNCTIONS_SAMPLE)
+		err = sampler_start(&recorder->sampler, &recorder->symbols, setup->probe.cpus,
+				    setup->samples_by_nmi);
 	if (recorder->module)
 		log_counters(recorder);
 	if (!err)

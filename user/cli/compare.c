@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "report/comparison.h"
+#include "report/functions.h"
 #include "report/html.h"
 #include "report/json.h"
 #include "report/summary.h"
@@ -11,7 +12,7 @@
 
 #define MAX_PERCENT 1000000
 
-enum style { STYLE_TEXT, STYLE_JSON, STYLE_HTML, STYLE_BRIEF };
+enum style { STYLE_TEXT, STYLE_JSON, STYLE_HTML, STYLE_BRIEF, STYLE_FOLDED };
 
 static const struct usage usage = {
 	.command = "compare",
@@ -61,6 +62,11 @@ static int print(const struct comparison *comparison, struct capture *const *cap
 		return print_html(comparison, captures);
 	case STYLE_BRIEF:
 		return comparison_print_brief(stdout, comparison);
+	case STYLE_FOLDED:
+		if (!comparison->functions.measured)
+			return error_usage("the folded format needs captures taken with --functions, by one method");
+		function_changes_print_folded(stdout, &comparison->functions);
+		return 0;
 	default:
 		return comparison_print(stdout, comparison, verbose);
 	}
@@ -123,14 +129,14 @@ static int compare_files(struct comparison *comparison, const struct operands *f
 
 int compare_command(int argc, char **argv)
 {
-	static const char *const style_names[] = { "text", "json", "html", "brief" };
+	static const char *const style_names[] = { "text", "json", "html", "brief", "folded" };
 	__cleanup(gate_free) struct gate gate = {};
 	struct comparison comparison = {};
 	enum style style = STYLE_TEXT;
 	bool verbose = false;
 	const struct flag flags[] = {
 		FLAG_CHOICE("format", "FORMAT", &style, style_names,
-			    "text (default), json, html, or brief: a few lines for a commit message"),
+			    "text (default), json, html, folded, or brief: a few lines for a commit message"),
 		FLAG_CONSTANT("json", &style, STYLE_JSON, "short for --format json"),
 		FLAG_BOOL("verbose", &verbose, "give every ratio, and each point of a sweep",
 			  .letter = 'v'),

@@ -1,11 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/readiness.h"
+#include "capture/sampler.h"
 #include "cli/measurement.h"
 #include "system/error.h"
 #include "system/signal.h"
 #include "system/mount.h"
 #include "system/text.h"
 #include "uapi/version.h"
+
+static int functions_choose(struct measurement *m)
+{
+	struct setup *setup = &m->setup;
+
+	if (!setup->functions)
+		return 0;
+	if (setup->detail != DETAIL_FULL)
+		return error_usage("--functions needs --detail full");
+	/* It is not to be had without the module, so that is no longer a matter of choice. */
+	m->probe.detail_given = true;
+	setup->samples_by_nmi = setup->functions != FUNCTIONS_TRACE && sampler_has_nmi();
+	if (setup->functions == FUNCTIONS_BEST)
+		setup->functions = setup->samples_by_nmi ? FUNCTIONS_SAMPLE : FUNCTIONS_TRACE;
+	return 0;
+}
 
 int measurement_prepare(struct measurement *m, const char *const *inputs)
 {
@@ -18,7 +35,7 @@ int measurement_prepare(struct measurement *m, const char *const *inputs)
 	setup->no_idle = m->probe.no_idle;
 	environment_read(&setup->environment);
 
-	err = present_check(&m->presentation) ?:
+	err = functions_choose(m) ?: present_check(&m->presentation, setup) ?:
 	      text_keep(&setup->version, DPERF_VERSION) ?: text_keep(&setup->label, m->label);
 	if (err)
 		return err;
@@ -33,7 +50,7 @@ static int detail_settle(struct measurement *m)
 	struct setup *setup = &m->setup;
 	int err = disk_set_add_path(&setup->environment.disks, m->target.path, SCOPE_WHOLE);
 
-	if (err && err != -ENOTBLK && setup->detail != DETAIL_NONE)
+	if (err && (err != -ENOTBLK || setup->functions) && setup->detail != DETAIL_NONE)
 		return err;
 	if (!err && setup->detail == DETAIL_NONE)
 		return text_keep(&setup->detail_reason, "--detail none was given");
@@ -84,6 +101,7 @@ int measurement_fit_io(struct measurement *m, enum io_mode *io, bool chosen)
 			    m->target.path);
 }
 
+/* In full detail the copies are counted. Otherwise there are only signs of them. */
 static int bouncing_warn(struct measurement *m)
 {
 	const struct disk_set *disks = &m->setup.environment.disks;
@@ -104,7 +122,7 @@ int measurement_start(struct measurement *m)
 	struct selection selection;
 	int err = selection_make_live(&selection, &m->presentation.filter, &m->setup) ?:
 		  environment_read_settings(&m->setup.environment) ?:
-		  bouncing_warn(m) ?: interrupt_check();
+		  (m->setup.detail == DETAIL_FULL ? 0 : bouncing_warn(m)) ?: interrupt_check();
 
 	if (err)
 		return err;

@@ -37,6 +37,12 @@ struct measurement {
 	FLAG_BOOL("verbose", &(m)->presentation.verbose, "show every breakdown",		\
 		  .letter = 'v'),								\
 	FLAGS_SELECTION(&(m)->presentation.filter),						\
+	FLAG_CHOICE("functions", "METHOD", &(m)->setup.functions, function_method_names,	\
+		    "split driver CPU by function: trace times every call, sample disturbs "	\
+		    "less and is the default where it can see into handlers",			\
+		    .value_is_optional = true, .constant = FUNCTIONS_BEST),			\
+	FLAG_CHOICE("protocol", "MODE", &(m)->setup.protocol, declared_protocol_names,		\
+		    "pio or dma: how the driver moves data, if dperf cannot tell"),		\
 	FLAGS_PROBE(&(m)->probe)
 
 #define FLAG_BUFFER(to)									\

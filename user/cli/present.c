@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/present.h"
+#include "report/functions.h"
 #include "report/group.h"
 #include "report/html.h"
 #include "report/slowest.h"
@@ -14,6 +15,7 @@ const char *const format_names[FORMAT_COUNT] = {
 	[FORMAT_HTML] = "html",
 	[FORMAT_PERFETTO] = "perfetto",
 	[FORMAT_BLKTRACE] = "blktrace",
+	[FORMAT_FOLDED] = "folded",
 };
 
 const char *const text_or_json[] = { [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json" };
@@ -103,21 +105,25 @@ static int print(const struct job *job)
 		return export_perfetto(stdout, capture, selection);
 	case FORMAT_BLKTRACE:
 		return export_blktrace(stdout, capture, selection);
+	case FORMAT_FOLDED:
+		functions_print_folded(stdout, &result->profile);
+		return 0;
 	default:
 		return ops->print_text(stdout, result, presentation->verbose);
 	}
 }
 
-int present_check(const struct presentation *presentation)
+int present_check(const struct presentation *presentation, const struct setup *setup)
 {
+	if (presentation->format == FORMAT_FOLDED && !setup->functions)
+		return error_usage("the folded format needs a capture taken with --functions");
 	if (presentation->slowest && presentation->format != FORMAT_TEXT &&
 	    presentation->format != FORMAT_JSON)
 		return error_usage("--slowest prints text or json, not %s",
 				   format_names[presentation->format]);
 	if (presentation->filter.by.count && presentation->slowest)
 		return error_usage("--slowest has no table for --by; --where narrows it");
-	if (presentation->filter.by.count && (presentation->format == FORMAT_PERFETTO ||
-					      presentation->format == FORMAT_BLKTRACE))
+	if (presentation->filter.by.count && presentation->format >= FORMAT_PERFETTO)
 		return error_usage("the %s format has no table for --by; --where narrows it",
 				   format_names[presentation->format]);
 	if (presentation->format == FORMAT_BLKTRACE && isatty(STDOUT_FILENO))
@@ -128,7 +134,7 @@ int present_check(const struct presentation *presentation)
 int present_capture(const struct capture *capture, const struct presentation *presentation)
 {
 	__cleanup(job_free) struct job job = { capture, .presentation = presentation };
-	int err = present_check(presentation) ?: job_analyse(&job);
+	int err = present_check(presentation, &capture->meta.setup) ?: job_analyse(&job);
 
 	if (err)
 		return err;

@@ -13,6 +13,7 @@ enum format {
 	FORMAT_HTML,
 	FORMAT_PERFETTO,
 	FORMAT_BLKTRACE,
+	FORMAT_FOLDED,
 	FORMAT_COUNT
 };
 
@@ -23,7 +24,7 @@ extern const char *const text_or_json[FORMAT_JSON + 1];
 	FLAG_CHOICE("format", "FORMAT", to, names, help),		\
 	FLAG_CONSTANT("json", to, FORMAT_JSON, "short for --format json")
 #define FLAGS_ANY_FORMAT(to) \
-	FLAGS_FORMAT(to, format_names, "text (default), json, csv, html, perfetto or blktrace")
+	FLAGS_FORMAT(to, format_names, "text (default), json, csv, html, perfetto, blktrace or folded")
 
 struct presentation {
 	enum format format;
@@ -37,7 +38,7 @@ struct presentation {
 #define PRESENTATION_DEFAULT { .format = FORMAT_TEXT, .log_fd = -1 }
 
 /* A usage error if the format does not suit the flags. Ask before measuring anything. */
-int present_check(const struct presentation *presentation);
+int present_check(const struct presentation *presentation, const struct setup *setup);
 /* The result goes to stdout, its warnings to stderr, and a run's entry to the log. */
 int present_capture(const struct capture *capture, const struct presentation *presentation);
 

@@ -4,6 +4,7 @@
  * that way, so each gets a row in a few tables instead.
  */
 #include "report/comparison.h"
+#include "report/functions.h"
 #include "report/table.h"
 #include "system/text.h"
 
@@ -236,6 +237,8 @@ int comparison_print(FILE *out, const struct comparison *comparison, bool verbos
 			err = print_pair(out, comparison, i, verbose);
 	fputc('\n', out);
 	text_paragraph(out, 0, "%s", comparison->caveat);
+	err = err ?: function_changes_print(out, &comparison->functions, (const char *[]) {
+		comparison->sides[0].name, comparison->sides[1].name }, verbose);
 	err = err ?: comparison_print_differences(out, comparison, verbose);
 	if (!err && comparison->pio_against_dma)
 		err = print_transfer_modes(out, comparison) ?: print_payers(out, comparison);

@@ -118,6 +118,8 @@ int comparison_print_brief(FILE *out, const struct comparison *comparison)
 
 	for (size_t i = 1; !err && i < comparison->count; i++)
 		err = print_side(out, comparison, i);
+	if (!err && comparison->functions.top)
+		err = print_wrapped(out, "%s", comparison->functions.sentence);
 	fputc('\n', out);
 	return err ?: print_method(out, comparison);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/comparison.h"
+#include "report/functions.h"
 #include "report/json.h"
 
 static void put_side(struct json_object *to, const struct comparison *comparison, size_t index)
@@ -107,6 +108,7 @@ struct json_object *comparison_to_json(const struct comparison *comparison)
 	array = json_put_array(to, "captures");
 	for_each_side(i, comparison)
 		put_side(json_put_object(array, NULL), comparison, i);
+	json_put_function_changes(to, &comparison->functions);
 	return to;
 }
 

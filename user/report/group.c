@@ -32,6 +32,8 @@ static const struct column {
 	{ "driver", "poll_ns_per_request", AT(driver.poll_ns) },
 	{ "driver", "after_completion_ns_per_request", AT(driver.after_completion_ns) },
 	{ "driver", "copy_ns_per_request", AT(driver.copy_ns) },
+	{ "driver", "bounces_per_request", AT(driver.bounces) },
+	{ "driver", "mapping_ns_per_request", AT(driver.mapping_ns) },
 	{ "driver", "probe_ns_per_request", AT(driver.probe_ns) },
 	{ "driver", "interrupts_per_request", AT(driver.interrupts), "irqs", units_number, 7, true },
 	{ "driver", "own_ns", AT(driver.total_own_ns) },

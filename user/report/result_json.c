@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A capture's result as JSON. docs/json.md lists every key. */
 #include "analysis/units.h"
+#include "report/functions.h"
 #include "report/group.h"
 #include "report/incident.h"
 #include "report/summary.h"
@@ -281,6 +282,7 @@ struct json_object *result_to_json(const struct result *result)
 	put_table(to, "processes", &result->processes, setup);
 	json_put_handlers(to, result);
 	json_put_incidents(to, &result->incidents, setup, result->epoch, false);
+	json_put_functions(to, &result->profile);
 	json_put_groups(to, &result->groups);
 	put_outliers(json_put_array(to, "outliers"), &result->outliers);
 	return to;

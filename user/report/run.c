@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The record test, as text and as JSON. */
+#include "report/functions.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -139,7 +140,8 @@ static int print_run(FILE *out, const struct result *result, bool verbose)
 	if (verbose)
 		err = err ?: print_phases(out, result) ?: section_groups(out, result, verbose);
 	err = err ?: section_wanted(out, result, verbose) ?:
-	      section_handlers(out, result, verbose, verbose);
+	      section_handlers(out, result, verbose, verbose) ?:
+	      functions_print(out, &result->profile, verbose);
 	fputc('\n', out);
 	section_driver(out, result, verbose);
 	print_fits(out, result);

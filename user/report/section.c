@@ -83,6 +83,8 @@ static void append_counts(struct parts *line, const struct result *result)
 		append(line, ", ", result->truncated ? "cut short" : "none lost", "");
 	if (result->setup->detail == DETAIL_LIGHT)
 		append(line, ", ", "light detail", "");
+	if (result->setup->functions == FUNCTIONS_TRACE)
+		append(line, ", ", "times disturbed by --functions=trace", "");
 }
 
 void section_heading(FILE *out, const struct result *result, const char *workload)
@@ -277,10 +279,12 @@ void section_driver(FILE *out, const struct result *result, bool verbose)
 		text_paragraph(out, FACT_INDENT, FACT "%s of CPU per request, empty polls included",
 			       "Polling", units_time(driver->poll_ns).text);
 	if (protocols[DPERF_PROTOCOL_PIO])
-		text_paragraph(out, FACT_INDENT, FACT "%s request%s; the CPU copies for %s per request",
+		text_paragraph(out, FACT_INDENT, FACT "%s request%s; the CPU copies %s%s%s",
 			       "PIO", units_count(protocols[DPERF_PROTOCOL_PIO]).text,
 			       units_plural(protocols[DPERF_PROTOCOL_PIO]),
-			       units_time(driver->copy_ns).text);
+			       isnan(driver->copy_ns) ? "their data" : "for ",
+			       isnan(driver->copy_ns) ? "" : units_time(driver->copy_ns).text,
+			       isnan(driver->copy_ns) ? "" : " per request");
 }
 
 void section_elapsed(FILE *out, const struct result *result)

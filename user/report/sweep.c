@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A sweep: for each series, a table of points and their lines. */
 #include "analysis/fit/cost.h"
+#include "report/functions.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -165,7 +166,8 @@ static int print_sweep(FILE *out, const struct result *result, bool verbose)
 		}
 	}
 	err = err ?: section_disks(out, result) ?: section_wanted(out, result, verbose) ?:
-	      section_handlers(out, result, verbose, verbose);
+	      section_handlers(out, result, verbose, verbose) ?:
+	      functions_print(out, &result->profile, verbose);
 	fputc('\n', out);
 	if (isnan(result->all.driver.cpu_ns))
 		section_driver(out, result, verbose);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "report/functions.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -17,7 +18,8 @@ static int print_trace(FILE *out, const struct result *result, bool verbose)
 		if (!err && verbose && result->disks.count > 1 && disk->breakdown.request.staged)
 			err = section_stages(out, disk->key->text, &disk->breakdown, false);
 	err = err ?: section_groups(out, result, verbose) ?: section_wanted(out, result, verbose) ?:
-	      section_handlers(out, result, true, verbose);
+	      section_handlers(out, result, true, verbose) ?:
+	      functions_print(out, &result->profile, verbose);
 	fputc('\n', out);
 	section_driver(out, result, verbose);
 	section_elapsed(out, result);

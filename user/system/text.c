@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
 #include <iconv.h>
+#include <fnmatch.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <stdarg.h>
@@ -123,6 +124,13 @@ void string_append(char *to, size_t size, const char *separator, const char *par
 
 	if (part && *part)
 		snprintf(to + len, size - len, "%s%s", len ? separator : "", part);
+}
+
+bool text_matches(const char *text, const char *const *patterns)
+{
+	while (*patterns && fnmatch(*patterns, text, 0))
+		patterns++;
+	return *patterns;
 }
 
 int text_keep(char **to, const char *text)

@@ -24,6 +24,8 @@ void string_copy(char *to, size_t size, const char *from);
 void string_append(char *to, size_t size, const char *separator, const char *part);
 /* Stores a copy of @text, which may be NULL. */
 int text_keep(char **to, const char *text);
+/* Whether it matches one of the shell patterns, which end with a NULL. */
+bool text_matches(const char *text, const char *const *patterns);
 
 /*
  * Each returns a text to free(), or NULL with the error set.

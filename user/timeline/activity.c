@@ -120,6 +120,9 @@ static void destroy(void *object)
 
 	array_free(&act->slices);
 	array_free(&act->served);
+	if (act->functions)
+		function_tree_free(&act->functions->tree);
+	free(act->functions);
 	free(act);
 }
 

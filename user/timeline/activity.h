@@ -7,6 +7,7 @@
 #ifndef DPERF_TIMELINE_ACTIVITY_H
 #define DPERF_TIMELINE_ACTIVITY_H
 
+#include "timeline/function_stack.h"
 #include "timeline/recovery.h"
 
 /* A stretch for which an activity was the innermost on a CPU. */
@@ -60,10 +61,14 @@ struct open_activity {
 	u64 last_request, last_call;
 	u32 foreign;			/* requests of other disks that it served */
 	bool served_unknown;		/* one of ours that is left out */
+	bool has_functions;		/* the stack below is this activity's, not an earlier one's */
+	enum dperf_protocol protocol;	/* how it has set data moving */
+	u32 bounces;
 
 	/* From here on, memory is kept for the next activity. */
 	ARRAY(struct slice) slices;
 	ARRAY(struct service) served;
+	struct function_stack *functions;
 };
 
 static inline bool activity_is_interrupt(const struct open_activity *act)

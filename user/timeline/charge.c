@@ -4,7 +4,7 @@
  * it, from when it could be served until its own completion. The CPU time is
  * divided equally.
  */
-#include "timeline/activity.h"
+#include "timeline/function.h"
 
 static const struct {
 	enum stage stage;
@@ -91,6 +91,7 @@ static void add_share(struct driver_cost *cost, const struct open_activity *act,
 	cost->own_ns[stage] += cpu_ns - after_ns;
 	cost->after_completion_ns += after_ns;
 	cost->probe_ns += part_of(act->probe_ns, index, parts);
+	cost->bounces += (double)act->bounces / parts;
 	if (stage == STAGE_IRQ)
 		cost->irq_ns += cpu_ns;
 	else if (stage == STAGE_POLL)
@@ -101,7 +102,7 @@ static void add_share(struct driver_cost *cost, const struct open_activity *act,
 		cost->interrupts += 1.0 / parts;
 }
 
-static void charge_request(struct timeline *tl, const struct open_activity *act, size_t index,
+static void charge_request(struct timeline *tl, struct open_activity *act, size_t index,
 			   size_t parts)
 {
 	struct inflight_rq *rq = act->served.at[index].rq;
@@ -109,6 +110,11 @@ static void charge_request(struct timeline *tl, const struct open_activity *act,
 
 	overlay(tl, act, &act->served.at[index]);
 	add_share(&record->cost, act, index, parts);
+	functions_charge(tl, act, owners[act->record.kind].stage, &rq->functions, 1.0 / parts);
+	/* A driver may copy into a bounce buffer of its own, and have the disk fetch that. */
+	if (act->protocol > record->protocol && !record->copy_timed &&
+	    op_moves_data(record->op) && record->bytes)
+		record->protocol = act->protocol;
 	record->cost.copy_ns += part_of(act->copy_ns, index, act->served.count);
 	if (activity_is_interrupt(act))
 		rq->probe_ns[STAGE_DEVICE] += tl->setup->probe.costs[DPERF_EV_ENTER].before_ns;
@@ -168,10 +174,13 @@ void activity_charge(struct timeline *tl, struct open_activity *act)
 	if (act->record.kind == ACTIVITY_SUBMIT)
 		act->cpu_ns -= irq_overhead_of(tl, act);
 	/* A submit routine that refuses a request, or an interrupt that finds none, costs too. */
-	if (!parts && act->disk != NO_DISK)
+	if (!parts && act->disk != NO_DISK) {
 		add_share(&tl->disks[act->disk].unassigned_cost, act, 0, 1);
-	else
+		functions_charge(tl, act, owners[act->record.kind].stage,
+				 &tl->disks[act->disk].unassigned_functions, 1);
+	} else {
 		act->disk = NO_DISK;
+	}
 	for (size_t i = 0; i < act->served.count; i++) {
 		if (!act->served.at[i].rq->left_out)
 			charge_request(tl, act, i, parts);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "timeline/context.h"
+#include "timeline/function.h"
 
 #define MAX_DEPTH	32
 /* A thread that never sleeps would otherwise keep its requests from ever being reported. */
@@ -152,6 +153,7 @@ void context_complete(struct timeline *tl, struct cpu *cpu, const struct infligh
 	act->last_completion = tl->now;
 	act->last_request = rq->record.id;
 	act->last_end_ns = activity_cpu_ns(tl, act);
+	functions_note_completion(tl, act);
 	if (!act->completions++)
 		act->first_end_ns = act->last_end_ns;
 }

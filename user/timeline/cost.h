@@ -11,6 +11,7 @@ struct driver_cost {
 	u64 own_ns[REQUEST_STAGE_COUNT];	/* driver_cost_own_ns(), by where it was spent */
 	u64 probe_ns;		/* what was taken out of cpu_ns */
 	double interrupts;	/* one that serves n requests counts 1/n for each */
+	double bounces;		/* segments that swiotlb copied */
 	double submits;		/* calls of queue_rq or queue_rqs, likewise */
 };
 
@@ -23,6 +24,7 @@ static inline void driver_cost_add(struct driver_cost *sum, const struct driver_
 	sum->after_completion_ns += cost->after_completion_ns;
 	sum->probe_ns += cost->probe_ns;
 	sum->interrupts += cost->interrupts;
+	sum->bounces += cost->bounces;
 	sum->submits += cost->submits;
 	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
 		sum->own_ns[stage] += cost->own_ns[stage];

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+
 #include "timeline/inflight.h"
 
 struct inflight_rq inflight_vacant, inflight_cloned;
@@ -11,6 +13,7 @@ static void destroy(void *object)
 	array_free(&rq->callers.submitted);
 	array_free(&rq->callers.waiting);
 	array_free(&rq->above);
+	function_tree_free(&rq->functions);
 	free(rq);
 }
 
@@ -27,6 +30,7 @@ struct inflight_rq *inflight_new(struct timeline *tl, u32 key, u8 event_disk)
 	stage_map_clear(&rq->map);
 	rq->callers.submitted.count = 0;
 	rq->above.count = 0;
+	rq->functions.nodes.count = 0;
 	rq->refs = 1;
 	rq->self = (struct rq_ref) { ++tl->serials, key };
 	rq->event_disk = event_disk;
@@ -166,7 +170,8 @@ static void place_probes(struct inflight_rq *rq, struct segments *segments)
 /* Returns the finished record, or NULL. */
 static const struct request *make_record(struct timeline *tl, struct inflight_rq *rq)
 {
-	struct driver_cost *unassigned = &tl->disks[rq->event_disk].unassigned_cost;
+	struct disk_state *disk = &tl->disks[rq->event_disk];
+	struct driver_cost *unassigned = &disk->unassigned_cost;
 	struct request *record = &rq->record;
 	struct segments *segments = &tl->segments;
 
@@ -188,7 +193,15 @@ static const struct request *make_record(struct timeline *tl, struct inflight_rq
 	if (unassigned->cpu_ns || unassigned->probe_ns || unassigned->interrupts) {
 		driver_cost_add(&record->cost, unassigned);
 		*unassigned = (struct driver_cost) {};
+		ensure(tl, !function_tree_add(&rq->functions, 0, &disk->unassigned_functions, 0, 1,
+					      NULL));
+		disk->unassigned_functions.nodes.count = 0;
 	}
+	if (!(tl->setup->probe.hooks & DPERF_HOOK_SWIOTLB))
+		record->cost.bounces = NAN;
+	record->functions = &rq->functions;
+	if (!record->protocol && op_moves_data(record->op) && record->bytes)
+		record->protocol = tl->setup->protocol;
 	deliver(tl, request, record);
 	return record;
 }

@@ -56,6 +56,7 @@ struct inflight_rq {
 	/* From here on, memory is kept for the next request. */
 	struct stage_map map;
 	struct callers callers;
+	struct function_tree functions;
 	ARRAY(struct bio_above { struct stack_ref ref; bool passed; }) above;
 };
 

@@ -5,6 +5,7 @@
  * while, the disk may have been done for any part of the time since the last look.
  */
 #include "timeline/context.h"
+#include "timeline/function.h"
 
 #define ABSENCE_NS	(100 * NSEC_PER_USEC)
 /* Where probes are slow, as under emulation, so is the loop around them. */
@@ -26,6 +27,7 @@ static void charge_empty_polls(struct timeline *tl, u8 disk, const struct dperf_
 	cost->cpu_ns += ns - probe_ns;
 	cost->poll_ns += ns - probe_ns;
 	cost->own_ns[STAGE_POLL] += ns - probe_ns;
+	functions_charge_unseen(tl, STAGE_POLL, &tl->disks[disk].unassigned_functions, ns - probe_ns);
 }
 
 /* The queue's deferral has slept since the last call that looked at it. */

@@ -9,6 +9,7 @@
 
 #include "capture/meta.h"
 #include "timeline/cost.h"
+#include "timeline/function_tree.h"
 #include "timeline/stage.h"
 
 /*
@@ -94,6 +95,7 @@ struct request {
 	u32 depth;		/* requests with the driver at its issue, itself included */
 	u16 queue_cpu, issue_cpu, end_cpu;
 	enum dperf_protocol protocol;
+	bool copy_timed;	/* libata has shown whether the CPU copied, and for how long */
 	/* Each of these four may be UNKNOWN. */
 	u32 queue;		/* the hardware queue's number */
 	u32 irq;		/* the line whose interrupt finished it */
@@ -107,6 +109,7 @@ struct request {
 	size_t nr_segments;
 
 	struct driver_cost cost;	/* its share; DETAIL_FULL only */
+	const struct function_tree *functions;	/* the same by function; empty unless asked for */
 };
 
 /* A read, write or fsync of our own workload. It comes after the requests that it made. */

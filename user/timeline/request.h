@@ -7,7 +7,7 @@
 
 event_handler request_on_issue, request_on_old;
 event_handler request_on_requeue, request_on_done, request_on_complete;
-event_handler ata_on_mark, ata_on_copy_end;
+event_handler ata_on_mark, ata_on_copy_end, transfer_on_mark;
 struct inflight_rq *request_find(const struct timeline *tl, u32 key);
 /* Gives it an id, if it is on a chosen disk or partition. */
 void request_count(struct timeline *tl, struct inflight_rq *rq);

@@ -10,6 +10,7 @@
  *   inflight	a request, until its record is delivered
  *   recovery	time-outs and resets
  *   activity	one run of a driver's code; charge.c says what its requests pay
+ *   function	its time by function
  *   cause	an interrupt whose request is not known yet, and its handler
  *   deferral	softirqs, work items and threads, and the causes that wait for them
  *   context	the events that begin and end activities, with submit.c and poll.c
@@ -72,6 +73,7 @@ struct disk_state {
 	struct disk_mask same_queue;	/* the disks of the setup that share its queue */
 	u32 depth, flush_waiters;
 	struct driver_cost unassigned_cost;	/* served no request; the next one pays */
+	struct function_tree unassigned_functions;
 	u64 last_submit;		/* when its submit routine last returned */
 	u32 starter, finisher;		/* the deferrals that last started and finished a request */
 

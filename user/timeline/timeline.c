@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "timeline/function.h"
 #include "timeline/lost.h"
 #include "timeline/request.h"
 #include "timeline/unfinished.h"
@@ -73,6 +74,13 @@ static const struct event_rule {
 	[DPERF_EV_RESET]	= { recovery_on_reset, .names_disk = true },
 	[DPERF_EV_POLL]		= { poll_on_return, .names_disk = true },
 	[DPERF_EV_OLD_REQUEST]	= { request_on_old, .names_disk = true },
+	[DPERF_EV_DMA]		= { transfer_on_mark },
+	[DPERF_EV_PIO]		= { transfer_on_mark },
+	[DPERF_EV_BOUNCE]	= { transfer_on_mark },
+	[DPERF_EV_FUNCTION_ENTER]	= { function_on_call },
+	[DPERF_EV_FUNCTION_TAIL]	= { function_on_call },
+	[DPERF_EV_FUNCTION_ROUTINE]	= { function_on_call },
+	[DPERF_EV_FUNCTION_EXIT]	= { function_on_call },
 };
 
 static int misplaced(const struct event *event)
@@ -124,6 +132,10 @@ static int on_event(void *context, const struct event *event)
 	if (!event_bytes[event->type])
 		return 0;
 
+	if (event->type == EV_SAMPLE) {
+		function_on_sample(tl, event);
+		return tl->err;
+	}
 	if (event->type == EV_COUNTER) {
 		if (event->arg >= tl->setup->environment.disks.count)
 			return misplaced(event);
@@ -137,7 +149,8 @@ static int on_event(void *context, const struct event *event)
 			     event->body->pair.a : NO_WINDOW;
 		return 0;
 	}
-	if (event->stream < STREAM_THREAD(0) || event->arg >= OP_COUNT)
+	if (event->stream < STREAM_THREAD(0) || event->stream >= STREAM_THREAD(META_MAX_THREADS) ||
+	    event->arg >= OP_COUNT)
 		return misplaced(event);
 	call_on_event(tl, &tl->threads[event->stream - STREAM_THREAD(0)], event);
 	return tl->err;
@@ -257,6 +270,8 @@ void timeline_free(struct timeline *tl)
 	bios_free(tl);
 	for (unsigned int i = 0; i < tl->setup->probe.cpus; i++)
 		array_free(&tl->cpus[i].members);
+	for (unsigned int i = 0; i < tl->setup->environment.disks.count; i++)
+		function_tree_free(&tl->disks[i].unassigned_functions);
 	table_free(&tl->stacks);
 	table_free_with_values(&tl->stack_buckets);
 	table_free_with_values(&tl->works);

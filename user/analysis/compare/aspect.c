@@ -45,8 +45,10 @@ static void of_tool(char *value, const struct result *result, const struct aspec
 {
 	const struct setup *setup = result->setup;
 
-	snprintf(value, ASPECT_TEXT_MAX, "%s, %s detail%s", setup->version ?: "",
-		 detail_names[setup->detail], setup->no_idle ? ", --no-idle" : "");
+	snprintf(value, ASPECT_TEXT_MAX, "%s, %s detail%s%s%s", setup->version ?: "",
+		 detail_names[setup->detail], setup->no_idle ? ", --no-idle" : "",
+		 setup->functions ? ", --functions=" : "",
+		 function_method_names[setup->functions] ?: "");
 }
 
 static void of_cache_mode(char *value, const struct result *result, const struct aspect *aspect)
@@ -144,6 +146,11 @@ static double segments(const struct result *result)
 	return breakdown_mean(result, offsetof(struct breakdown, segments));
 }
 
+static double bounces(const struct result *result)
+{
+	return breakdown_mean(result, offsetof(struct breakdown, driver.bounces));
+}
+
 static double depth(const struct result *result)
 {
 	return result->mean_depth;
@@ -175,6 +182,7 @@ const struct aspect aspects[] = {
 	LIST("module_version", modules, "module"),
 	LIST("module_parameter", parameters, "parameter"),
 	{ "iommu", "IOMMU", .describe = of_iommu, .since_format_2 = true },
+	AMOUNT("bounces_per_request", "bounced segments", bounces, 1.05, units_number),
 	DISKS(model, "disk model"),
 	DISKS(transfer_mode, "transfer mode"),
 	DISKS(scheduler, "scheduler"),

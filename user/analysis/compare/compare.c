@@ -238,6 +238,31 @@ static int side_warn(struct comparison *comparison, size_t index)
 			    COMPARE_MIN_REPEATS, comparison->kind->how_to_get_more);
 }
 
+static int functions_compare(struct comparison *comparison)
+{
+	const struct profile *profiles[2][COMPARE_MAX_CAPTURES];
+	struct profile_pool sides[2] = { { profiles[0], 0 }, { profiles[1], 0 } };
+	const struct compared_capture *traced = NULL, *undisturbed = NULL;
+	enum function_method method = comparison->sides[0].result->profile.method;
+
+	array_for_each(capture, &comparison->captures) {
+		const struct profile *profile = &capture->result.profile;
+
+		*(profile->method == FUNCTIONS_TRACE ? &traced : &undisturbed) = capture;
+		if (capture->side >= ARRAY_SIZE(sides))
+			continue;
+		profiles[capture->side][sides[capture->side].count++] = profile;
+		if (profile->method != method)
+			method = FUNCTIONS_NONE;
+	}
+	if (traced && undisturbed &&
+	    outcome_warn(&comparison->notes, "disturbed",
+			 "%s was taken with --functions=trace, which slows the whole kernel, and %s was not. Their times are not comparable. Take both in the same way.",
+			 traced->path, undisturbed->path))
+		return -ENOMEM;
+	return method ? function_changes_make(&comparison->functions, sides) : 0;
+}
+
 int comparison_finish(struct comparison *comparison)
 {
 	bool pio = false, dma = false;
@@ -264,7 +289,7 @@ int comparison_finish(struct comparison *comparison)
 	       !has_cpu_source(comparison, comparison->cpu_source))
 		comparison->cpu_source++;
 	err = sides_name(comparison) ?: points_find(comparison) ?: metrics_add(comparison) ?:
-	      differences_add(comparison);
+	      differences_add(comparison) ?: functions_compare(comparison);
 	workload_describe(comparison);
 	comparison->leading = leading_row(comparison);
 	for (size_t i = 0; !err && i < comparison->count; i++)
@@ -278,6 +303,7 @@ void comparison_free(struct comparison *comparison)
 		result_free(&capture->result);
 	for_each_side(i, comparison)
 		free(comparison->sides[i].name);
+	function_changes_free(&comparison->functions);
 	array_free(&comparison->captures);
 	array_free(&comparison->aspects);
 	free(comparison->caveat);

@@ -7,6 +7,7 @@
 #define DPERF_ANALYSIS_COMPARE_COMPARE_H
 
 #include "analysis/compare/figure.h"
+#include "analysis/functions/changes.h"
 #include "analysis/result.h"
 #include "analysis/units.h"
 
@@ -115,6 +116,7 @@ struct comparison {
 	ARRAY(struct metric_row) rows;		/* those that some capture measured */
 	ARRAY(struct difference) differences;
 	ARRAY(struct aspect_status) aspects;
+	struct function_changes functions;	/* from the first side to the second */
 	const struct metric_row *leading;	/* what the conclusion is about, or NULL */
 	bool pio_against_dma;
 	char *conclusion;

@@ -130,5 +130,7 @@ int comparison_conclude(struct comparison *comparison)
 	if (row && comparison->count == 2)
 		say_others(out, comparison);
 	say_per_byte(out, comparison);
+	if (*comparison->functions.sentence)
+		fprintf(out, " %s", comparison->functions.sentence);
 	return fclose(out) ? error_nomem() : caveat_make(comparison);
 }

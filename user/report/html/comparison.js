@@ -112,7 +112,7 @@ function comparisonSections(page) {
 		total && section('driver', 'Driver CPU',
 			`Whiskers are 95% intervals. ${result.caveat}`,
 			driverBars(names, total, driver.filter(row => row.stage)), rowsTable(names, driver)),
-		differencesSection(names, page),
+		functionChangesSection(result), differencesSection(names, page),
 		fitsSection(sides.flatMap((side, index) => side.fits
 			.filter(fit => !page.cpu_only || fit.cost !== 'latency')
 			.map(fit => ({ name: `${names[index]}, ${seriesName(fit)}`, fit })))),

@@ -103,7 +103,7 @@ function captureSections({ result }) {
 
 	return [
 		result.points ? [fits, pointsSection(result)] : headline(result),
-		incidentsSection(result),
+		incidentsSection(result), functionsSection(result),
 		stagesSection(result), latencySections(data), slowestSection(data),
 		result.threads && [threadsSection(result), fits],
 		groupsSection(result), handlersSection(result), environmentSection(result),

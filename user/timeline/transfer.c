@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What libata's tracepoints add: a command's protocol, whom a handler serves, and PIO copies. */
+/*
+ * How the data is moved. libata's tracepoints name each command's protocol, whom a handler
+ * serves, and PIO copies. Of other drivers, only what an activity did with a scatterlist is seen.
+ */
 #include "timeline/request.h"
 
 void ata_on_mark(struct timeline *tl, struct cpu *cpu, const struct event *event)
@@ -13,6 +16,7 @@ void ata_on_mark(struct timeline *tl, struct cpu *cpu, const struct event *event
 	}
 	if (event->type == DPERF_EV_ATA_COMMAND) {
 		rq->record.protocol = event->arg <= DPERF_PROTOCOL_NCQ ? event->arg : 0;
+		rq->record.copy_timed = rq->record.protocol;
 		/* libata held the command back, so the disk has not had it until now. */
 		if (rq->state == RQ_IN_DEVICE && !rq->submit_unseen)
 			inflight_wait(tl, rq, 0, tl->now, STAGE_QUEUE);
@@ -28,4 +32,16 @@ void ata_on_copy_end(struct timeline *tl, struct cpu *cpu, const struct event *e
 		cpu->top->copy_ns += time_since(cpu->probe - cpu->copy_probe,
 						     tl->now - cpu->copy_start);
 	cpu->copy_start = 0;
+}
+
+void transfer_on_mark(struct timeline *tl, struct cpu *cpu, const struct event *event)
+{
+	struct open_activity *act = cpu->top;
+
+	if (!act)
+		return;
+	if (event->type == DPERF_EV_BOUNCE)
+		act->bounces++;
+	else if (act->protocol != DPERF_PROTOCOL_DMA)
+		act->protocol = event->type == DPERF_EV_DMA ? DPERF_PROTOCOL_DMA : DPERF_PROTOCOL_PIO;
 }

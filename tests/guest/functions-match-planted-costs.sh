@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# guest: --clock icount
+# timeout: 600
+source tests/lib/cases.sh
+
+TRACING=/sys/kernel/tracing
+
+# plant SUBMIT_INSNS IRQ_INSNS WORKER_INSNS: three calls, two calls and one call for each request.
+plant()
+{
+	PLANTED=("submit 3 $1" "irq 2 $2" "worker 1 $3")
+	knowncost_set submit_insns="$1" irq_insns="$2" worker_insns="$3"
+}
+
+planted()
+{
+	echo ".functions[] | select(.name == \"kc_counted_$1\")"
+}
+
+expect_planted()
+{
+	local place calls insns each
+
+	for each in "${PLANTED[@]}"; do
+		read -r place calls insns <<<"$each"
+		expect "$place: $calls calls, in the driver's module" \
+			"$(planted "$place") | [.activity, .module, (.calls_per_request * 1e6 | round)]
+			 | equals([\"$place\", \"knowncost\", $calls * 1e6])" \
+			"timed: $place: $insns ns a call" \
+			"$(planted "$place") | .self_ns_per_request / $calls | near($insns; 10; 40)"
+	done
+	expect "nothing is lost" '[.requests, .capture.lost_events] | equals([200, 0])' \
+		"the stages are marked as disturbed" '.stages_disturbed' \
+		"the wake-up is the upper layers'" \
+		'any(.upper_function_tree[]; .name == "bio_endio") and all(.functions[]; .name != "bio_endio")' \
+		"timed: self times add up to driver CPU" \
+		'.driver.own_ns_per_request as $own | [.functions[].self_ns_per_request] | add | near($own; 1)'
+}
+
+traced_functions()
+{
+	wc -l <$TRACING/enabled_functions
+}
+
+load_dperf
+load_knowncost memory_backed=0 device_ns=100000 submit_calls=3 irq_calls=2 worker_calls=1
+reads=(-d knowncost0 -- lab-reads -n 200 /dev/knowncost0)
+
+plant 200 2000 20000
+probe_case "short submit" trace --functions "${reads[@]}"
+expect "without a PMU the default is to trace" '.function_method | equals("trace")'
+expect_planted
+first=$CAPTURE
+
+# Somebody else traces the block layer meanwhile.
+write_to $TRACING/set_ftrace_filter vfs_fsync_range
+write_to $TRACING/current_tracer function
+plant 20000 200 2000
+probe_case "long submit" trace --functions=trace "${reads[@]}"
+expect_planted
+check_equal "another user's tracer is left as it was" \
+	"$(<$TRACING/current_tracer) $(<$TRACING/set_ftrace_filter)" "function vfs_fsync_range"
+write_to $TRACING/current_tracer nop
+write_to $TRACING/set_ftrace_filter ''
+
+must probe_json "$T/compare.json" compare "$first" "$CAPTURE"
+check_json "$T/compare.json" \
+	"the largest changes come first" \
+	'[.function_changes[:3][].name] | equals(["kc_counted_submit", "kc_counted_worker", "kc_counted_irq"])' \
+	"timed: with their size" '.function_changes[0].delta_ns_per_request | near(3 * 19800; 1)' \
+	"the sentence names the top one" '.conclusion | test("kc_counted_submit")'
+
+plant 2000 2000 20000
+probe_case sampled trace --functions=sample -d knowncost0 -- lab-reads -n 3000 /dev/knowncost0
+# The interval holds the truth 19 times in 20. Twice its width fails once in 10,000 runs.
+expect "timed: a share is found within its interval" \
+	"$(planted submit) | .self_ci95_ns as \$ci | .self_ns_per_request | near(6018; 0; 2 * \$ci)" \
+	"timed: which is narrow enough to mean something" "$(planted submit) | .self_ci95_ns | between(1; 900)" \
+	"a handler is said to be unseen" \
+	'[.functions[] | select(.activity == "irq").name] | equals(["(no samples)"])' \
+	"timed: a function that turns interrupts on is not blamed" \
+	'[.functions[] | select(.name | test("queue_work_on|unlock_irq")).self_ns_per_request] | add // 0 | between(0; 500)' \
+	"calls are not counted" 'all(.functions[]; .calls_per_request == null)' \
+	"the stages are not disturbed" '.stages_disturbed | not'
+must probe_json "$T/mixed.json" compare "$first" "$CAPTURE"
+check_json "$T/mixed.json" "disturbed times are compared only with a warning" \
+	'any(.warnings[]; .code == "disturbed") and .function_changes == null'
+
+before=$(traced_functions)
+dperf-probe trace --functions=trace -d knowncost0 -- sh -c "touch $T/up; sleep 600" >/dev/null 2>&1 &
+wait_for test -e "$T/up"
+kill -KILL $!
+wait $! 2>/dev/null
+check_equal "SIGKILL leaves no function traced" "$(traced_functions)" "$before"
+
+write_to /proc/sys/kernel/ftrace_enabled 0
+check_status "without ftrace it is refused" 3 dperf-probe trace --functions=trace "${reads[@]}"
+check_match "and the setting is named" "$ERR" ftrace_enabled
+write_to /proc/sys/kernel/ftrace_enabled 1
+finish_cases

@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include "capture/format.h"
+#include "capture/sampler.h"
+#include "system/error.h"
+#include "system/sysfs.h"
+#include "system/text.h"
+
+/* About 10,000 samples a second, at periods that no workload is likely to share. */
+#define PERIOD_NS	100003
+#define PERIOD_CYCLES	300007
+#define BUFFER_PAGES	128
+#define MAX_CHAIN	PERF_MAX_STACK_DEPTH
+#define RECENT_OFFSETS	128
+#define LEAST_LATE_NS	150
+
+/* What PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN gives. */
+struct perf_sample {
+	struct perf_event_header header;
+	u64 time;
+	u64 count;
+	u64 chain[MAX_CHAIN + PERF_MAX_CONTEXTS_PER_STACK];
+};
+
+struct sample {
+	u64 time;
+	struct known_address *at;
+	struct ev_sample event;
+};
+
+struct perf_buffer {
+	struct perf_event_mmap_page *page;
+	u16 cpu;
+	/* A timer falls due at whole periods from its first sample, give or take these. */
+	u64 first_ns, nr_offsets;
+	s32 offsets[RECENT_OFFSETS];
+};
+
+struct sampler {
+	struct symbols *symbols;
+	bool nmi;
+	size_t page_bytes;
+	ARRAY(struct perf_buffer) buffers;
+	ARRAY(struct sample) samples;
+};
+
+/* Functions that call a driver's entry points. An activity's stack begins below the innermost. */
+static const char *const dispatchers[] = {
+	"blk_mq_dispatch_*", "*blk_mq_*issue_direct*", "*blk_mq_flush_*list*", "blk_hctx_poll*",
+	"blk_mq_poll*", "__handle_irq_event_percpu", "irq_thread", "__hrtimer_run_queues",
+	"call_timer_fn", "handle_softirqs", "__do_softirq", "process_one_work",
+	"process_scheduled_works", "kthread", NULL
+};
+
+/* dperf's own probes, which driver CPU leaves out, and a CPU with nothing to do. */
+static const char *const unwanted[] = {
+	"* \\[dperf\\]", "*kprobe*", "*kretprobe*", "*rethook*", "ftrace_*", NULL
+};
+
+static const char *const idle[] = { "*_idle*", "cpuidle_*", "*safe_halt", NULL };
+
+/* These only turn interrupts on again, so a timer that fires in one is late, if by little. */
+static const char *const unmaskers[] = {
+	"*unlock_irq*", "*irq_enable*", "*irq_restore*", "finish_task_switch*", NULL
+};
+
+static const char *const completers[] = {
+	"blk_update_request*", "blk_mq_end_request_batch*", "bio_endio*", NULL
+};
+
+static int event_open(bool nmi, int cpu)
+{
+	struct perf_event_attr attr = {
+		.type = nmi ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = nmi ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = nmi ? PERIOD_CYCLES : PERIOD_NS,
+		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN,
+		.exclude_user = 1,
+		.exclude_callchain_user = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+
+	return syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool sampler_has_nmi(void)
+{
+	int fd __autoclose = event_open(true, sched_getcpu());
+
+#ifdef __x86_64__
+	return fd >= 0;
+#else
+	char line[4096] = "";
+
+	sysfs_text(line, sizeof(line), "/proc/cmdline");
+	return fd >= 0 && strstr(line, "irqchip.gicv3_pseudo_nmi=1");
+#endif
+}
+
+static size_t buffer_bytes(const struct sampler *sampler)
+{
+	return (1 + BUFFER_PAGES) * sampler->page_bytes;
+}
+
+/* The mapping alone keeps the event open, and a child does not inherit it. */
+static int buffer_open(struct sampler *sampler, u16 cpu)
+{
+	int fd __autoclose = event_open(sampler->nmi, cpu);
+	struct perf_buffer *buffer;
+	void *map;
+
+	if (fd < 0 && errno == ENODEV)
+		return 0;
+	if (fd < 0)
+		return error_missing(-errno, "cannot sample CPU %u with perf events: %s; %s", cpu,
+				     strerror(errno), "try --functions=trace");
+	map = mmap(NULL, buffer_bytes(sampler), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (map == MAP_FAILED)
+		return error_errno("cannot map the samples of CPU %u", cpu);
+	buffer = array_add(&sampler->buffers);
+	if (!buffer) {
+		munmap(map, buffer_bytes(sampler));
+		return -ENOMEM;
+	}
+	*buffer = (struct perf_buffer) { .page = map, .cpu = cpu };
+	return 0;
+}
+
+int sampler_start(struct sampler **out, struct symbols *symbols, u32 cpus, bool nmi)
+{
+	struct sampler *sampler = calloc(1, sizeof(*sampler));
+	int err;
+
+	if (!sampler)
+		return error_nomem();
+	sampler->symbols = symbols;
+	sampler->nmi = nmi;
+	sampler->page_bytes = sysconf(_SC_PAGESIZE);
+	/* If samples cannot be named, that shows now. */
+	err = symbols_find(symbols, 1, &(struct known_address *) { NULL });
+	for (u32 cpu = 0; !err && cpu < cpus; cpu++)
+		err = buffer_open(sampler, cpu);
+	if (err)
+		sampler_close(sampler);
+	else
+		*out = sampler;
+	return err;
+}
+
+/* The chain has the sampled address first, and then where each function returns to. */
+static int sample_add(struct sampler *sampler, u16 cpu, const struct perf_sample *raw)
+{
+	u16 functions[MAX_CHAIN];
+	struct known_address *at = NULL;
+	struct sample *sample;
+	size_t depth = 0;
+	u8 flags = 0;
+
+	for (u64 i = 0; i < min_t(u64, raw->count, MAX_CHAIN); i++) {
+		struct known_address *known;
+		bool innermost = !at;
+		const char *name;
+		int err;
+
+		if (raw->chain[i] >= PERF_CONTEXT_MAX)
+			continue;
+		err = symbols_find(sampler->symbols, raw->chain[i] - !innermost, &known);
+		if (err || (innermost && !known->id))
+			return err;
+		at = at ?: known;
+		if (!known->id)
+			continue;
+		name = sampler->symbols->names.at[known->id];
+		if (text_matches(name, dispatchers))
+			break;
+		if (text_matches(name, unwanted) || (innermost && text_matches(name, idle)))
+			return 0;
+		if (innermost && !sampler->nmi && text_matches(name, unmaskers))
+			flags |= SAMPLE_MASKED;
+		else
+			functions[depth++] = known->id;
+		if (text_matches(name, completers))
+			flags |= SAMPLE_IN_CALLBACK;
+	}
+	if (!at)
+		return 0;
+
+	sample = array_add(&sampler->samples);
+	if (!sample)
+		return -ENOMEM;
+	sample->time = raw->time;
+	sample->at = at;
+	sample->event.head = DPERF_HEAD(EV_SAMPLE, flags, raw->time);
+	sample->event.cpu = cpu;
+	while (depth && sample->event.depth < SAMPLE_MAX_DEPTH)
+		sample->event.functions[sample->event.depth++] = functions[--depth];
+	return 0;
+}
+
+/* A record can wrap around the end of the buffer. */
+static void buffer_copy(const struct perf_event_mmap_page *page, u64 position, void *to,
+			size_t bytes)
+{
+	const u8 *data = (const u8 *)page + page->data_offset;
+	size_t offset = position % page->data_size;
+	size_t first = min_t(size_t, bytes, page->data_size - offset);
+
+	memcpy(mempcpy(to, data + offset, first), data, bytes - first);
+}
+
+static int buffer_read(struct sampler *sampler, const struct perf_buffer *buffer)
+{
+	struct perf_event_mmap_page *page = buffer->page;
+	/* Pairs with the kernel's barrier before it stores data_head. */
+	u64 head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	struct perf_sample raw;
+	int err = 0;
+
+	for (u64 tail = page->data_tail; !err && tail < head; tail += raw.header.size) {
+		buffer_copy(page, tail, &raw.header, sizeof(raw.header));
+		if (raw.header.type != PERF_RECORD_SAMPLE)
+			continue;
+		buffer_copy(page, tail, &raw, min_t(size_t, raw.header.size, sizeof(raw)));
+		err = sample_add(sampler, buffer->cpu, &raw);
+	}
+	/* Pairs with the kernel's load of data_tail, before it writes there again. */
+	__atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
+	return err;
+}
+
+static s32 offset_of(const struct perf_buffer *buffer, u64 time)
+{
+	return (time - buffer->first_ns + PERIOD_NS / 2) % PERIOD_NS;
+}
+
+static int offset_compare(const void *left, const void *right)
+{
+	return *(const s32 *)left - *(const s32 *)right;
+}
+
+/*
+ * A timer that falls due while interrupts are off fires in whatever turns them on
+ * again. It shows by being later than the usual ones, by more than those vary.
+ * Where most samples are late, the others have only had less to wait.
+ */
+static void mark_late(struct perf_buffer *buffer, struct sample *samples, size_t count)
+{
+	s32 sorted[RECENT_OFFSETS], usual, limit;
+	size_t known;
+
+	buffer->first_ns = buffer->first_ns ?: samples->time;
+	for (size_t i = 0; i < count; i++)
+		buffer->offsets[buffer->nr_offsets++ % RECENT_OFFSETS] = offset_of(buffer,
+										   samples[i].time);
+	known = min_t(u64, buffer->nr_offsets, RECENT_OFFSETS);
+	qsort(memcpy(sorted, buffer->offsets, sizeof(sorted)), known, sizeof(*sorted),
+	      offset_compare);
+	usual = sorted[known / 4];
+	limit = usual + 4 * (usual - sorted[known / 10]) + LEAST_LATE_NS;
+	for (size_t i = 0; i < count; i++)
+		samples[i].at->lateness += offset_of(buffer, samples[i].time) > limit ? 1 : -1;
+	for (size_t i = 0; i < count; i++) {
+		if (offset_of(buffer, samples[i].time) > limit || samples[i].at->lateness > 0)
+			samples[i].event.head |= DPERF_HEAD(0, SAMPLE_MASKED, 0);
+	}
+}
+
+static int sample_compare(const void *left, const void *right)
+{
+	const struct sample *a = left, *b = right;
+
+	return (a->time > b->time) - (a->time < b->time);
+}
+
+int sampler_drain(struct sampler *sampler, u64 time, ring_consumer consume, void *context)
+{
+	struct ev_sample chunk[FORMAT_MAX_EVENTS_BYTES / sizeof(struct ev_sample)];
+	struct sample *samples;
+	size_t done = 0, count;
+	int err = 0;
+
+	array_for_each(buffer, &sampler->buffers) {
+		size_t first = sampler->samples.count;
+
+		err = err ?: buffer_read(sampler, buffer);
+		if (!sampler->nmi && sampler->samples.count > first)
+			mark_late(buffer, sampler->samples.at + first, sampler->samples.count - first);
+	}
+	samples = sampler->samples.at;
+	if (err || !samples)
+		return err;
+
+	qsort(samples, sampler->samples.count, sizeof(*samples), sample_compare);
+	do {
+		for (count = 0; count < ARRAY_SIZE(chunk) && done < sampler->samples.count &&
+				samples[done].time < time; count++)
+			chunk[count] = samples[done++].event;
+		err = count ? consume(context, STREAM_SAMPLES, chunk, count * sizeof(*chunk)) : 0;
+	} while (count && !err);
+	sampler->samples.count -= done;
+	memmove(samples, samples + done, sampler->samples.count * sizeof(*samples));
+	return err;
+}
+
+void sampler_close(struct sampler *sampler)
+{
+	if (!sampler)
+		return;
+	array_for_each(buffer, &sampler->buffers)
+		munmap(buffer->page, buffer_bytes(sampler));
+	array_free(&sampler->buffers);
+	array_free(&sampler->samples);
+	free(sampler);
+}
