@@ -125,11 +125,17 @@ bool selection_has(const struct selection *selection, const struct io *io)
 	return true;
 }
 
-bool selection_overlaps(const struct selection *selection, const struct setup *setup, u8 disk,
-			u64 start, u64 end)
+bool selection_has_disk(const struct selection *selection, const struct setup *setup, u8 disk)
 {
 	const struct io io = { .disk = &setup->environment.disks.at[disk], .disk_index = disk };
 
-	return end >= max(selection->from, selection->epoch) && start < selection->to &&
-	       selection_allows(selection, &dimensions[DIM_DISK], &io);
+	return selection_allows(selection, &dimensions[DIM_DISK], &io);
+}
+
+bool selection_overlaps(const struct selection *selection, const struct setup *setup, u8 disk,
+			u64 start, u64 end)
+{
+	if (end < max(selection->from, selection->epoch) || start >= selection->to)
+		return false;
+	return !selection->count || selection_has_disk(selection, setup, disk);
 }

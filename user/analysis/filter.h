@@ -46,6 +46,7 @@ int selection_make_live(struct selection *selection, const struct filter *filter
 			const struct setup *setup);
 /* False outside the windows. An I/O counts at its start. */
 bool selection_has(const struct selection *selection, const struct io *io);
+bool selection_has_disk(const struct selection *selection, const struct setup *setup, u8 disk);
 /* For what is of no one request: only the conditions on disks and time apply. */
 bool selection_overlaps(const struct selection *selection, const struct setup *setup, u8 disk,
 			u64 start, u64 end);

@@ -62,7 +62,7 @@ static unsigned int bucket_of(const struct grouping *by, const struct key *key)
 	return hash / (UINT64_MAX / GROUP_BUCKETS + 1);
 }
 
-static bool keys_equal(const struct grouping *by, const struct key *a, const struct key *b)
+static inline bool keys_equal(const struct grouping *by, const struct key *a, const struct key *b)
 {
 	for (const struct key *end = a + by->count; a < end; a++, b++)
 		if (a->number != b->number || a->known != b->known ||

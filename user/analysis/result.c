@@ -60,7 +60,7 @@ struct time_split time_split_of(const struct result *result, const struct window
 	double elapsed = window->end - window->start;
 	double busy = traced ? fmin(window->outstanding.retired, elapsed) : NAN;
 	double raw = result->no_raw_disk ? NAN : fmin(window->device.retired, busy);
-	double not_hosts = result->no_stages ? busy : fmin(window->not_hosts.retired, busy);
+	double not_hosts = result->no_stages ? busy : fmin(window_not_hosts_ns(window), busy);
 	double unattributed = fmax(not_hosts - (result->no_raw_disk ? 0 : raw), 0);
 	double costed = isnan(result->all.driver.cpu_ns) ? NAN : 1;
 
@@ -123,7 +123,7 @@ void repeat_finish(const struct collector *c, size_t index)
 static void time_finish(const struct collector *c, struct result *result)
 {
 	const struct breakdown *all = &result->all;
-	struct window_tally sum = {};
+	struct window_tally sum = { .has_doubt = true };
 	struct driver_cost cost = {};
 	double seconds;
 
@@ -133,7 +133,7 @@ static void time_finish(const struct collector *c, struct result *result)
 	for (size_t i = 0; i < c->meta->windows.count; i++) {
 		sum.end += c->windows[i].end - c->windows[i].start;
 		sum.device.retired += c->windows[i].device.retired;
-		sum.not_hosts.retired += c->windows[i].not_hosts.retired;
+		sum.not_hosts.retired += window_not_hosts_ns(&c->windows[i]);
 		sum.recovery.retired += c->windows[i].recovery.retired;
 		sum.issued.retired += c->windows[i].issued.retired;
 		sum.outstanding.retired += c->windows[i].outstanding.retired;

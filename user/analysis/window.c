@@ -6,20 +6,13 @@ static int cover(struct coverage *coverage, const struct window_tally *window, u
 	return coverage_add(coverage, max(start, window->start), min(end, window->end));
 }
 
-static int cover_stage(struct window_tally *window, enum stage stage, u64 start, u64 end)
+static int cover_doubt(struct window_tally *window, enum stage stage, u64 start, u64 end)
 {
-	switch (stage_table[stage].owner) {
-	case OWNER_DISK:
-		return cover(&window->device, window, start, end) ?:
-		       cover(&window->not_hosts, window, start, end);
-	case OWNER_RECOVERY:
-		return cover(&window->recovery, window, start, end) ?:
-		       cover(&window->not_hosts, window, start, end);
-	case OWNER_UNKNOWN:
-		return cover(&window->not_hosts, window, start, end);
-	default:
-		return 0;
-	}
+	int err = window->has_doubt ? 0 : coverage_copy(&window->not_hosts, &window->device);
+
+	window->has_doubt = true;
+	return err ?: cover(&window->not_hosts, window, start, end) ?:
+	       stage == STAGE_RECOVERY ? cover(&window->recovery, window, start, end) : 0;
 }
 
 int window_cover_request(struct window_tally *window, const struct request *request)
@@ -31,9 +24,13 @@ int window_cover_request(struct window_tally *window, const struct request *requ
 					min(request->end, window->end));
 	for (size_t i = 0; !err && i < request->nr_segments; i++) {
 		const struct segment *segment = &request->segments[i];
+		u64 start = segment->start, end = time_since(segment->probe_ns, segment->end);
 
-		err = cover_stage(window, segment->stage, segment->start,
-				  time_since(segment->probe_ns, segment->end));
+		if (segment->stage == STAGE_DEVICE)
+			err = cover(&window->device, window, start, end) ?:
+			      window->has_doubt ? cover(&window->not_hosts, window, start, end) : 0;
+		else if (segment->stage == STAGE_UNATTRIBUTED || segment->stage == STAGE_RECOVERY)
+			err = cover_doubt(window, segment->stage, start, end);
 	}
 	return err;
 }
@@ -47,8 +44,7 @@ int window_cover_bio(struct window_tally *window, const struct io *bio)
 int window_cover_hung(struct window_tally *window, const struct unfinished *hung)
 {
 	return cover(&window->outstanding, window, hung->start, hung->now) ?:
-	       cover_stage(window, hung->stage == STAGE_RECOVERY ? STAGE_RECOVERY :
-				   STAGE_UNATTRIBUTED, hung->issue ?: hung->start, hung->now);
+	       cover_doubt(window, hung->stage, hung->issue ?: hung->start, hung->now);
 }
 
 bool window_retire(struct window_tally *window, u64 time)

@@ -10,7 +10,9 @@ struct window_tally {
 	u64 start, end;			/* cut down to the filter's range */
 	bool whole;			/* it closed, and the filter leaves its transfers in */
 	struct coverage device, issued, outstanding;
-	struct coverage not_hosts;	/* in the device, or possibly so */
+	/* In the device, or possibly so. Until some time is in doubt, @device serves for it. */
+	struct coverage not_hosts;
+	bool has_doubt;
 	struct coverage recovery;
 	u64 issued_ns;			/* summed over requests, where the coverage is a union */
 
@@ -25,6 +27,12 @@ struct window_tally {
 int window_cover_request(struct window_tally *window, const struct request *request);
 int window_cover_bio(struct window_tally *window, const struct io *bio);
 int window_cover_hung(struct window_tally *window, const struct unfinished *hung);
+
+static inline u64 window_not_hosts_ns(const struct window_tally *window)
+{
+	return window->has_doubt ? window->not_hosts.retired : window->device.retired;
+}
+
 /* Nothing that is yet to come starts before @time. Returns whether that closed the window. */
 bool window_retire(struct window_tally *window, u64 time);
 

@@ -26,13 +26,11 @@ static u64 covered_part(const struct extent *extent, u64 length)
 	return (double)extent->covered / (extent->end - extent->start) * length;
 }
 
-int coverage_add(struct coverage *coverage, u64 start, u64 end)
+int coverage_insert(struct coverage *coverage, u64 start, u64 end)
 {
 	struct extent joined = { start, end, end - start }, *at;
 	size_t count, first, last;
 
-	if (end <= start)
-		return 0;
 	if (coverage->extents.count == COVERAGE_MAX_EXTENTS)
 		coarsen(coverage);
 	count = coverage->extents.count;
@@ -57,6 +55,16 @@ int coverage_add(struct coverage *coverage, u64 start, u64 end)
 		memmove(at + first + 1, at + last, (count - last) * sizeof(*at));
 	at[first] = joined;
 	coverage->extents.count = first + 1 + count - last;
+	return 0;
+}
+
+int coverage_copy(struct coverage *to, const struct coverage *from)
+{
+	if (!array_reserve(&to->extents, from->extents.count))
+		return -ENOMEM;
+	array_for_each(extent, &from->extents)
+		to->extents.at[to->extents.count++] = *extent;
+	to->retired = from->retired;
 	return 0;
 }
 
