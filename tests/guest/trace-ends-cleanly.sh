@@ -36,14 +36,21 @@ check_equal "a closed pipe is a failure" $? 1
 check_equal "but a quiet one" "$(grep -c pipe "$T/errors")" 0
 check_status "and the capture is whole" 0 dperf-probe report "$T/piped"
 
-must mkdir "$T/small"
-must mount -t tmpfs -o size=128k none "$T/small"
-echo old >"$T/small/full"
-check_status "a full disk under the capture is a failure" 1 "${TRACE[@]}" -o "$T/small/full" -- \
+must probe_json "$T/bounded.json" trace -d knowncost0 --max-size 256k -o "$T/bounded" -- \
 	"${READ[@]}" count=2000
-check_match "that says where the rest is" "$ERR" "No space left.*is in $T/small/full.partial"
-check_equal "the old file is not replaced" "$(<"$T/small/full")" old
-must probe_json "$T/partial.json" report "$T/small/full.partial"
-check_json "$T/partial.json" "what was written can be read" \
-	'.capture | .truncated and .requests > 0'
+check "--max-size is kept to, and not by far" \
+	test "$(stat -c %s "$T/bounded")" -le 262144 -a "$(stat -c %s "$T/bounded")" -gt 131072
+
+must mkdir "$T/small"
+must mount -t tmpfs -o size=512k none "$T/small"
+# shellcheck disable=SC2016
+check "a command can still write where the capture ran out of room" \
+	probe_json "$T/full.json" trace -d knowncost0 -o "$T/small/full" -- \
+	bash -c '"${@:2}" && printf "%16384s" "" >"$1"' - "$T/small/own" "${READ[@]}" count=4000
+for name in bounded full; do
+	check_json "$T/$name.json" \
+		"$name: the report says that it ended early" 'any(.warnings[]; .code == "ended_early")' \
+		"$name: and is whole until then" '.capture | (.requests | between(100; 1999)),
+			([.truncated, .unmatched_requests, .lost_events] | equals([false, 0, 0]))'
+done
 finish

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 
 #include "capture/counter.h"
 #include "capture/file.h"
@@ -11,6 +12,7 @@
 #include "capture/recorder.h"
 #include "capture/sampler.h"
 #include "system/error.h"
+#include "system/output.h"
 
 /*
  * The rings are visited on a timer, so that no probe ever has to wake a task.
@@ -19,6 +21,9 @@
 #define ROUND_NS	(20 * NSEC_PER_MSEC)
 #define PRESENCE_NS	(250 * NSEC_PER_MSEC)
 #define WRITE_OUT_NS	(2 * NSEC_PER_SEC)
+
+/* A bounded capture keeps this for its window and outcome. */
+#define CLOSING_BYTES	(16U << 10)
 
 struct recorder {
 	struct setup *setup;
@@ -38,6 +43,11 @@ struct recorder {
 	bool drained;			/* something has been, in this round */
 	struct call_log *logs[META_MAX_THREADS];
 	unsigned int nr_logs;
+	u64 max_bytes, spare_bytes;	/* 0 unless it is bounded */
+	s64 room;			/* for this round */
+	u64 whole_until;		/* the start of the last round that is in the file */
+	bool is_full;
+	bool out_of_space;		/* it was the file system that set the bound */
 	const struct disk *vanished;
 	int err;
 	struct error error;
@@ -66,6 +76,9 @@ static int write_events(void *context, unsigned int stream, const void *data, si
 	struct recorder *recorder = context;
 
 	recorder->drained = true;
+	recorder->room -= sizeof(struct chunk_header) + bytes;
+	if (recorder->room < 0)
+		return 0;
 	return recorder->err ?: file_write_chunk(recorder->fd, CHUNK_EVENTS, stream, data, bytes);
 }
 
@@ -79,10 +92,40 @@ static int write_functions(struct recorder *recorder, u64 time)
 	return err ?: recorder->err ?: symbols_save(&recorder->symbols, recorder->fd);
 }
 
+/* How many more bytes of events the file may take. */
+static s64 room_find(struct recorder *recorder, u64 size)
+{
+	s64 room = recorder->max_bytes - size, available;
+	struct statvfs system;
+
+	if (recorder->is_full)
+		return -1;
+	if (!recorder->max_bytes)
+		return INT64_MAX;
+	if (!fstatvfs(recorder->fd, &system) && system.f_blocks) {
+		available = (u64)system.f_bavail * system.f_frsize - recorder->spare_bytes;
+		recorder->out_of_space = available < room;
+		room = min(room, available);
+	}
+	return room - CLOSING_BYTES;
+}
+
+/* A round that does not fit is taken back whole, so that no CPU's events go on beyond another's. */
+static int round_take_back(struct recorder *recorder, u64 size)
+{
+	recorder->is_full = recorder->ended = true;
+	if (ftruncate(recorder->fd, size) || lseek(recorder->fd, size, SEEK_SET) < 0)
+		return error_errno("cannot write the capture");
+	return 0;
+}
+
 static void write_round(struct recorder *recorder)
 {
 	struct round round = { .start_ns = clock_now() };
+	u64 size = lseek(recorder->fd, 0, SEEK_CUR);
+	s64 room = room_find(recorder, size);
 
+	recorder->room = room;
 	recorder->drained = false;
 	if (recorder->module)
 		note(recorder, module_drain(recorder->module, write_events, recorder));
@@ -93,9 +136,16 @@ static void write_round(struct recorder *recorder)
 			note(recorder, ring_drain(&recorder->logs[i]->ring, STREAM_THREAD(i),
 						  write_events, recorder));
 	}
-	if (recorder->setup->functions)
+	if (recorder->setup->functions && recorder->room >= 0)
 		note(recorder, write_functions(recorder, round.start_ns));
 	round.end_ns = clock_now();
+	if (recorder->is_full)
+		return;
+	if (recorder->room < 0 || lseek(recorder->fd, 0, SEEK_CUR) - (s64)size > room) {
+		note(recorder, round_take_back(recorder, size));
+		return;
+	}
+	recorder->whole_until = round.start_ns;
 	if (recorder->drained && !recorder->err)
 		note(recorder, file_write_chunk(recorder->fd, CHUNK_ROUND, 0, &round,
 						sizeof(round)));
@@ -264,6 +314,17 @@ int recorder_start(struct recorder **out, int fd, struct setup *setup, u64 ring_
 	return err;
 }
 
+void recorder_bound(struct recorder *recorder, u64 max_bytes)
+{
+	struct statvfs system = {};
+
+	fstatvfs(recorder->fd, &system);
+	pthread_mutex_lock(&recorder->lock);
+	recorder->max_bytes = max_bytes ?: INT64_MAX;
+	recorder->spare_bytes = output_spare_bytes(&system);
+	pthread_mutex_unlock(&recorder->lock);
+}
+
 int recorder_enrol(struct recorder *recorder, unsigned int index, struct call_log **log)
 {
 	u32 tid = gettid();
@@ -301,6 +362,8 @@ int recorder_close_window(struct recorder *recorder, struct window *window)
 
 	pthread_mutex_lock(&recorder->lock);
 	write_round(recorder);
+	if (recorder->is_full)
+		window->end_ns = max(window->start_ns, min(window->end_ns, recorder->whole_until));
 	if (!recorder->err)
 		note(recorder, file_write_text(recorder->fd, CHUNK_WINDOW, window_encode(window)));
 	err = failure(recorder);
@@ -326,6 +389,10 @@ int recorder_finish(struct recorder *recorder, struct outcome *outcome)
 		note(recorder, outcome_warn(outcome, "disk_vanished",
 					    "%s was unplugged or lost its driver; %s",
 					    recorder->vanished->name, "the capture ends there"));
+	if (recorder->is_full)
+		note(recorder, outcome_warn(outcome, "ended_early", "%s", recorder->out_of_space ?
+					    "the capture ends early, since its file system is nearly full. Give -o or TMPDIR a place with more room, or try --detail light." :
+					    "the capture ends early, since it reached --max-size. Raise that, or try --detail light."));
 	if (!recorder->err)
 		note(recorder, file_write_text(recorder->fd, CHUNK_OUTCOME,
 					       outcome_encode(outcome)));

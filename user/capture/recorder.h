@@ -20,6 +20,12 @@ struct recorder;
 int recorder_start(struct recorder **out, int fd, struct setup *setup, u64 ring_bytes);
 
 /*
+ * From now on the capture ends, whole and with a warning, before it would be larger than
+ * @max_bytes or would fill its file system. A @max_bytes of 0 leaves only the latter.
+ */
+void recorder_bound(struct recorder *recorder, u64 max_bytes);
+
+/*
  * Gives the calling thread the log of workload thread @index, below
  * META_MAX_THREADS. A later thread may take over an index. The log is the
  * recorder's. Call this outside a window: it talks to the module.
@@ -32,7 +38,7 @@ int recorder_close_window(struct recorder *recorder, struct window *window);
 
 /*
  * Cheap, for any thread. True once there is no point in going on: the file
- * cannot be written, or a disk has vanished. recorder_finish() says which.
+ * cannot be written or is full, or a disk has vanished. recorder_finish() says which.
  */
 bool recorder_has_ended(const struct recorder *recorder);
 

@@ -15,12 +15,13 @@
 #define POLL_NS			(100 * NSEC_PER_MSEC)
 #define GRACE_NS		(5 * NSEC_PER_SEC)
 #define MAX_TIME_NS		(24 * 3600 * NSEC_PER_SEC)
+#define LEAST_MAX_BYTES		(128 * KIB)
 #define EXIT_CANNOT_RUN		126
 #define EXIT_NOT_FOUND		127
 
 struct trace {
 	struct text_list disks;
-	u64 time_ns;
+	u64 time_ns, max_bytes;
 	char **command;		/* or NULL */
 
 	sigset_t signals, old_signals;
@@ -174,6 +175,7 @@ static int trace_record(struct measurement *m, struct trace *trace)
 	struct cpu_usage used;
 	int err;
 
+	recorder_bound(m->recorder, trace->max_bytes);
 	recorder_open_window(m->recorder);
 	if (trace->command) {
 		err = child_start(trace, m->presentation.format == FORMAT_TEXT);
@@ -226,6 +228,8 @@ int trace_command(int argc, char **argv)
 			   .letter = 'd'),
 		FLAG_TIME("time", "TIME", &trace.time_ns, NSEC_PER_MSEC, MAX_TIME_NS,
 			  "stop after this long, and send COMMAND a SIGTERM"),
+		FLAG_SIZE("max-size", "SIZE", &trace.max_bytes, LEAST_MAX_BYTES, 1024 * TIB,
+			  "end the capture before it is larger, and report what it has"),
 		FLAGS_MEASUREMENT(&m),
 		{}
 	};

@@ -10,6 +10,7 @@
 #include "system/output.h"
 
 #define MAX_ATTEMPTS	100
+#define SPARE_BYTES	(256U << 20)
 #define SCRATCH_ROOM	(256U << 20)
 
 static bool path_is(const char *path, const struct stat *file)
@@ -133,6 +134,13 @@ int output_open(struct output *output, const char *path, mode_t mode, const char
 	if (err)
 		output_close(output);
 	return err;
+}
+
+u64 output_spare_bytes(const struct statvfs *system)
+{
+	u64 blocks = min(system->f_blocks / 20, system->f_bavail / 2);
+
+	return min(blocks * system->f_frsize, SPARE_BYTES);
 }
 
 static bool folder_suits(const char *path, dev_t avoid)

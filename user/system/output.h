@@ -7,6 +7,7 @@
 #ifndef DPERF_SYSTEM_OUTPUT_H
 #define DPERF_SYSTEM_OUTPUT_H
 
+#include <sys/statvfs.h>
 #include <sys/types.h>
 
 #include "system/base.h"
@@ -45,6 +46,9 @@ int output_check(const char *path, const char *const *inputs);
 int output_check_writable(const char *path);
 /* Whether the two name one file, or would once it is created. */
 bool paths_collide(const char *first, const char *second);
+
+/* What to leave free: a twentieth, but at most 256 MiB, and half of what is free now. */
+u64 output_spare_bytes(const struct statvfs *system);
 
 /* Returns the descriptor of a new file in @folder that has no name. @flags are open()'s. */
 int unnamed_file_open(const char *folder, int flags);
