@@ -37,7 +37,7 @@ check_equal "but a quiet one" "$(grep -c pipe "$T/errors")" 0
 check_status "and the capture is whole" 0 dperf-probe report "$T/piped"
 
 must probe_json "$T/bounded.json" trace -d knowncost0 --max-size 256k -o "$T/bounded" -- \
-	"${READ[@]}" count=2000
+	"${READ[@]}" count=4000
 check "--max-size is kept to, and not by far" \
 	test "$(stat -c %s "$T/bounded")" -le 262144 -a "$(stat -c %s "$T/bounded")" -gt 131072
 
@@ -50,7 +50,7 @@ check "a command can still write where the capture ran out of room" \
 for name in bounded full; do
 	check_json "$T/$name.json" \
 		"$name: the report says that it ended early" 'any(.warnings[]; .code == "ended_early")' \
-		"$name: and is whole until then" '.capture | (.requests | between(100; 1999)),
+		"$name: and is whole until then" '.capture | (.requests | between(100; 3999)),
 			([.truncated, .unmatched_requests, .lost_events] | equals([false, 0, 0]))'
 done
 finish

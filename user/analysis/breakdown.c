@@ -126,10 +126,15 @@ static int stages_merge(struct stage_tally *into, const struct stage_tally *from
 	return err;
 }
 
+void counts_add(struct request_counts *into, const struct request_counts *from)
+{
+	for (size_t i = 0; i < sizeof(*into) / sizeof(u64); i++)
+		((u64 *)into)[i] += ((const u64 *)from)[i];
+}
+
 int tally_merge(struct tally *into, const struct tally *from)
 {
-	for (size_t i = 0; i < sizeof(into->counts) / sizeof(u64); i++)
-		((u64 *)&into->counts)[i] += ((const u64 *)&from->counts)[i];
+	counts_add(&into->counts, &from->counts);
 	driver_cost_add(&into->cost, &from->cost);
 	into->batches += from->batches;
 	into->depth_sum += from->depth_sum;

@@ -29,6 +29,8 @@ struct request_counts {
 	u64 protocols[PROTOCOL_COUNT];
 };
 
+void counts_add(struct request_counts *into, const struct request_counts *from);
+
 /* A process that lost time to the driver's interrupts. */
 struct victim {
 	struct process process;

@@ -91,20 +91,28 @@ static struct group *group_new(struct groups *groups)
 	return NULL;
 }
 
+static void group_unlink(struct groups *groups, struct group *group)
+{
+	struct group **link = &groups->buckets[group->bucket];
+
+	while (*link != group)
+		link = &(*link)->next;
+	*link = group->next;
+	groups->latest = NULL;
+	tally_free(&group->tally);
+	keys_free(&groups->by, group->key);
+}
+
 static struct group *group_evict(struct groups *groups)
 {
-	struct group *lightest = groups->rows.at[0], **link;
+	struct group *lightest = groups->rows.at[0];
 
 	array_for_each(row, &groups->rows)
 		if ((*row)->weight < lightest->weight)
 			lightest = *row;
 	if (tally_merge(&groups->rest, &lightest->tally))
 		return NULL;
-	for (link = &groups->buckets[lightest->bucket]; *link != lightest;)
-		link = &(*link)->next;
-	*link = lightest->next;
-	tally_free(&lightest->tally);
-	keys_free(&groups->by, lightest->key);
+	group_unlink(groups, lightest);
 	memset(lightest->private, 0, groups->private_bytes);
 	return lightest;
 }
@@ -155,6 +163,25 @@ int groups_merge(struct groups *into, const struct groups *from)
 			return -ENOMEM;
 	}
 	return tally_merge(&into->rest, &from->rest);
+}
+
+void groups_drop(struct groups *groups, const struct dimension *dimension, u64 number)
+{
+	size_t kept = 0;
+
+	array_for_each(row, &groups->rows) {
+		bool goes = false;
+
+		for (unsigned int i = 0; i < groups->by.count; i++)
+			goes |= groups->by.at[i] == dimension && (*row)->key[i].number == number;
+		if (goes) {
+			group_unlink(groups, *row);
+			free(*row);
+		} else {
+			groups->rows.at[kept++] = *row;
+		}
+	}
+	groups->rows.count = kept;
 }
 
 void groups_free(struct groups *groups)

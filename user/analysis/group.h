@@ -57,6 +57,8 @@ struct group *groups_get(struct groups *groups, const struct key *key);
 struct group *groups_add(struct groups *groups, const struct io *io);
 /* Adds the rows of a table that has at least the same dimensions. */
 int groups_merge(struct groups *into, const struct groups *from);
+/* Forgets the rows that have this number in that dimension. */
+void groups_drop(struct groups *groups, const struct dimension *dimension, u64 number);
 /* It is empty afterwards, and can be used again. */
 void groups_free(struct groups *groups);
 

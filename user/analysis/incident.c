@@ -170,6 +170,14 @@ int unfinished_end(struct incidents *incidents)
 	return err;
 }
 
+void incidents_forget(struct incidents *incidents, unsigned int disk)
+{
+	for (size_t i = incidents->list.count; i--;)
+		if (incidents->list.at[i].what.disk == disk)
+			row_remove(incidents, &incidents->list.at[i]);
+	incidents->disks[disk] = (struct disk_incidents) {};
+}
+
 void incidents_free(struct incidents *incidents)
 {
 	array_free(&incidents->list);

@@ -44,6 +44,7 @@ int unfinished_add(struct incidents *incidents, const struct unfinished *unfinis
 		   const struct groups *likes, const struct setup *setup, bool *is_hung);
 int unfinished_end(struct incidents *incidents);
 
+void incidents_forget(struct incidents *incidents, unsigned int disk);
 int incidents_warn(struct outcome *notes, const struct incidents *incidents,
 		   const struct setup *setup);
 void incidents_free(struct incidents *incidents);

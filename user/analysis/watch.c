@@ -40,9 +40,8 @@ static int stall_consider(struct monitor *monitor, const struct io *io, const st
 				   histogram_percentile(ended, 0.5));
 }
 
-static int monitor_add(void *context, const struct io *io)
+static int monitor_take(struct monitor *monitor, const struct io *io)
 {
-	struct monitor *monitor = context;
 	struct group *total;
 	struct series *series;
 	struct cause cause;
@@ -72,23 +71,37 @@ static int monitor_add(void *context, const struct io *io)
 	return monitor->slow(monitor->context, io, &cause);
 }
 
+static int monitor_add(void *context, const struct io *io)
+{
+	struct monitor *monitor = context;
+	struct io placed;
+
+	if (monitor->places[io->disk_index] == io->disk_index)
+		return monitor_take(monitor, io);
+	placed = *io;
+	placed.disk_index = monitor->places[io->disk_index];
+	return monitor_take(monitor, &placed);
+}
+
 static int monitor_add_activity(void *context, const struct activity *activity)
 {
 	struct monitor *monitor = context;
 	int err = 0;
 
 	for (size_t i = 0; !err && activity->interrupts_task && i < activity->nr_served; i++) {
-		struct io io = io_of_activity(activity, i, monitor->setup);
+		struct io io = io_of_activity(activity, i, monitor->consumer.setup);
 
 		err = monitor_add(monitor, &io);
 	}
 	return err;
 }
 
-static int monitor_add_incident(void *context, const struct incident *incident)
+static int monitor_add_incident(void *context, const struct incident *probed)
 {
 	struct monitor *monitor = context;
+	struct incident placed = *probed, *incident = &placed;
 
+	placed.disk = monitor->places[probed->disk];
 	if (!selection_overlaps(&monitor->selection, monitor->setup, incident->disk,
 				incident->start, incident->end))
 		return 0;
@@ -106,12 +119,14 @@ static int serial_compare(const void *left, const void *right)
 	return (*(const u64 *)left > *(const u64 *)right) - (*(const u64 *)left < *(const u64 *)right);
 }
 
-int monitor_look(void *context, const struct unfinished *unfinished)
+int monitor_look(void *context, const struct unfinished *probed)
 {
 	struct monitor *monitor = context;
+	struct unfinished placed = *probed, *unfinished = &placed;
 	u64 age_ns = time_since(unfinished->start, unfinished->now), *serial;
 	bool is_hung;
 
+	placed.disk = monitor->places[probed->disk];
 	if (!selection_overlaps(&monitor->selection, monitor->setup, unfinished->disk,
 				unfinished->start, unfinished->now))
 		return 0;
@@ -147,7 +162,78 @@ void monitor_reported(struct monitor *monitor)
 		row->is_new = false;
 }
 
-int monitor_init(struct monitor *monitor, const struct setup *setup, const struct filter *filter)
+/* A disk that is gone keeps its place, and its totals, until there is no other for a new one. */
+static unsigned int place_make(struct monitor *monitor)
+{
+	struct disk_set *all = &monitor->setup->environment.disks;
+	unsigned int place = 0;
+
+	if (all->count < DPERF_MAX_DISKS)
+		return all->count++;
+	while (!monitor->disks[place].is_gone)
+		place++;
+	groups_drop(&monitor->interval, &dimensions[DIM_DISK], place);
+	groups_drop(&monitor->total, &dimensions[DIM_DISK], place);
+	groups_drop(&monitor->wanted_interval, &dimensions[DIM_DISK], place);
+	groups_drop(&monitor->wanted_total, &dimensions[DIM_DISK], place);
+	incidents_forget(&monitor->incidents, place);
+	monitor->disks[place] = (struct watched_disk) {};
+	return place;
+}
+
+static int place_find(const struct disk_set *disks, const char *name)
+{
+	for (unsigned int i = 0; i < disks->count; i++)
+		if (!strcmp(disks->at[i].name, name))
+			return i;
+	return -1;
+}
+
+void monitor_attach(struct monitor *monitor, const struct setup *probed)
+{
+	const struct disk_set *present = &probed->environment.disks;
+	struct disk_set *all = &monitor->setup->environment.disks;
+
+	monitor->consumer.setup = probed;
+	monitor->announced.count = 0;
+	for (unsigned int i = 0; i < all->count; i++)
+		monitor->disks[i].is_gone = place_find(present, all->at[i].name) < 0;
+	for (unsigned int i = 0; i < present->count; i++) {
+		int found = place_find(all, present->at[i].name);
+		unsigned int place = found < 0 ? place_make(monitor) : (unsigned int)found;
+
+		all->at[place] = present->at[i];
+		monitor->places[i] = place;
+	}
+}
+
+/* A counter that has fallen belongs to a new disk of the same name. */
+static u64 gain(u64 last, u64 now)
+{
+	return now >= last ? now - last : now;
+}
+
+void monitor_count(struct monitor *monitor, unsigned int disk, const struct iostat *now,
+		   bool is_new)
+{
+	struct watched_disk *watched = &monitor->disks[disk];
+
+	for (int op = 0; op < IOSTAT_OPS; op++) {
+		struct iostat *counted = &watched->counted;
+
+		if (is_new) {
+			counted->requests[op] = watched->reported[op].requests;
+			counted->bytes[op] = watched->reported[op].bytes;
+		} else {
+			counted->requests[op] += gain(watched->last.requests[op], now->requests[op]);
+			counted->bytes[op] += gain(watched->last.bytes[op], now->bytes[op]);
+		}
+	}
+	watched->last = *now;
+	watched->is_counted = !is_new;
+}
+
+int monitor_init(struct monitor *monitor, struct setup *setup, const struct filter *filter)
 {
 	*monitor = (struct monitor) {
 		{ setup, .take = monitor_add }, setup,
@@ -156,7 +242,9 @@ int monitor_init(struct monitor *monitor, const struct setup *setup, const struc
 		.wanted_interval = { filter->by, .limit = GROUP_ROWS_MAX },
 		.wanted_total = { filter->by, .limit = GROUP_ROWS_MAX },
 		.census.filter = filter,
+		.duty = 1,
 	};
+	monitor_attach(monitor, setup);
 	return selection_make_live(&monitor->selection, filter, setup);
 }
 
@@ -169,107 +257,6 @@ struct timeline_sink monitor_sink(struct monitor *monitor)
 	return sink;
 }
 
-static void layers_sum(double *sums, const struct latency *latency)
-{
-	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
-		sums[layer] = NAN;
-	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++) {
-		enum stage_owner owner = stage_table[stage].owner;
-		double *sum = &sums[owner == OWNER_BLOCK_LAYER ? LAYER_QUEUE :
-				    owner == OWNER_DRIVER ? LAYER_DRIVER :
-				    owner == OWNER_DISK ? LAYER_DEVICE : LAYER_OTHER];
-
-		if (!isnan(latency->shares[stage]))
-			*sum = latency->shares[stage] + (isnan(*sum) ? 0 : *sum);
-	}
-}
-
-static int disk_read(struct reading *reading, const struct groups *groups, unsigned int disk,
-		     struct scope scope)
-{
-	struct disk_reading *line = array_add(&reading->disks);
-	double seconds = (double)reading->elapsed_ns / NSEC_PER_SEC;
-	__cleanup(tally_free) struct tally all = {};
-	int err = line ? 0 : -ENOMEM;
-
-	for (enum op op = 0; !err && op < OP_COUNT; op++) {
-		const struct key key[] = { NUMBERED_KEY(disk, NULL), NUMBERED_KEY(op, NULL) };
-		const struct group *series = groups_find(groups, key);
-
-		if (!series)
-			continue;
-		line->ops[op] = series->tally.counts;
-		err = tally_merge(&all, &series->tally);
-	}
-	if (err)
-		return err;
-	err = breakdown_make(&line->breakdown, &all, scope);
-	line->disk = &reading->setup->environment.disks.at[disk];
-	line->oldest_ns = reading->incidents->disks[disk].oldest_ns;
-	line->iops = quotient(all.counts.requests, seconds);
-	line->bytes_per_s = quotient(all.counts.data_bytes, seconds);
-	layers_sum(line->layer_shares, &line->breakdown.request);
-	reading->requests += all.request.total.count;
-	return err;
-}
-
-static int disks_read(const struct monitor *monitor, struct reading *reading)
-{
-	const struct groups *groups = reading->is_total ? &monitor->total : &monitor->interval;
-	const struct scope scope = { monitor->setup, monitor->selection.has_activities };
-	const struct disk_set *disks = &monitor->setup->environment.disks;
-	int err = 0;
-
-	reading->setup = monitor->setup;
-	reading->incidents = &monitor->incidents;
-	reading->epoch = monitor->epoch;
-	for (u8 i = 0; !err && i < disks->count; i++)
-		if (selection_allows(&monitor->selection, &dimensions[DIM_DISK],
-				     &(struct io) { .disk = &disks->at[i], .disk_index = i }))
-			err = disk_read(reading, groups, i, scope);
-	return err ?: group_list_make(&reading->groups, reading->is_total ?
-				      &monitor->wanted_total : &monitor->wanted_interval, scope);
-}
-
-int monitor_read_interval(struct monitor *monitor, u64 now, const struct losses *losses,
-			  struct reading *reading)
-{
-	const struct losses *before = &monitor->losses;
-	u64 lost_requests;
-	int err;
-
-	*reading = (struct reading) {
-		.start_ns = monitor->interval_start - monitor->epoch,
-		.elapsed_ns = now - monitor->interval_start,
-		.losses = {
-			losses->unmatched_requests - before->unmatched_requests,
-			losses->lost_events - before->lost_events,
-			losses->missed_probes - before->missed_probes,
-			time_since(before->lost_requests, losses->lost_requests), losses->knows_lost,
-		},
-	};
-	/* Requests that the kernel has counted may still turn up, but a counter must not fall. */
-	lost_requests = max(before->lost_requests, losses->lost_requests);
-	monitor->losses = *losses;
-	monitor->losses.lost_requests = lost_requests;
-	monitor->interval_start = now;
-
-	err = disks_read(monitor, reading);
-	groups_free(&monitor->interval);
-	groups_free(&monitor->wanted_interval);
-	return err;
-}
-
-int monitor_read_total(const struct monitor *monitor, struct reading *reading)
-{
-	*reading = (struct reading) {
-		.is_total = true,
-		.elapsed_ns = monitor->interval_start - monitor->epoch,
-		.losses = monitor->losses,
-	};
-	return disks_read(monitor, reading);
-}
-
 void monitor_free(struct monitor *monitor)
 {
 	groups_free(&monitor->interval);
@@ -280,12 +267,4 @@ void monitor_free(struct monitor *monitor)
 	array_free(&monitor->announced);
 	array_free(&monitor->in_flight);
 	census_free(&monitor->census);
-}
-
-void reading_free(struct reading *reading)
-{
-	array_for_each(line, &reading->disks)
-		breakdown_free(&line->breakdown);
-	array_free(&reading->disks);
-	group_list_free(&reading->groups);
 }

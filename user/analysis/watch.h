@@ -6,6 +6,7 @@
 #include "analysis/census.h"
 #include "analysis/incident.h"
 #include "analysis/slowest/cause.h"
+#include "system/iostat.h"
 
 #define MONITOR_BOUNDS 19
 
@@ -30,9 +31,24 @@ struct losses {
 
 typedef int (*slow_handler)(void *context, const struct io *io, const struct cause *cause);
 
+struct watched_disk {
+	bool is_gone;
+	bool has_counters;		/* the kernel's, which @last is a reading of */
+	bool is_counted;		/* they were read in this interval */
+	struct iostat last, counted;	/* as they were then, and what they have gained in all */
+	struct request_counts reported[OP_COUNT];	/* the sum of the closed intervals */
+};
+
 struct monitor {
-	struct io_consumer consumer;
-	const struct setup *setup;
+	struct io_consumer consumer;	/* its setup has the disks that the probes are on now */
+	struct setup *setup;		/* this has all that they have been on */
+	u8 places[DPERF_MAX_DISKS];	/* where each of the former is among the latter */
+	struct watched_disk disks[DPERF_MAX_DISKS];
+	/* The probes have been off for some time, so from then on counts are the kernel's. */
+	bool has_gaps;
+	bool is_aside;			/* another capture has the module */
+	u64 stamped_ns, stamped_before;	/* the time for which they were on; up to this interval */
+	double duty;			/* its share of the last interval */
 	u64 epoch, interval_start;
 	struct losses losses;		/* up to the end of the last closed interval */
 	struct selection selection;
@@ -64,7 +80,9 @@ struct reading {
 	const struct setup *setup;
 	bool is_total;
 	u64 start_ns, elapsed_ns;	/* since the epoch */
-	u64 requests;			/* without the bios of stacks */
+	u64 requests;			/* that were stamped, without the bios of stacks */
+	double duty;			/* the share of the time in which they were */
+	bool counts_are_kernels;
 	struct losses losses;
 	ARRAY(struct disk_reading) disks;
 	struct group_list groups;
@@ -73,7 +91,12 @@ struct reading {
 };
 
 /* The setup must have its disks. Both it and the filter must outlive the monitor. */
-int monitor_init(struct monitor *monitor, const struct setup *setup, const struct filter *filter);
+int monitor_init(struct monitor *monitor, struct setup *setup, const struct filter *filter);
+/* Records will now be of the disks of @probed, which are known by their names. */
+void monitor_attach(struct monitor *monitor, const struct setup *probed);
+/* Takes in the kernel's counters. If a disk is new, that only sets where they start. */
+void monitor_count(struct monitor *monitor, unsigned int disk, const struct iostat *now,
+		   bool is_new);
 struct timeline_sink monitor_sink(struct monitor *monitor);
 /* A look at what is in flight: monitor_look() for each, between the other two. */
 void monitor_look_begin(struct monitor *monitor);

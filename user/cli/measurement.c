@@ -6,6 +6,7 @@
 #include "system/signal.h"
 #include "system/mount.h"
 #include "system/text.h"
+#include "system/turn.h"
 #include "uapi/version.h"
 
 static int functions_choose(struct measurement *m)
@@ -124,6 +125,8 @@ int measurement_start(struct measurement *m)
 		  environment_read_settings(&m->setup.environment) ?:
 		  (m->setup.detail == DETAIL_FULL ? 0 : bouncing_warn(m)) ?: interrupt_check();
 
+	if (!err && m->setup.detail != DETAIL_NONE)
+		err = turn_ask(&m->turn_fd);
 	if (err)
 		return err;
 	if (m->probe.no_idle) {
@@ -156,7 +159,8 @@ int measurement_finish(struct measurement *m, int err)
 	m->recorder = NULL;
 	target_close(&m->target);
 	close_fd(&m->idle_fd);
-	m->idle_fd = -1;
+	close_fd(&m->turn_fd);
+	m->idle_fd = m->turn_fd = -1;
 
 	if (recorder_err && err != -EINTR && err != -EILSEQ)
 		return capture_salvage(m, recorder_err);
@@ -204,6 +208,7 @@ void measurement_free(struct measurement *m)
 {
 	close_fd(&m->presentation.log_fd);
 	close_fd(&m->idle_fd);
+	close_fd(&m->turn_fd);
 	output_close(&m->output);
 	target_close(&m->target);
 	outcome_free(&m->outcome);

@@ -21,13 +21,13 @@ struct measurement {
 	struct target target;
 	struct output output;
 	struct recorder *recorder;
-	int idle_fd;
+	int idle_fd, turn_fd;
 };
 
 #define MEASUREMENT_OF(command_) {						\
 	.probe = PROBE_OPTIONS_DEFAULT, .presentation = PRESENTATION_DEFAULT,	\
 	.setup.command = command_, .target = TARGET_CLOSED,			\
-	.output = OUTPUT_NONE, .idle_fd = -1					\
+	.output = OUTPUT_NONE, .idle_fd = -1, .turn_fd = -1			\
 }
 
 #define FLAGS_MEASUREMENT(m)									\

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/present.h"
+#include "cli/probes.h"
 #include "report/prometheus.h"
 #include "report/watch.h"
 #include "report/summary.h"
@@ -10,13 +11,10 @@
 #include "system/signal.h"
 #include "system/output.h"
 #include "system/text.h"
-#include "timeline/live.h"
 #include "uapi/version.h"
 
 #define MIN_INTERVAL_NS	(50 * NSEC_PER_MSEC)
 #define DAY_NS		(24 * 3600 * NSEC_PER_SEC)
-#define LOOK_NS		(100 * NSEC_PER_MSEC)
-#define PRESENCE_NS	(500 * NSEC_PER_MSEC)
 
 struct watch {
 	/* From the flags. */
@@ -30,18 +28,16 @@ struct watch {
 	struct setup setup;
 	struct outcome outcome;
 	struct monitor monitor;
-	struct timeline_sink sink;
 	struct ticker ticker;
-	struct live *live;
-	const struct disk *vanished;
-	u64 presence_checked, looked;
+	struct snapshots snapshots;
+	struct probes probes;
 	int idle_fd;
 };
 
 static const struct usage usage = {
 	.command = "watch",
 	.operands = "[DISK...]",
-	.about = "Prints a line for each disk and interval: its load, its latency, and how that splits into queue, driver and device. With no DISK it shows all. It ends with the totals.",
+	.about = "Prints a line for each disk and interval: its load, its latency, and how that splits into queue, driver and device. With no DISK it shows all, as they come and go. It ends with the totals.",
 	.example = "watch nvme0n1 --slower-than 10ms",
 	.most = DPERF_MAX_DISKS,
 };
@@ -71,31 +67,11 @@ static int stdout_flush(void)
 	return fflush(stdout) || ferror(stdout) ? error_errno("cannot write to standard output") : 0;
 }
 
-static int in_flight_look(struct watch *watch)
-{
-	watch->looked = clock_now();
-	monitor_look_begin(&watch->monitor);
-	return live_unfinished(watch->live, 0, monitor_look, &watch->monitor) ?:
-	       monitor_look_end(&watch->monitor);
-}
-
-static int interval_close(struct watch *watch, u64 end)
+static int interval_close(struct watch *watch, u64 end, const struct losses *losses)
 {
 	__cleanup(reading_free) struct reading reading = {};
-	struct timeline_counts counts;
-	struct losses losses;
-	int err = live_count(watch->live, &counts, &watch->outcome);
+	int err = monitor_read_interval(&watch->monitor, end, losses, &reading);
 
-	if (err)
-		return err;
-	losses = (struct losses) {
-		.unmatched_requests = counts.unmatched,
-		.lost_requests = counts.lost_known ? counts.lost : 0,
-		.knows_lost = counts.lost_known,
-		.lost_events = watch->outcome.lost_events,
-		.missed_probes = watch->outcome.missed_probes,
-	};
-	err = monitor_read_interval(&watch->monitor, end, &losses, &reading);
 	if (!err && watch->metrics_path)
 		err = metrics_write(watch);
 	if (!err && !watch->quiet)
@@ -104,17 +80,10 @@ static int interval_close(struct watch *watch, u64 end)
 	return err ?: stdout_flush();
 }
 
-static bool watch_is_over(struct watch *watch)
+static bool watch_is_over(const struct watch *watch)
 {
-	u64 now = clock_now();
-
-	if (now - watch->presence_checked >= min(watch->interval_ns, PRESENCE_NS)) {
-		watch->presence_checked = now;
-		watch->vanished = watch->vanished ?:
-				  disk_set_vanished(&watch->setup.environment.disks);
-	}
-	return watch->vanished || interrupt_signal() ||
-	       (watch->time_ns && now - watch->monitor.epoch >= watch->time_ns);
+	return watch->probes.vanished || interrupt_signal() ||
+	       (watch->time_ns && clock_now() - watch->monitor.epoch >= watch->time_ns);
 }
 
 static int poll_until(struct watch *watch, u64 end)
@@ -122,13 +91,8 @@ static int poll_until(struct watch *watch, u64 end)
 	int err = 0;
 
 	while (!err && !watch_is_over(watch) && clock_now() < end) {
-		struct timespec nap = { .tv_nsec = min(time_since(clock_now(), end), LIVE_POLL_NS) };
-
-		nanosleep(&nap, NULL);
-		err = live_poll(watch->live);
-		if (!err && watch->shows_slow && clock_now() - watch->looked >= LOOK_NS)
-			err = in_flight_look(watch);
-		err = err ?: stdout_flush();
+		usleep(min(time_since(clock_now(), end), LIVE_POLL_NS) / NSEC_PER_USEC);
+		err = probes_poll(&watch->probes) ?: stdout_flush();
 	}
 	return err;
 }
@@ -140,10 +104,12 @@ static int intervals_run(struct watch *watch)
 		/* Ends keep to a grid. One that we were stopped or held up for is skipped. */
 		u64 now = clock_now(), into = (now - watch->monitor.epoch) % watch->interval_ns;
 		int err = poll_until(watch, now - into + watch->interval_ns);
+		struct losses losses;
 
 		if (err || done == watch->count || watch_is_over(watch))
 			return err;
-		err = in_flight_look(watch) ?: interval_close(watch, clock_now());
+		err = probes_settle(&watch->probes, &losses) ?:
+		      interval_close(watch, clock_now(), &losses);
 		if (err)
 			return err;
 	}
@@ -154,16 +120,15 @@ static int totals_print(struct watch *watch)
 	__cleanup(reading_free) struct reading reading = {};
 	int err = monitor_read_total(&watch->monitor, &reading);
 
-	if (!err && watch->vanished)
+	if (!err && watch->probes.vanished)
 		err = outcome_warn(&watch->outcome, "disk_vanished",
 				   "%s was removed, so watching ended there.",
-				   watch->vanished->name);
+				   watch->probes.vanished->name);
 	if (!err && census_check(&watch->monitor.census))
 		err = outcome_warn(&watch->outcome, "unknown_value", "%s", error_last()->text);
 	err = err ?: incidents_warn(&watch->outcome, reading.incidents, &watch->setup);
-	if (!err && live_dead_probes(watch->live))
-		err = outcome_warn(&watch->outcome, "dead_probes", "%s",
-				   live_dead_probes(watch->live));
+	if (!err && watch->probes.dead)
+		err = outcome_warn(&watch->outcome, "dead_probes", "%s", watch->probes.dead);
 	if (!err && reading.losses.lost_events)
 		err = outcome_warn(&watch->outcome, "lost_events",
 				   "Events came faster than they were read, so some requests are missing from the figures. Try a larger --ring-size, or --detail light.");
@@ -177,9 +142,18 @@ static int totals_print(struct watch *watch)
 static int watch_finish(struct watch *watch)
 {
 	u64 end = clock_now();
+	struct losses losses;
 
-	return live_poll(watch->live) ?: in_flight_look(watch) ?: live_stop(watch->live) ?:
-	       interval_close(watch, end) ?: totals_print(watch);
+	return probes_stop(&watch->probes, &losses) ?: interval_close(watch, end, &losses) ?:
+	       totals_print(watch);
+}
+
+static bool names_disks(const struct filter *filter)
+{
+	array_for_each(condition, filter)
+		if (condition->dimension == &dimensions[DIM_DISK])
+			return true;
+	return false;
 }
 
 static int watch_prepare(struct watch *watch, const struct operands *words)
@@ -190,14 +164,17 @@ static int watch_prepare(struct watch *watch, const struct operands *words)
 
 	if (watch->probe.detail == DETAIL_NONE)
 		return error_usage("--detail none leaves nothing to watch");
-	if (watch->quiet && !watch->metrics_path && !watch->shows_slow)
-		return error_usage("--quiet leaves nothing to show without --prometheus or --slower-than");
+	if (watch->quiet && !watch->metrics_path && !watch->shows_slow && !watch->snapshots.folder)
+		return error_usage("--quiet leaves nothing to show without --prometheus, --slower-than or --snapshot");
 	if (watch->metrics_path)
 		err = output_check(watch->metrics_path, (const char *const *)words->at);
 	for (unsigned int i = 0; !err && i < words->count; i++)
 		err = disk_set_add(disks, words->at[i], SCOPE_PARTITION);
+	watch->probes.follows_disks = !words->count && !names_disks(&watch->filter);
+	if (watch->probes.follows_disks)
+		watch->probes.fingerprint = disks_fingerprint();
 	if (!err && !words->count)
-		err = disk_set_add_all(disks);
+		err = disks_gather(disks, &watch->outcome);
 
 	setup->command = COMMAND_WATCH;
 	setup->detail = watch->probe.detail;
@@ -208,8 +185,25 @@ static int watch_prepare(struct watch *watch, const struct operands *words)
 	       monitor_init(&watch->monitor, setup, &watch->filter) ?: module_require(NULL);
 }
 
+static int slow_take(void *context, const struct io *io, const struct cause *cause)
+{
+	struct watch *watch = context;
+
+	snapshots_trigger(&watch->snapshots);
+	return ticker_print_slow(&watch->ticker, io, cause);
+}
+
+static int hanging_take(void *context, const struct unfinished *unfinished)
+{
+	struct watch *watch = context;
+
+	snapshots_trigger(&watch->snapshots);
+	return ticker_print_hanging(&watch->ticker, unfinished);
+}
+
 static int watch_start(struct watch *watch)
 {
+	struct probes *probes = &watch->probes;
 	int err;
 
 	watch->ticker = (struct ticker) {
@@ -218,18 +212,24 @@ static int watch_start(struct watch *watch)
 		.verbose = watch->verbose,
 		.monitor = &watch->monitor,
 	};
-	watch->monitor.slow = watch->shows_slow ? ticker_print_slow : NULL;
-	watch->monitor.hanging = watch->shows_slow ? ticker_print_hanging : NULL;
+	watch->monitor.slow = watch->shows_slow ? slow_take : NULL;
+	watch->monitor.hanging = watch->shows_slow ? hanging_take : NULL;
 	watch->monitor.slower_than_ns = watch->slower_than_ns;
-	watch->monitor.context = &watch->ticker;
+	watch->monitor.context = watch;
+	probes->monitor = &watch->monitor;
+	probes->ticker = &watch->ticker;
+	probes->snapshots = watch->snapshots.folder ? &watch->snapshots : NULL;
+	probes->notes = &watch->outcome;
+	probes->ring_bytes = watch->probe.ring_bytes;
+	probes->steps_aside = watch->metrics_path;
+	probes->looks_often = watch->shows_slow || probes->snapshots;
 	if (watch->probe.no_idle) {
 		watch->idle_fd = idle_states_forbid();
 		if (watch->idle_fd < 0)
 			return watch->idle_fd;
 	}
 	interrupt_catch();
-	watch->sink = monitor_sink(&watch->monitor);
-	err = live_start(&watch->live, &watch->setup, watch->probe.ring_bytes, &watch->sink);
+	err = (probes->snapshots ? snapshots_open(probes->snapshots) : 0) ?: probes_start(probes);
 	if (err)
 		return err;
 	watch->setup.started_at = time(NULL);
@@ -240,8 +240,8 @@ static int watch_start(struct watch *watch)
 
 static void watch_free(struct watch *watch)
 {
-	if (watch->live)
-		live_free(watch->live);
+	probes_free(&watch->probes);
+	snapshots_free(&watch->snapshots);
 	close_fd(&watch->idle_fd);
 	monitor_free(&watch->monitor);
 	outcome_free(&watch->outcome);
@@ -253,6 +253,7 @@ int watch_command(int argc, char **argv)
 	__cleanup(watch_free) struct watch watch = {
 		.probe = PROBE_OPTIONS_DEFAULT,
 		.interval_ns = NSEC_PER_SEC,
+		.probes.turn_fd = -1,
 		.idle_fd = -1,
 	};
 	const struct flag flags[] = {
@@ -266,6 +267,8 @@ int watch_command(int argc, char **argv)
 			  .given = &watch.shows_slow),
 		FLAG_TEXT("prometheus", "FILE", &watch.metrics_path,
 			  "keep metrics in FILE, for node_exporter's textfile collector"),
+		FLAG_TEXT("snapshot", "FOLDER", &watch.snapshots.folder,
+			  "save a capture of the seconds around each incident or slow request"),
 		FLAG_BOOL("quiet", &watch.quiet, "print no intervals and no totals", .letter = 'q'),
 		FLAGS_FORMAT(&watch.format, text_or_json,
 			     "text (default), or json: an object on each line"),

@@ -153,10 +153,11 @@ static void disks_print(struct sample sample, const struct metric *metric,
 			const struct monitor *monitor)
 {
 	static const struct tally zeroes;	/* larger than any field */
+	size_t in_counts = metric->offset - TALLY(counts);
 	const struct disk_set *disks = &monitor->setup->environment.disks;
 
 	family_begin(sample.out, metric->name, metric->type, metric->help);
-	for (u8 i = 0; i < disks->count; i++) {
+	for (unsigned int i = 0; i < disks->count; i++) {
 		struct io io = { .disk = &disks->at[i], .disk_index = i };
 
 		if (io.disk->bio_based && metric->needs != NEEDS_NOTHING)
@@ -166,9 +167,12 @@ static void disks_print(struct sample sample, const struct metric *metric,
 				NUMBERED_KEY(i, io.disk->name), NUMBERED_KEY(io.op, op_names[io.op])
 			};
 			const struct group *row = groups_find(&monitor->total, key);
+			const struct request_counts *counts = &monitor->disks[i].reported[io.op];
 
 			sample.key = key;
-			if (row && row->tally.counts.requests)
+			if (counts->requests && in_counts < sizeof(*counts))
+				metric->print(&sample, (const char *)counts + in_counts);
+			else if (row && row->tally.counts.requests)
 				metric->print(&sample, (const char *)row + metric->offset);
 			else if ((io.op == OP_READ || io.op == OP_WRITE) &&
 				 selection_allows(&monitor->selection, sample.by->at[0], &io) &&
@@ -286,6 +290,11 @@ void prometheus_print(FILE *out, const struct monitor *monitor)
 	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++)
 		metric_print(out, &metrics[i], monitor);
 	trouble_print(out, monitor);
+	family_begin(out, "duty_ratio", "gauge",
+		     "The share of the last interval in which requests were stamped.");
+	fprintf(out, "dperf_duty_ratio %.4f\n", monitor->duty);
+	family_begin(out, "paused", "gauge", "1 while another capture has the module.");
+	fprintf(out, "dperf_paused %d\n", monitor->is_aside);
 	if (monitor->losses.knows_lost)
 		loss_print(out, "lost_requests_total", monitor->losses.lost_requests,
 			   "Requests that the kernel counted, and that are missing here.");

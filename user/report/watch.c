@@ -94,6 +94,11 @@ static int reading_print_text(struct ticker *ticker, const struct reading *readi
 			  units_time(reading->elapsed_ns).text,
 			  units_count(max(reading->losses.unmatched_requests,
 					  reading->losses.lost_requests)).text);
+		if (reading->duty < 1)
+			text_paragraph(ticker->out, 0, "Those are the ones that were stamped, in %s of the time.%s",
+				       units_percent(reading->duty).text,
+				       reading->counts_are_kernels ?
+				       " IOPS and MB/s are the kernel's counts of all." : "");
 	} else if (ticker->lines && (reading->disks.count > 1 || reading->groups.by.count)) {
 		fputc('\n', ticker->out);
 	}
@@ -155,6 +160,8 @@ int ticker_print_reading(struct ticker *ticker, const struct reading *reading,
 	to = line_new(reading->setup, reading->is_total ? "total" : "interval", notes);
 	json_put_count(to, "start_ns", reading->start_ns);
 	json_put_count(to, "elapsed_ns", reading->elapsed_ns);
+	json_put_number(to, "duty", reading->duty);
+	json_put_text(to, "counts_from", reading->counts_are_kernels ? "kernel" : "events");
 	object = json_put_object(to, "capture");
 	json_put_count(object, "requests", reading->requests);
 	json_put_count(object, "unmatched_requests", reading->losses.unmatched_requests);
@@ -204,5 +211,21 @@ int ticker_print_hanging(void *context, const struct unfinished *unfinished)
 	}
 	to = line_new(setup, "unfinished", NULL);
 	json_put_unfinished(to, unfinished, setup, epoch);
+	return json_print_line(ticker->out, to);
+}
+
+int ticker_print_snapshot(const struct ticker *ticker, const char *path, u64 at)
+{
+	const struct setup *setup = ticker->monitor->setup;
+	u64 since_ns = time_since(ticker->monitor->epoch, at);
+	struct json_object *to;
+
+	if (!ticker->json) {
+		text_line(ticker->out, "%s snapshot: %s", time_of_day(setup, since_ns).text, path);
+		return 0;
+	}
+	to = line_new(setup, "snapshot", NULL);
+	json_put_text(to, "file", path);
+	json_put_count(to, "start_ns", since_ns);
 	return json_print_line(ticker->out, to);
 }

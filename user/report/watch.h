@@ -20,5 +20,7 @@ int ticker_print_reading(struct ticker *ticker, const struct reading *reading,
 /* A slow_handler, with the ticker as the context. */
 int ticker_print_slow(void *ticker, const struct io *io, const struct cause *cause);
 unfinished_fn ticker_print_hanging;
+/* @at is when its cause was noticed. */
+int ticker_print_snapshot(const struct ticker *ticker, const char *path, u64 at);
 
 #endif /* DPERF_REPORT_WATCH_H */
