@@ -79,7 +79,7 @@ TEST(filters_select_and_shorten)
 	__model struct model *model = opened(COMMAND_TRACE);
 
 	model_disk(model, "sdb");
-	model_disk(model, "md0")->members = 2;
+	model_stack(model, "md0", 1);
 	for (int i = 0; i < 12; i++)
 		MODEL_ADD(model, .op = i % 3 ? OP_READ : OP_WRITE, .disk = i % 2, USUAL,
 			  .origin = process(7 + i / 10, "fio"));
@@ -133,7 +133,7 @@ TEST(a_stack_has_a_total_and_its_own_cost_but_no_stages)
 	__model struct model *model = opened(COMMAND_TRACE);
 	const struct group_row *stack;
 
-	model_disk(model, "dm-0")->members = 1;
+	model_stack(model, "dm-0", 0);
 	MODEL_ADD(model, USUAL);
 	*array_add(&model->bios) = (struct stacked_bio) {
 		.disk = 1, .end = 300 * US, .has_members = true, .own_ns = 10 * US

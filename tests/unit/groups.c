@@ -120,7 +120,7 @@ TEST(a_stack_is_never_added_to_its_members)
 {
 	__model struct model *model = four_cpus(0, 0);
 
-	model_disk(model, "dm-0")->members = 1;
+	model_stack(model, "dm-0", 0);
 	*array_add(&model->bios) = (struct stacked_bio) { .disk = 1, .end = 300 * US };
 	EXPECT_EQ(200, model_analyse(model, FILTER("op"))->groups.at[0].breakdown.counts.requests);
 	EXPECT_EQ(3, model_analyse(model, FILTER("disk,op"))->groups.count);

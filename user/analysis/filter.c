@@ -3,36 +3,32 @@
 #include "system/error.h"
 #include "system/text.h"
 
-static u64 with_members(const struct disk_set *disks, u64 chosen)
+static void choose_with_members(const struct disk_set *disks, unsigned int disk, bool *chosen)
 {
-	u64 before;
-
-	do {
-		before = chosen;
-		for (unsigned int i = 0; i < disks->count; i++)
-			if (chosen >> i & 1)
-				chosen |= disks->at[i].members;
-	} while (chosen != before);
-	return chosen;
+	if (chosen[disk])
+		return;
+	chosen[disk] = true;
+	for (unsigned int i = 0; i < disks->count; i++)
+		if (disk_has_member(&disks->at[disk], i))
+			choose_with_members(disks, i, chosen);
 }
 
-static int choose_disk(const struct disk_set *disks, const char *name, u64 *chosen)
+static int choose_disk(const struct disk_set *disks, const char *name, bool *chosen)
 {
-	char known[DPERF_MAX_DISKS * (DISK_NAME_MAX + 2)] = "";
-	u64 found = 0;
+	char known[ERROR_TEXT_MAX] = "";
+	bool found = false;
 
 	if (!strncmp(name, "/dev/", 5))
 		name += 5;
 	for (unsigned int i = 0; i < disks->count; i++) {
-		if (!strcmp(name, disks->at[i].name) || !strcmp(name, disks->at[i].whole))
-			found |= 1ULL << i;
+		if (!strcmp(name, disks->at[i].name) || !strcmp(name, disks->at[i].whole)) {
+			choose_with_members(disks, i, chosen);
+			found = true;
+		}
 		string_append(known, sizeof(known), ", ", disks->at[i].name);
 	}
-	if (!found)
-		return error_usage("the capture has no disk '%s'; it has %s", name,
-				   disks->count ? known : "none");
-	*chosen |= with_members(disks, found);
-	return 0;
+	return found ? 0 : error_usage("the capture has no disk '%s'; it has %s", name,
+				       disks->count ? known : "none");
 }
 
 static u64 after(u64 origin, u64 ns)
@@ -45,7 +41,7 @@ int selection_make(struct selection *selection, const struct filter *filter,
 {
 	const struct disk_set *disks = &meta->setup.environment.disks;
 	u64 origin = meta->windows.count ? meta->windows.at[0].start_ns : 0;
-	u64 chosen = 0;
+	bool chosen[DPERF_MAX_DISKS] = {};
 
 	*selection = (struct selection) {
 		.has_activities = true,
@@ -57,15 +53,15 @@ int selection_make(struct selection *selection, const struct filter *filter,
 	array_for_each(condition, filter) {
 		if (condition->dimension != &dimensions[DIM_DISK])
 			selection->at[selection->count++] = *condition;
-		else if (choose_disk(disks, condition->key.text, &chosen))
+		else if (choose_disk(disks, condition->key.text, chosen))
 			return -EINVAL;
 		selection->has_activities &= !!(condition->dimension->kinds & KIND(ACTIVITY));
 	}
 	/* A call belongs to no one disk, so it stays in only if they all do. */
-	if (__builtin_popcountll(chosen) == (int)disks->count)
+	if (!memchr(chosen, false, disks->count))
 		return 0;
 	for (unsigned int i = 0; i < disks->count; i++)
-		if (chosen >> i & 1)
+		if (chosen[i])
 			selection->at[selection->count++] = (struct condition) {
 				&dimensions[DIM_DISK], .key = KEY(i, NULL)
 			};
@@ -117,6 +113,8 @@ bool selection_has(const struct selection *selection, const struct io *io)
 	array_for_each(condition, selection) {
 		const struct dimension *dimension = condition->dimension;
 
+		if (condition > selection->at && condition[-1].dimension == dimension)
+			continue;
 		if (io->kind == IO_ACTIVITY && !(dimension->kinds & KIND(ACTIVITY)))
 			continue;
 		if (!selection_allows(selection, dimension, io))

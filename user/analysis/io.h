@@ -67,7 +67,7 @@ void io_free(struct io *kept);
 /* A bio of dm or md, whose data is counted again on the disks below. */
 static inline bool io_is_stacked(const struct io *io)
 {
-	return io->kind == IO_BIO && io->disk->members;
+	return io->kind == IO_BIO && disk_has_members(io->disk);
 }
 
 static inline bool io_moves_data(const struct io *io)

@@ -97,7 +97,7 @@ static void put_disk(struct json_object *to, const struct group_row *row, const 
 	json_put_bool(to, "bio_based", disk->bio_based);
 	members = json_put_array(to, "members");
 	for (unsigned int i = 0; i < all->count; i++)
-		if (disk->members >> i & 1)
+		if (disk_has_member(disk, i))
 			json_put_text(members, NULL, all->at[i].name);
 	json_put_summary(to, "own", &row->breakdown.own);
 }

@@ -16,6 +16,11 @@ struct disk *model_disk(struct model *model, const char *name)
 	return disk;
 }
 
+void model_stack(struct model *model, const char *name, unsigned int member)
+{
+	memset(&model_disk(model, name)->members, 1 << member, 1);
+}
+
 struct model *model_new(enum command command)
 {
 	struct model *model = must(calloc(1, sizeof(*model)));
