@@ -50,7 +50,7 @@ TEST(a_refusal_states_the_limits)
 	EXPECT_EQ(EXIT_USAGE, error_last()->exit_code);
 }
 
-struct settings {
+struct chosen {
 	struct probe_options probe;
 	struct number_list sizes, modes;
 	enum soak soak;
@@ -58,7 +58,7 @@ struct settings {
 	struct operands operands;
 };
 
-static int words_parse(struct settings *to, char **argv)
+static int words_parse(struct chosen *to, char **argv)
 {
 	static const struct usage usage = { .command = "try", .operands = "[FILE]", .most = 1 };
 	const struct flag flags[] = {
@@ -72,7 +72,7 @@ static int words_parse(struct settings *to, char **argv)
 	};
 	int argc = 0;
 
-	*to = (struct settings){ .probe = PROBE_OPTIONS_DEFAULT };
+	*to = (struct chosen){ .probe = PROBE_OPTIONS_DEFAULT };
 	while (argv[argc])
 		argc++;
 	return options_parse(&usage, flags, argc, argv, &to->operands);
@@ -83,7 +83,7 @@ static int words_parse(struct settings *to, char **argv)
 TEST(flags_may_follow_operands)
 {
 	char **words = WORDS("--soak", "disk", "--sizes=512,4k", "--io", "sync,direct", "-o", "x");
-	struct settings settings;
+	struct chosen settings;
 
 	ASSERT_EQ(0, words_parse(&settings, words));
 	EXPECT_EQ(SOAK_CPU, settings.soak);
@@ -112,7 +112,7 @@ TEST(each_mistake_is_named)
 		{ WORDS("-q"), "try has no flag -q" },
 		{ WORDS("a", "b"), "'b' is one argument too many" },
 	};
-	struct settings settings;
+	struct chosen settings;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		EXPECT_EQ(-EINVAL, words_parse(&settings, cases[i].words));
