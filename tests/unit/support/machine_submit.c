@@ -6,7 +6,7 @@
  * No tracer can see the doorbell. So the model keeps clear of the doubtful stretch: it rings after a
  * long while with interrupts off, and returns very soon after that.
  */
-#define BEFORE_DOORBELL_NS	6000
+#define BEFORE_DOORBELL_NS	8000
 
 #define TIME_OUT_NS		300000
 
