@@ -11,7 +11,7 @@ static struct sample sample_of(const struct comparison *comparison, const struct
 	const struct capture_kind *kind = comparison->kind;
 	double cpu = kind->own_workload ? repeat_cpu_ns(repeat, comparison->cpu_source) :
 					  repeat->time.driver_cpu_ns;
-	double bytes = kind->own_workload ? repeat->transfer_bytes : repeat->bytes;
+	double bytes = kind->own_workload ? repeat->transfer_bytes : repeat->data_bytes;
 	double costed = isnan(result->all.driver.cpu_ns) ? 0 : repeat->requests;
 
 	switch (row->metric) {
