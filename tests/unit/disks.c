@@ -74,10 +74,10 @@ TEST_F(disks, a_stack_comes_with_all_below_it_once)
 	ASSERT_EQ(0, disk_set_add(&self->set, "sda1", SCOPE_WHOLE));
 	ASSERT_EQ(4, self->set.count);
 	EXPECT_STREQ("crypt", at[0].driver);
-	EXPECT_EQ(0x2, at[0].members);
+	EXPECT_EQ(0x2, at[0].below.bits[0]);
 	EXPECT_STREQ("raid0", at[1].driver);
 	EXPECT_TRUE(at[1].bio_based);
-	EXPECT_EQ(0xc, at[1].members);
+	EXPECT_EQ(0xc, at[1].below.bits[0]);
 	EXPECT_STREQ("sda", at[2].name);
 	EXPECT_EQ(0, at[2].partition);
 	EXPECT_STREQ("vda", at[3].name);
@@ -91,7 +91,7 @@ TEST_F(disks, a_multipath_head_has_its_hidden_paths)
 	tree_disk("pci0/nvme1/nvme0c1n11", NULL, true);
 	ASSERT_EQ(0, disk_set_add(&self->set, "nvme0n1", SCOPE_WHOLE));
 	ASSERT_EQ(3, self->set.count);
-	EXPECT_EQ(0x6, self->set.at[0].members);
+	EXPECT_EQ(0x6, self->set.at[0].below.bits[0]);
 	EXPECT_STREQ("nvme", self->set.at[0].driver);
 	EXPECT_STREQ("nvme0n1", self->set.at[2].head);
 }

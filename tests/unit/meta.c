@@ -15,7 +15,7 @@ static char *sample_encode(void)
 	struct setup setup = {
 		.command = COMMAND_SWEEP, .label = HOSTILE, .detail = DETAIL_FULL,
 		.environment = { .kernel = "6.12", .disks = { 2, {
-			{ .name = "md0", .bio_based = true, .members = 2 },
+			{ .name = "md0", .bio_based = true, .below = { { 2 } } },
 			{ .name = "sda", .sectors = 1ULL << 35 },
 		} } },
 		.probe.costs[DPERF_EV_ISSUE] = { 11, 22 },

@@ -55,7 +55,8 @@ const char *const op_names[] = { "read", "write", "flush", "discard", "passthrou
 static const struct field disk_fields[] = {
 	CHARS(name), CHARS(whole), CHARS(head), NUMBER(major), NUMBER(minor), NUMBER(partition),
 	RANGE(start_sector, 0, LARGE >> 9), RANGE(sectors, 0, LARGE >> 9), IF_KNOWN(sector_bytes),
-	BOOL(bio_based), BOOL(rotational), ROW(members, FIELD_BITS), CHARS(driver),
+	BOOL(bio_based), BOOL(rotational),
+	{ .key = "members", .kind = FIELD_DISKS, .offset = offsetof(OF, below) }, CHARS(driver),
 	CHARS(model), CHARS(scheduler), CHARS(write_cache), CHARS(transfer_mode),
 	CHARS(controller), ENUM(iommu, iommu_mode_names), IF_KNOWN(max_segment_bytes), {}
 };
@@ -212,16 +213,29 @@ char *outcome_encode(const struct outcome *outcome)
 	return encode(outcome_fields, outcome);
 }
 
+static bool lies_only_on(const struct disk *disk, const struct disk_mask *disks)
+{
+	disk_mask_for_each(member, &disk->below)
+		if (!disk_mask_has(disks, member))
+			return false;
+	return true;
+}
+
 /* Peels off the disks that have nothing left below them: a loop, or a stray member, remains. */
 static bool stacks_are_sound(const struct disk_set *disks)
 {
-	u64 peeled = 0;
+	struct disk_mask peeled = {};
+	unsigned int count = 0;
 
-	for (unsigned int round = 0; round < disks->count; round++)
-		for (unsigned int i = 0; i < disks->count; i++)
-			if (!(disks->at[i].members & ~peeled))
-				peeled |= 1ULL << i;
-	return (unsigned int)__builtin_popcountll(peeled) == disks->count;
+	for (unsigned int round = 0; round < disks->count; round++) {
+		for (unsigned int i = 0; i < disks->count; i++) {
+			if (disk_mask_has(&peeled, i) || !lies_only_on(&disks->at[i], &peeled))
+				continue;
+			disk_mask_set(&peeled, i);
+			count++;
+		}
+	}
+	return count == disks->count;
 }
 
 int setup_decode(struct setup *setup, const char *text, size_t len)

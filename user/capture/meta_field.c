@@ -3,6 +3,7 @@
 
 #include "capture/meta_field.h"
 #include "system/array.h"
+#include "system/disk_mask.h"
 #include "system/error.h"
 
 /* Any ARRAY(), which is copied in and out so that no pointer is read as another type. */
@@ -32,12 +33,12 @@ static struct any_array elements_of(const struct field *field, const char *base)
 	return array;
 }
 
-static struct json_object *bits_encode(u64 bits)
+static struct json_object *disks_encode(const struct disk_mask *disks)
 {
 	struct json_object *list = json_object_new_array();
 
-	for (; list && bits; bits &= bits - 1) {
-		struct json_object *index = json_object_new_int(__builtin_ctzll(bits));
+	disk_mask_for_each(disk, disks) {
+		struct json_object *index = list ? json_object_new_int(disk) : NULL;
 
 		if (!index || json_object_array_add(list, index)) {
 			json_object_put(index);
@@ -107,8 +108,8 @@ static struct json_object *field_encode(const struct field *field, const char *b
 		return json_object_new_double(*(const double *)at);
 	case FIELD_ENUM:
 		return json_object_new_string(field->names[*(const unsigned int *)at]);
-	case FIELD_BITS:
-		return bits_encode(*(const u64 *)at);
+	case FIELD_DISKS:
+		return disks_encode(at);
 	case FIELD_CHARS:
 		return text(at);
 	case FIELD_STRING:
@@ -157,10 +158,10 @@ static int number_decode(const struct field *field, void *at, struct json_object
 	return 0;
 }
 
-static int bits_decode(u64 *bits, struct json_object *value)
+static int disks_decode(struct disk_mask *disks, struct json_object *value)
 {
 	if (!json_object_is_type(value, json_type_array)) {
-		*bits = json_object_get_uint64(value);
+		disks->bits[0] = json_object_get_uint64(value);
 		return !value || (json_object_is_type(value, json_type_int) &&
 				  json_object_get_int64(value) >= 0) ? 0 : out_of_range();
 	}
@@ -168,9 +169,9 @@ static int bits_decode(u64 *bits, struct json_object *value)
 		struct json_object *item = json_object_array_get_idx(value, i);
 		u64 index = json_object_get_int64(item);
 
-		if (!json_object_is_type(item, json_type_int) || index >= 64)
+		if (!json_object_is_type(item, json_type_int) || index >= NO_DISK)
 			return out_of_range();
-		*bits |= 1ULL << index;
+		disk_mask_set(disks, index);
 	}
 	return 0;
 }
@@ -223,8 +224,8 @@ static int field_decode(const struct field *field, char *base, struct json_objec
 	};
 	void *at = base + field->offset;
 
-	if (field->kind == FIELD_BITS)
-		return bits_decode(at, value);
+	if (field->kind == FIELD_DISKS)
+		return disks_decode(at, value);
 	if (value && !json_object_is_type(value, types[field->kind]))
 		return error_set(-EBADMSG, "of the wrong type");
 

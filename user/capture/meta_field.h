@@ -13,7 +13,7 @@ enum field_kind {
 	FIELD_OPTIONAL,	/* s64; -1 is null */
 	FIELD_REAL,	/* NAN is null */
 	FIELD_ENUM,	/* a value without a name is null */
-	FIELD_BITS,	/* a u64, as the list of its bits' indexes; format 1 has the number */
+	FIELD_DISKS,	/* a disk_mask, as a list of indexes; format 1 has a number's bits */
 	FIELD_CHARS,	/* an array of char; empty is null */
 	FIELD_STRING,	/* an allocated one */
 	FIELD_STRUCT,

@@ -6,7 +6,7 @@
 #include <sys/sysmacros.h>
 #include <sys/types.h>
 
-#include "system/base.h"
+#include "system/disk_mask.h"
 #include "uapi/dperf.h"
 
 #define DISK_NAME_MAX 32
@@ -28,7 +28,10 @@ struct disk {
 	u32 sector_bytes;
 	bool bio_based;			/* it has no requests: dm, md, a head, a RAM disk */
 	bool rotational;
-	u64 members;			/* bit n: disk n of the set lies directly below */
+	union {
+		struct disk_mask below;	/* its members: the disks of the set directly below it */
+		u64 members;		/* the first 64 of those */
+	};
 	char driver[DISK_TEXT_MAX];	/* "ata_piix", "nvme", "raid0", "crypt" */
 	char model[DISK_TEXT_MAX];
 	char scheduler[DISK_TEXT_MAX];
@@ -52,13 +55,13 @@ static inline dev_t disk_device(const struct disk *disk)
 
 static inline bool disk_has_members(const struct disk *disk)
 {
-	return disk->members;
+	return !disk_mask_is_empty(&disk->below);
 }
 
 /* Whether the disk with this index in the set lies directly below it. */
 static inline bool disk_has_member(const struct disk *disk, unsigned int index)
 {
-	return disk->members >> index & 1;
+	return disk_mask_has(&disk->below, index);
 }
 
 /* -ENODEV if there is no block device of that name. */

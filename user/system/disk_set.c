@@ -38,7 +38,7 @@ static int name_add(struct disk_set *set, const char *name, enum disk_scope scop
 
 		if (below < 0)
 			return below;
-		set->at[index].members |= 1ULL << below;
+		disk_mask_set(&set->at[index].below, below);
 	}
 	return index;
 }
