@@ -28,7 +28,8 @@ check_json "$T/pio" \
 	"PIO takes eight interrupts" '.captures[1].driver.interrupts_per_request | near(8; 1)' \
 	"which the bystander pays for" '.captures[1].bystander.comm | equals("bystander")'
 must dperf-probe compare --json build/results/pio/sd-{dma,pio}.dperf >"$T/sd"
-check_json "$T/sd" "the SD card's driver works harder without DMA" '.metrics[0].figures[1].ratio > 3'
+check_json "$T/sd" "so are both of the SD card's" '[.captures[].protocol] | equals(["dma", "pio"])' \
+	"whose driver works harder without DMA" '.metrics[0].figures[1].ratio > 3'
 
 scenario controllers compare '*.dperf'
 check_json "$T/controllers" \
@@ -38,6 +39,11 @@ check_json "$T/controllers" \
 scenario iommu compare 'off.dperf lazy.dperf strict.dperf swiotlb.dperf'
 check_json "$T/iommu" "each mode costs the driver more than the one before" \
 	'[.metrics[0].figures[].value] | . as $costs | sort | equals($costs)'
+check_match "and each is named" "$OUT" 'What else differs.*IOMMU.*lazy.*strict.*[Bb]ounc'
+
+scenario regression compare 'before.dperf after.dperf'
+check_json "$T/regression" "the planted function comes first, with its 500 instructions" \
+	'.function_changes[0] | (.name | equals("kc_counted_irq")), (.delta_ns_per_request | near(500; 10))'
 
 scenario stripe compare 'bonnie-one-4k.dperf bonnie-one-64k.dperf'
 check_json "$T/stripe" "small chunks take more CPU per MB/s" \
