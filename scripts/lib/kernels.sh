@@ -114,8 +114,6 @@ unpack_linux()
 # adapt_linux TREE: changes nothing that dperf touches, and does no harm a second time.
 adapt_linux()
 {
-	# Only TCP uses this file, and in late 6.12 it no longer links without it.
-	sed -i '/^obj-y/s/ request_sock\.o//' "$1/net/core/Makefile"
 	# QEMU 7.2's firmware computes the routes of PCI interrupts in a loop, which under the
 	# checkers outlasts ACPI's time limit, and for each device anew. The lab has one bus, so
 	# the first result is kept.
