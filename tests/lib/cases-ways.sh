@@ -17,7 +17,7 @@ LOADS='parameters=/sys/module/knowncost/parameters
 # way NAME "OPTIONS OF LAB-READS" PARAMETER=VALUE...
 way()
 {
-	local before depth
+	local before judge=matches_log
 
 	[[ $1 =~ ${WAYS-} ]] || return 0
 	load_knowncost memory_backed=0 size_mb=2048 depth=32 submit_after_ns=15000 irq_ns=10000 \
@@ -27,10 +27,8 @@ way()
 	probe_case "$1" trace -d knowncost0 -- /run/busybox sh -c "$LOADS" "${2:---}"
 	case_log
 	case_add line "$(($(interrupts_of knowncost0) - before))"
-	for depth in 1 8 32; do
-		expect "timed: each request's device time at depth $depth" \
-			".log[\"$depth\"] | matches_log"
-	done
+	[[ $* != *sleeps=1* ]] || judge=matches_log_of_sleeper
+	expect "timed: each request's device time" "[.log[${ZONES-}]] | pooled | $judge"
 	expect "all is counted, and nothing is unattributed" 'counts_agree, is_all_attributed'
 	# A bare interrupt passes no line, and only the driver counts it.
 	[[ $* == *bare_irq* ]] || expect "interrupts are the line's" '.line as $n | interrupts | equals($n)'
@@ -53,7 +51,7 @@ saturate()
 
 every_way()
 {
-	local place
+	local place depth
 
 	load_dperf
 	for place in irq softirq tasklet irq_poll worker shared_worker thread; do
@@ -61,12 +59,20 @@ every_way()
 	done
 	way "threaded half" "" irq_thread=1
 	way "coalesced" "" coalesce_ns=100000 complete_in=shared_worker
-	way "bare interrupt" "" bare_irq=1 complete_in=tasklet
+	# Its first sign is that it raises a softirq. While that is pending, a second gives none.
+	ZONES=\"1\" way "bare interrupt" "" bare_irq=1 complete_in=tasklet irq_ns=0
 	way "worker starts" -t worker_ns=5000
 	way "submit sleeps" -t sleeps=1
 	way "worker sleeps" "" sleeps=1 worker_ns=5000
 	way "thread sleeps" "" sleeps=1 worker_ns=5000 own_thread=1
 	way "polled" -p poll_queues=1 poll_ns=500
 	[[ ! saturate =~ ${WAYS-} ]] || saturate
+
+	# A way has too few requests at one depth to tell 99% from 98%, so that is judged over all.
+	for depth in 1 8 32; do
+		EXPECTED+=("timed: 99% at depth $depth"
+			   "[del(.[\"bare interrupt\"])[].log[\"$depth\"] | values] | pooled
+			    | .near / .logged | between(0.99; 1)")
+	done
 	finish_cases
 }

@@ -41,6 +41,19 @@ def matches_log($held):
 	or error(del(.device_ns, .took_ns, .dperf) | tojson);
 def matches_log: matches_log(0);
 
+# Several zones as one.
+def pooled:
+	reduce .[1:][] as $zone (.[0];
+		reduce ("logged", "found", "near", "short", "misrecovered", "held") as $key (.;
+			.[$key] += $zone[$key])
+		| .shortest = ([.shortest, $zone.shortest] | min_by(.ns))
+		| .longest = ([.longest, $zone.longest] | max_by(.ns)));
+
+# No hook marks the start of schedule(), which takes 2 to 7 µs. So where a driver sleeps on its
+# device, the device's time may begin up to 5 µs late, rather than 2.
+def matches_log_of_sleeper:
+	(.short = 0 | matches_log), (.shortest.ns | between(-5000; infinite));
+
 def own_cpu: .driver | .cpu_ns_per_request - .after_completion_ns_per_request;
 def share($name): stage($name).sum_ns / .request.total.sum_ns;
 def is_all_attributed: stage("unattributed").max_ns | equals(0);
