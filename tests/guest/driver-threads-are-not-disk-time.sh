@@ -1,37 +1,33 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: --disk usb
-# These drivers hand a request to a thread, which also finishes it.
+# guest: --clock icount
+# The loop driver hands a request to a worker, which also finishes it.
 source tests/lib/cases.sh
 
-# trace_thread NAME DEVICE STAGE
-trace_thread()
+DEVICE_NS=2000000
+
+# trace_loop NAME FILE [OPTION OF LOSETUP]
+trace_loop()
 {
-	direct_reads "$2" 40 bs=64k
-	probe_case "$1" trace -d "$2" -- "${READS[@]}"
+	must losetup "${@:3}" /dev/loop0 "$2"
+	probe_case "$1" trace -d loop0 -- lab-reads -f 100 -n 60 /dev/loop0
+	must losetup -d /dev/loop0
 	expect "counts agree" counts_agree \
-		"the thread's work is in $3" "stage(\"$3\").p50_ns | positive" \
-		"nothing is called the disk's" 'stage("device").sum_ns | equals(0)' \
+		"the thread's work is in worker" 'stage("worker").p50_ns | positive' \
+		"little is unattributed" 'share("unattributed") | between(0; 0.05)' \
 		"stages add up" '.request | stages_add_up'
 }
 
-has_size()
-{
-	(($(<"/sys/block/$1/size")))
-}
-
 load_dperf
-trace_thread usb-storage /dev/lab/usb worker
-
-must /run/busybox truncate -s 8M "$T/image"
 must modprobe loop
-must /run/busybox losetup /dev/loop0 "$T/image"
-trace_thread loop /dev/loop0 worker
-must /run/busybox losetup -d /dev/loop0
+must /run/busybox truncate -s 8M "$T/image"
+trace_loop "on a file in memory" "$T/image"
+expect "nothing is called the disk's" 'stage("device").sum_ns | equals(0)'
 
-# Server and client are one program, joined by a Unix socket. The work item that receives the
-# replies began before the capture, so no probe sees it start.
-must modprobe nbd nbds_max=1 max_part=0
-must qemu-nbd --format raw --socket "$T/socket" --connect /dev/nbd0 "$T/image"
-wait_for has_size nbd0
-trace_thread nbd /dev/nbd0 unattributed
+# The worker sleeps until the disk below interrupts. With direct I/O it leaves at once instead.
+load_knowncost memory_backed=0 device_ns=$DEVICE_NS irq_ns=100000
+queue_set /dev/knowncost0 read_ahead_kb 0
+for direct in off on; do
+	trace_loop "on a disk, direct I/O $direct" /dev/knowncost0 --direct-io=$direct
+	expect "timed: the wait for that disk is device" "stage(\"device\").mean_ns | near($DEVICE_NS; 10)"
+done
 finish_cases
