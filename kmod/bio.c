@@ -96,12 +96,10 @@ void dperf_on_block_bio_queue(void *data, struct bio *bio)
 /* A stack passes a bio down. Moving from a partition to its own disk is not that. */
 void dperf_on_block_bio_remap(void *data, struct bio *bio, dev_t dev, sector_t from)
 {
-	dperf_for_each_shown(disk) {
-		if (disk->dev == dev && disk->bio_based) {
-			write_stack(DPERF_EV_STACK_REMAP, disk, bio, from, 0);
-			return;
-		}
-	}
+	const struct dperf_disk *disk = dperf_disk_find_stack(dev);
+
+	if (disk)
+		write_stack(DPERF_EV_STACK_REMAP, disk, bio, from, 0);
 }
 
 /* No request ends this bio: it is a stack's, or it has failed before it had one. */
@@ -119,10 +117,20 @@ void dperf_on_block_split(void *data, struct bio *bio, unsigned int sector)
 		dperf_write_event(DPERF_EV_SPLIT, 0, dperf_id(bio), dperf_id(bio->bi_private));
 }
 
+static noinline void write_getrq(const struct bio *bio)
+{
+	unsigned long flags;
+	struct dperf_cpu *cpu = dperf_cpu_get(flags);
+	u64 now = dperf_stamp(cpu);
+
+	dperf_write_pair(cpu, DPERF_EV_GETRQ, 0, now, dperf_id(bio), 0);
+	dperf_cpu_put(flags);
+}
+
 void dperf_on_block_getrq(void *data, struct bio *bio)
 {
 	if (dperf_disk_find(bio->bi_bdev->bd_queue))
-		dperf_write_event(DPERF_EV_GETRQ, 0, dperf_id(bio), 0);
+		write_getrq(bio);
 }
 
 /* dm-multipath hands a path a cloned request, whose bios are never queued. */
@@ -132,7 +140,7 @@ void dperf_on_block_rq_remap(void *data, struct request *rq, dev_t dev, sector_t
 
 	if (!disk || !rq->bio)
 		return;
-	dperf_for_each_shown(above) {
+	dperf_for_each_disk(above) {
 		if (above->dev == dev) {
 			write_stack(DPERF_EV_STACK_REMAP, above, rq->bio, from, DPERF_BIO_CLONE);
 			break;

@@ -21,6 +21,7 @@
 #include "function.h"
 #include "polling.h"
 #include "probes.h"
+#include "submit.h"
 #include "transfer.h"
 
 #define ROUNDS DPERF_CALIBRATION_ROUNDS
@@ -35,7 +36,8 @@ struct calibration {
 	struct block_device bdev;
 	struct bio bio;
 	struct blk_mq_hw_ctx hctx;
-	struct blk_mq_queue_data bd;
+	struct dperf_disk disk;
+	struct dperf_dummy_submit submit, inner_submit;
 	struct irqaction action;
 	struct work_struct work;
 	struct ata_queued_cmd qc;
@@ -85,7 +87,7 @@ static void within_submit(void *arg)
 
 	stop(c, DPERF_EV_SUBMIT_ENTER);
 	start(c);
-	dperf_driver_dummy_submit(&c->hctx, &c->bd, within_inner_submit, c);
+	dperf_submit_call_dummy(&c->hctx, &c->inner_submit);
 	FIRE(c, DPERF_EV_ISSUE, block_rq_issue, c->rq);
 	FIRE(c, DPERF_EV_ATA_COMMAND, ata_qc_issue, &c->qc);
 	FIRE(c, DPERF_EV_WORK, workqueue_queue_work, 0, NULL, &c->work);
@@ -137,7 +139,7 @@ static void time_probes(struct calibration *c)
 	FIRE(c, DPERF_EV_GETRQ, block_getrq, &c->bio);
 	if (dperf_filter.full) {
 		start(c);
-		dperf_driver_dummy_submit(&c->hctx, &c->bd, within_submit, c);
+		dperf_submit_call_dummy(&c->hctx, &c->submit);
 		stop(c, DPERF_EV_SUBMIT_EXIT);
 		FIRE(c, DPERF_EV_SWITCH, sched_switch, false, current, current, TASK_RUNNING);
 		time_interrupt_probes(c);
@@ -199,7 +201,10 @@ static void init_dummies(struct calibration *c)
 	c->bdev.bd_queue = queue;
 	c->bio.bi_bdev = &c->bdev;
 	c->hctx.queue = queue;
-	c->bd.last = true;
+	c->disk.queue = queue;
+	c->disk.queue_rq = dperf_dummy_queue_rq;
+	c->submit = (struct dperf_dummy_submit) { .body = within_submit, .arg = c };
+	c->inner_submit = (struct dperf_dummy_submit) { .body = within_inner_submit, .arg = c };
 	c->rq->q = queue;
 	c->rq->mq_hctx = &c->hctx;
 	c->rq->bio = &c->bio;
@@ -210,7 +215,6 @@ static void init_dummies(struct calibration *c)
 int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT])
 {
 	struct calibration *c = kzalloc(sizeof(*c), GFP_KERNEL);
-	struct dperf_disk real = dperf_disks.at[0];
 	int cpu;
 
 	if (c)
@@ -221,16 +225,12 @@ int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT])
 	}
 	init_dummies(c);
 
-	dperf_disks.at[0] = (struct dperf_disk) { .queue = c->rq->q };
-	/* Pairs with the acquire in dperf_for_each_shown(). */
-	smp_store_release(&dperf_disks.shown, dperf_disks.at + 1);
+	dperf_disks_show(&c->disk);
 	for (c->round = 0; c->round < ROUNDS; c->round++)
 		time_probes(c);
 	dperf_disks_hide();
-	/* A kprobe on another CPU may still be looking, and must not find the real disk yet. */
-	if (dperf_filter.full)
-		synchronize_rcu_expedited();
-	dperf_disks.at[0] = real;
+	/* A hook on another CPU may still be looking at the slots. */
+	synchronize_rcu_expedited();
 
 	dperf_filter_reset();
 	for_each_possible_cpu(cpu) {

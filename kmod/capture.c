@@ -15,6 +15,7 @@
 #include "kprobe.h"
 #include "polling.h"
 #include "recovery.h"
+#include "submit.h"
 #include "transfer.h"
 
 /* Serialises control. No probe takes it. */
@@ -25,7 +26,8 @@ static struct {
 	struct pid *owner;
 	u32 ring_bytes;
 	u32 hooks;
-	bool attached;
+	u32 wanted_hooks;
+	bool attached, paused;
 } capture;
 
 static int check_ring_bytes(u32 bytes, struct netlink_ext_ack *extack)
@@ -44,23 +46,28 @@ static int check_ring_bytes(u32 bytes, struct netlink_ext_ack *extack)
 	return 0;
 }
 
-/* Kprobes can be switched off at any time, and then stay registered but never fire. */
-static void check_kprobes(void)
+static void check_hooks(void)
 {
-	if (capture.attached && !dperf_driver_probes_fire())
-		capture.hooks &= ~(DPERF_HOOK_KPROBES | DPERF_HOOK_SUBMIT);
+	if (!capture.attached || capture.paused)
+		return;
+	if (!dperf_kprobes_fire())
+		capture.hooks &= ~DPERF_HOOK_KPROBES;
+	if (!dperf_submit_fires())
+		capture.hooks &= ~DPERF_HOOK_SUBMIT;
 }
 
 static void detach(void)
 {
 	if (!capture.attached)
 		return;
-	check_kprobes();
+	check_hooks();
 	dperf_disks_hide();
 	dperf_functions_detach();
 	dperf_hooks_detach();
+	dperf_wrappers_detach();
 	dperf_kprobes_detach();
 	capture.attached = false;
+	capture.paused = false;
 }
 
 /* Undoes any part of prepare() and attach(). */
@@ -101,20 +108,23 @@ static int prepare(const struct dperf_config *config, struct netlink_ext_ack *ex
 /* Only the split into driver and disk depends on its probes. The rest are had where they can be. */
 static int attach_kprobes(u32 flags, struct netlink_ext_ack *extack)
 {
-	int err = dperf_driver_attach_dummy();
+	int err = dperf_kprobes_add_canary();
 
 	if (!err && dperf_filter.full)
-		err = dperf_driver_attach() ?: dperf_poll_attach();
+		err = dperf_submit_attach() ?: dperf_driver_attach() ?: dperf_poll_attach();
 	if (err && dperf_filter.full) {
 		NL_SET_ERR_MSG(extack, "cannot put kprobes on the driver; try --detail light");
 		return err;
 	}
+	dperf_kprobes_rest_are_rare();
 	dperf_recovery_attach();
 	dperf_throttle_attach();
 	if (dperf_filter.full && flags & DPERF_F_TRANSFERS)
 		dperf_transfer_attach();
 	capture.hooks = DPERF_HOOK_KPROBES | (dperf_filter.full ? DPERF_HOOK_SUBMIT : 0);
-	check_kprobes();
+	if (dperf_wrappers_are_attached())
+		capture.hooks |= DPERF_HOOK_WRAPPER;
+	check_hooks();
 	return 0;
 }
 
@@ -154,11 +164,12 @@ static int attach(u32 flags, struct dperf_started *started, struct netlink_ext_a
 		return err;
 	}
 
+	capture.wanted_hooks = wanted;
 	err = dperf_hooks_attach(wanted, &capture.hooks, extack);
 	if (err)
 		return err;
 	started->hooks = capture.hooks;
-	dperf_disks_show();
+	dperf_disks_show(NULL);
 	dperf_block_write_old_requests();
 	return 0;
 }
@@ -211,6 +222,61 @@ int dperf_capture_enrol(const struct file *file, struct netlink_ext_ack *extack)
 	return err;
 }
 
+int dperf_capture_pause(const struct file *file, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	mutex_lock(&lock);
+	err = check_owner(file, extack);
+	if (!err && capture.attached && !capture.paused) {
+		check_hooks();
+		capture.paused = true;
+		dperf_disks_hide();
+		dperf_hooks_detach();
+		dperf_kprobes_pause();
+		dperf_wrappers_detach();
+	}
+	mutex_unlock(&lock);
+	return err;
+}
+
+/* A submit hook that is lost stays so: by now the routine's address may be another's. */
+static int resume(u32 flags, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	/* A kprobe that was disabled, or a rare one, may have been running until now. */
+	synchronize_rcu();
+	dperf_contexts_reset();
+	if (!(flags & DPERF_F_NO_KPROBES)) {
+		dperf_kprobes_resume();
+		if (capture.hooks & DPERF_HOOK_WRAPPER)
+			dperf_wrappers_attach();
+	}
+	capture.paused = false;
+	check_hooks();
+	err = dperf_hooks_attach(capture.wanted_hooks, &capture.hooks, extack);
+	if (err) {
+		detach();
+		return err;
+	}
+	dperf_disks_show(NULL);
+	dperf_block_write_old_requests();
+	return 0;
+}
+
+int dperf_capture_resume(const struct file *file, u32 flags, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	mutex_lock(&lock);
+	err = check_owner(file, extack);
+	if (!err && capture.paused)
+		err = resume(flags, extack);
+	mutex_unlock(&lock);
+	return err;
+}
+
 int dperf_capture_stop(const struct file *file, struct netlink_ext_ack *extack)
 {
 	int err;
@@ -230,7 +296,7 @@ int dperf_capture_count(const struct file *file, struct dperf_stats *stats,
 
 	mutex_lock(&lock);
 	err = check_owner(file, extack);
-	check_kprobes();
+	check_hooks();
 	stats->hooks = capture.hooks;
 	stats->missed = dperf_kprobes_missed() + dperf_functions_missed();
 	for_each_possible_cpu(cpu) {

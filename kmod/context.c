@@ -49,6 +49,23 @@ noinline void dperf_write_event(u8 type, u8 arg, u32 a, u32 b)
 	dperf_cpu_put(flags);
 }
 
+void dperf_contexts_reset(void)
+{
+	int id;
+
+	for_each_possible_cpu(id) {
+		struct dperf_cpu *cpu = per_cpu_ptr(&dperf_cpus, id);
+
+		cpu->depth = 0;
+		cpu->announced = 0;
+		cpu->raised = 0;
+		cpu->sectors = 0;
+		cpu->empty_polls = (struct dperf_empty_polls) {};
+	}
+	if (dperf_filter.full)
+		bitmap_zero(dperf_filter.switched_out, PID_MAX_LIMIT);
+}
+
 void dperf_context_announce(struct dperf_cpu *cpu)
 {
 	__dperf_context_announce(cpu);

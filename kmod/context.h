@@ -40,6 +40,7 @@ struct dperf_frame {
 #define DPERF_FRAME_OURS	BIT(0)	/* it has worked for a traced disk */
 #define DPERF_FRAME_FINISHED	BIT(1)	/* what it defers from now on is not the driver's */
 #define DPERF_FRAME_CALLED	BIT(2)	/* the function tracer has seen its first call */
+#define DPERF_FRAME_WRAPPED	BIT(3)	/* the wrapper's call has reached the submit routine */
 
 struct dperf_cpu {
 	struct dperf_ring ring;
@@ -91,6 +92,8 @@ DECLARE_PER_CPU(struct dperf_cpu, dperf_cpus);
 
 /* Stamps and writes a pair, for a probe that has nothing else to do. */
 void dperf_write_event(u8 type, u8 arg, u32 a, u32 b);
+/* Forgets what each CPU and task was in the middle of. No probe is attached. */
+void dperf_contexts_reset(void);
 void dperf_context_announce(struct dperf_cpu *cpu);
 void dperf_context_write_name(struct dperf_cpu *cpu, const struct task_struct *task, u64 time);
 void dperf_context_write_handler(struct dperf_cpu *cpu, const struct irqaction *action, u64 time);

@@ -12,7 +12,9 @@
 
 #include "disk.h"
 
-struct dperf_disks dperf_disks __read_mostly;
+static const struct dperf_slot no_slots[1 << DPERF_SLOTS_SHIFT];
+
+struct dperf_disks dperf_disks __read_mostly = { .shown = no_slots };
 
 /* SCSI marks a request as done with scsi_dispatch_cmd_done, and NVMe over PCI with nvme_sq. */
 static void find_family(struct dperf_disk *disk, struct device *parent)
@@ -33,9 +35,16 @@ static void copy_routines(struct dperf_disk *disk, const struct blk_mq_tag_set *
 	disk->queue_rq = set->ops->queue_rq;
 	disk->queue_rqs = set->ops->queue_rqs;
 	disk->commit_rqs = set->ops->commit_rqs;
+	disk->may_sleep = set->flags & BLK_MQ_F_BLOCKING;
 	disk->timeout = set->ops->timeout;
 	if (set->nr_maps > HCTX_TYPE_POLL && set->map[HCTX_TYPE_POLL].nr_queues)
 		disk->poll = set->ops->poll;
+}
+
+static void add_stack(const struct dperf_disk *disk)
+{
+	dperf_disks.stacks[dperf_disks.nr_stacks].dev = disk->dev;
+	dperf_disks.stacks[dperf_disks.nr_stacks++].queue = disk->queue;
 }
 
 static int add_gendisk(struct gendisk *gendisk, struct netlink_ext_ack *extack)
@@ -57,7 +66,9 @@ static int add_gendisk(struct gendisk *gendisk, struct netlink_ext_ack *extack)
 		};
 		if (disk_to_dev(gendisk)->parent)
 			find_family(disk, disk_to_dev(gendisk)->parent);
-		if (!disk->bio_based)
+		if (disk->bio_based)
+			add_stack(disk);
+		else
 			copy_routines(disk, queue->tag_set);
 		err = 0;
 	}
@@ -113,17 +124,33 @@ int dperf_disks_get(const struct dperf_disk_name *names, unsigned int count,
 
 void dperf_disks_put(void)
 {
+	dperf_disks.nr_stacks = 0;
 	while (dperf_disks.count)
 		blk_put_queue(dperf_disks.at[--dperf_disks.count].queue);
 }
 
-void dperf_disks_show(void)
+static void add_slot(struct dperf_disk *disk)
 {
-	/* Pairs with the acquire in dperf_for_each_shown(). */
-	smp_store_release(&dperf_disks.shown, dperf_disks.at + dperf_disks.count);
+	struct dperf_slot *slot = (struct dperf_slot *)dperf_slot_of(dperf_disks.slots, disk->queue);
+
+	if (!slot->queue)
+		*slot = (struct dperf_slot) { disk->queue, disk };
+}
+
+void dperf_disks_show(struct dperf_disk *dummy)
+{
+	memset(dperf_disks.slots, 0, sizeof(dperf_disks.slots));
+	if (dummy) {
+		add_slot(dummy);
+	} else {
+		dperf_for_each_disk(disk)
+			add_slot(disk);
+	}
+	/* Pairs with the acquire in dperf_disks_shown(). */
+	smp_store_release(&dperf_disks.shown, dperf_disks.slots);
 }
 
 void dperf_disks_hide(void)
 {
-	WRITE_ONCE(dperf_disks.shown, dperf_disks.at);
+	WRITE_ONCE(dperf_disks.shown, no_slots);
 }

@@ -3,6 +3,7 @@
 #define _DPERF_DISK_H
 
 #include <linux/blk-mq.h>
+#include <linux/hash.h>
 
 #include "uapi/dperf.h"
 
@@ -22,6 +23,7 @@ struct dperf_disk {
 	dev_t dev;
 	u8 index;
 	bool bio_based;
+	bool may_sleep;		/* in its submit routine */
 	bool marks_done;	/* a tracepoint shows where its driver finishes a request */
 	enum dperf_family family;
 	const void *controller;	/* its Scsi_Host or nvme_ctrl; only compared */
@@ -32,9 +34,22 @@ struct dperf_disk {
 	DECLARE_BITMAP(finished, DPERF_HCTX_BITS);
 };
 
+/* Open addressing by queue. It is never more than a quarter full. */
+#define DPERF_SLOTS_SHIFT 10
+
+struct dperf_slot {
+	const struct request_queue *queue;
+	struct dperf_disk *disk;
+};
+
 struct dperf_disks {
-	struct dperf_disk *shown;	/* the probes see those before this one */
-	unsigned int count;
+	const struct dperf_slot *shown;	/* the slots, or as many empty ones */
+	unsigned int count, nr_stacks;
+	struct {
+		dev_t dev;
+		const struct request_queue *queue;
+	} stacks[DPERF_MAX_DISKS];	/* the disks without requests */
+	struct dperf_slot slots[(1 << DPERF_SLOTS_SHIFT) + DPERF_MAX_DISKS];
 	struct dperf_disk at[DPERF_MAX_DISKS];
 };
 
@@ -43,25 +58,54 @@ extern struct dperf_disks dperf_disks;
 int dperf_disks_get(const struct dperf_disk_name *names, unsigned int count,
 		    struct netlink_ext_ack *extack);
 void dperf_disks_put(void);
-void dperf_disks_show(void);
+/* Shows the capture's disks to the probes, or else only @dummy. No probe has one before. */
+void dperf_disks_show(struct dperf_disk *dummy);
 void dperf_disks_hide(void);
 
-static __always_inline struct dperf_disk *dperf_disks_end(void)
+static __always_inline const struct dperf_slot *dperf_disks_shown(void)
 {
 	/* Pairs with the release in dperf_disks_show(). */
 	return smp_load_acquire(&dperf_disks.shown);
 }
 
-#define dperf_for_each_shown(disk)							\
-	for (struct dperf_disk *disk = dperf_disks.at, *__end = dperf_disks_end();	\
-	     disk < __end; disk++)
+/* The queue's slot, or the empty one where it would go. */
+static __always_inline const struct dperf_slot *dperf_slot_of(const struct dperf_slot *slots,
+							      const struct request_queue *queue)
+{
+	const struct dperf_slot *slot = slots + hash_32((unsigned long)queue, DPERF_SLOTS_SHIFT);
+
+	while (unlikely(slot->queue != queue) && unlikely(slot->queue))
+		slot++;
+	return slot;
+}
 
 /* This is all that I/O on any other disk pays. */
 static __always_inline struct dperf_disk *dperf_disk_find(const struct request_queue *queue)
 {
-	dperf_for_each_shown(disk) {
-		if (disk->queue == queue)
-			return disk;
+	return dperf_slot_of(dperf_disks_shown(), queue)->disk;
+}
+
+/* For one that was found a moment ago, and may have been hidden since. */
+static __always_inline struct dperf_disk *dperf_disk_find_again(const struct request_queue *queue)
+{
+	return dperf_slot_of(dperf_disks.slots, queue)->disk;
+}
+
+#define dperf_for_each_disk(disk) \
+	for (struct dperf_disk *disk = dperf_disks.at; disk < dperf_disks.at + dperf_disks.count; \
+	     disk++)
+
+static __always_inline bool dperf_disk_is_shown(const struct dperf_disk *disk)
+{
+	return dperf_disk_find(disk->queue) == disk;
+}
+
+/* A stack names itself by its number. */
+static inline struct dperf_disk *dperf_disk_find_stack(dev_t dev)
+{
+	for (unsigned int i = 0; i < READ_ONCE(dperf_disks.nr_stacks); i++) {
+		if (dperf_disks.stacks[i].dev == dev)
+			return dperf_disk_find(dperf_disks.stacks[i].queue);
 	}
 	return NULL;
 }

@@ -15,12 +15,14 @@ static struct probe {
 	void *routine;		/* as asked for: registration may move the address */
 	const char *symbol;
 } *probes[MAX_PROBES];
-static unsigned int nr_probes;
+static unsigned int nr_probes, nr_frequent;
 static u64 missed;
+static bool canary_fired;
 
 void dperf_kprobes_init(void)
 {
 	missed = 0;
+	nr_frequent = 0;
 }
 
 static int add(const struct kretprobe *wanted)
@@ -66,6 +68,52 @@ int dperf_kretprobe_add(struct kprobe where, kretprobe_handler_t on_entry,
 		.data_size = DPERF_KRETPROBE_BYTES,
 		.maxactive = MAX_ACTIVE,
 	});
+}
+
+static noinline void canary(void)
+{
+	barrier();
+}
+
+void dperf_kprobes_rest_are_rare(void)
+{
+	nr_frequent = nr_probes;
+}
+
+void dperf_kprobes_pause(void)
+{
+	for (unsigned int i = 0; i < nr_frequent; i++) {
+		if (probes[i]->routine != canary)
+			disable_kprobe(&probes[i]->ret.kp);
+	}
+}
+
+/* One whose module has gone is refused. */
+void dperf_kprobes_resume(void)
+{
+	for (unsigned int i = 0; i < nr_frequent; i++)
+		enable_kprobe(&probes[i]->ret.kp);
+}
+
+static int on_canary(struct kprobe *probe, struct pt_regs *regs)
+{
+	canary_fired = true;
+	return 0;
+}
+
+int dperf_kprobes_add_canary(void)
+{
+	return dperf_kprobe_add(AT_ADDRESS(canary), on_canary);
+}
+
+bool dperf_kprobes_fire(void)
+{
+	typeof(&canary) call = canary;
+
+	canary_fired = false;
+	OPTIMIZER_HIDE_VAR(call);
+	call();
+	return canary_fired;
 }
 
 /*

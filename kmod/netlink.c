@@ -120,6 +120,18 @@ static int fill_stop(struct genl_info *info, struct file *file, struct sk_buff *
 	return dperf_capture_stop(file, info->extack);
 }
 
+static int fill_pause(struct genl_info *info, struct file *file, struct sk_buff *reply)
+{
+	return dperf_capture_pause(file, info->extack);
+}
+
+static int fill_resume(struct genl_info *info, struct file *file, struct sk_buff *reply)
+{
+	const struct nlattr *flags = info->attrs[DPERF_A_FLAGS];
+
+	return dperf_capture_resume(file, flags ? nla_get_u32(flags) : 0, info->extack);
+}
+
 static int fill_stats(struct genl_info *info, struct file *file, struct sk_buff *reply)
 {
 	struct dperf_stats stats = {};
@@ -160,6 +172,8 @@ static int (*const fill[])(struct genl_info *, struct file *, struct sk_buff *) 
 	[DPERF_CMD_STOP]	= fill_stop,
 	[DPERF_CMD_STATS]	= fill_stats,
 	[DPERF_CMD_NAME]	= fill_name,
+	[DPERF_CMD_PAUSE]	= fill_pause,
+	[DPERF_CMD_RESUME]	= fill_resume,
 };
 
 static int answer(struct genl_info *info, struct file *file)
@@ -214,6 +228,8 @@ static const struct genl_small_ops ops[] = {
 	{ .cmd = DPERF_CMD_STOP,	.doit = answer_admin },
 	{ .cmd = DPERF_CMD_STATS,	.doit = answer_admin },
 	{ .cmd = DPERF_CMD_NAME,	.doit = answer_admin },
+	{ .cmd = DPERF_CMD_PAUSE,	.doit = answer_admin },
+	{ .cmd = DPERF_CMD_RESUME,	.doit = answer_admin },
 };
 
 /* There is no MODULE_ALIAS_GENL_FAMILY on purpose: it would let any user load the module. */

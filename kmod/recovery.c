@@ -26,8 +26,8 @@ static int on_timeout(struct kprobe *probe, struct pt_regs *regs)
 
 static void write_reset(unsigned long controller, bool begins)
 {
-	dperf_for_each_shown(disk) {
-		if (disk->controller == (void *)controller && dperf_disk_find(disk->queue) == disk)
+	dperf_for_each_disk(disk) {
+		if (disk->controller == (void *)controller && dperf_disk_is_shown(disk))
 			dperf_write_event(DPERF_EV_RESET, disk->index, begins, 0);
 	}
 }

@@ -81,9 +81,10 @@ static bool write_if_old(struct request *rq, void *data)
 
 void dperf_block_write_old_requests(void)
 {
-	dperf_for_each_shown(disk) {
+	dperf_for_each_disk(disk) {
 		/* The count keeps the tag set. If it cannot be had, no request is in flight. */
-		if (disk->bio_based || !percpu_ref_tryget(&disk->queue->q_usage_counter))
+		if (disk->bio_based || !dperf_disk_is_shown(disk) ||
+		    !percpu_ref_tryget(&disk->queue->q_usage_counter))
 			continue;
 		blk_mq_tagset_busy_iter(disk->queue->tag_set, write_if_old, disk);
 		percpu_ref_put(&disk->queue->q_usage_counter);

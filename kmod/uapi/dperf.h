@@ -33,6 +33,12 @@
  *
  *	From now on everything that keeps this thread from running is recorded.
  *
+ * DPERF_CMD_PAUSE, DPERF_CMD_RESUME
+ *	request: FD, and to resume FLAGS: DPERF_F_NO_KPROBES or 0
+ *
+ *	In between no request meets a probe. The rings, the costs and what the
+ *	filters have learnt all stay.
+ *
  * DPERF_CMD_STOP
  *	request: FD
  *
@@ -78,6 +84,8 @@ enum dperf_cmd {
 	DPERF_CMD_STOP,
 	DPERF_CMD_STATS,
 	DPERF_CMD_NAME,
+	DPERF_CMD_PAUSE,
+	DPERF_CMD_RESUME,
 };
 
 enum dperf_attr {
@@ -131,6 +139,7 @@ enum dperf_disk_attr {
 #define DPERF_HOOK_NVME		(1U << 7)
 #define DPERF_HOOK_KPROBES	(1U << 8)	/* they fire: time-outs, resets and throttling */
 #define DPERF_HOOK_SWIOTLB	(1U << 9)
+#define DPERF_HOOK_WRAPPER	(1U << 15)	/* the submit hook is the cheap one */
 
 /* Head and tail have different writers, so each has a cache line of its own. */
 struct dperf_ring_page {

@@ -60,6 +60,7 @@ const u8 event_bytes[256] = {
 	[EV_CALL_ASYNC]		= sizeof(struct ev_async),
 	[EV_COUNTER]		= PAIR,
 	[EV_SAMPLE]		= sizeof(struct ev_sample),
+	[EV_PAUSE]		= PAIR,
 };
 
 void event_sizes_of_format_1(struct event_sizes *sizes)

@@ -68,7 +68,7 @@ enum user_event_type {		/* layout	argument */
 	EV_CALL_ASYNC,		/* async	enum op */
 	EV_COUNTER,		/* pair: the requests that the kernel has counted, modulo 2^32	disk */
 	EV_SAMPLE,		/* sample	SAMPLE_* */
-	EV_END
+	EV_PAUSE,		/* pair: 1 as the probes pause, 0 as they resume */
 };
 
 struct ev_call {

@@ -21,6 +21,7 @@ struct module {
 	pthread_mutex_t lock;	/* of the socket */
 	struct genl genl;
 	size_t page_bytes;
+	bool full;
 	u32 hooks;		/* that are known to fire */
 	ARRAY(struct ring) rings;
 };
@@ -49,6 +50,13 @@ int module_query(struct module_info *info)
 	return genl_open(&genl) ?: query(&genl, info);
 }
 
+static bool ftrace_is_off(void)
+{
+	char text[8];
+
+	return sysfs_text(text, sizeof(text), "/proc/sys/kernel/ftrace_enabled") && *text == '0';
+}
+
 /* A request about this capture. */
 static struct nl_msg *request_for(const struct module *module, enum dperf_cmd cmd)
 {
@@ -56,6 +64,8 @@ static struct nl_msg *request_for(const struct module *module, enum dperf_cmd cm
 
 	if (request)
 		nla_put_u32(request, DPERF_A_FD, module->fd);
+	if (request && cmd == DPERF_CMD_RESUME && ftrace_is_off())
+		nla_put_u32(request, DPERF_A_FLAGS, DPERF_F_NO_KPROBES);
 	return request;
 }
 
@@ -93,23 +103,21 @@ static int explain_busy(struct module *module)
 			 info.owner);
 }
 
-static bool ftrace_is_off(void)
-{
-	char text[8];
-
-	return sysfs_text(text, sizeof(text), "/proc/sys/kernel/ftrace_enabled") && *text == '0';
-}
-
-#define WITHOUT_KPROBES \
-	"dperf cannot see the driver's submit routine, polling, time-outs, resets or throttling, "
+#define NO_SUBMIT	"dperf cannot see the driver's submit routine, so driver CPU is too low and the disk's time is unattributed. "
+#define NO_TROUBLE	"Time-outs, resets, throttling and polling go unseen. "
+#define FTRACE_OFF	"ftrace is off; run 'sysctl kernel.ftrace_enabled=1'"
+#define KPROBES_OFF	"kprobes were registered but did not fire; see that /sys/kernel/debug/kprobes/enabled and kernel.ftrace_enabled are 1"
 
 const char *module_dead_probes(const struct module *module)
 {
+	bool no_submit = module->full && !(module->hooks & DPERF_HOOK_SUBMIT);
+
 	if (module->hooks & DPERF_HOOK_KPROBES)
-		return NULL;
+		return no_submit ? NO_SUBMIT "Another tracer or a live patch took the routine during a pause; start again" :
+				   NULL;
 	if (ftrace_is_off())
-		return WITHOUT_KPROBES "because kprobes need ftrace and that is off. Driver CPU is too low, and the disk's time is unattributed. Run 'sysctl kernel.ftrace_enabled=1'";
-	return WITHOUT_KPROBES "because kprobes were registered but did not fire. Driver CPU is too low, and the disk's time is unattributed. See that /sys/kernel/debug/kprobes/enabled and kernel.ftrace_enabled are 1";
+		return no_submit ? NO_SUBMIT NO_TROUBLE FTRACE_OFF : NO_TROUBLE FTRACE_OFF;
+	return no_submit ? NO_SUBMIT NO_TROUBLE KPROBES_OFF : NO_TROUBLE KPROBES_OFF;
 }
 
 /* libata names each command's protocol, and NVMe and virtio have no PIO. */
@@ -179,6 +187,7 @@ static int attach(struct module *module, struct setup *setup)
 
 	probe->cpus = min(genl_reply_get(&reply, DPERF_A_CPUS), (u64)STREAM_MAX_CPUS);
 	probe->hooks = genl_reply_get(&reply, DPERF_A_HOOKS);
+	module->full = setup->detail == DETAIL_FULL;
 	module->hooks = probe->hooks;
 	probe->pid = genl_reply_get(&reply, DPERF_A_PID);
 	nla_memcpy(probe->costs, reply.attrs[DPERF_A_COSTS], sizeof(probe->costs));
@@ -259,6 +268,20 @@ int module_identify(struct module *module, u32 *tid)
 int module_enrol(struct module *module, u32 *tid)
 {
 	return ask_for_tid(module, DPERF_CMD_ENROL, tid);
+}
+
+int module_pause(struct module *module)
+{
+	struct genl_reply reply __autoreply = {};
+
+	return ask(module, DPERF_CMD_PAUSE, &reply);
+}
+
+int module_resume(struct module *module)
+{
+	struct genl_reply reply __autoreply = {};
+
+	return ask(module, DPERF_CMD_RESUME, &reply);
 }
 
 int module_stop(struct module *module)

@@ -27,6 +27,9 @@ int module_start(struct module **out, struct setup *setup, u64 ring_bytes);
 int module_identify(struct module *module, u32 *tid);
 /* The same, and from now on all that keeps the thread from running is recorded. */
 int module_enrol(struct module *module, u32 *tid);
+/* In between no request meets a probe. */
+int module_pause(struct module *module);
+int module_resume(struct module *module);
 int module_stop(struct module *module);
 int module_count(struct module *module, struct outcome *outcome);
 /* As of the start or the last count: which probes do not fire and what to do, or NULL. */

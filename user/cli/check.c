@@ -132,6 +132,7 @@ static void hooks_check(struct check *check)
 		{ DPERF_HOOK_IRQ, "interrupts" },	{ DPERF_HOOK_IPI, "IPIs" },
 		{ DPERF_HOOK_SCHED, "scheduler" },	{ DPERF_HOOK_ATA, "libata" },
 		{ DPERF_HOOK_SCSI, "SCSI" },		{ DPERF_HOOK_NVME, "NVMe" },
+		{ DPERF_HOOK_KPROBES, "time-outs" },	{ DPERF_HOOK_WRAPPER, "ftrace wrapper" },
 	};
 	const u32 needed = DPERF_HOOK_SUBMIT | DPERF_HOOK_IRQ | DPERF_HOOK_SCHED;
 	char text[128] = "";

@@ -90,7 +90,7 @@ static void begin_with_bios(struct timeline *tl, const struct cpu *cpu, struct i
 	record->merges = cpu->members.count;
 
 	if (found.cut || !record->getrq) {
-		inflight_leave_out(tl, rq, (found.cut || id_is_new) && !tl->counts.gaps ?
+		inflight_leave_out(tl, rq, (found.cut || id_is_new) && !tl->after_gap ?
 				      &tl->counts.cut : &tl->counts.unmatched);
 		return;
 	}

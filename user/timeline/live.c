@@ -11,7 +11,7 @@ struct live {
 	const struct disk_set *disks;
 	struct live_tap tap;
 	u64 counted;
-	bool stopped;
+	bool paused;		/* or stopped */
 };
 
 static int add_events(void *context, unsigned int stream, const void *data, size_t bytes)
@@ -65,17 +65,41 @@ int live_poll(struct live *live)
 	int err = module_drain(live->module, add_events, live);
 
 	round.end_ns = clock_now();
-	if (!err && !live->stopped && round.end_ns - live->counted >= NSEC_PER_SEC)
+	if (!err && !live->paused && round.end_ns - live->counted >= NSEC_PER_SEC)
 		err = add_counters(live);
 	if (!err && live->tap.round)
 		err = live->tap.round(live->tap.context, &round);
 	return err ?: merge_round(live->merge, &round);
 }
 
+static int add_pause(struct live *live, bool paused)
+{
+	struct dperf_ev_pair event = { DPERF_HEAD(EV_PAUSE, 0, clock_now()), paused, 0 };
+
+	live->paused = paused;
+	return add_events(live, STREAM_CONTROL, &event, sizeof(event));
+}
+
+int live_pause(struct live *live)
+{
+	if (live->paused)
+		return 0;
+	return add_counters(live) ?: add_pause(live, true) ?: module_pause(live->module);
+}
+
+int live_resume(struct live *live)
+{
+	if (!live->paused)
+		return 0;
+	return add_pause(live, false) ?: module_resume(live->module) ?: add_counters(live);
+}
+
 int live_stop(struct live *live)
 {
-	live->stopped = true;
-	return add_counters(live) ?: module_stop(live->module) ?: live_poll(live) ?:
+	int err = live->paused ? 0 : add_counters(live);
+
+	live->paused = true;
+	return err ?: module_stop(live->module) ?: live_poll(live) ?:
 	       merge_flush(live->merge, UINT64_MAX) ?: timeline_finish(live->timeline);
 }
 

@@ -26,6 +26,12 @@ int live_start(struct live **out, struct setup *setup, u64 ring_bytes,
 	       const struct timeline_sink *sink);
 void live_set_tap(struct live *live, const struct live_tap *tap);
 int live_poll(struct live *live);
+/*
+ * In between no request meets a probe. What is in flight at either end is cut, and
+ * what the kernel counts meanwhile is not lost. Each takes some milliseconds.
+ */
+int live_pause(struct live *live);
+int live_resume(struct live *live);
 /* Detaches the probes and delivers all that is left. */
 int live_stop(struct live *live);
 /* The totals so far. Only the counters of @outcome are touched. */

@@ -5,9 +5,10 @@ void lost_note_counter(struct timeline *tl, u8 index, u32 counter)
 {
 	struct disk_state *disk = &tl->disks[index];
 
-	if (disk->has_counter)
+	if (disk->has_counter && !disk->counter_is_stale)
 		disk->kernel_count += counter - disk->counter;
 	disk->has_counter = true;
+	disk->counter_is_stale = false;
 	disk->counter = counter;
 }
 
@@ -39,5 +40,5 @@ void lost_count(struct timeline *tl)
 		if (!is_stack && (!disk->has_counter || (seen && !disk->kernel_count)))
 			tl->counts.lost_known = false;
 	}
-	tl->counts.lost = time_since(tl->counts.cut + undelivered, missing);
+	tl->counts.lost = time_since(tl->counts.cut - tl->cut_by_pauses + undelivered, missing);
 }

@@ -109,7 +109,7 @@ static void complete_unknown(struct timeline *tl, const struct event *event)
 		stack_end(tl, key, event_error(event));
 		return;
 	}
-	++*(mark || tl->counts.gaps ? &tl->counts.unmatched : &tl->counts.cut);
+	++*(mark || tl->after_gap ? &tl->counts.unmatched : &tl->counts.cut);
 	ensure(tl, table_put(&tl->rqs, key, &inflight_vacant));
 }
 

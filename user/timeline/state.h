@@ -88,7 +88,7 @@ struct disk_state {
 	u32 timed_out, cancelled;	/* requests that wait for another attempt */
 	struct { u64 start, end; } resets[RECENT_RESETS];	/* the latest first */
 
-	bool has_counter;
+	bool has_counter, counter_is_stale;
 	u32 counter;			/* the kernel's latest count of its requests */
 	u64 kernel_count, seen_count;	/* since the first, by that count and by ours */
 };
@@ -97,7 +97,8 @@ struct timeline {
 	const struct setup *setup;
 	struct timeline_sink sink;
 	struct timeline_counts counts;
-	bool full;
+	bool full, paused;
+	bool after_gap;			/* events were lost since the start, or the last pause */
 	bool has_idle_interrupts;	/* some handler has */
 	bool format_1;			/* its hand-over is where the release that made it put it */
 	int err;
@@ -106,6 +107,7 @@ struct timeline {
 	u32 windows;			/* that the capture describes; one more may have opened */
 	u64 request_ids, call_ids, serials;
 	struct busy_clock with_drivers;	/* requests */
+	u64 cut_by_pauses;		/* they ended while the kernel's count was not read */
 	u64 horizon;			/* as the sink was last told */
 	u64 id_marks[2];		/* when request_ids passed its last two round numbers */
 	u64 unswept;			/* events since all that is in flight was last looked at */

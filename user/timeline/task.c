@@ -35,6 +35,9 @@ void task_on_name(struct timeline *tl, struct cpu *cpu, const struct event *even
 
 	if (task == tl->idle)
 		return;
+	/* Its exit went unseen, and a process has the kernel thread's pid. */
+	if (task->flags & ~event->arg & DPERF_TASK_KERNEL)
+		task->role = TASK_OTHER;
 	task->flags = event->arg;
 	process->pid = body->tgid;
 	memset(process->comm, 0, sizeof(process->comm));

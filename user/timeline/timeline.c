@@ -31,18 +31,38 @@ static void abandon(struct timeline *tl, u64 *counter)
 static void on_gap(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
 	tl->counts.gaps++;
+	tl->after_gap = true;
 	tl->gap_end = max(tl->gap_end, event->gap_end);
 	recoveries_close(tl, false);
 	abandon(tl, &tl->counts.unmatched);
 }
 
+/* After a pause, everything is as at the start but for what has been learnt. */
+static void on_pause(struct timeline *tl, bool paused)
+{
+	u64 cut = tl->counts.cut;
+
+	tl->paused = paused;
+	if (!paused)
+		return;
+	deferrals_reset(tl);
+	recoveries_close(tl, true);
+	abandon(tl, &tl->counts.cut);
+	inflight_free(tl);
+	tl->cut_by_pauses += tl->counts.cut - cut;
+	tl->after_gap = false;
+	for (unsigned int i = 0; i < tl->setup->environment.disks.count; i++)
+		tl->disks[i].counter_is_stale = true;
+}
+
 static const struct event_rule {
 	event_handler *handle;
 	bool during_gap;
+	bool names;		/* a task or a handler, which is said only once a second */
 	bool names_disk;
 } event_rules[DPERF_EV_LIMIT] = {
 	[DPERF_EV_GAP]		= { on_gap, .during_gap = true },
-	[DPERF_EV_TASK]		= { task_on_name, .during_gap = true },
+	[DPERF_EV_TASK]		= { task_on_name, .during_gap = true, .names = true },
 	[DPERF_EV_QUEUE]	= { bio_on_queue, .names_disk = true },
 	[DPERF_EV_SPLIT]	= { bio_on_split },
 	[DPERF_EV_GETRQ]	= { bio_on_getrq },
@@ -67,7 +87,7 @@ static const struct event_rule {
 	[DPERF_EV_ATA_SERVE]	= { ata_on_mark },
 	[DPERF_EV_COPY_BEGIN]	= { ata_on_mark },
 	[DPERF_EV_COPY_END]	= { ata_on_copy_end },
-	[DPERF_EV_HANDLER]	= { handler_on_name, .during_gap = true },
+	[DPERF_EV_HANDLER]	= { handler_on_name, .during_gap = true, .names = true },
 	[DPERF_EV_THROTTLE]	= { bio_on_throttle, .names_disk = true },
 	[DPERF_EV_THROTTLE_END]	= { bio_on_throttle_end },
 	[DPERF_EV_TIMEOUT]	= { recovery_on_timeout },
@@ -109,7 +129,7 @@ static int on_module_event(struct timeline *tl, const struct event *event)
 	cpu->probe = cpu->probe_after + before;
 	cpu->probe_after = cpu->probe + after;
 
-	if (tl->now < tl->gap_end && !rule->during_gap)
+	if ((tl->now < tl->gap_end && !rule->during_gap) || (tl->paused && !rule->names))
 		return 0;
 	/* The event may change which task runs, and in what. */
 	if (cpu->task->thread)
@@ -134,6 +154,10 @@ static int on_event(void *context, const struct event *event)
 
 	if (event->type == EV_SAMPLE) {
 		function_on_sample(tl, event);
+		return tl->err;
+	}
+	if (event->type == EV_PAUSE) {
+		on_pause(tl, event->body->pair.a);
 		return tl->err;
 	}
 	if (event->type == EV_COUNTER) {
