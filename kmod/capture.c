@@ -111,7 +111,8 @@ static int attach_kprobes(u32 flags, struct netlink_ext_ack *extack)
 	int err = dperf_kprobes_add_canary();
 
 	if (!err && dperf_filter.full)
-		err = dperf_submit_attach() ?: dperf_driver_attach() ?: dperf_poll_attach();
+		err = dperf_submit_attach(!(flags & (DPERF_F_NO_WRAPPER | DPERF_F_FUNCTIONS))) ?:
+		      dperf_driver_attach() ?: dperf_poll_attach();
 	if (err && dperf_filter.full) {
 		NL_SET_ERR_MSG(extack, "cannot put kprobes on the driver; try --detail light");
 		return err;

@@ -99,12 +99,11 @@ static int probe(void *routine, kretprobe_handler_t on_entry)
 	return dperf_kretprobe_add(AT_ADDRESS(routine), on_entry, on_return);
 }
 
-int dperf_submit_attach(void)
+int dperf_submit_attach(bool may_wrap)
 {
 	int err;
 
-	/* The function tracer is about to hook the same routines. */
-	if (!dperf_filter.functions && !dperf_wrappers_attach())
+	if (may_wrap && !dperf_wrappers_attach())
 		return 0;
 	err = probe(dperf_dummy_queue_rq, on_dummy);
 	dperf_for_each_disk(disk)

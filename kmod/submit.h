@@ -11,7 +11,7 @@
 #include "disk.h"
 
 /* Either hook, on every traced disk's routines and on the dummy. */
-int dperf_submit_attach(void);
+int dperf_submit_attach(bool may_wrap);
 /* Whether the hook on the dummy does. The caller holds the capture's lock. */
 bool dperf_submit_fires(void);
 

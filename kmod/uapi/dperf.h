@@ -71,7 +71,7 @@
 #define DPERF_NAME		"dperf"
 #define DPERF_ABI		2
 
-#define DPERF_MAX_DISKS		64
+#define DPERF_MAX_DISKS		250
 #define DPERF_MIN_RING_BYTES	(4U << 10)
 #define DPERF_MAX_RING_BYTES	(1U << 30)
 #define DPERF_MAX_TOTAL_BYTES	(4ULL << 30)
@@ -127,7 +127,9 @@ enum dperf_disk_attr {
 #define DPERF_F_NO_KPROBES	(1U << 2)	/* ftrace is off, and attaching would break it */
 #define DPERF_F_TRANSFERS	(1U << 3)	/* tell PIO from DMA where libata does not */
 #define DPERF_F_FUNCTIONS	(1U << 4)	/* stamp every call that a driver makes */
-#define DPERF_F_ALL		((1U << 5) - 1)
+#define DPERF_F_NO_WRAPPER	(1U << 15)	/* stacks are wanted, and without one in them */
+#define DPERF_F_ALL		(DPERF_F_NO_WRAPPER | \
+				 (1U << 5) - 1)
 
 #define DPERF_HOOK_BLOCK	(1U << 0)
 #define DPERF_HOOK_SUBMIT	(1U << 1)

@@ -9,7 +9,7 @@ static u32 loaded_abi;
 /* Stands in for the module, since no build of this tree has another interface. */
 int module_query(struct module_info *info)
 {
-	*info = (struct module_info){ .abi = loaded_abi, .version = "0.9" };
+	*info = (struct module_info){ .abi = loaded_abi, .version = "0.9", .same_clock = true };
 	return 0;
 }
 

@@ -104,7 +104,7 @@ TEST_F(timeline, a_second_interrupt_before_the_thread_sleeps_is_the_second_reque
 	switch_to(SCRIPT, 1500, DPERF_SWITCH_PREEMPTED, 0, THREAD);
 	complete(SCRIPT, 0, 1600, 1);
 	complete(SCRIPT, 0, 2100, 2);
-	switch_to(SCRIPT, 2200, DPERF_SWITCH_SLEEPS, THREAD, 0);
+	switch_to(SCRIPT, 3000, DPERF_SWITCH_SLEEPS, THREAD, 0);
 	PLAY(2);
 	EXPECT_STAGES(REQUEST(0), SUBMITTED, [STAGE_DEVICE] = 820, [STAGE_IRQ] = 110,
 		      [STAGE_COMPLETE] = 490);
@@ -174,8 +174,8 @@ TEST_F(timeline, a_sleep_that_an_interrupt_ends_is_the_disks)
 	submit_and_sleep(SCRIPT);
 	wake_by_interrupt(SCRIPT, 110 * US, PID, DPERF_WAKE_BLOCKED);
 	PLAY(1);
-	EXPECT_STAGES(REQUEST(0), 10, 20, [STAGE_SUBMIT] = 11 * US - 130 - 2200,
-		      [STAGE_DEVICE] = 100 * US + 2200, [STAGE_IRQ] = 10, [STAGE_COMPLETE] = 990);
+	EXPECT_STAGES(REQUEST(0), 10, 20, [STAGE_SUBMIT] = 11 * US - 130 - 3000,
+		      [STAGE_DEVICE] = 100 * US + 3000, [STAGE_IRQ] = 10, [STAGE_COMPLETE] = 990);
 	EXPECT_EQ(19 * US - 130 + 10, REQUEST(0).cost.cpu_ns);
 }
 
@@ -188,7 +188,7 @@ TEST_F(timeline, a_sleep_that_a_timer_ends_is_nobodys)
 	script_event(SCRIPT, 0, 110 * US + 10, DPERF_EV_EXIT, DPERF_CONTEXT_TIMER);
 	PLAY(1);
 	EXPECT_EQ(0, DEVICE(0));
-	EXPECT_EQ(101 * US + 2200, REQUEST(0).stage_ns[STAGE_UNATTRIBUTED]);
+	EXPECT_EQ(101 * US + 3000, REQUEST(0).stage_ns[STAGE_UNATTRIBUTED]);
 }
 
 /* As usb-storage: the thread sends the command, and is woken for the data and for the status. */
@@ -211,8 +211,8 @@ TEST_F(timeline, a_drivers_thread_works_while_it_runs_and_waits_for_the_disk_in_
 {
 	thread_serves(SCRIPT, 0, 1);
 	PLAY(1);
-	EXPECT_STAGES(REQUEST(0), 10, 940, 50, [STAGE_WORKER] = 24 * US - 2 * 2200,
-		      [STAGE_DEVICE] = 2 * (90 * US - 100 + 2200), [STAGE_IRQ] = 20,
+	EXPECT_STAGES(REQUEST(0), 10, 940, 50, [STAGE_WORKER] = 24 * US - 2 * 3000,
+		      [STAGE_DEVICE] = 2 * (90 * US - 100 + 3000), [STAGE_IRQ] = 20,
 		      [STAGE_COMPLETE] = 180);
 	EXPECT_EQ(50 + 30 * US + 20, REQUEST(0).cost.cpu_ns);
 	EXPECT_TRUE(REQUEST(0).cost.interrupts == 2);

@@ -138,7 +138,7 @@ static struct dperf_ev_stack *on_stack(struct script *script, u64 time, u8 type,
 {
 	struct dperf_ev_stack *stack = &script_event(script, 0, time, type, 1)->stack;
 
-	script->setup.environment.disks.at[1].members = 1;
+	script->setup.environment.disks.at[1].below.bits[0] = 1;
 	stack->queue.bio = bio;
 	stack->queue.pid = PID;
 	stack->sector = sector;
@@ -175,7 +175,7 @@ TEST_F(timeline, a_stacks_own_reads_are_its_members_time)
 	interrupt(SCRIPT, 0, 1120, 1);
 	on_stack(SCRIPT, 1190, DPERF_EV_STACK_REMAP, 2, 1000);
 	script_submit(SCRIPT, 0, 1200, 2, 55);
-	interrupt(SCRIPT, 0, 2200, 2);
+	interrupt(SCRIPT, 0, 3000, 2);
 	script_pair(SCRIPT, 0, 2250, DPERF_EV_STACK_END, 0, 20, 0);
 	PLAY(2);
 	EXPECT_EQ(100 + 10, SCRIPT->stacked.at[0].own_ns);

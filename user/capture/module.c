@@ -139,6 +139,7 @@ static int ask_start(struct module *module, const struct setup *setup, const int
 	u32 flags = (setup->detail == DETAIL_FULL ? DPERF_F_FULL : 0) |
 		    (strcmp(environment->clock_source, "tsc") ? 0 : DPERF_F_TSC) |
 		    (ftrace_is_off() ? DPERF_F_NO_KPROBES : 0) |
+		    (setup->functions ? DPERF_F_NO_WRAPPER : 0) |
 		    (needs_transfer_probes(&environment->disks) ? DPERF_F_TRANSFERS : 0) |
 		    (setup->functions == FUNCTIONS_TRACE ? DPERF_F_FUNCTIONS : 0);
 	int err;

@@ -92,7 +92,7 @@ static void disk_check(struct check *check, const struct disk *disk)
 
 	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
 		string_append(text, sizeof(text), ", ", facts[i]);
-	if (disk->bio_based && !disk->members)
+	if (disk->bio_based && !disk_has_members(disk))
 		finding_add(check, "disk", VERDICT_NOTE,
 			    "%s (%s) has no requests, so it gets a total latency and no stages",
 			    disk->name, text);

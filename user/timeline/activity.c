@@ -6,8 +6,8 @@
  * before it returns or sleeps. A slice as short as these holds no more than that
  * way out, and the way back from whatever came between.
  */
-#define RETURN_NS	800
-#define SWITCH_NS	2200	/* more for each side on which the scheduler runs */
+#define RETURN_NS	1100
+#define SWITCH_NS	3000	/* more for each side on which the scheduler runs */
 
 struct open_activity *activity_new(struct timeline *tl, enum activity_kind kind)
 {

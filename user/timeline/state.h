@@ -25,8 +25,8 @@
 
 #include <sys/queue.h>
 
+#include "system/disk_mask.h"
 #include "system/error.h"
-#include "timeline/disk_mask.h"
 #include "timeline/irq_overhead.h"
 #include "timeline/pool.h"
 #include "timeline/stage_map.h"
