@@ -128,8 +128,7 @@ enum dperf_disk_attr {
 #define DPERF_F_TRANSFERS	(1U << 3)	/* tell PIO from DMA where libata does not */
 #define DPERF_F_FUNCTIONS	(1U << 4)	/* stamp every call that a driver makes */
 #define DPERF_F_NO_WRAPPER	(1U << 15)	/* stacks are wanted, and without one in them */
-#define DPERF_F_ALL		(DPERF_F_NO_WRAPPER | \
-				 (1U << 5) - 1)
+#define DPERF_F_ALL		(((1U << 5) - 1) | DPERF_F_NO_WRAPPER)
 
 #define DPERF_HOOK_BLOCK	(1U << 0)
 #define DPERF_HOOK_SUBMIT	(1U << 1)

@@ -104,7 +104,7 @@ TEST_F(timeline, a_second_interrupt_before_the_thread_sleeps_is_the_second_reque
 	switch_to(SCRIPT, 1500, DPERF_SWITCH_PREEMPTED, 0, THREAD);
 	complete(SCRIPT, 0, 1600, 1);
 	complete(SCRIPT, 0, 2100, 2);
-	switch_to(SCRIPT, 3000, DPERF_SWITCH_SLEEPS, THREAD, 0);
+	switch_to(SCRIPT, 2200, DPERF_SWITCH_SLEEPS, THREAD, 0);
 	PLAY(2);
 	EXPECT_STAGES(REQUEST(0), SUBMITTED, [STAGE_DEVICE] = 820, [STAGE_IRQ] = 110,
 		      [STAGE_COMPLETE] = 490);

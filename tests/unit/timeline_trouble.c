@@ -175,7 +175,7 @@ TEST_F(timeline, a_stacks_own_reads_are_its_members_time)
 	interrupt(SCRIPT, 0, 1120, 1);
 	on_stack(SCRIPT, 1190, DPERF_EV_STACK_REMAP, 2, 1000);
 	script_submit(SCRIPT, 0, 1200, 2, 55);
-	interrupt(SCRIPT, 0, 3000, 2);
+	interrupt(SCRIPT, 0, 2200, 2);
 	script_pair(SCRIPT, 0, 2250, DPERF_EV_STACK_END, 0, 20, 0);
 	PLAY(2);
 	EXPECT_EQ(100 + 10, SCRIPT->stacked.at[0].own_ns);
