@@ -154,12 +154,13 @@ TEST(the_intercept_over_cpu_speeds_is_the_raw_disk_time)
 		model_window(model, 0, 0);
 		MODEL_ADD(model, .submit_ns = 25 * US << shift, .device_ns = 900 * US);
 		ASSERT_EQ(0, normalisation_add_result(&normalisation, model_analyse(model, NULL), "a"));
+		result_free(&model->result);
 	}
 	ASSERT_EQ(0, normalisation_finish(&normalisation));
 	EXPECT_NEAR(2.5, normalisation.line.slope, 1e-9);
 	EXPECT_NEAR(1, normalisation.intercept_ratio, 1e-9);
 	models[3]->setup->run.io = IO_SYNC;
-	EXPECT_GT(0, normalisation_add_result(&normalisation, &models[3]->result, "b"));
+	EXPECT_GT(0, normalisation_add_result(&normalisation, model_analyse(models[3], NULL), "b"));
 	normalisation_free(&normalisation);
 	for (int shift = 0; shift < 4; shift++)
 		model_free(&models[shift]);

@@ -5,6 +5,12 @@
 
 #define BRIEF_ROWS 20
 
+/* A column in which all is blank is left out. */
+static struct quantity count_unless_none(double count)
+{
+	return count ? units_count(count) : (struct quantity) {};
+}
+
 #define AT(field) .offset = offsetof(struct breakdown, field)
 
 /* Each is a double of the breakdown. Those with a title make up a table of groups. */
@@ -45,7 +51,7 @@ static const struct column {
 	{ "", "flushes", AT(flushes) },
 	{ "", "requeues", AT(requeues) },
 	{ "", "timeouts", AT(timeouts) },
-	{ "", "errors", AT(errors) },
+	{ "", "errors", AT(errors), "errors", count_unless_none, 8 },
 	{ "", "polled", AT(polled) },
 	{ "depth_at_issue", "mean", AT(depth_at_issue) },
 	{ "depth_at_issue", "max", AT(max_depth) },

@@ -34,7 +34,12 @@ int normalisation_add_result(struct normalisation *n, const struct result *resul
 	if (setup->command != COMMAND_RUN)
 		return error_usage("it comes from %s, and fit takes captures of run",
 				   command_names[setup->command]);
-	n->first = n->first ?: setup;
+	if (!n->first) {
+		n->first = malloc(sizeof(*setup));
+		if (!n->first)
+			return error_nomem();
+		*n->first = *setup;
+	}
 	if (!same_workload(&n->first->run, &setup->run))
 		return error_usage("its records or I/O mode are not those of %s, and only the CPU's speed may differ",
 				   n->captures.at[0].path);
@@ -108,6 +113,7 @@ void normalisation_free(struct normalisation *n)
 {
 	free(n->x_name);
 	free(n->y_name);
+	free(n->first);
 	array_free(&n->captures);
 	outcome_free(&n->notes);
 }

@@ -28,7 +28,7 @@ struct normalisation {
 	struct line line;
 
 	/* Of captures only. */
-	const struct setup *first;
+	struct setup *first;		/* a shallow copy: a result's own goes with the result */
 	ARRAY(struct speed_sample) captures;
 	double raw_disk_ns;		/* the mean of those that the module measured */
 	double intercept_ratio;		/* the intercept over that */

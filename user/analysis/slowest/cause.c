@@ -55,7 +55,9 @@ static void sentence_write(struct cause *cause, const struct io *io, struct queu
 		snprintf(behind, sizeof(behind), ", behind %s other request%s",
 			 units_count(ahead.requests).text, units_plural(ahead.requests));
 
-	if (cause->is_unusual)
+	if (cause->is_unusual && !(cause->usual_stage_ns[stage] > 0))
+		snprintf(usual, sizeof(usual), "; it is usual to spend none there");
+	else if (cause->is_unusual)
 		snprintf(usual, sizeof(usual), "; %s is usual",
 			 units_time(cause->usual_stage_ns[stage]).text);
 	else if (!isnan(cause->usual_ns))

@@ -15,7 +15,7 @@ function headline(result) {
 		[`mean ${kind}`, show.time(latency?.total.mean_ns)],
 		[`p99 ${kind}`, show.time(latency?.total.p99_ns)],
 		[`slowest ${kind}`, show.time(latency?.total.max_ns)],
-		['interrupts per request', show.number(result.driver.interrupts_per_request)],
+		['irqs per request', show.number(result.driver.interrupts_per_request)],
 		...result.driver.poll_ns_per_request > 0 ?
 			[['of CPU in polling', show.time(result.driver.poll_ns_per_request)]] : [],
 		['mean depth', show.number(result.mean_depth)],

@@ -58,12 +58,20 @@ function stageTable(kind, latency) {
 	]);
 }
 
+// In the form that stageBars() takes.
+const usualLatency = usual => ({
+	total: { count: 1, mean_ns: usual.total_ns },
+	stages: Object.fromEntries(Object.entries(usual.stages).map(([name, ns]) =>
+		[name, { sum_ns: ns }])),
+});
+
 function stagesSection(result) {
 	const ifSeveral = (groups, name) => groups.length > 1 ?
 		groups.map(group => [`${group[name]} requests`, group.request]) : [];
 
 	return section('stages', 'Where the time goes', null,
 		stageBars([['calls', result.call], ['requests', result.request],
+			['usual requests', result.stall && usualLatency(result.usual)],
 			...ifSeveral(result.ops, 'op'), ...ifSeveral(result.disks, 'name')], true),
 		columns(stageTable('call', result.call), stageTable('request', result.request)));
 }
@@ -71,5 +79,6 @@ function stagesSection(result) {
 // The cells are those of the text report.
 function groupTable({ keys, heading, rows }) {
 	return rows.length > 0 && table(heading.map((title, column) =>
-		[title, row => row[column], column < keys ? 'words' : '']), rows);
+		[title, row => row[column], column < keys ? 'words' : ''])
+		.filter(([, cell]) => rows.some(cell)), rows);
 }
