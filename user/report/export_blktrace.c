@@ -15,9 +15,12 @@
 
 enum { STEP_QUEUE, STEP_GETRQ, STEP_ISSUE, STEP_COMPLETE, STEP_COUNT };
 
+/* What differs from one struct blk_io_trace to the next. */
 struct held_event {
-	struct blk_io_trace trace;
-	u64 order;		/* keeps those of one instant as they came */
+	u64 time, sector;
+	u32 order;		/* keeps those of one instant as they came */
+	u32 bytes, action, pid;
+	u16 cpu, error;
 	u8 disk;
 };
 
@@ -27,7 +30,8 @@ struct stream {
 	const struct selection *selection;
 	ARRAY(struct held_event) held;
 	size_t next_sort;
-	u64 order, written_until;
+	u32 order;
+	u64 written_until;
 	ARRAY(u64) begun;	/* requests of which only the completion is yet to be held */
 	ARRAY(u32) sequences;	/* blkparse wants a count for each CPU and disk */
 	u32 named[NAMED_TASKS];
@@ -50,6 +54,17 @@ static u32 request_categories(const struct request *request)
 	categories |= request->flags & DPERF_RQ_FUA ? BLK_TC_FUA : 0;
 	categories |= request->flags & DPERF_RQ_AHEAD ? BLK_TC_AHEAD : 0;
 	return BLK_TC_ACT(categories);
+}
+
+static struct blk_io_trace trace_new(const struct stream *stream, u8 index, u32 tid)
+{
+	const struct disk *disk = &stream->setup->environment.disks.at[index];
+
+	return (struct blk_io_trace) {
+		.magic = BLK_IO_TRACE_MAGIC | BLK_IO_TRACE_VERSION,
+		.pid = tid,
+		.device = disk->major << KERNEL_MINOR_BITS | disk->minor,
+	};
 }
 
 /* The tools print a name as it is, so only plain characters go in. */
@@ -77,7 +92,6 @@ static void task_announce(struct stream *stream, struct blk_io_trace trace,
 static int steps_hold(struct stream *stream, const struct request *request, size_t first,
 		      size_t end)
 {
-	const struct disk *disk = &stream->setup->environment.disks.at[request->disk];
 	const struct {
 		u32 action;
 		u64 time;
@@ -88,27 +102,21 @@ static int steps_hold(struct stream *stream, const struct request *request, size
 		{ BLK_TA_ISSUE, request->issue, request->issue_cpu, 0 },
 		{ BLK_TA_COMPLETE, request->end, request->end_cpu, -request->error },
 	};
-	struct blk_io_trace trace = {
-		.magic = BLK_IO_TRACE_MAGIC | BLK_IO_TRACE_VERSION,
-		.pid = request->origin.process.tid,
-		.device = disk->major << KERNEL_MINOR_BITS | disk->minor,
-	};
+	u64 time = stream->written_until;
 
-	task_announce(stream, trace, &request->origin.process);
-	trace.sector = request->sector;
-	trace.bytes = request->bytes;
-	trace.time = stream->written_until;
+	task_announce(stream, trace_new(stream, request->disk, request->origin.process.tid),
+		      &request->origin.process);
 	for (size_t i = first; i < end; i++) {
 		struct held_event *event = array_add(&stream->held);
 
 		if (!event)
 			return -ENOMEM;
-		trace.time = max((u64)trace.time,
-				 time_since(stream->selection->epoch, steps[i].time));
-		trace.action = steps[i].action | request_categories(request);
-		trace.cpu = steps[i].cpu;
-		trace.error = steps[i].error;
-		*event = (struct held_event){ trace, stream->order++, request->disk };
+		time = max(time, time_since(stream->selection->epoch, steps[i].time));
+		*event = (struct held_event) {
+			time, request->sector, stream->order++, request->bytes,
+			steps[i].action | request_categories(request), request->origin.process.tid,
+			steps[i].cpu, steps[i].error, request->disk,
+		};
 	}
 	return 0;
 }
@@ -162,21 +170,27 @@ static int event_compare(const void *left, const void *right)
 {
 	const struct held_event *a = left, *b = right;
 
-	if (a->trace.time != b->trace.time)
-		return a->trace.time < b->trace.time ? -1 : 1;
-	return a->order < b->order ? -1 : 1;
+	if (a->time != b->time)
+		return a->time < b->time ? -1 : 1;
+	return (s32)(a->order - b->order);
 }
 
-static int event_write(struct stream *stream, struct held_event *event)
+static int event_write(struct stream *stream, const struct held_event *event)
 {
-	size_t slot = (size_t)event->trace.cpu * DPERF_MAX_DISKS + event->disk;
+	size_t slot = (size_t)event->cpu * DPERF_MAX_DISKS + event->disk;
+	struct blk_io_trace trace = trace_new(stream, event->disk, event->pid);
 
 	while (stream->sequences.count <= slot)
 		if (!array_add(&stream->sequences))
 			return -ENOMEM;
-	stream->written_until = event->trace.time;
-	event->trace.sequence = ++stream->sequences.at[slot];
-	fwrite(&event->trace, sizeof(event->trace), 1, stream->out);
+	trace.sequence = ++stream->sequences.at[slot];
+	trace.time = stream->written_until = event->time;
+	trace.sector = event->sector;
+	trace.bytes = event->bytes;
+	trace.action = event->action;
+	trace.cpu = event->cpu;
+	trace.error = event->error;
+	fwrite(&trace, sizeof(trace), 1, stream->out);
 	return 0;
 }
 
@@ -188,7 +202,7 @@ static int stream_release(struct stream *stream, u64 before)
 	if (!events)
 		return 0;
 	qsort(events, stream->held.count, sizeof(*events), event_compare);
-	for (done = 0; done < stream->held.count && events[done].trace.time < before; done++) {
+	for (done = 0; done < stream->held.count && events[done].time < before; done++) {
 		int err = event_write(stream, &events[done]);
 
 		if (err)
@@ -197,7 +211,7 @@ static int stream_release(struct stream *stream, u64 before)
 	stream->held.count -= done;
 	memmove(events, events + done, stream->held.count * sizeof(*events));
 	/* While a slow request holds the horizon back, this keeps the sorting from repeating. */
-	stream->next_sort = 2 * stream->held.count;
+	stream->next_sort = stream->held.count + stream->held.count / 4;
 	return export_check(stream->out);
 }
 

@@ -18,7 +18,7 @@ struct disk *model_disk(struct model *model, const char *name)
 
 void model_stack(struct model *model, const char *name, unsigned int member)
 {
-	memset(&model_disk(model, name)->members, 1 << member, 1);
+	disk_mask_set(&model_disk(model, name)->below, member);
 }
 
 struct model *model_new(enum command command)

@@ -46,7 +46,6 @@ void model_free(struct model **model);
 #define __model __cleanup(model_free)
 
 struct disk *model_disk(struct model *model, const char *name);
-/* A disk on top of one of the first eight. */
 void model_stack(struct model *model, const char *name, unsigned int member);
 u32 model_point(struct model *model, u32 bytes);
 void model_window(struct model *model, u32 repeat, u32 point);

@@ -7,7 +7,8 @@
 
 u64 io_own_ns(const struct io *io)
 {
-	return time_since(io_queueing_ns(io), io_ns(io));
+	return time_since(io_queueing_ns(io) + io->stage_ns[STAGE_WAKE] +
+			  io->stage_ns[STAGE_RUNNABLE], io_ns(io));
 }
 
 int candidates_offer(struct candidates *list, u64 weight, const struct io *io,
@@ -64,5 +65,11 @@ const struct candidate *culprit_find(const struct candidates *suspects, const st
 				worst = suspect;
 		}
 	}
+	/* Among calls, a request is known by the call that made it. */
+	array_for_each(call, &suspects[IO_CALL])
+		if (worst && victim->kind == IO_CALL && call->request.id == worst->request.id &&
+		    worst->io.kind == IO_REQUEST && worst->io.origin.kind == ORIGIN_TOOL &&
+		    !io_is_same(&call->io, victim))
+			return call;
 	return worst;
 }

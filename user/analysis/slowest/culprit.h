@@ -27,7 +27,7 @@ int candidates_offer(struct candidates *list, u64 weight, const struct io *io,
 		     const struct io *request, const struct tally *peers);
 void candidates_free(struct candidates *list);
 
-/* Its time outside any queue. Suspects are the candidates that had most. */
+/* Its time outside any queue, a CPU's included. Suspects are those that had most. */
 u64 io_own_ns(const struct io *io);
 /* The stuck one that @victim spent most of its time waiting for, or NULL. @suspects is by kind. */
 const struct candidate *culprit_find(const struct candidates *suspects, const struct io *victim);

@@ -11,6 +11,7 @@
 
 #define MAX_BLOCKERS	5
 #define MAX_ACTIVITIES	12
+#define MIN_SUSPECTS	8U
 #define RECENT_REQUESTS	4096
 
 struct search {
@@ -121,6 +122,8 @@ static int slowest_choose(struct slowest *slowest, struct search *search, bool w
 		if (!err && culprit && !slow_find(slowest, &culprit->io) &&
 		    slowest->list.count < search->count)
 			err = slow_add(slowest, culprit, 0, with_nearby);
+		if (!err && culprit && slow_find(slowest, &culprit->io))
+			slowest->list.at[slow_find(slowest, &culprit->io) - 1].is_culprit = true;
 		if (!err && !slow_find(slowest, &next->io) && slowest->list.count < search->count)
 			err = slow_add(slowest, next, culprit ? slow_find(slowest, &culprit->io) : 0,
 				       with_nearby);
@@ -245,7 +248,7 @@ static int slowest_explain(struct slowest *slowest, struct search *search,
 					      slow->culprit },
 			   slowest->setup->detail);
 		/* To be waited for is nothing to remark on, unless it was stuck. */
-		if (!io_is_stuck(&slow->io, slow->cause.usual_ns))
+		if (!io_is_stuck(&slow->io, slow->cause.usual_ns) && !slow->is_culprit)
 			slow->victims = slow->victim_ns = 0;
 	}
 	return 0;
@@ -267,7 +270,7 @@ struct io_consumer *slowest_begin(struct slowest *slowest, const struct setup *s
 	search->count = count;
 	for (enum io_kind kind = 0; kind < IO_KIND_COUNT; kind++)
 		if (!shortlist_init(&search->ranked[kind], count) ||
-		    !shortlist_init(&search->suspects[kind], count))
+		    !shortlist_init(&search->suspects[kind], max(count, MIN_SUSPECTS)))
 			return NULL;
 	return &search->consumer;
 }

@@ -5,7 +5,7 @@
 
 #include "system/array.h"
 
-#define COVERAGE_MAX_EXTENTS (1U << 16)
+#define COVERAGE_MAX_EXTENTS (1U << 14)
 
 struct extent {
 	u64 start, end;
