@@ -33,5 +33,6 @@ u64 dperf_clock_anchor(struct dperf_clock *clock)
 	clock->mult = mult;
 	/* Over a microsecond: a hypervisor or an NMI came between, and the pair is no good. */
 	clock->span = taken < cycles_per_msec / 1024 ? cycles_per_msec : 0;
-	return ns;
+	/* Stamp last, so that all this falls before a handler's entry and not into the handler. */
+	return clock->span ? ns + ((dperf_clock_cycles() - clock->cycles) * mult >> 32) : ns;
 }

@@ -258,7 +258,9 @@ static struct inflight_rq *find_request(const struct timeline *tl, const struct 
 static void settle_cause(struct timeline *tl, struct deferral *deferral, struct open_activity *act,
 			 struct cause *cause)
 {
-	struct deferral *due = act->finishes ? NULL :
+	/* Only a thread's causes are all for the same driver. */
+	bool passes_on = !act->finishes && (act->threaded || !cause_may_be_strangers(tl, cause));
+	struct deferral *due = !passes_on ? NULL :
 			       find_due(tl, deferral->deferred_to, act->record.cpu);
 	struct inflight_rq *rq = find_request(tl, deferral, act);
 

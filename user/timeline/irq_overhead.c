@@ -26,20 +26,19 @@ static s64 excess_limit(const struct timeline *tl)
 	       ((s64)enter->before_ns + enter->after_ns + leave->before_ns + leave->after_ns);
 }
 
-static int ns_compare(const void *left, const void *right)
-{
-	s64 a = *(const s64 *)left, b = *(const s64 *)right;
-
-	return (a > b) - (a < b);
-}
-
 static u64 excess_median(const struct irq_excess *excess)
 {
 	size_t count = min_t(u64, excess->count, IRQ_OVERHEAD_SAMPLES);
 	s64 sorted[IRQ_OVERHEAD_SAMPLES];
 
-	memcpy(sorted, excess->ns, sizeof(sorted));
-	qsort(sorted, count, sizeof(*sorted), ns_compare);
+	/* For so few, sorting by insertion is much faster than qsort(). */
+	for (size_t i = 0; i < count; i++) {
+		size_t at = i;
+
+		for (; at && sorted[at - 1] > excess->ns[i]; at--)
+			sorted[at] = sorted[at - 1];
+		sorted[at] = excess->ns[i];
+	}
 	return count ? max_t(s64, sorted[(count - 1) / 2], 0) : 0;
 }
 

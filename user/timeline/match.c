@@ -70,6 +70,31 @@ static struct cause *borrow(struct timeline *tl, struct deferral *deferral,
 	return deferral->last;
 }
 
+/* A thread that is awake needs no waking, and can finish a request before its handler returns. */
+static struct cause *take_running(struct timeline *tl, struct deferral *deferral,
+				  const struct inflight_rq *rq)
+{
+	const struct cause *last = deferral->last;
+
+	if (deferral->kind != DEFERRAL_THREAD || !last || !last->nr_steps)
+		return NULL;
+	for (const struct cpu *cpu = tl->cpus; cpu < tl->cpus + tl->setup->probe.cpus; cpu++) {
+		struct open_activity *act = cpu->top;
+		struct cause *cause;
+
+		if (!act || act->record.kind != ACTIVITY_IRQ || act->deferred_to ||
+		    act->record.number != last->steps[0]->record.number ||
+		    act->record.start < rq->attempt_start || activity_named_requests(act))
+			continue;
+		cause = cause_new(tl, act->record.start, act, cpu->id);
+		deferral_add_cause(tl, deferral, cause);
+		if (cause)
+			deferral_take(tl, deferral, cause);
+		return cause;
+	}
+	return NULL;
+}
+
 static bool is_barren(const struct timeline *tl, const struct cause *cause)
 {
 	const struct irq_handler *handler = table_get(&tl->handlers, cause_handler(cause));
@@ -109,7 +134,8 @@ static struct cause *take_unknown(struct timeline *tl, struct deferral *deferral
 
 bool match_in(struct timeline *tl, struct deferral *deferral, struct inflight_rq *rq)
 {
-	struct cause *cause = take_trusted(tl, deferral, rq) ?: borrow(tl, deferral, rq);
+	struct cause *cause = take_trusted(tl, deferral, rq) ?: borrow(tl, deferral, rq) ?:
+			      take_running(tl, deferral, rq);
 	bool certain = true;
 
 	if (!cause && can_be_for(deferral->last, rq) && is_trusted(tl, deferral, deferral->last, rq))

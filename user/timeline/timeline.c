@@ -4,7 +4,8 @@
 #include "timeline/request.h"
 #include "timeline/unfinished.h"
 
-#define SWEEP_FREELY	4096
+#define SWEEP_FREELY	256
+#define SWEEP_IDLY	4096	/* so few are looked at now and then, even if nothing happens */
 #define TIDY_NS		(2 * NSEC_PER_SEC)
 /* Work that was asked for and never began was cancelled. */
 #define ASKED_LIFE_NS	(30 * NSEC_PER_SEC)
@@ -186,7 +187,8 @@ static int on_reached(void *context, u64 time)
 	struct timeline *tl = context;
 
 	tl->now = time;
-	if (tl->unswept + SWEEP_FREELY >= tl->bios.size + tl->stacks.count + tl->rqs.count) {
+	if (tl->unswept + SWEEP_FREELY >= tl->bios.size + tl->stacks.count + tl->rqs.count ||
+	    (time - tl->tidied >= TIDY_NS && tl->bios.count + tl->stacks.count < SWEEP_IDLY)) {
 		tl->unswept = 0;
 		bios_expire(tl);
 		unfinished_advance_horizon(tl);
