@@ -55,7 +55,8 @@ static inline struct request *dperf_rq_list_first(const void *list)
 
 /* Whether an ftrace callback can change where a call goes, and how a hooked entry looks. */
 #if defined(CONFIG_DYNAMIC_FTRACE) && defined(CONFIG_HAVE_DYNAMIC_FTRACE_WITH_ARGS) && \
-	(defined(CONFIG_X86_64) || (defined(CONFIG_ARM64) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)))
+	(defined(CONFIG_X86_64) || \
+	 (defined(CONFIG_ARM64) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)))
 #define DPERF_CAN_REDIRECT
 #define DPERF_ENTRY_BYTES 12
 

@@ -131,7 +131,7 @@ void dperf_disks_put(void)
 
 static void add_slot(struct dperf_disk *disk)
 {
-	struct dperf_slot *slot = (struct dperf_slot *)dperf_slot_of(dperf_disks.slots, disk->queue);
+	struct dperf_slot *slot = (void *)dperf_slot_of(dperf_disks.slots, disk->queue);
 
 	if (!slot->queue)
 		*slot = (struct dperf_slot) { disk->queue, disk };

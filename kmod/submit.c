@@ -108,6 +108,7 @@ int dperf_submit_attach(bool may_wrap)
 	err = probe(dperf_dummy_queue_rq, on_dummy);
 	dperf_for_each_disk(disk)
 		err = err ?: probe(disk->queue_rq, on_queue_rq) ?:
-		      probe(disk->queue_rqs, on_queue_rqs) ?: probe(disk->commit_rqs, on_commit_rqs);
+		      probe(disk->queue_rqs, on_queue_rqs) ?:
+		      probe(disk->commit_rqs, on_commit_rqs);
 	return err;
 }

@@ -151,7 +151,8 @@ static bool is_hooked_already(const void *routine)
 {
 	u8 code[DPERF_ENTRY_BYTES] __aligned(4);
 
-	return copy_from_kernel_nofault(code, routine, sizeof(code)) || dperf_entry_is_patched(code);
+	return copy_from_kernel_nofault(code, routine, sizeof(code)) ||
+	       dperf_entry_is_patched(code);
 }
 
 /* Each routine has its own ftrace_ops, which gives it a trampoline that calls nothing else. */

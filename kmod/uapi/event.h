@@ -32,7 +32,7 @@ enum dperf_event_type {		/* layout	argument */
 	DPERF_EV_UNISSUED,	/* issue	disk; it ends without being issued */
 	DPERF_EV_MEMBER,	/* pair: the request about to be named, a further bio of it */
 	DPERF_EV_REQUEUE,	/* pair: the request	DPERF_QUIESCED */
-	DPERF_EV_COMPLETE,	/* pair: the request, its error	enum dperf_extent | DPERF_QUIESCED */
+	DPERF_EV_COMPLETE,	/* pair: the request, its error	enum dperf_extent */
 	DPERF_EV_STACK_QUEUE,	/* stack	disk */
 	DPERF_EV_STACK_REMAP,	/* stack	the disk that it came from */
 	DPERF_EV_STACK_END,	/* pair: a bio that no request ends, its error */
@@ -42,7 +42,7 @@ enum dperf_event_type {		/* layout	argument */
 	DPERF_EV_DONE,		/* pair: the request that its driver has finished */
 	DPERF_EV_ENTER,		/* pair: pid, number	enum dperf_context | DPERF_CONTEXT_HARD */
 	DPERF_EV_EXIT,		/* exit		enum dperf_context */
-	DPERF_EV_RAISE,		/* bare		softirq | DPERF_CONTEXT_HARD if no handler was entered */
+	DPERF_EV_RAISE,		/* bare		softirq | DPERF_CONTEXT_HARD if no handler ran */
 	DPERF_EV_WORK,		/* pair: the work item queued, pid	enum dperf_queuer */
 	DPERF_EV_SWITCH,	/* pair: previous pid, next pid	enum dperf_switch */
 	DPERF_EV_WAKE,		/* pair: pid, DPERF_WAKE_* */
@@ -76,7 +76,7 @@ enum dperf_event_type {		/* layout	argument */
 /* Functions are numbered from 1, in the order in which a capture meets them. */
 #define DPERF_MAX_FUNCTIONS 8192
 
-/* With a requeue or an error: the queue is stopped, as it is while a driver cancels requests. */
+/* In a requeue's or an error's argument: the queue is stopped, as it is in a reset. */
 #define DPERF_QUIESCED (1U << 7)
 
 #define DPERF_WAKE_IDLE		(1U << 0)	/* it waited for work or a message */
@@ -107,7 +107,7 @@ struct dperf_ev_pair {
 
 #define DPERF_TASK_KERNEL	(1U << 0)
 #define DPERF_TASK_WORKER	(1U << 1)	/* of a workqueue */
-#define DPERF_TASK_DRIVER	(1U << 2)	/* finishes requests; a worker, until its item ends */
+#define DPERF_TASK_DRIVER	(1U << 2)	/* finishes requests; a worker, in this item */
 
 /* Comes before the first event on this CPU that needs the task's name. */
 struct dperf_ev_task {

@@ -284,8 +284,10 @@ int capture_replay(const struct capture *capture, const struct event_sink *sink)
 	while (!ret && (ret = next_chunk(capture, &cursor)) > 0) {
 		if (cursor.header.type == CHUNK_EVENTS)
 			ret = merge_add_stored(merge, &cursor.header, cursor.payload);
+		else if (cursor.header.type == CHUNK_ROUND)
+			ret = merge_round(merge, &cursor.round);
 		else
-			ret = cursor.header.type == CHUNK_ROUND ? merge_round(merge, &cursor.round) : 0;
+			ret = 0;
 	}
 	/* What follows the start of the last round may lack its causes, unless nothing followed. */
 	if (!ret)

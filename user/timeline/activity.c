@@ -55,8 +55,9 @@ void activity_close_slice(struct timeline *tl, struct open_activity *act)
 
 static bool is_only_way_out(const struct slice *slice)
 {
-	return slice->end - slice->start < slice->probe_end - slice->probe_start + RETURN_NS +
-					   SWITCH_NS * (slice->switched_out + slice[-1].switched_out);
+	u64 allowed = RETURN_NS + SWITCH_NS * (slice->switched_out + slice[-1].switched_out);
+
+	return slice->end - slice->start < allowed + slice->probe_end - slice->probe_start;
 }
 
 u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
@@ -73,8 +74,8 @@ u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
 	       is_only_way_out(slice); slice--)
 		slice->after_doorbell_ns = slice->end - slice->start;
 	if (slice->switched_out)
-		slice->after_doorbell_ns = min_t(u64, SWITCH_NS,
-						 time_since(max(slice->start, busy_until), slice->end));
+		slice->after_doorbell_ns =
+			min_t(u64, SWITCH_NS, time_since(max(slice->start, busy_until), slice->end));
 	return slice->end - slice->after_doorbell_ns;
 }
 

@@ -41,7 +41,7 @@ static void overlay_slice(struct timeline *tl, const struct open_activity *act,
 			       segment.end - segment.start);
 	if (segment.start < service->from || (slice->after_doorbell_ns && !ends_here))
 		segment = segment_cut(&segment, service->from,
-				      ends_here ? segment.end : slice->end - slice->after_doorbell_ns);
+				      segment.end - (ends_here ? 0 : slice->after_doorbell_ns));
 	ensure(tl, stage_map_overlay(&rq->map, &segment));
 }
 

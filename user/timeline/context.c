@@ -239,7 +239,8 @@ void context_on_exit(struct timeline *tl, struct cpu *cpu, const struct event *e
 	bool nested = cpu->top && cpu->top->nested;
 	struct open_activity *act;
 
-	if (!nested && (event->arg == DPERF_CONTEXT_SUBMIT || !context_unwind(tl, cpu, event->arg))) {
+	if (!nested &&
+	    (event->arg == DPERF_CONTEXT_SUBMIT || !context_unwind(tl, cpu, event->arg))) {
 		if (event->arg == DPERF_CONTEXT_WORK && cpu->task->flags & DPERF_TASK_WORKER)
 			sched_end_thread(tl, cpu);
 		return;

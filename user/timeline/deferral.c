@@ -248,7 +248,8 @@ static struct inflight_rq *find_request(const struct timeline *tl, const struct 
 					const struct open_activity *act)
 {
 	/* Softirqs, and the work items that run in them, are shared with other devices. */
-	if (act->record.kind != ACTIVITY_SUBMIT && (act->record.kind != ACTIVITY_WORKER || act->depth))
+	if (act->record.kind != ACTIVITY_SUBMIT &&
+	    (act->record.kind != ACTIVITY_WORKER || act->depth))
 		return NULL;
 	return activity_first_pending(act) ?: inflight_find_pending(tl, &deferral->held) ?:
 	       inflight_oldest(tl, &deferral->disks, tl->now);

@@ -33,8 +33,10 @@ void lost_count(struct timeline *tl)
 		/* A whole disk's count includes its partitions'. */
 		if (disks->at[i].partition && disk_at(tl, i, UINT64_MAX) != NO_DISK)
 			continue;
-		disk_mask_for_each(other, &disk->same_queue)
-			seen += other == i || !disks->at[i].partition ? tl->disks[other].seen_count : 0;
+		disk_mask_for_each(other, &disk->same_queue) {
+			if (other == i || !disks->at[i].partition)
+				seen += tl->disks[other].seen_count;
+		}
 		if (!is_stack || !seen)
 			missing += time_since(seen, disk->kernel_count);
 		if (!is_stack && (!disk->has_counter || (seen && !disk->kernel_count)))

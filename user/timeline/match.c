@@ -113,7 +113,8 @@ static struct cause *take_unknown(struct timeline *tl, struct deferral *deferral
 	struct cause *cause, *first = NULL, *latest = NULL;
 
 	TAILQ_FOREACH(cause, &deferral->causes, link) {
-		if (!can_be_for(cause, rq) || (first && is_barren(tl, cause) > is_barren(tl, first)))
+		if (!can_be_for(cause, rq) ||
+		    (first && is_barren(tl, cause) > is_barren(tl, first)))
 			continue;
 		if (!first || is_barren(tl, cause) < is_barren(tl, first)) {
 			first = cause;
@@ -138,7 +139,8 @@ bool match_in(struct timeline *tl, struct deferral *deferral, struct inflight_rq
 			      take_running(tl, deferral, rq);
 	bool certain = true;
 
-	if (!cause && can_be_for(deferral->last, rq) && is_trusted(tl, deferral, deferral->last, rq))
+	if (!cause && can_be_for(deferral->last, rq) &&
+	    is_trusted(tl, deferral, deferral->last, rq))
 		cause = deferral->last;
 	if (!cause)
 		cause = take_unknown(tl, deferral, rq, &certain);

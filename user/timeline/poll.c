@@ -34,7 +34,8 @@ static void charge_empty_polls(struct timeline *tl, u8 disk, const struct dperf_
 void poll_on_return(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
 	const struct dperf_ev_poll *poll = &event->body->poll;
-	struct deferral *queue = deferral_get(tl, DEFERRAL_POLL, queue_key(event->arg, poll->queue));
+	struct deferral *queue = deferral_get(tl, DEFERRAL_POLL,
+					      queue_key(event->arg, poll->queue));
 	u64 patience = ABSENCE_NS +
 		       ABSENCE_PROBES * probe_between(tl, DPERF_EV_POLL, DPERF_EV_POLL_ENTER);
 	struct open_activity *act;

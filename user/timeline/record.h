@@ -257,7 +257,7 @@ struct timeline_counts {
 	u64 gaps;		/* times that a ring was full */
 	u64 submit_unseen;	/* in full detail, issued by no call that a probe saw */
 	u64 lost;		/* completed by the kernel's own count, and missing here */
-	bool lost_known;	/* every disk has that count: not in format 1, nor without iostats */
+	bool lost_known;	/* not in format 1, nor without iostats */
 };
 
 #endif /* DPERF_TIMELINE_RECORD_H */

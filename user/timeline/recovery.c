@@ -30,8 +30,8 @@ static void close_reset(struct timeline *tl, struct disk_state *disk)
 	const struct inflight_rq *rq;
 
 	TAILQ_FOREACH(rq, &tl->all_rqs, link)
-		disk->reset.requests += rq->event_disk == disk->reset.disk && rq->state != RQ_ENDED &&
-					(!rq->left_out || rq->is_old);
+		disk->reset.requests += rq->event_disk == disk->reset.disk &&
+					rq->state != RQ_ENDED && (!rq->left_out || rq->is_old);
 	table_sweep(&tl->bios, count_waiting_bio, &disk->reset);
 
 	memmove(disk->resets + 1, disk->resets, sizeof(disk->resets) - sizeof(*disk->resets));
