@@ -7,6 +7,7 @@
 #include "context.h"
 #include "disk.h"
 #include "kprobe.h"
+#include "owner.h"
 #include "probes.h"
 
 /* Adds what it takes to see through a kernel thread, which submits on behalf of others. */
@@ -34,13 +35,16 @@ static __always_inline void describe_bio(struct dperf_ev_queue *event, u64 head,
 		describe_helper(event, bio);
 }
 
-static __always_inline u64 stamp_submitter(struct dperf_cpu *cpu)
+static __always_inline u64 stamp_submitter(struct dperf_cpu *cpu, struct bio *bio)
 {
 	u64 now = dperf_stamp(cpu);
 
 	dperf_context_name(cpu, current, now);
 	if (dperf_filter.full)
 		dperf_trace_sched(current);
+	dperf_cgroup_note(cpu, bio, now);
+	if (unlikely(dperf_filter.calls))
+		dperf_file_of_bio(cpu, bio, now);
 	return now;
 }
 
@@ -49,7 +53,7 @@ static __always_inline void write_bio(u8 type, const struct dperf_disk *disk, st
 {
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
-	u64 head = DPERF_HEAD(type, disk->index, stamp_submitter(cpu));
+	u64 head = DPERF_HEAD(type, disk->index, stamp_submitter(cpu, bio));
 	struct dperf_ev_queue *event = dperf_ring_reserve(&cpu->ring);
 
 	describe_bio(event, head, bio);
@@ -68,7 +72,7 @@ static noinline void write_stack(u8 type, const struct dperf_disk *disk, struct 
 {
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
-	u64 head = DPERF_HEAD(type, disk->index, stamp_submitter(cpu));
+	u64 head = DPERF_HEAD(type, disk->index, stamp_submitter(cpu, bio));
 	struct dperf_ev_stack *event = dperf_ring_reserve(&cpu->ring);
 
 	describe_bio(&event->queue, head, bio);

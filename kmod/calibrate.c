@@ -19,6 +19,7 @@
 #include "disk.h"
 #include "driver.h"
 #include "function.h"
+#include "owner.h"
 #include "polling.h"
 #include "probes.h"
 #include "submit.h"
@@ -191,6 +192,11 @@ static void evaluate(struct calibration *c, struct dperf_cost costs[DPERF_EV_COU
 	costs[DPERF_EV_STACK_END] = costs[DPERF_EV_GETRQ];
 	costs[DPERF_EV_STACK_QUEUE] = costs[DPERF_EV_QUEUE];
 	costs[DPERF_EV_STACK_REMAP] = costs[DPERF_EV_QUEUE];
+	costs[DPERF_EV_CALL_ENTER] = costs[DPERF_EV_QUEUE];
+	costs[DPERF_EV_DIRTY] = costs[DPERF_EV_QUEUE];
+	costs[DPERF_EV_DATA] = costs[DPERF_EV_GETRQ];
+	costs[DPERF_EV_CALL_EXIT] = costs[DPERF_EV_GETRQ];
+	costs[DPERF_EV_ASYNC_END] = costs[DPERF_EV_GETRQ];
 }
 
 /* The probes only compare a queue's address, so any that no real queue has will do. */
@@ -236,6 +242,7 @@ int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT])
 	for_each_possible_cpu(cpu) {
 		memset(per_cpu(dperf_cpus, cpu).names, 0, sizeof(dperf_cpus.names));
 		per_cpu(dperf_cpus, cpu).first_interrupts = 0;
+		dperf_owners_forget(per_cpu_ptr(&dperf_cpus, cpu));
 	}
 	evaluate(c, costs);
 	if (dperf_filter.functions)

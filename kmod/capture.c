@@ -7,12 +7,14 @@
 
 #include "block.h"
 #include "calibrate.h"
+#include "call.h"
 #include "capture.h"
 #include "context.h"
 #include "driver.h"
 #include "function.h"
 #include "hook.h"
 #include "kprobe.h"
+#include "owner.h"
 #include "polling.h"
 #include "recovery.h"
 #include "submit.h"
@@ -63,6 +65,7 @@ static void detach(void)
 	check_hooks();
 	dperf_disks_hide();
 	dperf_functions_detach();
+	dperf_calls_detach();
 	dperf_hooks_detach();
 	dperf_wrappers_detach();
 	dperf_kprobes_detach();
@@ -80,6 +83,7 @@ static void release(void)
 		dperf_ring_free(&per_cpu(dperf_cpus, cpu).ring);
 	dperf_filter_free();
 	dperf_functions_free();
+	dperf_calls_free();
 	dperf_disks_put();
 }
 
@@ -91,6 +95,7 @@ static int prepare(const struct dperf_config *config, struct netlink_ext_ack *ex
 	if (err)
 		return err;
 
+	dperf_file_systems_set(config->file_systems, config->nr_file_systems);
 	dperf_clock_select(config->flags & DPERF_F_TSC);
 	err = dperf_filter_alloc(config->flags & DPERF_F_FULL);
 	for_each_possible_cpu(cpu) {
@@ -165,6 +170,12 @@ static int attach(u32 flags, struct dperf_started *started, struct netlink_ext_a
 		return err;
 	}
 
+	if (dperf_filter.full && flags & DPERF_F_CALLS) {
+		err = dperf_calls_attach(flags & DPERF_F_CHILDREN, &capture.hooks, extack);
+		if (err)
+			return err;
+		wanted |= DPERF_HOOK_CALLS | DPERF_HOOK_URING;
+	}
 	capture.wanted_hooks = wanted;
 	err = dperf_hooks_attach(wanted, &capture.hooks, extack);
 	if (err)

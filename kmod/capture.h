@@ -10,6 +10,8 @@ struct dperf_config {
 	u32 flags;
 	unsigned int nr_disks;
 	struct dperf_disk_name disks[DPERF_MAX_DISKS];
+	unsigned int nr_file_systems;
+	struct dperf_file_system file_systems[DPERF_MAX_FILE_SYSTEMS];
 };
 
 struct dperf_started {

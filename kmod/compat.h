@@ -60,14 +60,6 @@ static inline struct request *dperf_rq_list_first(const void *list)
 #define DPERF_CAN_REDIRECT
 #define DPERF_ENTRY_BYTES 12
 
-/* Linux 6.2 gave the registers accessors. */
-#ifndef ftrace_regs_get_argument
-#ifdef CONFIG_X86_64
-#define ftrace_regs_get_argument(fregs, n) regs_get_kernel_argument(&(fregs)->regs, n)
-#define ftrace_regs_set_instruction_pointer ftrace_instruction_pointer_set
-#endif
-#endif
-
 /* From a function's start to the end of its hook, or 0 if an indirect call may not land there. */
 static inline unsigned int dperf_skippable_hook_bytes(void)
 {
@@ -93,6 +85,19 @@ static inline bool dperf_entry_is_patched(const u8 *code)
 	return false;
 #endif
 }
+#endif
+
+/* Linux 6.2 gave the registers that an ftrace callback gets their accessors. */
+#if !defined(ftrace_regs_get_argument) && defined(CONFIG_X86_64)
+#define ftrace_regs_get_argument(fregs, n) regs_get_kernel_argument(&(fregs)->regs, n)
+#define ftrace_regs_set_instruction_pointer ftrace_instruction_pointer_set
+#endif
+
+/* The union that holds a dentry's d_alias used to have a name. */
+#ifdef DPERF_HAS_D_U
+#define DPERF_D_ALIAS d_u.d_alias
+#else
+#define DPERF_D_ALIAS d_alias
 #endif
 
 #endif /* _DPERF_COMPAT_H */

@@ -23,6 +23,7 @@
 #define DPERF_MAX_FRAMES	10
 #define DPERF_NAMES		32
 #define DPERF_HANDLERS_SHIFT	4
+#define DPERF_FILE_TAG_BITS	6
 
 /* Stands for the frames that a task was in when it was switched out. */
 #define DPERF_CONTEXT_RESUMED	0x7f
@@ -61,6 +62,9 @@ struct dperf_cpu {
 	} names[DPERF_NAMES];
 	u16 first_calls[DPERF_MAX_FRAMES];	/* by frame, as slots of the function tracer */
 	u32 named_handlers[1 << DPERF_HANDLERS_SHIFT];
+	/* What this CPU's ring has been told lately: see owner.h. */
+	u64 cgroup_tag, cgroup, dirty_tag;
+	u64 file_tags[1 << DPERF_FILE_TAG_BITS];
 	struct dperf_empty_polls {
 		u64 ns, last;
 		u16 count, queue;

@@ -26,7 +26,7 @@
 #include "probes.h"
 #include "uapi/dperf.h"
 
-#define REQUIRED (DPERF_HOOK_BLOCK | DPERF_HOOK_IRQ | DPERF_HOOK_SCHED)
+#define REQUIRED (DPERF_HOOK_BLOCK | DPERF_HOOK_IRQ | DPERF_HOOK_SCHED | DPERF_HOOK_CALLS)
 
 struct hook {
 	const char *name;
@@ -75,6 +75,14 @@ static struct hook hooks[] = {
 	HOOK(ATA, ata_sff_hsm_state),
 	HOOK(ATA, ata_sff_pio_transfer_data),
 	HOOK(SCSI, scsi_dispatch_cmd_done),
+	HOOK(CALLS, sched_process_fork),
+	UNCHECKED_HOOK(CALLS, writeback_dirty_folio),
+	UNCHECKED_HOOK(CALLS, balance_dirty_pages),
+	UNCHECKED_HOOK(CALLS, sys_exit),
+	UNCHECKED_HOOK(CALLS, sys_enter),
+	UNCHECKED_HOOK(URING, io_uring_complete),
+	UNCHECKED_HOOK(URING, io_uring_submit_req),
+	{ "io_uring_submit_sqe", dperf_on_io_uring_submit_req, DPERF_HOOK_URING },	/* its old name */
 	UNCHECKED_HOOK(SWIOTLB, swiotlb_bounced),
 	UNCHECKED_HOOK(NVME, nvme_sq),	/* its header is private to the driver */
 };

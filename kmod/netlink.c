@@ -27,6 +27,7 @@ static const struct nla_policy policy[DPERF_A_MAX + 1] = {
 	[DPERF_A_DISK]		= NLA_POLICY_NESTED(disk_policy),
 	[DPERF_A_FUNCTION]	= { .type = NLA_U32 },
 	[DPERF_A_ADDRESS]	= { .type = NLA_U64 },
+	[DPERF_A_FILE_SYSTEMS]	= { .type = NLA_BINARY },
 };
 
 static int fill_info(struct genl_info *info, struct file *file, struct sk_buff *reply)
@@ -83,6 +84,10 @@ static int parse_config(struct genl_info *info, struct dperf_config *config)
 	}
 	config->ring_bytes = nla_get_u32(attrs[DPERF_A_RING_BYTES]);
 	config->flags = nla_get_u32(attrs[DPERF_A_FLAGS]);
+	if (attrs[DPERF_A_FILE_SYSTEMS])
+		config->nr_file_systems = nla_memcpy(config->file_systems, attrs[DPERF_A_FILE_SYSTEMS],
+						     sizeof(config->file_systems)) /
+					  sizeof(*config->file_systems);
 	return parse_disks(info, config);
 }
 

@@ -6,6 +6,7 @@
 #include "compat.h"
 
 struct ata_queued_cmd;
+struct io_kiocb;
 struct irqaction;
 struct pool_workqueue;
 struct scsi_cmnd;
@@ -52,6 +53,15 @@ void dperf_on_workqueue_execute_end(void *data, struct work_struct *work, work_f
 
 /* transfer.c. It needs none of the arguments, which differ from kernel to kernel. */
 void dperf_on_swiotlb_bounced(void *data);
+
+/* call.c and owner.c. Where a tracepoint's arguments vary, its probe takes those that do not. */
+void dperf_on_sched_process_fork(void *data, struct task_struct *parent, struct task_struct *child);
+void dperf_on_sys_enter(void *data, struct pt_regs *regs, long id);
+void dperf_on_sys_exit(void *data, struct pt_regs *regs, long result);
+void dperf_on_balance_dirty_pages(void *data);
+void dperf_on_io_uring_submit_req(void *data, struct io_kiocb *req);
+void dperf_on_io_uring_complete(void *data, void *ring, void *request);
+void dperf_on_writeback_dirty_folio(void *data, struct folio *folio, struct address_space *mapping);
 
 /* ata.c */
 void dperf_on_ata_qc_issue(void *data, struct ata_queued_cmd *qc);

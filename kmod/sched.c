@@ -3,6 +3,7 @@
 #include <linux/workqueue.h>
 
 #include "boundary.h"
+#include "call.h"
 #include "probes.h"
 
 /* Waiting for what is a spinlock on other kernels is not a sleep. */
@@ -112,7 +113,8 @@ void dperf_on_sched_waking(void *data, struct task_struct *task)
 									       DPERF_WAKE_BLOCKED;
 	if (unlikely(test_bit(task->pid, dperf_filter.drivers)))
 		kind |= describe_drivers_wake(cpu);
-	dperf_write_pair(cpu, DPERF_EV_WAKE, 0, now, task->pid, kind);
+	dperf_write_pair(cpu, DPERF_EV_WAKE, unlikely(dperf_filter.calls) ? dperf_call_waker(task) : 0,
+			 now, task->pid, kind);
 	dperf_cpu_put(flags);
 }
 

@@ -19,7 +19,7 @@
  *	reply:   ABI, VERSION, TIME, and OWNER if a capture is open
  *
  * DPERF_CMD_START
- *	request: ABI, FD, RING_BYTES, FLAGS, and DISK once or more
+ *	request: ABI, FD, RING_BYTES, FLAGS, DISK once or more, and maybe FILE_SYSTEMS
  *	reply:   CPUS, HOOKS, COSTS, and PID: the calling process's
  *
  *	Events name a disk by its position in the request. Where two share a
@@ -72,6 +72,7 @@
 #define DPERF_ABI		2
 
 #define DPERF_MAX_DISKS		250
+#define DPERF_MAX_FILE_SYSTEMS	256
 #define DPERF_MIN_RING_BYTES	(4U << 10)
 #define DPERF_MAX_RING_BYTES	(1U << 30)
 #define DPERF_MAX_TOTAL_BYTES	(4ULL << 30)
@@ -108,6 +109,7 @@ enum dperf_attr {
 	DPERF_A_FUNCTION,	/* u32: its number in events */
 	DPERF_A_ADDRESS,	/* u64: within a function */
 	DPERF_A_NAME,		/* string */
+	DPERF_A_FILE_SYSTEMS,	/* struct dperf_file_system[] */
 	__DPERF_A_LAST
 };
 
@@ -127,8 +129,10 @@ enum dperf_disk_attr {
 #define DPERF_F_NO_KPROBES	(1U << 2)	/* ftrace is off, and attaching would break it */
 #define DPERF_F_TRANSFERS	(1U << 3)	/* tell PIO from DMA where libata does not */
 #define DPERF_F_FUNCTIONS	(1U << 4)	/* stamp every call that a driver makes */
-#define DPERF_F_NO_WRAPPER	(1U << 15)	/* stacks are wanted, and without one in them */
-#define DPERF_F_ALL		(((1U << 5) - 1) | DPERF_F_NO_WRAPPER)
+#define DPERF_F_CALLS		(1U << 5)	/* time other programs' calls, and name files */
+#define DPERF_F_CHILDREN	(1U << 6)	/* only the calls of the caller's descendants */
+#define DPERF_F_NO_WRAPPER	(1U << 7)	/* stacks are wanted, and without one in them */
+#define DPERF_F_ALL		((1U << 8) - 1)
 
 #define DPERF_HOOK_BLOCK	(1U << 0)
 #define DPERF_HOOK_SUBMIT	(1U << 1)
@@ -140,7 +144,17 @@ enum dperf_disk_attr {
 #define DPERF_HOOK_NVME		(1U << 7)
 #define DPERF_HOOK_KPROBES	(1U << 8)	/* they fire: time-outs, resets and throttling */
 #define DPERF_HOOK_SWIOTLB	(1U << 9)
+#define DPERF_HOOK_CALLS	(1U << 10)
+#define DPERF_HOOK_URING	(1U << 11)
+#define DPERF_HOOK_AIO		(1U << 12)
+#define DPERF_HOOK_FAULT	(1U << 13)
 #define DPERF_HOOK_WRAPPER	(1U << 15)	/* the submit hook is the cheap one */
+
+/* One that has no single block device to be known by, such as btrfs or an overlay. */
+struct dperf_file_system {
+	__u32 device;		/* as stat(2) gives it */
+	__u32 disk;
+};
 
 /* Head and tail have different writers, so each has a cache line of its own. */
 struct dperf_ring_page {

@@ -45,7 +45,7 @@ enum dperf_event_type {		/* layout	argument */
 	DPERF_EV_RAISE,		/* bare		softirq | DPERF_CONTEXT_HARD if no handler ran */
 	DPERF_EV_WORK,		/* pair: the work item queued, pid	enum dperf_queuer */
 	DPERF_EV_SWITCH,	/* pair: previous pid, next pid	enum dperf_switch */
-	DPERF_EV_WAKE,		/* pair: pid, DPERF_WAKE_* */
+	DPERF_EV_WAKE,		/* pair: pid, DPERF_WAKE_*	enum dperf_waker */
 	DPERF_EV_ATA_COMMAND,	/* pair: the request	enum dperf_protocol */
 	DPERF_EV_ATA_SERVE,	/* pair: the request */
 	DPERF_EV_COPY_BEGIN,	/* pair: the request */
@@ -67,6 +67,15 @@ enum dperf_event_type {		/* layout	argument */
 	DPERF_EV_FUNCTION_ROUTINE,	/* the same, for one that lasts as long as its context */
 	DPERF_EV_FUNCTION_EXIT,		/* pair: the function, 1 if interrupts are on */
 	DPERF_EV_IRQ_ENABLE,	/* never stored: what those cost more if they are */
+	DPERF_EV_NAME,		/* name		DPERF_NAME_GOES_ON */
+	DPERF_EV_FILE,		/* file		DPERF_FILE_* */
+	DPERF_EV_CGROUP,	/* key: that of this CPU's next bios and calls	1 if it was just named */
+	DPERF_EV_DATA,		/* key: the next bio's file, or 0	enum dperf_data */
+	DPERF_EV_DIRTY,		/* call: who dirties which file	1 if it was clean until now */
+	DPERF_EV_CALL_ENTER,	/* call		enum dperf_call | DPERF_CALL_DSYNC */
+	DPERF_EV_CALL_EXIT,	/* pair: pid, bytes	1 if the call counts */
+	DPERF_EV_ASYNC_END,	/* pair: the io_uring or aio request, bytes	the same */
+	DPERF_EV_DIRTY_PAUSE,	/* pair: pid; it has dirtied too much, and may have to sleep */
 	DPERF_EV_COUNT
 };
 
@@ -252,6 +261,85 @@ enum dperf_protocol {
 	DPERF_PROTOCOL_PIO,
 	DPERF_PROTOCOL_DMA,
 	DPERF_PROTOCOL_NCQ,
+};
+
+/* Known only for a task that is in a traced call. */
+enum dperf_waker {
+	DPERF_WAKER_OTHER,
+	DPERF_WAKER_JOURNAL,	/* jbd2's thread, or btrfs's for transactions */
+	DPERF_WAKER_WORKER,
+};
+
+#define DPERF_NAME_GOES_ON	(1U << 0)	/* the next one is more of this component */
+
+/* A path's components, the last first, come just before the file or cgroup that it names. */
+struct dperf_ev_name {
+	__u64 head;
+	char text[32];
+};
+
+#define DPERF_FILE_DEVICE	(1U << 0)	/* it is the block device itself */
+#define DPERF_FILE_NAMELESS	(1U << 1)	/* no path could be had, whatever came before */
+
+struct dperf_ev_file {
+	__u64 head;
+	__u64 key;		/* never 0 */
+	__u64 inode;
+	__u32 device;		/* its file system's, or itself, as stat(2) gives it */
+	__u32 disk;
+};
+
+struct dperf_ev_key {
+	__u64 head;
+	__u64 key;
+};
+
+enum dperf_data {
+	DPERF_DATA_NONE,
+	DPERF_DATA_CACHED,	/* a file's pages in the page cache */
+	DPERF_DATA_DIRECT,	/* somebody's buffer, so only the call knows the file */
+	DPERF_DATA_META,
+	DPERF_DATA_JOURNAL,
+	DPERF_DATA_SWAP,
+	DPERF_DATA_COUNT
+};
+
+enum dperf_call {
+	DPERF_CALL_NONE,
+	DPERF_CALL_READ,
+	DPERF_CALL_PREAD64,
+	DPERF_CALL_READV,
+	DPERF_CALL_PREADV,
+	DPERF_CALL_PREADV2,
+	DPERF_CALL_WRITE,
+	DPERF_CALL_PWRITE64,
+	DPERF_CALL_WRITEV,
+	DPERF_CALL_PWRITEV,
+	DPERF_CALL_PWRITEV2,
+	DPERF_CALL_FSYNC,
+	DPERF_CALL_FDATASYNC,
+	DPERF_CALL_SYNC_FILE_RANGE,
+	DPERF_CALL_SYNCFS,
+	DPERF_CALL_SYNC,
+	DPERF_CALL_MSYNC,
+	DPERF_CALL_URING_READ,
+	DPERF_CALL_URING_WRITE,
+	DPERF_CALL_URING_FSYNC,
+	DPERF_CALL_AIO_READ,
+	DPERF_CALL_AIO_WRITE,
+	DPERF_CALL_AIO_FSYNC,
+	DPERF_CALL_FAULT,
+	DPERF_CALL_SWAP_FAULT,
+	DPERF_CALL_COUNT
+};
+
+#define DPERF_CALL_DSYNC	(1U << 7)	/* the file was opened with O_DSYNC or O_SYNC */
+
+struct dperf_ev_call {
+	__u64 head;
+	__u32 pid;
+	__u32 request;		/* of io_uring or aio, or 0 */
+	__u64 file;		/* its key, or 0 if that is not known */
 };
 
 #endif /* _UAPI_DPERF_EVENT_H */

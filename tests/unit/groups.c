@@ -79,7 +79,7 @@ TEST(what_is_not_known_is_refused_with_what_is)
 
 #define EXPECT_ERROR(words) EXPECT_TRUE(strstr(error_last()->text, words))
 	EXPECT_EQ(NULL, FILTER("cpu,colour"));
-	EXPECT_ERROR("'colour' is not one of: disk, op, size, process, exact_op, cpu");
+	EXPECT_ERROR("'colour' is not one of: disk, op, size, process, exact_op");
 	EXPECT_EQ(NULL, FILTER(NULL, "size=8k"));
 	EXPECT_ERROR("4KiB, 16KiB, 64KiB, 256KiB, 1MiB, max");
 	EXPECT_EQ(NULL, model_analyse(model, FILTER(NULL, "process=dd")));

@@ -69,8 +69,11 @@ int tally_add(struct tally *tally, const struct io *io)
 	struct request_counts *counts = &tally->counts;
 	const struct request *request = io->request;
 
-	if (io->kind == IO_CALL)
+	if (io->kind == IO_CALL) {
+		if (io->call)
+			call_counts_add(&tally->calls, io->call);
 		return stages_add(&tally->call, io, STAGE_COUNT);
+	}
 	if (io->kind == IO_ACTIVITY)
 		return victims_add(&tally->interrupted, &io->activity->process,
 				   activity_share_ns(io->activity));
@@ -135,6 +138,8 @@ void counts_add(struct request_counts *into, const struct request_counts *from)
 int tally_merge(struct tally *into, const struct tally *from)
 {
 	counts_add(&into->counts, &from->counts);
+	for (size_t i = 0; i < sizeof(into->calls) / sizeof(u64); i++)
+		((u64 *)&into->calls)[i] += ((const u64 *)&from->calls)[i];
 	driver_cost_add(&into->cost, &from->cost);
 	into->batches += from->batches;
 	into->depth_sum += from->depth_sum;
@@ -218,6 +223,9 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struc
 			.total_cpu_ns = costed ? (double)tally->cost.cpu_ns : NAN,
 			.total_own_ns = costed ? (double)driver_cost_own_ns(&tally->cost) : NAN,
 		},
+		.calls = call_means_make(&tally->calls,
+					 tally->call.total.count + tally->call.unstaged.count,
+					 scope.setup->calls),
 		.counts = *counts,
 		.requests = traced * counts->requests,	.merges = queued * counts->merges,
 		.bytes = traced * counts->bytes,	.splits = queued * counts->splits,

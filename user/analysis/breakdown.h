@@ -8,6 +8,7 @@
 
 #include <math.h>
 
+#include "analysis/calls.h"
 #include "analysis/io.h"
 #include "analysis/stats/histogram.h"
 
@@ -54,6 +55,7 @@ struct stage_tally {
 struct tally {
 	struct stage_tally request, call;
 	struct request_counts counts;
+	struct call_counts calls;
 	struct driver_cost cost;
 	double batches;			/* each request counts for its share of its batch */
 	u64 depth_sum;
@@ -98,6 +100,7 @@ struct breakdown {
 	bool traced;			/* if not, nothing is known of requests */
 	struct latency request, call;
 	struct driver_means driver;
+	struct call_means calls;
 	struct request_counts counts;
 	double requests, bytes, flushes, errors;	/* the counts again, where they are known */
 	double merges, splits, requeues, polled, timeouts;

@@ -80,12 +80,12 @@ static int take_leaf(struct collector *c, const struct io *io)
 	return c->ops->take ? c->ops->take(c, io) : 0;
 }
 
-/* It counts for the disk of the last request that it waited for. */
+/* It counts for its file's disk, or else for that of the last request that it waited for. */
 static int take_call(struct collector *c, struct io io)
 {
 	struct repeat *repeat = repeat_of(c, &io);
 
-	if (io.last_request) {
+	if (io.last_request && !io.disk) {
 		io.disk_index = c->recent_disks[io.last_request % RECENT_REQUESTS];
 		io.disk = &c->meta->setup.environment.disks.at[io.disk_index];
 	}
@@ -95,6 +95,8 @@ static int take_call(struct collector *c, struct io io)
 		c->windows[io.window].staged_calls++;
 		c->windows[io.window].call_cpu_ns += io.call->cpu_ns;
 	}
+	if (io.origin.owner.call && (!groups_add(&c->processes, &io) || !groups_add(&c->syscalls, &io)))
+		return -ENOMEM;
 	return take_leaf(c, &io);
 }
 
@@ -219,6 +221,7 @@ static int collector_prepare(struct collector *c)
 	};
 	c->stacks.by = c->likes.by = BY_TWO(DIM_DISK, DIM_OP);
 	c->processes = (struct groups) { BY_ONE(DIM_PROCESS), .limit = PROCESSES_MAX };
+	c->syscalls.by = BY_ONE(DIM_SYSCALL);
 	c->wanted = (struct groups) { c->result->filter.by, .limit = GROUP_ROWS_MAX };
 	c->result->epoch = c->selection.epoch;
 	c->census.filter = &c->result->filter;
@@ -279,6 +282,7 @@ void collector_free(struct collector *c)
 	groups_free(&c->leaves);
 	groups_free(&c->stacks);
 	groups_free(&c->processes);
+	groups_free(&c->syscalls);
 	groups_free(&c->sizes);
 	groups_free(&c->parts);
 	groups_free(&c->wanted);

@@ -20,7 +20,7 @@ struct collector {
 	struct result *result;		/* whose repeats fill up meanwhile */
 
 	/* The first is by disk, op and size, and the tables of each of those are sums of it. */
-	struct groups leaves, stacks, processes, sizes;
+	struct groups leaves, stacks, processes, syscalls, sizes;
 	struct groups wanted;		/* by the user's dimensions */
 	struct groups latencies;	/* to find outliers in */
 	struct groups handlers;

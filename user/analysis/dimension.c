@@ -71,19 +71,55 @@ REQUEST_NUMBER(cpu, issue_cpu)
 REQUEST_NUMBER(queue, queue)
 REQUEST_NUMBER(irq, irq)
 
+static struct key text_key(const char *text)
+{
+	return text ? KEY(0, text) : (struct key) {};
+}
+
+static struct key syscall_of(const struct io *io)
+{
+	return text_key(call_kinds[io->origin.owner.call].name);
+}
+
+static struct key file_of(const struct io *io)
+{
+	return text_key(io->origin.owner.file);
+}
+
+static struct key cgroup_of(const struct io *io)
+{
+	return text_key(io->origin.owner.cgroup);
+}
+
+static struct key cause_of(const struct io *io)
+{
+	const struct process *cause = &io->origin.owner.cause;
+
+	if (!cause->pid)
+		return (struct key) {};
+	return (struct key) {
+		true, .number = (u64)ORIGIN_PROCESS << 32 | cause->pid, cause->comm, cause
+	};
+}
+
 #define TRANSFERS (KIND(REQUEST) | KIND(BIO))
+#define OWNED (TRANSFERS | KIND(CALL))
 
 const struct dimension dimensions[] = {
 	[DIM_DISK]	= { "disk", "disk", KEY_NAME, ALL_KINDS, .key_of = disk_of },
 	[DIM_OP]	= { "op", "operation", KEY_NAME, ALL_KINDS, .key_of = op_of,
 			    .names = op_names, OP_COUNT },
 	[DIM_SIZE]	= { "size", "size", KEY_SIZE, TRANSFERS, .key_of = size_of },
-	[DIM_PROCESS]	= { "process", "process", KEY_PROCESS, TRANSFERS, .key_of = process_of, true },
+	[DIM_PROCESS]	= { "process", "process", KEY_PROCESS, OWNED, .key_of = process_of, true },
 	[DIM_EXACT_OP]	= { "exact_op", "exact operation", KEY_NAME, TRANSFERS, exact_op_of,
 			    .names = exact_op_names, EXACT_COUNT },
+	[DIM_SYSCALL]	= { "syscall", "call", KEY_NAME, OWNED, syscall_of, .needs_calls = true },
 	{ "cpu", "CPU", KEY_NUMBER, KIND(REQUEST), cpu_of, .peer_rank = 3 },
 	{ "queue", "queue", KEY_NUMBER, KIND(REQUEST), queue_of, .peer_rank = 1 },
 	{ "irq", "irq", KEY_NUMBER, KIND(REQUEST), irq_of, .peer_rank = 2 },
+	{ "cgroup", "cgroup", KEY_NAME, OWNED, cgroup_of, .busiest_first = true },
+	{ "file", "file", KEY_NAME, OWNED, file_of, true, .needs_calls = true },
+	{ "cause", "cause", KEY_PROCESS, OWNED, cause_of, true, .needs_calls = true },
 	{}
 };
 

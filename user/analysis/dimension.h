@@ -26,7 +26,7 @@ enum key_type {
 #define ALL_KINDS	((1U << IO_KIND_COUNT) - 1)
 
 /* The code names these. Those after them need only their row. */
-enum { DIM_DISK, DIM_OP, DIM_SIZE, DIM_PROCESS, DIM_EXACT_OP };
+enum { DIM_DISK, DIM_OP, DIM_SIZE, DIM_PROCESS, DIM_EXACT_OP, DIM_SYSCALL };
 
 /* The table ends with an empty row. */
 extern const struct dimension {
@@ -43,6 +43,7 @@ extern const struct dimension {
 	unsigned int peer_rank;
 	const char *const *names;	/* KEY_NAME: all that there are, if they are fixed */
 	unsigned int nr_names;
+	bool needs_calls;		/* only `trace --calls` records it */
 } dimensions[];
 
 #define KEY(number_, text_) ((struct key) { .known = true, .number = number_, .text = text_ })

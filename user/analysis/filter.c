@@ -36,6 +36,14 @@ static u64 after(u64 origin, u64 ns)
 	return origin + min(ns, UINT64_MAX - origin);
 }
 
+static int check_recorded(const struct dimension *dimension, const struct setup *setup)
+{
+	if (dimension->needs_calls && !setup->calls)
+		return error_usage("only a capture by 'trace --calls' tells I/O by %s",
+				   dimension->name);
+	return 0;
+}
+
 int selection_make(struct selection *selection, const struct filter *filter,
 		   const struct meta *meta)
 {
@@ -50,7 +58,12 @@ int selection_make(struct selection *selection, const struct filter *filter,
 		.epoch = origin,
 		.nr_windows = meta->windows.count,
 	};
+	for (unsigned int i = 0; i < filter->by.count; i++)
+		if (check_recorded(filter->by.at[i], &meta->setup))
+			return -EINVAL;
 	array_for_each(condition, filter) {
+		if (check_recorded(condition->dimension, &meta->setup))
+			return -EINVAL;
 		if (condition->dimension != &dimensions[DIM_DISK])
 			selection->at[selection->count++] = *condition;
 		else if (choose_disk(disks, condition->key.text, chosen))

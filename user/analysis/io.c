@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/io.h"
 #include "system/error.h"
+#include "system/text.h"
 
 const char *const io_kind_names[IO_KIND_COUNT] = { "call", "request", "bio", "activity" };
 
@@ -15,7 +16,7 @@ static int take_call(void *context, const struct call *call)
 	struct io_consumer *consumer = context;
 	struct io io = {
 		IO_CALL, .call = call, .id = call->id, TIMED(call),
-		.origin = { ORIGIN_TOOL, { .pid = consumer->setup->probe.pid, .tid = call->tid } },
+		.origin = call->origin,
 		.staged = call->staged,
 		.segments = call->segments,
 		.nr_segments = call->staged ? call->nr_segments : 0,
@@ -25,6 +26,11 @@ static int take_call(void *context, const struct call *call)
 	};
 
 	memcpy(io.stage_ns, call->stage_ns, sizeof(call->stage_ns));
+	memcpy(io.wait_ns, call->wait_ns, sizeof(call->wait_ns));
+	if (call->disk != NO_DISK) {
+		io.disk_index = call->disk;
+		io.disk = &consumer->setup->environment.disks.at[call->disk];
+	}
 	return consumer->take(context, &io);
 }
 
@@ -117,11 +123,16 @@ int io_keep(struct io *kept, const struct io *io, size_t max_segments)
 {
 	size_t count = max_segments ? io->nr_segments : 0;
 	struct segment *segments = NULL;
+	char *file = NULL;
 
+	if (text_keep(&file, io->origin.owner.file))
+		return -ENOMEM;
 	if (count) {
 		segments = calloc(count, sizeof(*segments));
-		if (!segments)
+		if (!segments) {
+			free(file);
 			return error_nomem();
+		}
 		memcpy(segments, io->segments, count * sizeof(*segments));
 	}
 	if (count > max_segments) {
@@ -132,6 +143,8 @@ int io_keep(struct io *kept, const struct io *io, size_t max_segments)
 	io_free(kept);
 	*kept = *io;
 	kept->request = NULL;
+	kept->origin.owner.file = file;
+	kept->origin.owner.cgroup = NULL;
 	kept->segments = segments;
 	kept->nr_segments = count;
 	kept->segments_left_out = io->nr_segments - count;
@@ -141,5 +154,6 @@ int io_keep(struct io *kept, const struct io *io, size_t max_segments)
 void io_free(struct io *kept)
 {
 	free((void *)kept->segments);
+	free((void *)kept->origin.owner.file);
 	*kept = (struct io){};
 }

@@ -23,7 +23,7 @@ struct io {
 	enum op op;
 	enum exact_op exact_op;
 	u32 bytes;
-	struct origin origin;	/* a call's has no name */
+	struct origin origin;
 	u64 start, end;
 
 	bool staged;
@@ -33,7 +33,7 @@ struct io {
 
 	/* A call's. */
 	u32 thread, requests;
-	u64 last_request;
+	u64 last_request, wait_ns[WAIT_COUNT];
 
 	/* A request's, and all but the last line a bio's. */
 	const struct disk *disk;

@@ -158,6 +158,7 @@ struct result {
 	ARRAY(struct request_size) request_sizes;	/* the most common first */
 	ARRAY(struct repeat) repeats;
 	ARRAY(struct cost_fit) fits;
+	struct group_list syscalls;	/* with --calls */
 	struct profile profile;
 	struct run_result run;
 	struct sweep_result sweep;

@@ -78,6 +78,7 @@ int tables_finish(struct collector *c, struct result *result)
 	      disks_finish(c, &result->disks) ?: leaves_finish(c, &result->ops, BY_ONE(DIM_OP)) ?:
 	      leaves_finish(c, &result->size_classes, BY_ONE(DIM_SIZE)) ?:
 	      group_list_make(&result->processes, &c->processes, c->scope) ?:
+	      group_list_make(&result->syscalls, &c->syscalls, c->scope) ?:
 	      group_list_make(&result->groups, &c->wanted, c->scope) ?:
 	      leaves_finish(c, &result->exact_ops, BY_ONE(DIM_EXACT_OP)) ?:
 	      handler_table_finish(&c->handlers, &result->handlers) ?:

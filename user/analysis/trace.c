@@ -32,8 +32,24 @@ static int trace_finish(struct collector *c, struct result *result)
 	return 0;
 }
 
+/* With --calls it ends with the kind of call in which the programs spent most time. */
+static void trace_conclude(FILE *out, const struct result *result)
+{
+	const struct group_row *most = result->syscalls.at;
+
+	conclude_breakdown(out, result);
+	array_for_each(row, &result->syscalls)
+		if (row->breakdown.call.total.sum_ns > most->breakdown.call.total.sum_ns)
+			most = row;
+	if (!result->syscalls.count)
+		return;
+	fputc(' ', out);
+	call_means_say(out, most->key->text, most->breakdown.call.total.mean_ns,
+		       &most->breakdown.calls);
+}
+
 const struct analysis_ops trace_analysis = {
 	.prepare = trace_prepare,
 	.finish = trace_finish,
-	.conclude = conclude_breakdown,
+	.conclude = trace_conclude,
 };

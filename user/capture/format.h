@@ -104,6 +104,10 @@ union event_body {
 	struct dperf_ev_handler handler;
 	struct dperf_ev_poll poll;
 	struct dperf_ev_old_request old_request;
+	struct dperf_ev_name name;
+	struct dperf_ev_file file;
+	struct dperf_ev_key key;
+	struct dperf_ev_call call_enter;
 	struct ev_call call;
 	struct ev_async async;
 	struct ev_sample sample;

@@ -41,8 +41,9 @@ void genl_close(struct genl *genl)
 
 struct nl_msg *genl_request(const struct genl *genl, enum dperf_cmd cmd)
 {
-	/* Room for every disk, each with a hidden path's name. */
-	struct nl_msg *request = nlmsg_alloc_size(1024 + DPERF_MAX_DISKS * 64);
+	/* Room for every disk, each with a hidden path's name, and for the file systems. */
+	struct nl_msg *request = nlmsg_alloc_size(1024 + DPERF_MAX_DISKS * 64 +
+						  DPERF_MAX_FILE_SYSTEMS * sizeof(struct dperf_file_system));
 
 	if (request)
 		genlmsg_put(request, NL_AUTO_PORT, NL_AUTO_SEQ, genl->family, 0, 0, cmd, DPERF_ABI);

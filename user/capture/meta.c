@@ -129,6 +129,13 @@ static const struct field sweep_fields[] = {
 };
 #undef OF
 
+#define OF struct mount_setup
+static const struct field mount_fields[] = {
+	NUMBER(device), RANGE(disk, 0, DPERF_MAX_DISKS - 1), ROW(root, FIELD_STRING, .least = 1),
+	ROW(target, FIELD_STRING, .least = 1), {}
+};
+#undef OF
+
 #define OF struct setup
 static const struct field setup_fields[] = {
 	ENUM(command, command_names), STRING(version), STRING(label), STRING(target),
@@ -136,7 +143,8 @@ static const struct field setup_fields[] = {
 	RANGE(started_at, 0, YEAR_9999), ENUM(detail, detail_names), STRING(detail_reason),
 	BOOL(no_idle), STRUCT(environment, environment_fields), STRUCT(probe, probe_fields),
 	ENUM(functions, function_method_names), BOOL(samples_by_nmi),
-	ENUM(protocol, declared_protocol_names),
+	ENUM(protocol, declared_protocol_names), BOOL(calls),
+	LIST(mounts, mount_fields, DPERF_MAX_FILE_SYSTEMS),
 	STRUCT(run, run_fields), STRUCT(sweep, sweep_fields), {}
 };
 #undef OF

@@ -106,6 +106,12 @@ struct probe_setup {
 	struct dperf_cost costs[META_MAX_COSTS];	/* by event type, also those to come */
 };
 
+/* A place where a file system on one of the disks is mounted. */
+struct mount_setup {
+	u32 device, disk;
+	char *root, *target;	/* the folder of the file system, and where it is seen */
+};
+
 struct setup {
 	enum command command;
 	char *version;		/* of the tool */
@@ -117,6 +123,8 @@ struct setup {
 	enum detail detail;
 	char *detail_reason;	/* with DETAIL_NONE: what is missing, and how to get it */
 	bool no_idle;
+	bool calls;		/* other programs' calls are timed, and files are named */
+	ARRAY(struct mount_setup) mounts;
 	enum function_method functions;
 	bool samples_by_nmi;	/* rather than by a timer, which cannot strike with interrupts off */
 	enum dperf_protocol protocol;	/* declared, for the requests whose own is not seen */

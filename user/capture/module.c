@@ -131,6 +131,18 @@ static bool needs_transfer_probes(const struct disk_set *disks)
 	return false;
 }
 
+static void put_file_systems(struct nl_msg *request, const struct setup *setup)
+{
+	struct dperf_file_system list[DPERF_MAX_FILE_SYSTEMS];
+	size_t count = 0;
+
+	array_for_each(mount, &setup->mounts) {
+		if (!major(mount->device))
+			list[count++] = (struct dperf_file_system) { mount->device, mount->disk };
+	}
+	nla_put(request, DPERF_A_FILE_SYSTEMS, count * sizeof(*list), list);
+}
+
 static int ask_start(struct module *module, const struct setup *setup, const int *fds,
 		     struct genl_reply *reply)
 {
@@ -141,7 +153,8 @@ static int ask_start(struct module *module, const struct setup *setup, const int
 		    (ftrace_is_off() ? DPERF_F_NO_KPROBES : 0) |
 		    (setup->functions ? DPERF_F_NO_WRAPPER : 0) |
 		    (needs_transfer_probes(&environment->disks) ? DPERF_F_TRANSFERS : 0) |
-		    (setup->functions == FUNCTIONS_TRACE ? DPERF_F_FUNCTIONS : 0);
+		    (setup->functions == FUNCTIONS_TRACE ? DPERF_F_FUNCTIONS : 0) |
+		    (setup->calls ? DPERF_F_CALLS : 0) | (setup->traced_command ? DPERF_F_CHILDREN : 0);
 	int err;
 
 	if (!request)
@@ -149,6 +162,7 @@ static int ask_start(struct module *module, const struct setup *setup, const int
 	nla_put_u32(request, DPERF_A_ABI, DPERF_ABI);
 	nla_put_u32(request, DPERF_A_RING_BYTES, setup->probe.ring_bytes);
 	nla_put_u32(request, DPERF_A_FLAGS, flags);
+	put_file_systems(request, setup);
 	for (unsigned int i = 0; i < environment->disks.count; i++) {
 		struct nlattr *nest = nla_nest_start(request, DPERF_A_DISK | NLA_F_NESTED);
 

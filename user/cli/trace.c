@@ -3,6 +3,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
+#include "capture/mounts.h"
 #include "capture/readiness.h"
 #include "cli/commands.h"
 #include "cli/measurement.h"
@@ -61,6 +62,8 @@ static int trace_aim(struct measurement *m, const struct trace *trace)
 
 	if (m->probe.detail == DETAIL_NONE)
 		return error_usage("--detail none leaves nothing to trace");
+	if (m->setup.calls && m->probe.detail != DETAIL_FULL)
+		return error_usage("--calls needs --detail full");
 	for (unsigned int i = 0; i < trace->disks.count; i++) {
 		struct stat file;
 
@@ -84,6 +87,8 @@ static int trace_aim(struct measurement *m, const struct trace *trace)
 	err = measurement_prepare(m, inputs) ?: words_join(&m->setup.target, inputs, LIST_MAX);
 	if (!err && trace->command)
 		err = words_join(&m->setup.traced_command, (const char **)trace->command, LIST_MAX);
+	if (!err && m->setup.calls)
+		err = mounts_find(&m->setup);
 	return err ?: module_require(NULL);
 }
 
@@ -230,6 +235,8 @@ int trace_command(int argc, char **argv)
 			  "stop after this long, and send COMMAND a SIGTERM"),
 		FLAG_SIZE("max-size", "SIZE", &trace.max_bytes, LEAST_MAX_BYTES, 1024 * TIB,
 			  "end the capture before it is larger, and report what it has"),
+		FLAG_BOOL("calls", &m.setup.calls,
+			  "time the calls of COMMAND, or of every process, and name files and causes"),
 		FLAGS_MEASUREMENT(&m),
 		{}
 	};

@@ -96,7 +96,9 @@ static void io_describe(struct trace_file *file, const struct io *io)
 
 static void io_draw(struct trace_file *file, struct spot spot, const struct io *io)
 {
-	track_slice(file, spot, io->end, io_kind_names[io->kind], io_op_name(io));
+	const char *call = io->kind == IO_CALL ? call_kinds[io->origin.owner.call].name : NULL;
+
+	track_slice(file, spot, io->end, io_kind_names[io->kind], call ?: io_op_name(io));
 	io_describe(file, io);
 	for (size_t i = 0; i < io->nr_segments; i++) {
 		const struct segment *segment = &io->segments[i];
@@ -184,7 +186,10 @@ static int on_io(void *context, const struct io *io)
 	struct spot spot = {};
 
 	if (selection_has(perfetto->selection, io)) {
-		if (io->kind == IO_CALL)
+		if (io->kind == IO_CALL && io->origin.owner.call)
+			spot = track_reserve(file, TRACK_THREADS, io->start, io->end, "%s %u",
+					     io->origin.process.comm, io->thread);
+		else if (io->kind == IO_CALL)
 			spot = track_reserve(file, TRACK_THREADS, io->start, io->end, "thread %u",
 					     io->thread);
 		else

@@ -55,6 +55,8 @@ static const struct column {
 	{ "", "polled", AT(polled) },
 	{ "depth_at_issue", "mean", AT(depth_at_issue) },
 	{ "depth_at_issue", "max", AT(max_depth) },
+	{ NULL, "calls", AT(calls.count), "calls", units_count, 8, true },
+	{ NULL, "call_mean_ns", AT(call.total.mean_ns), "per call", units_time, 9, true },
 };
 
 static double value_of(const struct column *column, const struct breakdown *breakdown)
@@ -122,7 +124,7 @@ int group_list_print(FILE *out, const struct group_list *list, size_t rows, bool
 	table = table_new(layout);
 	row_print(table, list, NULL);
 	for (size_t i = 0; i < min(rows, list->count); i++)
-		if (idle || list->at[i].breakdown.counts.requests)
+		if (idle || list->at[i].breakdown.counts.requests || list->at[i].breakdown.calls.cached >= 0)
 			row_print(table, list, &list->at[i]);
 	fputc('\n', out);
 	err = table_print(table, out);

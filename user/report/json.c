@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "report/calls.h"
 #include "report/group.h"
 #include "system/error.h"
 #include "system/text.h"
@@ -144,10 +145,12 @@ void json_put_breakdown(struct json_object *to, const struct breakdown *breakdow
 		put_latency(to, "request", &breakdown->request, REQUEST_STAGE_COUNT);
 	else
 		json_put_null(to, "request");
-	if (breakdown->call.total.count)
+	if (breakdown->call.total.count) {
 		put_latency(to, "call", &breakdown->call, STAGE_COUNT);
-	else
+		json_put_call_means(json_object_object_get(to, "call"), &breakdown->calls);
+	} else {
 		json_put_null(to, "call");
+	}
 	json_put_columns(to, breakdown, "driver");
 	if (breakdown->knows_interrupted)
 		put_interrupted(to, &breakdown->interrupted);

@@ -118,6 +118,7 @@ static void put_table(struct json_object *to, const char *name, const struct gro
 			break;
 		case DIM_OP:
 		case DIM_EXACT_OP:
+		case DIM_SYSCALL:
 			json_put_text(object, list->by.at[0]->name, key->text);
 			break;
 		case DIM_SIZE:
@@ -280,6 +281,8 @@ struct json_object *result_to_json(const struct result *result)
 	put_table(to, "size_classes", &result->size_classes, setup);
 	put_sizes(json_put_array(to, "request_sizes"), result);
 	put_table(to, "processes", &result->processes, setup);
+	if (setup->calls)
+		put_table(to, "syscalls", &result->syscalls, setup);
 	json_put_handlers(to, result);
 	json_put_incidents(to, &result->incidents, setup, result->epoch, false);
 	json_put_functions(to, &result->profile);

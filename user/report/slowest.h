@@ -7,7 +7,7 @@
 #include "report/json.h"
 
 struct phrase {
-	char text[192];
+	char text[512];
 };
 
 /* "read of 4 KiB on sda at sector 96 by dd (pid 7)". It is not yet made printable. */

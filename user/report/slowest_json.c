@@ -26,6 +26,8 @@ void json_put_io(struct json_object *to, const struct io *io, u64 epoch)
 	json_put_count(to, "bytes", io->bytes);
 	json_put_text(to, "origin", origin_names[io->origin.kind]);
 	put_process(to, &io->origin.process, io->origin.process.tid);
+	json_put_text(to, "syscall", call_kinds[io->origin.owner.call].name);
+	json_put_text(to, "file", io->origin.owner.file);
 	if (io->kind == IO_CALL) {
 		json_put_count(to, "thread", io->thread);
 		json_put_number(to, "requests", io->staged ? (double)io->requests : NAN);
@@ -59,6 +61,7 @@ void json_put_cause(struct json_object *to, const struct io *io, const struct ca
 	struct json_object *stages;
 
 	json_put_text(to, "cause", io->staged ? stage_name(cause->stage) : NULL);
+	json_put_text(to, "waited_for", cause->wait < WAIT_COUNT ? wait_kinds[cause->wait].key : NULL);
 	json_put_text(to, "sentence", cause->sentence);
 	json_put_number(to, "usual_ns", cause->usual_ns);
 	if (!io->staged) {
@@ -160,6 +163,10 @@ void json_put_slowest(struct json_object *to, const struct slowest *slowest)
 		json_put_number(object, "culprit", slow->culprit ? slow->culprit - 1.0 : NAN);
 		json_put_count(object, "victims", slow->victims);
 		json_put_count(object, "victim_wait_ns", slow->victim_ns);
+		if (slow->held_call.id)
+			json_put_io(json_put_object(object, "held_call"), &slow->held_call, slowest->epoch);
+		else
+			json_put_null(object, "held_call");
 		if (slow->has_request)
 			put_request(json_put_object(object, "request"), slow, slowest);
 		else

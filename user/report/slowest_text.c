@@ -33,6 +33,8 @@ static struct phrase issuer_phrase(const struct io *io)
 {
 	const struct process *process = &io->origin.process;
 
+	if (io->kind == IO_CALL && io->origin.owner.call)
+		return phrase_make(" by %s", process_phrase(process).text);
 	if (io->kind == IO_CALL && process->tid)
 		return phrase_make(" by thread %u (tid %u)", io->thread, process->tid);
 	if (io->kind == IO_CALL)
@@ -48,17 +50,24 @@ static struct phrase issuer_phrase(const struct io *io)
 
 struct phrase io_phrase(const struct io *io)
 {
-	bool is_fsync = io->kind == IO_CALL && io->op == OP_FLUSH;
-	struct phrase size = {}, disk = {}, sector = {};
+	const struct owner *owner = &io->origin.owner;
+	struct phrase size = {}, disk = {}, sector = {}, file = {};
+	const char *name = io_op_name(io);
 
+	if (io->kind == IO_CALL)
+		name = call_kinds[owner->call].name ?: io->op == OP_FLUSH ? "fsync" : name;
+	if (owner->data == DPERF_DATA_JOURNAL)
+		file = phrase_make(" for the journal's commit");
+	else if (owner->file)
+		file = phrase_make(" %s %s", io->bytes ? "in" : "of", owner->file);
 	if (io->bytes)
 		size = phrase_make(" of %s", units_bytes(io->bytes).text);
 	if (io->disk)
 		disk = phrase_make(" on %s", io->disk->name);
-	if (io->disk && io->bytes && io->op != OP_PASSTHROUGH)
+	if (io->disk && io->bytes && io->kind != IO_CALL && io->op != OP_PASSTHROUGH)
 		sector = phrase_make(" at sector %" PRIu64, io->sector);
-	return phrase_make("%s%s%s%s%s", is_fsync ? "fsync" : io_op_name(io), size.text,
-			   disk.text, sector.text, issuer_phrase(io).text);
+	return phrase_make("%s%s%s%s%s%s", name, size.text, file.text, disk.text, sector.text,
+			   issuer_phrase(io).text);
 }
 
 struct phrase activity_phrase(const struct activity *activity)
@@ -211,6 +220,10 @@ void slowest_print_text(FILE *out, const struct slowest *slowest)
 			text_paragraph(out, 3, INDENT "It held up %s other request%s, for as long as %s.",
 				       units_count(slow->victims).text, units_plural(slow->victims),
 				       units_time(slow->victim_ns).text);
+		if (slow->held_call.id)
+			text_paragraph(out, 3, INDENT "It made a call take %s: %s.",
+				       units_time(io_ns(&slow->held_call)).text,
+				       io_phrase(&slow->held_call).text);
 		if (io->staged) {
 			fputc('\n', out);
 			waterfall_print(out, slow);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "report/calls.h"
 #include "report/functions.h"
 #include "report/section.h"
 #include "report/summary.h"
@@ -13,7 +14,8 @@ static int print_trace(FILE *out, const struct result *result, bool verbose)
 		snprintf(workload, sizeof(workload), "trace of '%.200s'",
 			 result->setup->traced_command);
 	section_heading(out, result, workload);
-	err = section_stages(out, "Time in", &result->all, verbose) ?: section_disks(out, result);
+	err = section_stages(out, "Time in", &result->all, verbose) ?: calls_print(out, result) ?:
+	      section_disks(out, result);
 	array_for_each(disk, &result->disks)
 		if (!err && verbose && result->disks.count > 1 && disk->breakdown.request.staged)
 			err = section_stages(out, disk->key->text, &disk->breakdown, false);

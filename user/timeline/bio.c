@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "timeline/bio.h"
+#include "timeline/program.h"
 
 /* The chosen partition that holds @sector, or else the whole disk if that was chosen. */
 u8 disk_at(const struct timeline *tl, unsigned int event_disk, u64 sector)
@@ -107,6 +108,7 @@ static struct bio *arrive(struct timeline *tl, struct cpu *cpu, const struct eve
 		if (!bio)
 			return NULL;
 		trace_lineage(tl, task, queue, &bio->lineage);
+		program_own_bio(tl, cpu, queue, event->arg, &bio->lineage.origin);
 	}
 	end_throttle(tl, bio);
 	bio->remapped = false;
@@ -132,6 +134,7 @@ void bio_on_queue(struct timeline *tl, struct cpu *cpu, const struct event *even
 		bio->flush_disk = bio_disk(tl, bio);
 		if (bio->flush_disk != NO_DISK)
 			tl->disks[bio->flush_disk].flush_waiters++;
+		tl->disks[event->arg].flush_owner = bio->lineage.origin.owner;
 		call_await_flush(tl, &bio->lineage.call, event->arg);
 	}
 }

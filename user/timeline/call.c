@@ -5,56 +5,45 @@
  * so that the one that ends last owns the time.
  */
 #include "timeline/call.h"
+#include "timeline/owner.h"
 
 /* A flush hides a request's wait for it, but none of that request's other stages. */
 enum rank { RANK_AWAITS_FLUSH = 1, RANK_FLUSH, RANK_REQUEST };
 
-/* Probe time on one side of an instant. */
-struct probe_mark {
-	u64 time, ns;
-	bool recorder;		/* it had the thread's CPU */
-};
-
-struct open_call {
-	struct call record;
-	unsigned int refs;	/* its thread's until it ends, and each request's */
-	enum call_state state;
-	u64 since, busy_at_sleep;
-	u64 own_probe_ns;	/* in the time that counts as its CPU time */
-	u64 last_end;
-	struct disk_mask flush_disks;
-	u64 flush_since;
-	/* From here on, memory is kept for the next call. */
-	struct stage_map map;
-	ARRAY(struct probe_mark) marks;
-};
-
 static struct open_call *staged_call(const struct task *task)
 {
-	struct open_call *call = task->thread ? task->thread->call : NULL;
-
-	return call && call->record.staged ? call : NULL;
+	return task->call && task->call->record.staged ? task->call : NULL;
 }
 
-static struct open_call *call_find(const struct timeline *tl, const struct call_ref *ref)
+static struct open_call *call_find(const struct timeline *tl, u64 id)
 {
-	struct open_call *call = tl->threads[ref->thread].call;
+	struct open_call *call = id ? table_get(&tl->calls, id) : NULL;
 
-	return call && call->record.id == ref->id ? call : NULL;
+	return call && call->record.id == id ? call : NULL;
 }
 
-struct call_ref call_of(const struct timeline *tl, const struct task *task)
+struct open_call *call_under_way(const struct timeline *tl, const struct task *task)
 {
-	const struct open_call *call = task->thread ? task->thread->call : NULL;
-
-	if (!call)
-		return (struct call_ref) {};
-	return (struct call_ref) { call->record.id, tl->now, task->thread->index };
+	return task->call ?: call_find(tl, task->submitting);
 }
 
 static void enter(struct timeline *tl, struct open_call *call, u64 time, enum stage stage)
 {
 	ensure(tl, stage_map_enter(&call->map, time, stage));
+}
+
+/* No thread waits in an io_uring or aio call, so what follows its requests is its wake-up. */
+struct call_ref call_of(struct timeline *tl, const struct task *task)
+{
+	struct open_call *call = call_under_way(tl, task);
+
+	if (!call)
+		return (struct call_ref) {};
+	if (!call->task && call->state == CALL_RUNS) {
+		enter(tl, call, tl->now, STAGE_BLOCKED);
+		call->state = CALL_SUBMITS;
+	}
+	return (struct call_ref) { call->record.id, tl->now };
 }
 
 /* Only the amount is known of the time that the disk was busy for others. It is put first. */
@@ -91,13 +80,43 @@ void call_set_state(struct timeline *tl, const struct task *task, enum call_stat
 		set_state(tl, call, state);
 }
 
-/* @waker_call is that of the request whose completion does the waking, if one does. */
-void call_wake(struct timeline *tl, const struct task *task, u64 waker_call)
+void call_switch_out(struct timeline *tl, struct task *task, enum dperf_switch reason)
+{
+	struct open_call *submitted = call_find(tl, task->submitting);
+
+	/* An io_uring or aio call that has made no bio so far was left to some worker. */
+	if (submitted && reason != DPERF_SWITCH_PREEMPTED) {
+		submitted->record.staged &= submitted->state != CALL_RUNS;
+		task->submitting = 0;
+	}
+	call_set_state(tl, task, reason == DPERF_SWITCH_PREEMPTED ? CALL_HELD_UP : CALL_SLEEPS);
+	if (task->call && reason == DPERF_SWITCH_EXITS)
+		call_close(tl, task->call, false);
+}
+
+void call_on_dirty_pause(struct timeline *tl, struct cpu *cpu, const struct event *event)
+{
+	struct open_call *call = task_make_current(tl, cpu, event->body->pair.a)->call;
+
+	if (call)
+		call->paused = true;
+}
+
+void call_wake(struct timeline *tl, const struct task *task, u64 waker_call,
+	       enum dperf_waker waker, bool completing)
 {
 	struct open_call *call = staged_call(task);
 
 	if (!call || call->state != CALL_SLEEPS)
 		return;
+	if (tl->setup->calls && waker_call != call->record.id) {
+		enum wait reason = wait_reason(tl, call->since, waker, completing);
+
+		append(tl, &call->sleeps, (struct sleep) {
+			call->since, tl->now, call->paused && !reason ? WAIT_THROTTLE : reason
+		});
+	}
+	call->paused = false;
 	if (waker_call != call->record.id) {
 		set_state(tl, call, CALL_HELD_UP);
 		return;
@@ -136,18 +155,17 @@ void calls_add_tail(struct timeline *tl, const struct callers *callers, u64 end,
 /* Waiting for our own recorder to leave the CPU is dperf's cost too. */
 void calls_lose_to_recorder(struct timeline *tl, const struct cpu *cpu, u64 ns)
 {
-	for (const struct thread *thread = tl->threads; thread < tl->threads + tl->nr_threads;
-	     thread++) {
-		struct open_call *call = thread->task ? staged_call(thread->task) : NULL;
+	struct open_call *call;
 
-		if (call && call->state == CALL_HELD_UP && thread->task->cpu == cpu->id)
+	TAILQ_FOREACH(call, &tl->open_calls, link) {
+		if (call->task && call->state == CALL_HELD_UP && call->task->cpu == cpu->id)
 			append(tl, &call->marks, (struct probe_mark) { tl->now - 1, ns, true });
 	}
 }
 
 void call_await_flush(struct timeline *tl, const struct call_ref *ref, unsigned int event_disk)
 {
-	struct open_call *call = call_find(tl, ref);
+	struct open_call *call = call_find(tl, ref->id);
 
 	if (!call)
 		return;
@@ -169,7 +187,7 @@ void calls_claim(struct timeline *tl, struct callers *callers, const struct requ
 		 unsigned int event_disk, bool ends_flush_wait)
 {
 	array_for_each(ref, &callers->submitted) {
-		struct open_call *call = call_find(tl, ref);
+		struct open_call *call = call_find(tl, ref->id);
 
 		if (!call)
 			continue;
@@ -177,10 +195,9 @@ void calls_claim(struct timeline *tl, struct callers *callers, const struct requ
 		if (ends_flush_wait)
 			disk_mask_clear(&call->flush_disks, event_disk);
 	}
-	for (unsigned int i = 0; request->op == OP_FLUSH && i < tl->nr_threads; i++) {
-		struct open_call *call = tl->threads[i].call;
-
-		if (call && disk_mask_has(&call->flush_disks, event_disk))
+	for (struct open_call *call = request->op == OP_FLUSH ? TAILQ_FIRST(&tl->open_calls) : NULL;
+	     call; call = TAILQ_NEXT(call, link)) {
+		if (disk_mask_has(&call->flush_disks, event_disk))
 			claim(tl, callers, call, call->flush_since);
 	}
 }
@@ -247,6 +264,8 @@ static void cut_into_stages(struct timeline *tl, struct open_call *call)
 	segments_total(segments, record->stage_ns);
 	record->segments = segments->at;
 	record->nr_segments = segments->count;
+	if (tl->setup->calls)
+		waits_total(tl, record, call->sleeps.at, call->sleeps.count);
 	record->cpu_ns = tl->full ? time_since(call->own_probe_ns, record->cpu_ns) : 0;
 }
 
@@ -256,6 +275,7 @@ static void call_destroy(void *object)
 
 	stage_map_free(&call->map);
 	array_free(&call->marks);
+	array_free(&call->sleeps);
 	free(call);
 }
 
@@ -269,7 +289,10 @@ static void call_put(struct timeline *tl, struct open_call *call)
 			cut_into_stages(tl, call);
 		else
 			call->record.cpu_ns = 0;
-		deliver(tl, call, &call->record);
+		owner_resolve(tl, &call->record.origin.owner);
+		if (!call->needs_request || call->record.requests || call->record.journal_requests ||
+		    call->record.wait_ns[WAIT_WRITEBACK])
+			deliver(tl, call, &call->record);
 	}
 	pool_put(&tl->spare_calls, call, call_destroy);
 }
@@ -294,6 +317,9 @@ static void overlay(struct timeline *tl, const struct request *request, bool awa
 	if (!request->id)
 		return;
 	call->record.requests++;
+	call->record.flushes += request->op == OP_FLUSH;
+	call->record.own_journal_requests += request->origin.owner.data == DPERF_DATA_JOURNAL;
+	call->record.requests_device_ns += request->stage_ns[STAGE_DEVICE];
 	if (request->end >= call->last_end) {
 		call->last_end = request->end;
 		call->record.last_request = request->id;
@@ -312,111 +338,75 @@ void calls_overlay(struct timeline *tl, struct callers *callers, const struct re
 	callers->waiting.count = 0;
 }
 
-static struct call record_for(struct timeline *tl, const struct thread *thread)
+struct open_call *call_open(struct timeline *tl, struct task *task, u32 request)
 {
-	return (struct call) {
-		.id = ++tl->call_ids,
-		.window = tl->window,
-		.thread = thread->index,
-		.tid = thread->task ? thread->task->process.tid : 0,
-		.start = tl->now,
-	};
-}
+	struct open_call *call = request ? table_get(&tl->async_calls, request) : task->call;
 
-static void detach_call(struct timeline *tl, struct thread *thread)
-{
-	struct open_call *call = thread->call;
-
-	thread->call = NULL;
+	/* Its end was not seen. */
 	if (call)
-		call_put(tl, call);
-}
-
-static void begin(struct timeline *tl, struct thread *thread)
-{
-	struct open_call *call = pool_get(&tl->spare_calls, sizeof(*call));
-
+		call_close(tl, call, false);
+	call = pool_get(&tl->spare_calls, sizeof(*call));
 	if (!ensure(tl, call))
-		return;
-	detach_call(tl, thread);
+		return NULL;
 	memset(call, 0, offsetof(struct open_call, map));
 	stage_map_clear(&call->map);
 	call->marks.count = 0;
-	call->record = record_for(tl, thread);
-	call->record.staged = tl->setup->detail != DETAIL_NONE && tl->now >= tl->gap_end;
+	call->sleeps.count = 0;
+	call->record = (struct call) {
+		.id = ++tl->call_ids,
+		.window = tl->window,
+		.thread = task->process.tid,
+		.tid = task->process.tid,
+		.origin = task_origin(tl, task),
+		.disk = NO_DISK,
+		.start = tl->now,
+		.staged = tl->setup->detail != DETAIL_NONE && tl->now >= tl->gap_end,
+	};
 	call->refs = 1;
 	call->state = CALL_RUNS;
 	call->since = tl->now;
+	call->request = request;
 	enter(tl, call, tl->now, tl->full ? STAGE_KERNEL : STAGE_UNATTRIBUTED);
-	thread->call = call;
+
+	TAILQ_INSERT_TAIL(&tl->open_calls, call, link);
+	ensure(tl, table_put(&tl->calls, call->record.id, call) &&
+		   (!request || table_put(&tl->async_calls, request, call)));
+	call->task = request ? NULL : task;
+	task->call = request ? task->call : call;
+	task->submitting = request ? call->record.id : 0;
+	return call;
 }
 
-static void end(struct timeline *tl, struct thread *thread, const struct event *event)
+void call_close(struct timeline *tl, struct open_call *call, bool counts)
 {
-	struct open_call *call = thread->call;
-
-	if (!call)
-		return;
 	set_state(tl, call, CALL_SUBMITS);
-	call->record.end = tl->now;
-	call->record.op = event->arg;
-	call->record.bytes = event->body->call.bytes;
-	detach_call(tl, thread);
-}
-
-static void report_async(struct timeline *tl, const struct thread *thread,
-			 const struct event *event)
-{
-	struct call record = record_for(tl, thread);
-
-	record.start = time_since(event->body->async.duration_ns, tl->now);
-	record.end = tl->now;
-	record.op = event->arg;
-	record.bytes = event->body->call.bytes;
-	deliver(tl, call, &record);
-}
-
-static void bind_task(struct timeline *tl, struct thread *thread, u32 tid)
-{
-	struct task *task = task_get(tl, tid);
-
-	detach_call(tl, thread);
-	if (thread->task)
-		thread->task->thread = NULL;
-	thread->task = NULL;
-	if (task == tl->idle)
-		return;
-	if (task->thread)
-		task->thread->task = NULL;
-	task->thread = thread;
-	thread->task = task;
-}
-
-void call_on_event(struct timeline *tl, struct thread *thread, const struct event *event)
-{
-	tl->nr_threads = max(tl->nr_threads, thread->index + 1);
-	if (event->type == EV_CALL_BEGIN)
-		begin(tl, thread);
-	else if (event->type == EV_CALL_END)
-		end(tl, thread, event);
-	else if (event->type == EV_CALL_ASYNC)
-		report_async(tl, thread, event);
+	call->record.end = counts ? tl->now : 0;
+	if (call->task)
+		call->task->call = NULL;
 	else
-		bind_task(tl, thread, event->body->pair.a);
+		table_take(&tl->async_calls, call->request);
+	table_take(&tl->calls, call->record.id);
+	TAILQ_REMOVE(&tl->open_calls, call, link);
+	call_put(tl, call);
 }
 
+/* Another program's call may have ended meanwhile, so it is given up. */
 void calls_drop_stages(struct timeline *tl)
 {
-	for (unsigned int i = 0; i < tl->nr_threads; i++) {
-		if (tl->threads[i].call)
-			tl->threads[i].call->record.staged = false;
+	for (struct open_call *call = TAILQ_FIRST(&tl->open_calls), *next; call; call = next) {
+		next = TAILQ_NEXT(call, link);
+		call->record.staged = false;
+		if (call->record.origin.owner.call)
+			call_close(tl, call, false);
 	}
 }
 
 void calls_free(struct timeline *tl)
 {
-	for (unsigned int i = 0; i < tl->nr_threads; i++)
-		detach_call(tl, &tl->threads[i]);
+	while (!TAILQ_EMPTY(&tl->open_calls))
+		call_close(tl, TAILQ_FIRST(&tl->open_calls), false);
+	table_free(&tl->calls);
+	table_free(&tl->async_calls);
 	pool_free(&tl->spare_calls, call_destroy);
 	array_free(&tl->call_segments);
 }

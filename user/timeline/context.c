@@ -9,7 +9,7 @@
 
 void context_update_call(struct timeline *tl, const struct cpu *cpu)
 {
-	if (!cpu->task->thread)
+	if (!cpu->task->call)
 		return;
 	if (!cpu->top)
 		call_set_state(tl, cpu->task, CALL_RUNS);

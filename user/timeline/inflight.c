@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "timeline/inflight.h"
+#include "timeline/owner.h"
 
 struct inflight_rq inflight_vacant, inflight_cloned;
 
@@ -202,6 +203,9 @@ static const struct request *make_record(struct timeline *tl, struct inflight_rq
 	record->functions = &rq->functions;
 	if (!record->protocol && op_moves_data(record->op) && record->bytes)
 		record->protocol = tl->setup->protocol;
+	owner_resolve(tl, &record->origin.owner);
+	if (tl->setup->calls)
+		wait_note_record(tl, record);
 	deliver(tl, request, record);
 	return record;
 }

@@ -70,6 +70,10 @@ static void begin_in_driver(struct timeline *tl, const struct cpu *cpu, struct i
 	record->getrq = record->start;
 	record->window = tl->window;
 	record->origin.kind = ORIGIN_UNKNOWN;
+	if (record->op == OP_FLUSH) {
+		record->origin.owner = tl->disks[rq->event_disk].flush_owner;
+		record->origin.owner.file_key = 0;
+	}
 	record->queue_cpu = cpu->id;
 	ensure(tl, stage_map_enter(&rq->map, record->start, STAGE_QUEUE));
 }

@@ -8,6 +8,7 @@
 #define DPERF_TIMELINE_RECORD_H
 
 #include "capture/meta.h"
+#include "system/disk_mask.h"
 #include "timeline/cost.h"
 #include "timeline/function_tree.h"
 #include "timeline/stage.h"
@@ -73,9 +74,24 @@ struct process {
 	char comm[16];
 };
 
+/* What I/O is for. All but the cgroup needs --calls, and what is not known is 0 or NULL. */
+struct owner {
+	const char *file, *cgroup;
+	struct process cause;	/* on whose behalf it is done */
+	enum dperf_call call;	/* that it is, or is done for */
+	enum dperf_data data;
+	u64 file_key, cgroup_key;	/* the timeline's own */
+};
+
+extern const struct call_kind {
+	const char *name;
+	enum op op;
+} call_kinds[DPERF_CALL_COUNT];
+
 struct origin {
 	enum origin_kind kind;
 	struct process process;
+	struct owner owner;
 };
 
 /* One that the driver was given. */
@@ -112,12 +128,17 @@ struct request {
 	const struct function_tree *functions;	/* the same by function; empty unless asked for */
 };
 
-/* A read, write or fsync of our own workload. It comes after the requests that it made. */
+/* What the stages `indirect` and `blocked` were spent waiting for. */
+enum wait { WAIT_OTHER, WAIT_JOURNAL, WAIT_WRITEBACK, WAIT_THROTTLE, WAIT_READ, WAIT_COUNT };
+
+/* One of our own workload or, with --calls, of any program. It comes after its requests. */
 struct call {
 	u64 id;			/* from 1 up */
 	u32 window;
-	u32 thread;		/* the workload's index */
+	u32 thread;		/* the workload's index, or another program's thread id */
 	u32 tid;
+	struct origin origin;
+	u8 disk;		/* that its file is on, or NO_DISK */
 	enum op op;
 	u32 bytes;
 	u64 start, end;
@@ -128,8 +149,15 @@ struct call {
 	size_t nr_segments;
 	/* DETAIL_FULL: its time on a CPU, less probes and what counts as the driver's. */
 	u64 cpu_ns;
-	u32 requests;
-	u64 last_request;	/* the id of the last one that it waited for, or 0 */
+	u32 requests;		/* its own, that it waited for */
+	u64 last_request;	/* the id of the last of those, or 0 */
+
+	u64 wait_ns[WAIT_COUNT];
+	u32 journal_requests;	/* that others made for a commit that it waited for */
+	u64 journal_device_ns;	/* in which any of those was in the disk */
+	u32 own_journal_requests;
+	u32 flushes;		/* these two are of both kinds of request */
+	u64 requests_device_ns;
 };
 
 /* A bio on a disk that has no requests, or a request that dm-multipath clones for a path. */

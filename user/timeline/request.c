@@ -94,6 +94,8 @@ static void end(struct timeline *tl, struct cpu *cpu, struct inflight_rq *rq)
 	rq->callers.awaited_flush = rq->state == RQ_AWAITS_FLUSH || !record->depth;
 	calls_claim(tl, &rq->callers, record, rq->event_disk, rq->flush_disk != NO_DISK);
 	inflight_set_state(tl, rq, RQ_ENDED);
+	if (tl->setup->calls)
+		wait_note_end(tl, record);
 	context_complete(tl, cpu, rq);
 	array_for_each(above, &rq->above)
 		stack_note_end(tl, &above->ref, above->passed, record->error);

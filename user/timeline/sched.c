@@ -32,7 +32,7 @@ void sched_note_finish(struct timeline *tl, struct cpu *cpu, const struct inflig
 {
 	struct task *task = cpu->task;
 
-	if (!tl->full || task == tl->idle || task->thread || rq->submit_unseen ||
+	if (!tl->full || task == tl->idle || task->in_workload || rq->submit_unseen ||
 	    disk_is_recovering(&tl->disks[rq->event_disk]) ||
 	    (task->flags != DPERF_TASK_KERNEL && !(task->flags & DPERF_TASK_DRIVER)))
 		return;
@@ -97,8 +97,8 @@ static void switch_out(struct timeline *tl, struct cpu *cpu, struct task *task,
 	}
 	if (reason == DPERF_SWITCH_EXITS)
 		sched_end_thread(tl, cpu);
-	if (task->thread)
-		call_set_state(tl, task, sleeps ? CALL_SLEEPS : CALL_HELD_UP);
+	if (task->call || task->submitting)
+		call_switch_out(tl, task, reason);
 }
 
 static void switch_in(struct timeline *tl, struct cpu *cpu, struct task *task)
@@ -133,7 +133,7 @@ void sched_on_switch(struct timeline *tl, struct cpu *cpu, const struct event *e
 	cpu->recorder_since = event->body->pair.b == recorder ? tl->now : 0;
 
 	task_run(tl, cpu, task_make_current(tl, cpu, event->body->pair.b));
-	if (cpu->task->thread)
+	if (cpu->task->call)
 		call_add_probe(tl, cpu->task, tl->setup->probe.costs[event->type].before_ns, 0);
 	switch_in(tl, cpu, cpu->task);
 }
@@ -179,13 +179,14 @@ void sched_on_wake(struct timeline *tl, struct cpu *cpu, const struct event *eve
 	/* A wake-up that follows a completion in the same context is that completion's doing. */
 	task->woken = tl->now;
 	task->woken_by = cpu->top ? cpu->top->last_request : 0;
-	if (task->thread)
-		call_wake(tl, task, cpu->top ? cpu->top->last_call : 0);
+	if (task->call)
+		call_wake(tl, task, cpu->top ? cpu->top->last_call : 0, event->arg,
+			  cpu->top && cpu->top->completions);
 
 	if (task == tl->idle)
 		return;
 	if (flags & DPERF_WAKE_DRIVER && !task->role && cpu->top && !cpu->top->completions &&
-	    !task->stack && !(task->flags & DPERF_TASK_WORKER) && !task->thread)
+	    !task->stack && !(task->flags & DPERF_TASK_WORKER) && !task->in_workload && !task->call)
 		task->role = TASK_DRIVER_THREAD;
 	sleeper = find_sleeper(tl, task);
 	if (sleeper)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "timeline/owner.h"
 #include "timeline/stack.h"
 
 /*
@@ -91,6 +92,7 @@ static void end(struct timeline *tl, struct stacked *stacked, int error)
 		note_last_below(tl, above);
 	if (record->disk != NO_DISK) {
 		tl->disks[record->disk].seen_count++;
+		owner_resolve(tl, &record->origin.owner);
 		deliver(tl, stacked_bio, record);
 	}
 	forget(tl, stacked);

@@ -4,7 +4,9 @@
  * file uses only those listed before it. docs/events.md has the rules.
  *
  *   task	names, and who runs on each CPU
- *   call	the workload's own calls
+ *   owner	the names of files and cgroups
+ *   wait	what a call slept for
+ *   call	a call's stages; workload.c and program.c begin and end calls
  *   stack	bios on disks that have no requests
  *   bio	a bio, from its submission until a request names it
  *   inflight	a request, until its record is delivered
@@ -34,6 +36,7 @@
 #include "timeline/timeline.h"
 
 #define RECENT_RESETS 16
+#define RECENT_COMMITS 1024
 
 struct cpu {
 	u16 id;
@@ -44,13 +47,10 @@ struct cpu {
 	ARRAY(u32) members;		/* further bios of the request that is named next */
 	u64 copy_start, copy_probe;
 	u64 recorder_since;
-};
-
-/* One of the workload's. */
-struct thread {
-	u32 index;
-	struct task *task;
-	struct open_call *call;
+	ARRAY(char) components;		/* of the path that is being told, each with a slash after it */
+	u64 cgroup;			/* of its bios and calls */
+	enum dperf_data data;		/* of its next bio, and that one's file */
+	u64 file;
 };
 
 /* Adds up the time for which at least one of something is under way. */
@@ -72,6 +72,7 @@ static inline void busy_clock_add(struct busy_clock *clock, u64 now, int change)
 struct disk_state {
 	struct disk_mask same_queue;	/* the disks of the setup that share its queue */
 	u32 depth, flush_waiters;
+	struct owner flush_owner;	/* of the last bio that has asked for a flush */
 	struct driver_cost unassigned_cost;	/* served no request; the next one pays */
 	struct function_tree unassigned_functions;
 	u64 last_submit;		/* when its submit routine last returned */
@@ -115,8 +116,15 @@ struct timeline {
 	struct irq_overhead irq_overhead;
 	struct cpu *cpus;
 	struct disk_state disks[DPERF_MAX_DISKS];
-	struct thread threads[META_MAX_THREADS];
-	unsigned int nr_threads;
+	struct task *threads[META_MAX_THREADS];	/* the workload's */
+	TAILQ_HEAD(, open_call) open_calls;	/* the oldest first */
+	struct table calls, async_calls;	/* the same by id, and by io_uring or aio request */
+	struct table files, cgroups;
+	u64 last_end;			/* when a request last ended, and what it was for */
+	enum wait last_end_for;
+	/* The journal's latest requests, and flushes. */
+	struct commit { u64 end, device_ns; bool is_flush; } commits[RECENT_COMMITS];
+	u64 nr_commits;
 	struct task *idle;
 	struct table tasks, works, bios, stacks, stack_buckets, rqs, handlers, deferrals;
 	struct pool spare_bios, spare_rqs, spare_activities, spare_causes, spare_calls;

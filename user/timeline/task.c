@@ -47,7 +47,7 @@ void task_on_name(struct timeline *tl, struct cpu *cpu, const struct event *even
 struct origin task_origin(const struct timeline *tl, const struct task *task)
 {
 	const struct probe_setup *probe = &tl->setup->probe;
-	struct origin origin = { ORIGIN_PROCESS, task->process };
+	struct origin origin = { .kind = ORIGIN_PROCESS, .process = task->process };
 
 	if (!task->process.tid || task->flags & DPERF_TASK_KERNEL)
 		origin.kind = ORIGIN_KERNEL;
@@ -80,8 +80,8 @@ static bool expire(void *value, void *context)
 {
 	const struct task *task = value;
 
-	if (task->seen >= *(const u64 *)context || task->stack || task->thread || task->role ||
-	    task->batch.count)
+	if (task->seen >= *(const u64 *)context || task->stack || task->in_workload || task->call ||
+	    task->role || task->batch.count)
 		return false;
 	return task_free(value, NULL);
 }

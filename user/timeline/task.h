@@ -12,7 +12,9 @@ struct task {
 	u64 seen;
 	struct open_activity *stack;	/* its innermost activity, while it is switched out */
 	enum { TASK_OTHER, TASK_DRIVER_THREAD, TASK_IRQ_THREAD } role;
-	struct thread *thread;
+	bool in_workload;
+	struct open_call *call;		/* that it is in */
+	u64 submitting;			/* the id of its latest io_uring or aio call */
 	/* Submitted, and not handed over yet. */
 	ARRAY(struct held { struct inflight_rq *rq; u64 probe; u16 cpu; }) batch;
 	u64 woken, woken_by;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "timeline/function.h"
 #include "timeline/lost.h"
+#include "timeline/owner.h"
+#include "timeline/program.h"
 #include "timeline/request.h"
 #include "timeline/unfinished.h"
 
@@ -33,6 +35,7 @@ static void on_gap(struct timeline *tl, struct cpu *cpu, const struct event *eve
 {
 	tl->counts.gaps++;
 	tl->after_gap = true;
+	cpu->components.count = 0;
 	tl->gap_end = max(tl->gap_end, event->gap_end);
 	recoveries_close(tl, false);
 	abandon(tl, &tl->counts.unmatched);
@@ -59,7 +62,7 @@ static void on_pause(struct timeline *tl, bool paused)
 static const struct event_rule {
 	event_handler *handle;
 	bool during_gap;
-	bool names;		/* a task or a handler, which is said only once a second */
+	bool names;		/* something, which is said only once a second */
 	bool names_disk;
 } event_rules[DPERF_EV_LIMIT] = {
 	[DPERF_EV_GAP]		= { on_gap, .during_gap = true },
@@ -102,6 +105,15 @@ static const struct event_rule {
 	[DPERF_EV_FUNCTION_TAIL]	= { function_on_call },
 	[DPERF_EV_FUNCTION_ROUTINE]	= { function_on_call },
 	[DPERF_EV_FUNCTION_EXIT]	= { function_on_call },
+	[DPERF_EV_NAME]		= { owner_on_name, .during_gap = true, .names = true },
+	[DPERF_EV_FILE]		= { owner_on_file, .during_gap = true, .names = true },
+	[DPERF_EV_CGROUP]	= { owner_on_cgroup, .during_gap = true, .names = true },
+	[DPERF_EV_DATA]		= { owner_on_data },
+	[DPERF_EV_DIRTY]	= { owner_on_dirty, .during_gap = true },
+	[DPERF_EV_CALL_ENTER]	= { program_on_call_enter },
+	[DPERF_EV_CALL_EXIT]	= { program_on_call_exit },
+	[DPERF_EV_ASYNC_END]	= { program_on_async_end },
+	[DPERF_EV_DIRTY_PAUSE]	= { call_on_dirty_pause },
 };
 
 static int misplaced(const struct event *event)
@@ -133,11 +145,11 @@ static int on_module_event(struct timeline *tl, const struct event *event)
 	if ((tl->now < tl->gap_end && !rule->during_gap) || (tl->paused && !rule->names))
 		return 0;
 	/* The event may change which task runs, and in what. */
-	if (cpu->task->thread)
+	if (cpu->task->call)
 		call_add_probe(tl, cpu->task, before, 0);
 	if (rule->handle)
 		rule->handle(tl, cpu, event);
-	if (cpu->task->thread)
+	if (cpu->task->call)
 		call_add_probe(tl, cpu->task, 0, after);
 	return tl->err;
 }
@@ -177,7 +189,7 @@ static int on_event(void *context, const struct event *event)
 	if (event->stream < STREAM_THREAD(0) || event->stream >= STREAM_THREAD(META_MAX_THREADS) ||
 	    event->arg >= OP_COUNT)
 		return misplaced(event);
-	call_on_event(tl, &tl->threads[event->stream - STREAM_THREAD(0)], event);
+	workload_on_event(tl, event->stream - STREAM_THREAD(0), event);
 	return tl->err;
 }
 
@@ -244,6 +256,7 @@ struct timeline *timeline_new(const struct setup *setup, const struct timeline_s
 	tl->window = NO_WINDOW;
 	tl->windows = NO_WINDOW;
 	TAILQ_INIT(&tl->stacked);
+	TAILQ_INIT(&tl->open_calls);
 	TAILQ_INIT(&tl->all_rqs);
 	TAILQ_INIT(&tl->driver_rqs);
 	TAILQ_INIT(&tl->all_activities);
@@ -251,8 +264,6 @@ struct timeline *timeline_new(const struct setup *setup, const struct timeline_s
 
 	for (unsigned int i = 0; i < setup->probe.cpus; i++)
 		tl->cpus[i] = (struct cpu) { .id = i, .task = tl->idle };
-	for (unsigned int i = 0; i < META_MAX_THREADS; i++)
-		tl->threads[i].index = i;
 	relate_disks(tl);
 	return tl;
 }
@@ -291,6 +302,7 @@ void timeline_free(struct timeline *tl)
 	deferrals_free(tl);
 	inflight_free(tl);
 	calls_free(tl);
+	owners_free(tl);
 	activities_free(tl);
 	tasks_free(tl);
 	bios_free(tl);

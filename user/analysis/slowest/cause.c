@@ -36,7 +36,7 @@ static const char *why_no_stages(const struct io *io, enum detail detail)
 		return "the capture was taken without dperf.ko";
 	if (detail == DETAIL_LIGHT)
 		return "the capture was taken in light detail";
-	return "it was one of several in flight, or some of its events were lost";
+	return "it was one of several in flight or left to a worker, or some of its events were lost";
 }
 
 static void sentence_write(struct cause *cause, const struct io *io, struct queueing ahead)
@@ -46,7 +46,9 @@ static void sentence_write(struct cause *cause, const struct io *io, struct queu
 		      stage == STAGE_UNATTRIBUTED;
 	char behind[80] = "", usual[80] = "";
 
-	if (stage == STAGE_QUEUE && io->requeues)
+	if ((stage == STAGE_INDIRECT || stage == STAGE_BLOCKED) && cause->wait != WAIT_COUNT)
+		snprintf(behind, sizeof(behind), ", waiting for %s", wait_kinds[cause->wait].phrase);
+	else if (stage == STAGE_QUEUE && io->requeues)
 		snprintf(behind, sizeof(behind), ", sent back by the driver %u time%s",
 			 io->requeues, units_plural(io->requeues));
 	else if (ahead.stalled)
@@ -79,6 +81,7 @@ void cause_find(struct cause *cause, const struct io *io, const struct tally *pe
 {
 	const struct stage_tally *tally = io->kind == IO_CALL ? &peers->call : &peers->request;
 	const struct histogram *total = io->staged ? &tally->total : &tally->unstaged;
+	double wait_ns[WAIT_COUNT];
 
 	cause->usual_ns = median_of(total);
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
@@ -87,6 +90,9 @@ void cause_find(struct cause *cause, const struct io *io, const struct tally *pe
 		cause->shares[stage] = quotient(io->stage_ns[stage], io_ns(io));
 		cause->usual_stage_ns[stage] = median_of(&times);
 	}
+	for (enum wait wait = 0; wait < WAIT_COUNT; wait++)
+		wait_ns[wait] = io->wait_ns[wait];
+	cause->wait = wait_ns[wait_longest(wait_ns)] ? wait_longest(wait_ns) : WAIT_COUNT;
 	cause->is_unusual = io_ns(io) > OUTLIER_RATIO * cause->usual_ns;
 	if (!io->staged) {
 		cause->stage = STAGE_COUNT;

@@ -14,6 +14,7 @@ struct queueing {
 struct cause {
 	bool is_unusual;		/* it took clearly longer than its peers */
 	enum stage stage;		/* STAGE_COUNT if it has no stages */
+	enum wait wait;			/* its longest, or WAIT_COUNT */
 	double shares[STAGE_COUNT];	/* of its total */
 	/* The medians of its peers, which no stall moves; NAN if it has none. */
 	double usual_ns, usual_stage_ns[STAGE_COUNT];

@@ -36,16 +36,27 @@ static struct group *peers_of(struct search *search, const struct io *io)
 	return groups_get(&search->peers, key);
 }
 
+/* A copy without anything that lasts only as long as the callback. */
+static struct io figures_of(const struct io *io)
+{
+	struct io copy = *io;
+
+	copy.request = NULL;
+	copy.segments = NULL;
+	copy.nr_segments = 0;
+	copy.origin.owner.file = NULL;
+	copy.origin.owner.cgroup = NULL;
+	return copy;
+}
+
 static int rank(void *context, const struct io *io)
 {
 	struct search *search = context;
 	const struct io *request = io->kind == IO_REQUEST ? io : NULL;
 	struct group *peers;
 
-	if (request && setup_has_workload(search->consumer.setup)) {
-		search->recent[io->id % RECENT_REQUESTS] = *io;
-		search->recent[io->id % RECENT_REQUESTS].nr_segments = 0;
-	}
+	if (request && (setup_has_workload(search->consumer.setup) || search->consumer.setup->calls))
+		search->recent[io->id % RECENT_REQUESTS] = figures_of(io);
 	if (!selection_has(search->selection, io))
 		return 0;
 	if (io->last_request &&
@@ -142,12 +153,8 @@ static void blocker_consider(struct slow *slow, const struct io *other, u64 issu
 		return;
 	slow->behind_ns = max(slow->behind_ns, min(other->end, own->end) - own->start);
 	place = shortlist_offer(&slow->ahead, overlap);
-	if (!place)
-		return;
-	*place = (struct blocker){ *other, overlap };
-	place->io.request = NULL;
-	place->io.segments = NULL;
-	place->io.nr_segments = 0;
+	if (place)
+		*place = (struct blocker){ figures_of(other), overlap };
 }
 
 static bool slow_involves(const struct slow *slow, const struct io *io)
@@ -168,6 +175,10 @@ static int surround_io(void *context, const struct io *io)
 			slow->victims++;
 			slow->victim_ns = max(slow->victim_ns, io_queueing_ns(io));
 		}
+		if (io->kind == IO_CALL && io->origin.owner.call && slow->io.kind == IO_REQUEST &&
+		    io_holds_up(&slow->io, io) && io_ns(io) > io_ns(&slow->held_call) &&
+		    io_keep(&slow->held_call, io, 0))
+			return -ENOMEM;
 		if (nearby_add_io(&slow->nearby, io, slow_involves(slow, io)))
 			return -ENOMEM;
 	}
@@ -294,6 +305,7 @@ void slowest_free(struct slowest *slowest)
 	array_for_each(slow, &slowest->list) {
 		io_free(&slow->io);
 		io_free(&slow->request);
+		io_free(&slow->held_call);
 		shortlist_free(&slow->ahead);
 		shortlist_free(&slow->served_by);
 		nearby_free(&slow->nearby);

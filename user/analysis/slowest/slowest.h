@@ -34,6 +34,7 @@ struct slow {
 	bool is_culprit;
 	/* If it was stuck itself, the requests that mostly waited for it, and their longest wait. */
 	u64 victims, victim_ns;
+	struct io held_call;	/* the slowest call of a program that did; its id is 0 if none */
 
 	struct nearby nearby;
 };
@@ -48,7 +49,7 @@ struct slowest {
 };
 
 /*
- * Ranks calls where the workload is ours and makes one at a time; otherwise
+ * Ranks calls where they have stages, as ours do one at a time; otherwise
  * requests, or bios if there are none. The consumer that this returns is to be
  * given every I/O; it is NULL if memory ran out. Free @slowest either way.
  */

@@ -41,6 +41,24 @@ function threadsSection(result) {
 		], result.threads));
 }
 
+function callsSection({ syscalls }) {
+	const waits = call => Object.entries(call.waits_ns_per_call ?? {}).filter(([, ns]) => ns)
+		.map(([what, ns]) => `${what.replaceAll('_', ' ')} ${show.time(ns)}`);
+
+	return syscalls?.length > 0 && section('calls', 'Calls', 'Requests and flushes are per call.',
+		stageBars(syscalls.map(row => [row.syscall, row.call]), true),
+		table([
+			['call', row => row.syscall, 'words'],
+			['count', ({ call }) => show.count(call.total.count + call.left_out)],
+			['cached', ({ call }) => show.count(call.cached)],
+			['mean', ({ call }) => show.time(call.total.mean_ns)],
+			['p99', ({ call }) => show.time(call.total.p99_ns)],
+			['requests', ({ call }) => show.number(call.requests_per_call)],
+			['flushes', ({ call }) => show.number(call.flushes_per_call)],
+			['asleep for', ({ call }) => words(...waits(call)), 'words'],
+		], syscalls));
+}
+
 function groupsSection(result) {
 	return result.requests > 0 && section('groups', 'Requests',
 		'Driver CPU and interrupts are per request.',
@@ -103,7 +121,7 @@ function captureSections({ result }) {
 
 	return [
 		result.points ? [fits, pointsSection(result)] : headline(result),
-		incidentsSection(result), functionsSection(result),
+		incidentsSection(result), functionsSection(result), callsSection(result),
 		stagesSection(result), latencySections(data), slowestSection(data),
 		result.threads && [threadsSection(result), fits],
 		groupsSection(result), handlersSection(result), environmentSection(result),

@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Other programs' I/O as they see it: system calls, io_uring and aio requests, and page faults. */
+#include <asm/syscall.h>
+#include <linux/compat.h>
+#include <linux/fdtable.h>
+#include <linux/io_uring_types.h>
+#include <linux/nospec.h>
+#include <linux/netlink.h>
+#include <linux/vmalloc.h>
+#include <uapi/linux/io_uring.h>
+
+#include "call.h"
+#include "fentry.h"
+#include "kprobe.h"
+#include "owner.h"
+#include "probes.h"
+
+static struct {
+	pid_t tool;
+	bool children_only;
+	unsigned long *descendants;	/* of the tool, by tgid */
+	unsigned long *in_call;		/* by pid */
+} calls;
+
+static const u8 syscalls[NR_syscalls] = {
+	[__NR_read]		= DPERF_CALL_READ,
+	[__NR_pread64]		= DPERF_CALL_PREAD64,
+	[__NR_readv]		= DPERF_CALL_READV,
+	[__NR_preadv]		= DPERF_CALL_PREADV,
+	[__NR_preadv2]		= DPERF_CALL_PREADV2,
+	[__NR_write]		= DPERF_CALL_WRITE,
+	[__NR_pwrite64]		= DPERF_CALL_PWRITE64,
+	[__NR_writev]		= DPERF_CALL_WRITEV,
+	[__NR_pwritev]		= DPERF_CALL_PWRITEV,
+	[__NR_pwritev2]		= DPERF_CALL_PWRITEV2,
+	[__NR_fsync]		= DPERF_CALL_FSYNC,
+	[__NR_fdatasync]	= DPERF_CALL_FDATASYNC,
+	[__NR_sync_file_range]	= DPERF_CALL_SYNC_FILE_RANGE,
+	[__NR_syncfs]		= DPERF_CALL_SYNCFS,
+	[__NR_sync]		= DPERF_CALL_SYNC,
+	[__NR_msync]		= DPERF_CALL_MSYNC,
+};
+
+static __always_inline bool is_followed(void)
+{
+	return calls.children_only ? test_bit(current->tgid, calls.descendants) :
+				     current->tgid != calls.tool;
+}
+
+/* A pid is used again, so every new process sets its bit one way or the other. */
+void dperf_on_sched_process_fork(void *data, struct task_struct *parent, struct task_struct *child)
+{
+	clear_bit(child->pid, calls.in_call);
+	if (thread_group_leader(child))
+		assign_bit(child->tgid, calls.descendants, parent->tgid == calls.tool ||
+			   test_bit(parent->tgid, calls.descendants));
+}
+
+/*
+ * No reference is held, so another thread may close the file. Under RCU its memory
+ * stays that of a file, and its inode's that of an inode.
+ */
+static __always_inline const struct inode *traced_inode(const struct file *file)
+{
+	const struct inode *inode = file ? READ_ONCE(file->f_inode) : NULL;
+
+	if (!inode || !(S_ISREG(inode->i_mode) || S_ISDIR(inode->i_mode) || S_ISBLK(inode->i_mode)))
+		return NULL;
+	if (unlikely(S_ISBLK(inode->i_mode)))
+		inode = READ_ONCE(inode->i_mapping)->host;
+	return dperf_inode_disk(inode) < 0 ? NULL : inode;
+}
+
+/* @request is an io_uring or aio request, or NULL. So is @inode where the file is not known. */
+static noinline void write_begin(u8 call, const void *request, const struct file *file,
+				 const struct inode *inode)
+{
+	unsigned long flags;
+	struct dperf_cpu *cpu = dperf_cpu_get(flags);
+	u64 now = dperf_stamp(cpu), key = 0;
+
+	dperf_context_name(cpu, current, now);
+	dperf_cgroup_note(cpu, NULL, now);
+	if (inode) {
+		key = dperf_file_name(cpu, inode, READ_ONCE(file->f_path.dentry), now);
+		call |= file->f_flags & O_DSYNC ? DPERF_CALL_DSYNC : 0;
+	}
+	if (!request) {
+		dperf_trace_irqs(current);
+		set_bit(current->pid, calls.in_call);
+	}
+	dperf_write(cpu, struct dperf_ev_call, DPERF_HEAD(DPERF_EV_CALL_ENTER, call, now),
+		    current->pid, request ? dperf_id(request) : 0, key);
+	dperf_cpu_put(flags);
+}
+
+static noinline void write_end(u8 type, u32 who, long result, bool counts)
+{
+	unsigned long flags;
+	struct dperf_cpu *cpu = dperf_cpu_get(flags);
+
+	dperf_write_pair(cpu, type, counts, dperf_stamp(cpu), who, clamp_t(long, result, 0, U32_MAX));
+	dperf_cpu_put(flags);
+}
+
+static __always_inline void begin_on_fd(u8 call, const void *request, unsigned int fd)
+{
+	const struct inode *inode;
+	const struct file *file;
+
+	rcu_read_lock();
+	file = files_lookup_fd_raw(current->files, fd);
+	inode = traced_inode(file);
+	if (inode)
+		write_begin(call, request, file, inode);
+	rcu_read_unlock();
+}
+
+static noinline void begin_syscall(u8 call, struct pt_regs *regs)
+{
+	unsigned long arguments[6];
+
+	if (!is_followed() || in_compat_syscall())
+		return;
+	syscall_get_arguments(current, regs, arguments);
+	if (unlikely(call == DPERF_CALL_SYNC || call == DPERF_CALL_MSYNC))
+		write_begin(call, NULL, NULL, NULL);
+	else
+		begin_on_fd(call, NULL, arguments[0]);
+}
+
+void dperf_on_sys_enter(void *data, struct pt_regs *regs, long id)
+{
+	u8 call = (unsigned long)id < NR_syscalls ? syscalls[array_index_nospec(id, NR_syscalls)] : 0;
+
+	if (call)
+		begin_syscall(call, regs);
+}
+
+void dperf_on_sys_exit(void *data, struct pt_regs *regs, long result)
+{
+	if (!test_bit(current->pid, calls.in_call))
+		return;
+	clear_bit(current->pid, calls.in_call);
+	write_end(DPERF_EV_CALL_EXIT, current->pid, result, true);
+}
+
+/* It also fires where the task is let off without a pause. */
+void dperf_on_balance_dirty_pages(void *data)
+{
+	if (test_bit(current->pid, calls.in_call))
+		write_end(DPERF_EV_DIRTY_PAUSE, current->pid, 0, true);
+}
+
+static u8 uring_call(const struct io_kiocb *req)
+{
+	switch (req->opcode) {
+	case IORING_OP_READ:
+	case IORING_OP_READV:
+	case IORING_OP_READ_FIXED:
+		return DPERF_CALL_URING_READ;
+	case IORING_OP_WRITE:
+	case IORING_OP_WRITEV:
+	case IORING_OP_WRITE_FIXED:
+		return DPERF_CALL_URING_WRITE;
+	case IORING_OP_FSYNC:
+	case IORING_OP_SYNC_FILE_RANGE:
+		return DPERF_CALL_URING_FSYNC;
+	default:
+		return 0;
+	}
+}
+
+/* A registered file is looked up only later, so whether such a request counts shows at its end. */
+void dperf_on_io_uring_submit_req(void *data, struct io_kiocb *req)
+{
+	u8 call = uring_call(req);
+
+	if (!call || !is_followed())
+		return;
+	if (req->flags & REQ_F_FIXED_FILE)
+		write_begin(call, req, NULL, NULL);
+	else
+		begin_on_fd(call, req, req->cqe.fd);
+}
+
+/* Its further arguments differ from kernel to kernel. */
+void dperf_on_io_uring_complete(void *data, void *ring, void *request)
+{
+	const struct io_kiocb *req = request;
+	const struct inode *inode;
+
+	if (!req || !uring_call(req))
+		return;
+	inode = traced_inode(req->file);
+	if (inode || req->flags & REQ_F_FIXED_FILE)
+		write_end(DPERF_EV_ASYNC_END, dperf_id(req), req->cqe.res, inode);
+}
+
+/* Every kind of aio request starts with its file. */
+static __always_inline void begin_aio(u8 call, struct file *const *request)
+{
+	const struct inode *inode = traced_inode(*request);
+
+	if (inode && is_followed())
+		write_begin(call, request, *request, inode);
+}
+
+static void on_aio_read(void *request, unsigned long iocb)
+{
+	begin_aio(DPERF_CALL_AIO_READ, request);
+}
+
+static void on_aio_write(void *request, unsigned long iocb)
+{
+	begin_aio(DPERF_CALL_AIO_WRITE, request);
+}
+
+static void on_aio_fsync(void *request, unsigned long iocb)
+{
+	begin_aio(DPERF_CALL_AIO_FSYNC, request);
+}
+
+/* Reads and writes end here, with their result, and all kinds in aio_complete() after that. */
+static void on_aio_complete_rw(void *request, unsigned long result)
+{
+	if (traced_inode(*(struct file **)request))
+		write_end(DPERF_EV_ASYNC_END, dperf_id(request), result, true);
+}
+
+static void on_aio_complete(void *request, unsigned long unused)
+{
+	on_aio_complete_rw(request, 0);
+}
+
+static struct dperf_fentry aio_hooks[] = {
+	{ "aio_complete", on_aio_complete },
+	{ "aio_complete_rw", on_aio_complete_rw },
+	{ "aio_read", on_aio_read },
+	{ "aio_write", on_aio_write },
+	{ "aio_fsync", on_aio_fsync },
+};
+
+/* A fault within a traced call is part of that call, and a second try part of the first. */
+static int on_fault(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	const struct vm_fault *vmf = (void *)regs_get_kernel_argument(regs, 0);
+	const struct file *file = vmf->vma->vm_file;
+	const struct inode *inode = traced_inode(file);
+
+	if (!inode || !is_followed() || vmf->flags & FAULT_FLAG_TRIED ||
+	    test_bit(current->pid, calls.in_call))
+		return 1;
+	write_begin(DPERF_CALL_FAULT, NULL, file, inode);
+	return 0;
+}
+
+/* Which disk the page is on is not known here. User space keeps the faults that made a request. */
+static int on_swap_fault(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	if (!is_followed() || test_bit(current->pid, calls.in_call))
+		return 1;
+	write_begin(DPERF_CALL_SWAP_FAULT, NULL, NULL, NULL);
+	return 0;
+}
+
+/* The kernel too counts a fault as major if it had to be tried again. */
+static int on_fault_return(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	clear_bit(current->pid, calls.in_call);
+	write_end(DPERF_EV_CALL_EXIT, current->pid, PAGE_SIZE,
+		  regs_return_value(regs) & (__force unsigned int)(VM_FAULT_MAJOR | VM_FAULT_RETRY));
+	return 0;
+}
+
+u8 dperf_call_waker(const struct task_struct *woken)
+{
+	if (!test_bit(woken->pid, calls.in_call) || !in_task() || !(current->flags & PF_KTHREAD))
+		return DPERF_WAKER_OTHER;
+	if (current->flags & PF_WQ_WORKER)
+		return DPERF_WAKER_WORKER;
+	return str_has_prefix(current->comm, "jbd2/") ||
+	       str_has_prefix(current->comm, "btrfs-transacti") ? DPERF_WAKER_JOURNAL :
+								  DPERF_WAKER_OTHER;
+}
+
+int dperf_calls_attach(bool children_only, u32 *attached, struct netlink_ext_ack *extack)
+{
+	calls.tool = current->tgid;
+	calls.children_only = children_only;
+	calls.descendants = vzalloc(2 * BITS_TO_LONGS(PID_MAX_LIMIT) * sizeof(long));
+	if (!calls.descendants) {
+		NL_SET_ERR_MSG(extack, "no memory to follow calls");
+		return -ENOMEM;
+	}
+	calls.in_call = calls.descendants + BITS_TO_LONGS(PID_MAX_LIMIT);
+	dperf_filter.calls = true;
+
+	if (!(*attached & DPERF_HOOK_KPROBES))
+		return 0;
+	if (dperf_fentries_attach(aio_hooks, ARRAY_SIZE(aio_hooks)))
+		*attached |= DPERF_HOOK_AIO;
+	if (!dperf_kretprobe_add(AT_SYMBOL("filemap_fault"), on_fault, on_fault_return))
+		*attached |= DPERF_HOOK_FAULT;
+	dperf_kretprobe_add(AT_SYMBOL("do_swap_page"), on_swap_fault, on_fault_return);
+	return 0;
+}
+
+void dperf_calls_detach(void)
+{
+	dperf_fentries_detach(aio_hooks, ARRAY_SIZE(aio_hooks));
+}
+
+void dperf_calls_free(void)
+{
+	vfree(calls.descendants);
+	calls.descendants = NULL;
+}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "compat.h"
+#include "fentry.h"
+
+#ifdef DPERF_CAN_REDIRECT
+static notrace void on_entry(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			     struct ftrace_regs *fregs)
+{
+	container_of(ops, struct dperf_fentry, ops)->probe((void *)ftrace_regs_get_argument(fregs, 0),
+							   ftrace_regs_get_argument(fregs, 1));
+}
+
+bool dperf_fentries_attach(struct dperf_fentry *fentries, unsigned int count)
+{
+	for (struct dperf_fentry *each = fentries; each < fentries + count; each++) {
+		char name[KSYM_NAME_LEN];
+
+		/* ftrace takes the pattern apart in place. */
+		strscpy(name, each->function, sizeof(name));
+		each->ops = (struct ftrace_ops) { .func = on_entry };
+		each->attached = !ftrace_set_filter(&each->ops, (u8 *)name, strlen(name), true) &&
+				 !register_ftrace_function(&each->ops);
+		if (!each->attached) {
+			ftrace_free_filter(&each->ops);
+			dperf_fentries_detach(fentries, count);
+			return false;
+		}
+	}
+	return true;
+}
+
+void dperf_fentries_detach(struct dperf_fentry *fentries, unsigned int count)
+{
+	for (struct dperf_fentry *each = fentries; each < fentries + count; each++) {
+		if (!each->attached)
+			continue;
+		unregister_ftrace_function(&each->ops);
+		ftrace_free_filter(&each->ops);
+		each->attached = false;
+	}
+}
+#else
+bool dperf_fentries_attach(struct dperf_fentry *fentries, unsigned int count)
+{
+	return false;
+}
+
+void dperf_fentries_detach(struct dperf_fentry *fentries, unsigned int count)
+{
+}
+#endif

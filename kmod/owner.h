@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The cgroup and the file that I/O belongs to. Each is named in the ring before
+ * its first use on a CPU, and again every second, so that user space can forget
+ * old names and learns of new ones. Everything here runs with interrupts off.
+ */
+#ifndef _DPERF_OWNER_H
+#define _DPERF_OWNER_H
+
+#include <linux/cgroup.h>
+
+#include "context.h"
+
+void dperf_file_systems_set(const struct dperf_file_system *list, unsigned int count);
+/* The index of the traced disk that @inode is on, or that it is; or else -1. */
+int dperf_inode_disk(const struct inode *inode);
+
+/* The key by which events know a file. Without @dentry, any of its names will do. */
+u64 dperf_file_name(struct dperf_cpu *cpu, const struct inode *inode, const struct dentry *dentry,
+		    u64 time);
+void dperf_file_of_bio(struct dperf_cpu *cpu, struct bio *bio, u64 time);
+void dperf_cgroup_write(struct dperf_cpu *cpu, struct bio *bio, u64 time);
+
+/* The ring was rewound, so whatever was named in it has to be named again. */
+static inline void dperf_owners_forget(struct dperf_cpu *cpu)
+{
+	cpu->cgroup_tag = 0;
+	cpu->cgroup = 0;
+	memset(cpu->file_tags, 0, sizeof(cpu->file_tags));
+}
+
+/* The second in which a name was said, for the tags of the caches. */
+static __always_inline u64 dperf_name_epoch(u64 time)
+{
+	return time >> 30 << 40;
+}
+
+#ifdef CONFIG_BLK_CGROUP
+static __always_inline u64 dperf_cgroup_tag(const struct bio *bio, u64 time)
+{
+	return (bio ? (unsigned long)bio->bi_blkg : 0) ^ dperf_name_epoch(time) ^
+	       cgroup_id(rcu_dereference_raw(current->cgroups)->dfl_cgrp);
+}
+
+/* A CPU's bios and calls belong to the cgroup that it named last. A call has no @bio. */
+static __always_inline void dperf_cgroup_note(struct dperf_cpu *cpu, struct bio *bio, u64 time)
+{
+	if (unlikely(cpu->cgroup_tag != dperf_cgroup_tag(bio, time)))
+		dperf_cgroup_write(cpu, bio, time);
+}
+#else
+static inline void dperf_cgroup_note(struct dperf_cpu *cpu, struct bio *bio, u64 time) {}
+#endif
+
+#endif /* _DPERF_OWNER_H */
