@@ -114,7 +114,7 @@ TEST_F(disks, one_too_many_is_refused)
 		tree_disk(folder, number, true);
 	}
 	EXPECT_EQ(-E2BIG, disk_set_add_all(&self->set));
-	EXPECT_NE(NULL, strstr(error_last()->text, "at most 64 disks"));
+	EXPECT_NE(NULL, strstr(error_last()->text, "at most 250 disks"));
 	EXPECT_EQ(-ENODEV, disk_set_add(&self->set, "sdz", SCOPE_WHOLE));
 }
 
