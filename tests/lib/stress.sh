@@ -4,6 +4,7 @@
 # verifies what it wrote. The runner fails the test for any warning in the kernel log.
 
 source tests/lib/guest.sh
+source tests/lib/stress-hooks.sh
 
 ROGUE=build/tests/rogue
 DISKS=(/dev/knowncost0 /dev/lab/nvme)
@@ -27,7 +28,7 @@ load_start()
 # load_is_past REQUESTS
 load_is_past()
 {
-	must test -d "/proc/$FIO"
+	must test -d "/proc/${FIO-self}"
 	(($(knowncost_counter requests) > $1))
 }
 
@@ -172,9 +173,13 @@ timed()
 # stress CYCLES LOADS KILLS CHANGES REMOVALS MESSAGES
 stress()
 {
-	local cycles=$1 loads=$2 kills=$3 changes=$4 removals=$5 messages=$6
+	local cycles=$1 loads=$2 kills=$3 changes=$4 removals=$5 messages=$6 tracer
 
 	load_dperf
+	load_knowncost sleeps=1 device_ns=700000000
+	timed "it is unloaded while a task sleeps in the submit routine" \
+		repeat "$removals" unload_under_a_sleeper
+
 	load_knowncost depth=16 device_ns=100000 size_mb=16
 	must modprobe -a kyber-iosched bfq
 	load_start
@@ -194,6 +199,11 @@ stress()
 	timed "schedulers and depths change" while_watching repeat $((changes * 2)) retune_queues
 	timed "a disk is unplugged under I/O" repeat "$removals" unplug_disk
 	timed "its driver is unloaded" repeat "$removals" unload_driver
+	timed "a hooked submit routine is unloaded" repeat "$removals" unload_hooked_driver
+	for tracer in graph kprobes; do
+		timed "$tracer on the submit routine first" repeat "$removals" tracer_comes_first $tracer
+		timed "$tracer there later" repeat "$removals" tracer_comes_later $tracer
+	done
 
 	check "no data was damaged" load_stop
 	check "the module unloads" rmmod dperf
