@@ -6,7 +6,6 @@ source tests/lib/cases.sh
 READS=(lab-reads -n 2000 /dev/nullb0)
 
 # switched_off NAME FILE REGEX: the file switches kprobes off, and a message that matches says so.
-# Either that message is given by all commands, or the figures are whole.
 switched_off()
 {
 	local words
@@ -33,7 +32,10 @@ for detail in full light; do
 		 | equals($all), equals(2000)'
 done
 
-switched_off ftrace /proc/sys/kernel/ftrace_enabled ftrace_enabled
+# The newest kernels refuse to have it switched off.
+if echo 0 2>/dev/null >/proc/sys/kernel/ftrace_enabled; then
+	switched_off ftrace /proc/sys/kernel/ftrace_enabled ftrace_enabled
+fi
 switched_off kprobes /sys/kernel/debug/kprobes/enabled kprobes/enabled
 
 shifted=(unshare --time --monotonic 1000 --fork dperf-probe)
