@@ -52,9 +52,10 @@ expect "several had to recover" '.log[].recovered | between(2; 4)' \
 trace_trouble "reset" 'lab-reads -t -d 8 -n 40 /dev/knowncost0 &
 	/run/busybox usleep 300000; echo 1 >/sys/block/knowncost0/reset_controller; wait' 4
 expect_incident reset knowncost0 .driver_saw.reset_ns
+# A request can lose the race for a tag for as long as all forty take, which is 0.9 s.
 expect "four were cancelled" '.log[].recovered | equals(4)' \
 	"timed: the block layer is not blamed for the wait" \
-	'stage("block", "queue").max_ns | between(0; 4e8)'
+	'stage("block", "queue").max_ns | between(0; 1e9)'
 
 # scsi_debug drops one command. The error handler aborts it, and it is tried again.
 load_scsi_debug ndelay=100000

@@ -34,9 +34,11 @@ def stages_add_up:
 def warns($code): [.warnings[].code] | index([$code]) != null or error("got only \(tojson)");
 def does_not_warn($code): [.warnings[] | select(.code == $code) | .message] | equals([]);
 
-# Of one zone of a case's log.
+# Of one zone of a case's log. An interrupt just before the doorbell is taken for one just after it,
+# so 1% of requests may be long by that much, and in a small zone two.
 def matches_log($held):
-	(.found == .logged and .near >= 0.99 * .logged and
+	(.found == .logged and .logged - .near <= ([.logged / 100, 2] | max) and
+	 .longest.ns < 250000 and
 	 [.short, .misrecovered, .held] == [0, 0, $held])
 	or error(del(.device_ns, .took_ns, .dperf) | tojson);
 def matches_log: matches_log(0);
