@@ -96,14 +96,6 @@ TEST_F(disks, a_multipath_head_has_its_hidden_paths)
 	EXPECT_STREQ("nvme0n1", self->set.at[2].head);
 }
 
-TEST_F(disks, all_means_whole_disks_that_are_not_empty)
-{
-	tree_disk("virtual/block/loop0", "7:0", true);
-	tree_file("0", "sys/devices/virtual/block/loop0/size");
-	ASSERT_EQ(0, disk_set_add_all(&self->set));
-	EXPECT_EQ(4, self->set.count);
-}
-
 TEST_F(disks, one_too_many_is_refused)
 {
 	for (int i = 0; i < DPERF_MAX_DISKS; i++) {
@@ -112,9 +104,10 @@ TEST_F(disks, one_too_many_is_refused)
 		snprintf(folder, sizeof(folder), "virtual/block/nullb%d", i);
 		snprintf(number, sizeof(number), "250:%d", i);
 		tree_disk(folder, number, true);
+		ASSERT_EQ(0, disk_set_add(&self->set, basename(folder), SCOPE_WHOLE));
 	}
-	EXPECT_EQ(-E2BIG, disk_set_add_all(&self->set));
-	EXPECT_NE(NULL, strstr(error_last()->text, "at most 250 disks"));
+	EXPECT_EQ(-E2BIG, disk_set_add(&self->set, "vda", SCOPE_WHOLE));
+	EXPECT_NE(NULL, strstr(error_last()->text, "disks can be traced at once"));
 	EXPECT_EQ(-ENODEV, disk_set_add(&self->set, "sdz", SCOPE_WHOLE));
 }
 

@@ -87,8 +87,6 @@ enum disk_scope {
 int disk_set_add_path(struct disk_set *set, const char *path, enum disk_scope scope);
 /* What a user wrote: a name such as "sda2", or else a path. */
 int disk_set_add(struct disk_set *set, const char *word, enum disk_scope scope);
-/* Every whole disk that is not empty. */
-int disk_set_add_all(struct disk_set *set);
 /* The first disk that has been unplugged or has lost its driver, or NULL. */
 const struct disk *disk_set_vanished(const struct disk_set *set);
 

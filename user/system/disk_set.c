@@ -120,24 +120,6 @@ int disk_set_add(struct disk_set *set, const char *word, enum disk_scope scope)
 	return disk_set_add_path(set, word, scope);
 }
 
-int disk_set_add_all(struct disk_set *set)
-{
-	SYSFS_LIST(all);
-
-	sysfs_list(&all, SYSFS_BLOCK "*");
-	sysfs_for_each(path, &all) {
-		int err;
-
-		if (!sysfs_number("%s/size", path) || sysfs_exists("%s/partition", path) ||
-		    sysfs_number("%s/hidden", path))
-			continue;
-		err = name_add(set, basename(path), SCOPE_WHOLE);
-		if (err < 0)
-			return err;
-	}
-	return set->count ? 0 : error_missing(-ENODEV, "this machine has no disk");
-}
-
 const struct disk *disk_set_vanished(const struct disk_set *set)
 {
 	for (const struct disk *disk = set->at; disk < set->at + set->count; disk++)
