@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 # The guest's part of scripts/ab: puts the modules in the folder $1 in the place of the kernel's
-# own, and sweeps the lab's one disk into the capture $2, with the remaining arguments.
+# own, and sweeps the lab's one disk into the capture $2. Unless $3 is empty, a second sweep
+# traces functions into that file. The remaining arguments are for both.
 
 set -eu
 
@@ -30,6 +31,17 @@ load_other()
 	load insmod "$1"
 }
 
+# sweep CAPTURE OPTION...: the comparison repeats its warnings. The capture goes to the host only
+# afterwards, as that raises interrupts.
+sweep()
+{
+	dperf-probe sweep "/dev/lab/$LAB_DISKS" "${@:2}" -o /tmp/capture >/dev/null 2>/tmp/log || {
+		cat /tmp/log
+		exit 1
+	}
+	cp /tmp/capture "$1"
+}
+
 # shellcheck source=/dev/null disable=SC2153
 read -ra drivers <<<"$(source /run/lab/settings && echo "$DRIVERS")"
 modprobe -ra "${drivers[@]}"
@@ -55,9 +67,5 @@ load lab-disks
 scheduler=/sys/block/$(basename "$(realpath "/dev/lab/$LAB_DISKS")")/queue/scheduler
 [[ ! -w $scheduler ]] || echo none >"$scheduler"
 
-# The comparison repeats the sweep's warnings. Writing to the host meanwhile would raise interrupts.
-dperf-probe sweep "/dev/lab/$LAB_DISKS" "${@:3}" -o /tmp/capture >/dev/null 2>/tmp/log || {
-	cat /tmp/log
-	exit 1
-}
-cp /tmp/capture "$2"
+sweep "$2" "${@:4}"
+[[ ! $3 ]] || sweep "$3" "${@:4}" --functions=trace --count 40 --repeat 5
