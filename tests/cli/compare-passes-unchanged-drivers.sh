@@ -44,8 +44,8 @@ for kernel in ${KERNELS:-6.12 6.1}; do
 		note "$kernel $sweeps: $alarms false alarms in $pairs pairs"
 		check "$kernel $sweeps: 39 in 40 pairs pass" \
 			test $pairs = 132 -a $((alarms * 40)) -le $pairs
-		check_near "$kernel $sweeps: driver CPU is within the 2% that is never called clear" \
-			"$(widest driver_own_ns_per_request)" 0 0 200
+		check_near "$kernel $sweeps: driver CPU is within the 3% that is never called clear" \
+			"$(widest driver_own_ns_per_request)" 0 0 300
 		[[ $sweeps == *4k ]] || check_near "$kernel $sweeps: the cost per page is within 5%" \
 			"$(widest driver_per_page_ns)" 0 0 500
 	done

@@ -182,7 +182,7 @@ const struct aspect aspects[] = {
 	LIST("module_version", modules, "module"),
 	LIST("module_parameter", parameters, "parameter"),
 	{ "iommu", "IOMMU", .describe = of_iommu, .since_format_2 = true },
-	AMOUNT("bounces_per_request", "bounced segments", bounces, 1.05, units_number),
+	AMOUNT("bounces_per_request", "bounces", bounces, 1.05, units_number),
 	DISKS(model, "disk model"),
 	DISKS(transfer_mode, "transfer mode"),
 	DISKS(scheduler, "scheduler"),

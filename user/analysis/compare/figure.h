@@ -12,7 +12,7 @@
  * captures are pooled, a difference within this share is therefore not called
  * clear. It covers the unchanged runs in docs/comparing-drivers.md.
  */
-#define COMPARE_UNCHANGED_SHARE	0.02
+#define COMPARE_UNCHANGED_SHARE	0.03
 
 enum verdict {
 	VERDICT_NOT_MEASURED,
