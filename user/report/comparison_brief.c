@@ -10,6 +10,15 @@
 #define COLUMNS		72
 #define TITLE_COLUMNS	22
 
+/* Patches travel by mail, so the figures keep to ASCII whatever the terminal. */
+static void micro_to_ascii(char *text)
+{
+	for (char *micro; (micro = strstr(text, "µs"));) {
+		*micro = 'u';
+		memmove(micro + 1, micro + strlen("µ"), strlen(micro + strlen("µ")) + 1);
+	}
+}
+
 /* Breaks the text between words. One that is longer than a line loses its middle. */
 static int __printf(2, 3) print_wrapped(FILE *out, const char *fmt, ...)
 {
@@ -25,6 +34,7 @@ static int __printf(2, 3) print_wrapped(FILE *out, const char *fmt, ...)
 		raw = NULL;
 		return error_nomem();
 	}
+	micro_to_ascii(raw);
 	text = text_printable(raw);
 	for (char *rest = text; rest;) {
 		__autofree char *word = text_shorten(strsep(&rest, " "), COLUMNS);
@@ -41,13 +51,9 @@ static int __printf(2, 3) print_wrapped(FILE *out, const char *fmt, ...)
 	return text ? 0 : -ENOMEM;
 }
 
-/* Patches travel by mail, so the figures keep to ASCII whatever the terminal. */
 static struct quantity in_ascii(struct quantity quantity)
 {
-	for (char *micro; (micro = strstr(quantity.text, "µ"));) {
-		*micro = 'u';
-		memmove(micro + 1, micro + strlen("µ"), strlen(micro + strlen("µ")) + 1);
-	}
+	micro_to_ascii(quantity.text);
 	return quantity;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* A set of a disk_set's disks, by index. */
-#ifndef DPERF_TIMELINE_DISK_MASK_H
-#define DPERF_TIMELINE_DISK_MASK_H
+#ifndef DPERF_SYSTEM_DISK_MASK_H
+#define DPERF_SYSTEM_DISK_MASK_H
 
 #include "system/base.h"
 
@@ -47,4 +47,4 @@ static inline bool disk_mask_is_empty(const struct disk_mask *mask)
 	for (u8 disk = disk_mask_next(mask, 0); disk != NO_DISK;	\
 	     disk = disk_mask_next(mask, disk + 1))
 
-#endif /* DPERF_TIMELINE_DISK_MASK_H */
+#endif /* DPERF_SYSTEM_DISK_MASK_H */
