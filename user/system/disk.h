@@ -28,10 +28,7 @@ struct disk {
 	u32 sector_bytes;
 	bool bio_based;			/* it has no requests: dm, md, a head, a RAM disk */
 	bool rotational;
-	union {
-		struct disk_mask below;	/* its members: the disks of the set directly below it */
-		u64 members;		/* the first 64 of those */
-	};
+	struct disk_mask below;		/* its members: the disks of the set directly below it */
 	char driver[DISK_TEXT_MAX];	/* "ata_piix", "nvme", "raid0", "crypt" */
 	char model[DISK_TEXT_MAX];
 	char scheduler[DISK_TEXT_MAX];
