@@ -12,7 +12,7 @@ ab()
 	note "$OUT"
 }
 
-# planted PATCH REGRESSED SPARED: the gate names the first metric, and not the second.
+# planted PATCH REGRESSED SPARED FUNCTION: the gate names the first metric, and not the second.
 planted()
 {
 	cp -r "$old" "$T/$kernel/$1"
@@ -20,6 +20,7 @@ planted()
 	ab "$1 fails" 4 "$T/$kernel/$1" --format brief
 	check_match "$kernel: $1 is found in $2" "$ERR" "regression: $2"
 	check_equal "$kernel: and not in $3" "$(grep "regression: $3" <<<"$ERR")" ""
+	check_match "$kernel: the guilty function comes first" "$OUT" "changed most is ($4)[,:]"
 }
 
 must scripts/setup ab
@@ -31,12 +32,13 @@ for kernel in ${KERNELS:-6.12 6.1}; do
 	TIMEFORMAT="# $kernel: that took %0U s of user and %0S s of system time"
 	{ time ab "the unchanged driver passes" 0 "$old"; } 2>&1
 	check_match "$kernel: and nothing differs" "$OUT" 'Nothing else differs.*no clear difference'
+	check_match "$kernel: no function is named" "$OUT" 'No function has clearly changed'
 	check_equal "$kernel: the disk's time is left out" "$(grep 'device\|throughput' <<<"$OUT")" ""
 	check_equal "$kernel: the source folder stays clean" "$(ls -A "$old")" virtio_blk.c
 
-	planted slower-submit "CPU in submit" "cost per page"
-	planted extra-walk "cost per page" "CPU in irq"
-	planted allocation-in-handler "CPU in irq" "CPU in submit"
-	planted lost-batching "submits per request" "cost per page"
+	planted slower-submit "CPU in submit" "cost per page" virtblk_prep_rq
+	planted extra-walk "cost per page" "CPU in irq" virtblk_prep_rq
+	planted allocation-in-handler "CPU in irq" "CPU in submit" "[a-z_]*(alloc|kfree)[a-z_]*"
+	planted lost-batching "submits per request" "cost per page" "virtio_queue_rqs?"
 done
 finish
