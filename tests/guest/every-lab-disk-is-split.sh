@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# guest: --disk ide:latency=40000000,ahci:latency=40000000,nvme:latency=40000000,nvme4k:latency=40000000
+# guest: --disk virtio:latency=40000000,virtio-scsi:latency=40000000,ncr:latency=40000000
+# guest: --disk usb:latency=40000000,uas:latency=40000000,sd,ufs:latency=40000000
+# tags: slow
+# timeout: 900
+# QEMU delays each request by 40 ms of the host's time. The host is noisy, so medians are compared.
+source tests/lib/cases.sh
+
+DELAY_NS=40000000
+
+# trace_disk NAME TYPE [OPTION OF LAB-READS]...
+trace_disk()
+{
+	probe_case "$1" trace -d "/dev/lab/$2" -- lab-reads -n 15 "${@:3}" "/dev/lab/$2"
+	expect "counts agree" counts_agree \
+		"little is unattributed" 'share("unattributed") | between(0; 0.05)'
+}
+
+load_dperf
+for disk in /dev/lab/*; do
+	type=${disk##*/}
+	trace_disk "$type" "$type"
+	# QEMU stops the CPU while its SD card reads, so a delay there would not be the device's.
+	[[ $type == sd ]] ||
+		expect "timed: device is the disk's delay" "stage(\"device\").p50_ns | near($DELAY_NS; 10)"
+	trace_disk "$type at depth 4" "$type" -d 4
+done
+
+# The driver of an SD card sleeps in its submit routine until a discard is done, unless QEMU is
+# done first.
+probe_case "sd discards" trace -d /dev/lab/sd -- blkdiscard -f -p 64k -l 1M /dev/lab/sd
+expect "counts agree" counts_agree "little is unattributed" 'share("unattributed") | between(0; 0.05)' \
+	"the sleeps are the card's time" 'stage("device").sum_ns | positive'
+probe_case "sd writes" trace -d /dev/lab/sd -- \
+	dd if=/dev/zero of=/dev/lab/sd bs=16k count=20 oflag=direct status=none
+expect "counts agree" counts_agree "little is unattributed" 'share("unattributed") | between(0; 0.05)'
+
+unload nvme
+must modprobe nvme poll_queues=1
+must lab-disks
+probe_case "polled nvme" trace -d /dev/lab/nvme -- lab-reads -p -n 15 /dev/lab/nvme
+# While the host stops the guest's CPU nobody polls, and that time is unattributed.
+expect "counts agree" counts_agree "timed: the wait is the disk's delay" \
+	"[stage(\"device\", \"unattributed\").sum_ns] | add / 15 | near($DELAY_NS; 10)"
+
+must lab-transfer sd pio
+trace_disk "sd by PIO" sd
+finish_cases
