@@ -5,7 +5,7 @@ source tests/lib/cases.sh
 # trace_until NAME DEVICE COMMAND: 30 reads, then the disk goes. The trace has no end of its own.
 trace_until()
 {
-	local status
+	local status result
 
 	direct_reads "$2" 30
 	mkfifo "$T/errors"
@@ -21,7 +21,8 @@ trace_until()
 	rm "$T/errors"
 	check_equal "$1: the trace ends by itself" $status 0
 	CASE=$1
-	CASES+="${CASES:+,}\"$CASE\":$(dperf-probe report --json "$T/gone.dperf" 2>/dev/null)"
+	result=$(dperf-probe report --json "$T/gone.dperf" 2>/dev/null)
+	CASES+="${CASES:+\},}\"$CASE\":${result%\}}"
 	expect "it says why" 'warns("disk_vanished")' \
 		"and keeps what it had" 'op("read").requests | equals(30)' \
 		"with nothing unmatched" '.capture.unmatched_requests | equals(0)'

@@ -28,7 +28,8 @@ void live_set_tap(struct live *live, const struct live_tap *tap);
 int live_poll(struct live *live);
 /*
  * In between no request meets a probe. What is in flight at either end is cut, and
- * what the kernel counts meanwhile is not lost. Each takes some milliseconds.
+ * what the kernel counts meanwhile is not lost. Both wait for RCU: a pause takes
+ * effect at once and returns after tenths of a second, resuming after less.
  */
 int live_pause(struct live *live);
 int live_resume(struct live *live);
