@@ -50,7 +50,7 @@ static inline struct request *dperf_rq_list_first(const void *list)
 #define dperf_ftrace_stack_pointer(fregs) kernel_stack_pointer((struct pt_regs *)(fregs))
 #else
 #define DPERF_CAN_HOOK_RETURNS false
-#define dperf_ftrace_stack_pointer(fregs) 0
+#define dperf_ftrace_stack_pointer(fregs) ((void)(fregs), 0UL)
 #endif
 
 /* Whether an ftrace callback can change where a call goes, and how a hooked entry looks. */

@@ -188,7 +188,7 @@ struct dperf_ev_issue {
 	__u32 exact_op;		/* enum dperf_exact_op */
 };
 
-/* One that a driver had had for over a second when the capture began. */
+/* One that a driver had held for over a second when the capture began. */
 struct dperf_ev_old_request {
 	struct dperf_ev_issue issue;
 	__u64 age_ns;

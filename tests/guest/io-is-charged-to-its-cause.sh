@@ -5,7 +5,7 @@
 source tests/lib/cases.sh
 
 CGROUP=$T/cgroup M=$T/mount BYTES=$((8 << 20))
-HOSTILE=$'<b>"=1,\e[2J'
+HOSTILE=$(printf '<b>"=1,\e[2J')
 
 # in_cgroup NAME COMMAND...
 in_cgroup()

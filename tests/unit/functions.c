@@ -149,7 +149,7 @@ FIXTURE_TEARDOWN(pair)
 	}
 }
 
-static int compare_with(FIXTURE_DATA(pair) *self, const char *caller, const char *callee,
+static int compare_with(struct _test_data_pair *self, const char *caller, const char *callee,
 			double caller_ns, double callee_ns)
 {
 	const struct profile *profiles[] = { &self->profiles[0], &self->profiles[1] };

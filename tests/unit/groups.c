@@ -9,8 +9,9 @@
 #define USUAL .submit_ns = 50 * US, .irq_ns = 40 * US
 
 /* From the words of --by, and of each --where up to a NULL. */
-static struct filter *filter_of(const char *by, const char *const *where)
+static struct filter *filter_of(const char *const *words)
 {
+	const char *by = *words, *const *where = words + 1;
 	static struct filter filter;
 	const struct flag flag = { .to = &filter };
 
@@ -23,7 +24,7 @@ static struct filter *filter_of(const char *by, const char *const *where)
 	return &filter;
 }
 
-#define FILTER(by, ...) filter_of(by, (const char *[]) { __VA_ARGS__ __VA_OPT__(,) NULL })
+#define FILTER(...) filter_of((const char *[]) { __VA_ARGS__, NULL })
 
 /* CPU n issues 30 * (n + 1) requests, of which every third is a write of 64 KiB. */
 static struct model *four_cpus(u16 slow_cpu, u64 slow_ns)

@@ -71,7 +71,7 @@ int selection_make(struct selection *selection, const struct filter *filter,
 		selection->has_activities &= !!(condition->dimension->kinds & KIND(ACTIVITY));
 	}
 	/* A call belongs to no one disk, so it stays in only if they all do. */
-	if (!memchr(chosen, false, disks->count))
+	if (!memchr(chosen, 0, disks->count))
 		return 0;
 	for (unsigned int i = 0; i < disks->count; i++)
 		if (chosen[i])

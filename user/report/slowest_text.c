@@ -78,7 +78,7 @@ struct phrase activity_phrase(const struct activity *activity)
 }
 
 /* A cell is solid where the stage fills most of it, and marked where it only occurs. */
-static const char *cell_glyph(const struct io *io, enum stage stage, unsigned int cell,
+static const char *cell_glyph(const struct io *io, enum stage row, unsigned int cell,
 			      unsigned int cells)
 {
 	double width = (double)io_ns(io) / cells, from = cell * width, filled = 0;
@@ -87,7 +87,7 @@ static const char *cell_glyph(const struct io *io, enum stage stage, unsigned in
 	for (size_t i = 0; i < io->nr_segments; i++) {
 		const struct segment *segment = &io->segments[i];
 
-		if (segment->stage == stage)
+		if (segment->stage == row)
 			filled += fmax(fmin(segment->end - io->start, from + width) -
 				       fmax(segment->start - io->start, from), 0);
 	}

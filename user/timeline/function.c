@@ -100,10 +100,9 @@ void functions_charge(struct timeline *tl, struct open_activity *act, enum stage
 		   !function_tree_add(tree, node, &stack->tree, 0, share, NULL));
 }
 
-void functions_charge_unseen(struct timeline *tl, enum stage stage, struct function_tree *tree,
-			     u64 ns)
+void functions_charge_unseen(struct timeline *tl, enum stage in, struct function_tree *tree, u64 ns)
 {
-	int node = tl->setup->functions ? function_tree_descend(tree, 0, kinds[stage]) : 0;
+	int node = tl->setup->functions ? function_tree_descend(tree, 0, kinds[in]) : 0;
 
 	if (ensure(tl, node >= 0) && node)
 		tree->nodes.at[node].parts[PART_OWN].self_ns += ns;
