@@ -108,25 +108,36 @@ static __always_inline void begin_on_fd(u8 call, const void *request, unsigned i
 	const struct inode *inode;
 	const struct file *file;
 
-	rcu_read_lock();
+	/* This holds off RCU too, and unlike rcu_read_lock() it is no call. */
+	preempt_disable_notrace();
 	file = files_lookup_fd_raw(current->files, fd);
 	inode = traced_inode(file);
 	if (inode)
 		write_begin(call, request, file, inode);
-	rcu_read_unlock();
+	preempt_enable_notrace();
+}
+
+/* Without the array of six, which would be cleared and given a canary for every call. */
+static __always_inline unsigned long first_argument(struct pt_regs *regs)
+{
+#ifdef CONFIG_X86_64
+	return regs->di;
+#else
+	unsigned long arguments[6];
+
+	syscall_get_arguments(current, regs, arguments);
+	return arguments[0];
+#endif
 }
 
 static noinline void begin_syscall(u8 call, struct pt_regs *regs)
 {
-	unsigned long arguments[6];
-
 	if (!is_followed() || in_compat_syscall())
 		return;
-	syscall_get_arguments(current, regs, arguments);
 	if (unlikely(call == DPERF_CALL_SYNC || call == DPERF_CALL_MSYNC))
 		write_begin(call, NULL, NULL, NULL);
 	else
-		begin_on_fd(call, NULL, arguments[0]);
+		begin_on_fd(call, NULL, first_argument(regs));
 }
 
 void dperf_on_sys_enter(void *data, struct pt_regs *regs, long id)

@@ -75,8 +75,8 @@ static bool write_path(struct dperf_cpu *cpu, const struct dentry *dentry, u64 t
 	return !(sequence & 1) && !read_seqcount_retry(&rename_lock.seqcount, sequence);
 }
 
-static noinline bool write_file(struct dperf_cpu *cpu, const struct inode *inode,
-				const struct dentry *dentry, u64 key, u64 time)
+static bool write_file(struct dperf_cpu *cpu, const struct inode *inode,
+		       const struct dentry *dentry, u64 key, u64 time)
 {
 	const struct hlist_node *alias = READ_ONCE(inode->i_dentry.first);
 	bool raw = inode->i_sb == blockdev_superblock, whole = raw;
@@ -97,21 +97,13 @@ static noinline bool write_file(struct dperf_cpu *cpu, const struct inode *inode
 	return (whole || !dentry) && cpu->ring.lost == lost;
 }
 
-/* btrfs repeats inode numbers, and an inode's memory is used again. Together they differ. */
-static __always_inline u64 file_key(const struct inode *inode)
+void dperf_file_write(struct dperf_cpu *cpu, const struct inode *inode, const struct dentry *dentry,
+		      u64 time)
 {
-	return (u64)dperf_id(inode) << 32 | (u32)(inode->i_ino ^ inode->i_generation << 8) | BIT(31);
-}
+	u64 key = dperf_file_key(inode);
 
-u64 dperf_file_name(struct dperf_cpu *cpu, const struct inode *inode, const struct dentry *dentry,
-		    u64 time)
-{
-	u64 key = file_key(inode), tag = key ^ dperf_name_epoch(time);
-	u64 *known = &cpu->file_tags[key >> (64 - DPERF_FILE_TAG_BITS)];
-
-	if (unlikely(*known != tag))
-		*known = write_file(cpu, inode, dentry, key, time) ? tag : 0;
-	return key;
+	*dperf_file_tag(cpu, key) = write_file(cpu, inode, dentry, key, time) ?
+				    key ^ dperf_name_epoch(time) : 0;
 }
 
 /*
@@ -176,8 +168,8 @@ void dperf_on_writeback_dirty_folio(void *data, struct folio *folio, struct addr
 		return;
 	first = !mapping_tagged(mapping, PAGECACHE_TAG_DIRTY);
 	cpu = dperf_cpu_get(flags);
-	if (first || cpu->dirty_tag != (file_key(inode) ^ current->tgid)) {
-		cpu->dirty_tag = file_key(inode) ^ current->tgid;
+	if (first || cpu->dirty_tag != (dperf_file_key(inode) ^ current->tgid)) {
+		cpu->dirty_tag = dperf_file_key(inode) ^ current->tgid;
 		now = dperf_stamp(cpu);
 		dperf_context_name(cpu, current, now);
 		key = dperf_file_name(cpu, inode, NULL, now);

@@ -15,9 +15,8 @@ void dperf_file_systems_set(const struct dperf_file_system *list, unsigned int c
 /* The index of the traced disk that @inode is on, or that it is; or else -1. */
 int dperf_inode_disk(const struct inode *inode);
 
-/* The key by which events know a file. Without @dentry, any of its names will do. */
-u64 dperf_file_name(struct dperf_cpu *cpu, const struct inode *inode, const struct dentry *dentry,
-		    u64 time);
+void dperf_file_write(struct dperf_cpu *cpu, const struct inode *inode, const struct dentry *dentry,
+		      u64 time);
 void dperf_file_of_bio(struct dperf_cpu *cpu, struct bio *bio, u64 time);
 void dperf_cgroup_write(struct dperf_cpu *cpu, struct bio *bio, u64 time);
 
@@ -33,6 +32,28 @@ static inline void dperf_owners_forget(struct dperf_cpu *cpu)
 static __always_inline u64 dperf_name_epoch(u64 time)
 {
 	return time >> 30 << 40;
+}
+
+/* btrfs repeats inode numbers, and an inode's memory is used again. Together they differ. */
+static __always_inline u64 dperf_file_key(const struct inode *inode)
+{
+	return (u64)dperf_id(inode) << 32 | (u32)(inode->i_ino ^ inode->i_generation << 8) | BIT(31);
+}
+
+static __always_inline u64 *dperf_file_tag(struct dperf_cpu *cpu, u64 key)
+{
+	return &cpu->file_tags[key >> (64 - DPERF_FILE_TAG_BITS)];
+}
+
+/* The key by which events know a file. Without @dentry, any of its names will do. */
+static __always_inline u64 dperf_file_name(struct dperf_cpu *cpu, const struct inode *inode,
+					   const struct dentry *dentry, u64 time)
+{
+	u64 key = dperf_file_key(inode);
+
+	if (unlikely(*dperf_file_tag(cpu, key) != (key ^ dperf_name_epoch(time))))
+		dperf_file_write(cpu, inode, dentry, time);
+	return key;
 }
 
 #ifdef CONFIG_BLK_CGROUP
