@@ -8,7 +8,7 @@
 
 static struct origin process(u32 pid, const char *comm)
 {
-	struct origin origin = { ORIGIN_PROCESS, { pid, pid, "" } };
+	struct origin origin = { .kind = ORIGIN_PROCESS, .process = { pid, pid, "" } };
 
 	strcpy(origin.process.comm, comm);
 	return origin;
