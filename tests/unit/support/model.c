@@ -92,7 +92,8 @@ void model_add(struct model *model, struct transfer t)
 	t.exact_op = t.exact_op ?: t.op == OP_READ ? EXACT_READ : EXACT_UNKNOWN;
 	window->end_ns = max(window->end_ns, t.at + duration_of(&t));
 	if (t.origin.kind == ORIGIN_PROCESS && !t.origin.process.pid) {
-		t.origin = (struct origin) { ORIGIN_TOOL, { MODEL_TOOL_PID, 0, "dperf-probe" } };
+		t.origin.kind = ORIGIN_TOOL;
+		t.origin.process = (struct process) { MODEL_TOOL_PID, 0, "dperf-probe" };
 		window->transfers++;
 		window->bytes += t.bytes;
 		window->read_bytes += t.op == OP_READ ? t.bytes : 0;
