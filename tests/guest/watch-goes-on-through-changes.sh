@@ -74,4 +74,44 @@ check_json "$T/slowest.json" \
 	"whose slowest request is the stalled one" '.slowest[0] | (.cause | equals("device")),
 		(.total_ns | between(50000000; 60000000)), (.comm | equals("lab-reads"))' \
 	"and which is whole" '(.ranked | equals(2500)), ([.warnings[].code] - ["probe_cost"] | equals([]))'
+# watch_reads NAME [FLAG]...: leaves the last line of a watch over 4 s of reads in $T/NAME.json.
+watch_reads()
+{
+	rm "$METRICS"
+	dperf-probe watch knowncost0 --json --prometheus "$METRICS" "${@:2}" >"$T/lines" &
+	WATCH=$!
+	wait_for has_reads knowncost0 0
+	reads knowncost0 2000
+	kill -TERM $WATCH
+	must wait $WATCH
+	/run/busybox tail -n 1 "$T/lines" >"$T/$1.json"
+}
+
+knowncost_set submit_after_ns=20000 irq_ns=10000 device_ns=2000000
+watch_reads whole
+watch_reads sliced --duty 5
+check_json "$T/sliced.json" \
+	"in slices, the counts are the disk's" \
+	'.disks[0] | [.requests, .request_bytes] | equals([2000, 2000 * 4096])' \
+	"timed: about a twentieth is stamped" '(.duty | between(0.03; 0.09)),
+		(.capture.requests | between(40; 200))' \
+	"none of the rest is lost" '.capture | [.unmatched_requests, .lost_requests] | equals([0, 0])' \
+	"timed: the stages are those of a whole capture" "($(<"$T/whole.json")) as \$whole |
+		(\"submit\", \"device\", \"irq\") as \$stage | .disks[0].request.stages[\$stage].mean_ns |
+		near(\$whole.disks[0].request.stages[\$stage].mean_ns; 5)"
+
+rm "$METRICS"
+dperf-probe watch knowncost0 --quiet --prometheus "$METRICS" --duty 5 -i 200ms --slower-than 1s \
+	>"$T/hanging" 2>/dev/null &
+WATCH=$!
+wait_for has_reads knowncost0 0
+must /run/busybox usleep 200000
+knowncost_set stall_in=device stall_ns=4200000000 stall_at=1
+lab-reads -n 1 /dev/knowncost0 >/dev/null &
+wait_for has_metric $'incidents_total{device="knowncost0",kind="unfinished"} 1\n'
+check "a hang that began between slices is noticed while it lasts" test -d /proc/$!
+wait $!
+kill -TERM $WATCH
+must wait $WATCH
+check_equal "and printed once" "$(/run/busybox grep -c 'unfinished: read' "$T/hanging")" 1
 finish

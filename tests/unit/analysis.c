@@ -83,7 +83,8 @@ TEST(filters_select_and_shorten)
 	for (int i = 0; i < 12; i++)
 		MODEL_ADD(model, .op = i % 3 ? OP_READ : OP_WRITE, .disk = i % 2, USUAL,
 			  .origin = process(7 + i / 10, "fio"));
-#define ONLY(dim, ...) .at = { { &dimensions[dim], .key = { .known = true, __VA_ARGS__ } } }, .count = 1
+#define ONLY(dim, ...) \
+	.at = { { &dimensions[dim], .key = { .known = true, __VA_ARGS__ } } }, .count = 1
 #define SELECTED(...) model_analyse(model, &(struct filter) { __VA_ARGS__ })
 	EXPECT_EQ(6, SELECTED(ONLY(DIM_DISK, .text = "/dev/md0"))->all.counts.requests);
 	EXPECT_EQ(4, SELECTED(ONLY(DIM_OP, .text = "write"))->all.counts.requests);

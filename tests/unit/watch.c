@@ -162,6 +162,47 @@ TEST_F(watch, the_users_dimensions_become_labels) {
 	EXPECT_TRUE(strstr(text, "_total{queue=\"0\",stage=\"device\"} 0.000050000\n"));
 }
 
+TEST_F(watch, after_a_gap_the_counts_are_the_kernels_and_the_stages_the_stamped) {
+	__cleanup(reading_free) struct reading reading = {};
+	struct monitor *monitor = &self->monitor;
+	__autofree char *text = NULL;
+
+	monitor_count(monitor, 0, &(struct iostat) { .requests[OP_READ] = 7000 }, true);
+	add(&self->sink, 50 * US, STAGE_DEVICE, 50 * US);
+	monitor_read_interval(monitor, NSEC_PER_SEC, &(struct losses){}, &reading);
+	reading_free(&reading);
+	monitor->has_gaps = true;
+	add(&self->sink, 50 * US, STAGE_DEVICE, 150 * US);
+	monitor_count(monitor, 0, &(struct iostat) { .requests[OP_READ] = 7021 }, false);
+	monitor_read_interval(monitor, 2 * NSEC_PER_SEC, &(struct losses){}, &reading);
+	EXPECT_NEAR(20, reading.disks.at->iops, 0);
+	EXPECT_NEAR(150 * US, reading.disks.at->breakdown.request.stages[STAGE_DEVICE].mean_ns, 0);
+	text = metrics_of(monitor);
+	EXPECT_TRUE(strstr(text, "dperf_requests_total{device=\"sda\",op=\"read\"} 21\n"));
+}
+
+TEST_F(watch, disks_may_come_and_go_for_ever) {
+	__autofree struct setup *probed = calloc(1, sizeof(*probed));
+	struct disk_set *disks = &probed->environment.disks;
+	__autofree char *text = NULL;
+
+	disks->count = 2;
+	strcpy(disks->at[1].name, "sda");
+	for (int i = 0; i < 3 * DPERF_MAX_DISKS; i++) {
+		struct request request = { .disk = 1, .end = US };
+
+		sprintf(disks->at[0].name, "loop%d", i);
+		monitor_attach(&self->monitor, probed);
+		add(&self->sink, US, STAGE_DEVICE, US);
+		self->sink.request(self->sink.context, &request);
+	}
+	text = metrics_of(&self->monitor);
+	EXPECT_EQ(DPERF_MAX_DISKS, self->monitor.total.rows.count);
+	EXPECT_EQ(3 * DPERF_MAX_DISKS, self->monitor.disks[0].reported[OP_READ].requests);
+	for (int i = 1; i < DPERF_MAX_DISKS; i++)
+		EXPECT_EQ(1, self->monitor.disks[i].reported[OP_READ].requests);
+}
+
 TEST_F_TIMEOUT(watch, memory_is_flat_over_five_million_requests, 200) {
 	size_t early = 0;
 

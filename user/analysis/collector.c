@@ -166,7 +166,8 @@ static int take_handler(void *context, const struct handler_call *call)
 	struct collector *c = context;
 
 	if (call->window >= c->meta->windows.count ||
-	    !selection_overlaps(&c->selection, &c->meta->setup, call->disk, call->start, call->start))
+	    !selection_overlaps(&c->selection, &c->meta->setup, call->disk, call->start,
+				call->start))
 		return 0;
 	return handler_table_add(&c->handlers, call);
 }

@@ -39,7 +39,8 @@ int handler_table_add(struct groups *table, const struct handler_call *call)
 	tally = (struct handler_tally *)row->private;
 	if (call->thread)
 		err = histogram_add(&tally->thread, call->cpu_ns) ?:
-		      call->delay_ns != UNKNOWN_NS ? histogram_add(&tally->delay, call->delay_ns) : 0;
+		      call->delay_ns == UNKNOWN_NS ? 0 :
+		      histogram_add(&tally->delay, call->delay_ns);
 	else
 		err = interrupt_close(tally) ?: histogram_add(&tally->hard, call->cpu_ns);
 	tally->is_open = true;
@@ -50,7 +51,9 @@ int handler_table_add(struct groups *table, const struct handler_call *call)
 
 static int row_compare(const void *left, const void *right)
 {
-	return key_compare((*(struct group *const *)left)->key, (*(struct group *const *)right)->key);
+	const struct group *a = *(struct group *const *)left, *b = *(struct group *const *)right;
+
+	return key_compare(a->key, b->key);
 }
 
 int handler_table_finish(struct groups *table, struct handlers *handlers)

@@ -87,7 +87,8 @@ struct io io_of_unfinished(const struct unfinished *unfinished, const struct set
 {
 	return (struct io) {
 		IO_BIO, .id = unfinished->id, ON_DISK(unfinished, setup),
-		.window = unfinished->window, .op = unfinished->op, .exact_op = unfinished->exact_op,
+		.window = unfinished->window, .op = unfinished->op,
+		.exact_op = unfinished->exact_op,
 		.bytes = unfinished->bytes, .sector = unfinished->sector,
 		.origin = unfinished->origin, .start = unfinished->start, .end = unfinished->now,
 	};

@@ -173,7 +173,8 @@ static void describe(struct outlier *outlier, struct groups *latencies, unsigned
 			 "%s %llu of %s is slower than its peers: a request takes %s against %s, and the extra time is spent %s.",
 			 outlier->dimension->title, (unsigned long long)outlier->value,
 			 outlier->disk->name, units_time(outlier->p50_ns).text,
-			 units_time(outlier->peers_p50_ns).text, stage_table[outlier->stage].phrase);
+			 units_time(outlier->peers_p50_ns).text,
+			 stage_table[outlier->stage].phrase);
 }
 
 int outliers_find(struct outliers *outliers, struct groups *latencies, const struct setup *setup)

@@ -126,7 +126,8 @@ int monitor_read_interval(struct monitor *monitor, u64 now, const struct losses 
 			losses->unmatched_requests - before->unmatched_requests,
 			losses->lost_events - before->lost_events,
 			losses->missed_probes - before->missed_probes,
-			time_since(before->lost_requests, losses->lost_requests), losses->knows_lost,
+			time_since(before->lost_requests, losses->lost_requests),
+			losses->knows_lost,
 		},
 	};
 	/* Requests that the kernel has counted may still turn up, but a counter must not fall. */

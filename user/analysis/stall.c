@@ -35,12 +35,13 @@ static bool is_split(const u64 *stage_ns)
 	       !stage_ns[STAGE_RECOVERY];
 }
 
-static inline void sums_add(struct request_sums *sums, u64 total_ns, const u64 *stage_ns, int sign)
+static inline void sums_add(struct request_sums *sums, u64 total_ns, const u64 *stage_ns,
+			    int sign)
 {
 	sums->requests += sign;
-	sums->total_ns += sign * total_ns;
+	sums->total_ns += sign * (s64)total_ns;
 	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
-		sums->stage_ns[stage] += sign * stage_ns[stage];
+		sums->stage_ns[stage] += sign * (s64)stage_ns[stage];
 }
 
 static void finder_count(struct stall_finder *finder, u64 total_ns, const u64 *stage_ns, int sign)
@@ -134,7 +135,8 @@ static struct cluster cluster_take(const struct stall_finder *finder, size_t *ne
 		if (slow->own.total_ns > cluster.longest->own.total_ns)
 			cluster.longest = slow;
 		for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++) {
-			if (stage_is_queueing(stage) || slow->own.stage_ns[stage] <= cluster.stuck_ns)
+			if (stage_is_queueing(stage) ||
+			    slow->own.stage_ns[stage] <= cluster.stuck_ns)
 				continue;
 			cluster.stuck_ns = slow->own.stage_ns[stage];
 			cluster.stage = stage;
@@ -181,8 +183,8 @@ int stall_finder_finish(struct stall_finder *finder, struct result *result)
 	for (size_t next = 0; next < finder->slowest.count;) {
 		struct cluster cluster = cluster_take(finder, &next);
 		const struct incident incident = {
-			.kind = INCIDENT_STALL, .disk = cluster.longest->disk, .start = cluster.start,
-			.end = cluster.end, .requests = cluster.requests,
+			.kind = INCIDENT_STALL, .disk = cluster.longest->disk,
+			.start = cluster.start, .end = cluster.end, .requests = cluster.requests,
 		};
 
 		if (incidents_add_stall(&result->incidents, &incident, cluster.stage,

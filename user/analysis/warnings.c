@@ -203,7 +203,8 @@ static int warn_of_buffer(struct result *result)
 
 	array_for_each(point, &result->sweep.points)
 		if (point->point.io == IO_DIRECT)
-			err = err ?: warn_of_segments(result, setup->sweep.buffer, &point->breakdown);
+			err = err ?: warn_of_segments(result, setup->sweep.buffer,
+						      &point->breakdown);
 	array_for_each(thread, &result->run.threads)
 		for (int i = 0; !err && setup->run.io == IO_DIRECT && i < DIRECTION_COUNT; i++)
 			err = warn_of_segments(result, setup->run.buffer,

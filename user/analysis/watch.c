@@ -116,7 +116,9 @@ void monitor_look_begin(struct monitor *monitor)
 
 static int serial_compare(const void *left, const void *right)
 {
-	return (*(const u64 *)left > *(const u64 *)right) - (*(const u64 *)left < *(const u64 *)right);
+	const u64 *a = left, *b = right;
+
+	return (*a > *b) - (*a < *b);
 }
 
 int monitor_look(void *context, const struct unfinished *probed)
@@ -138,9 +140,12 @@ int monitor_look(void *context, const struct unfinished *probed)
 	serial = array_add(&monitor->in_flight);
 	if (!serial)
 		return -ENOMEM;
-	*serial = unfinished->serial;
-	if (monitor->announced.count && bsearch(serial, monitor->announced.at,
-						monitor->announced.count, sizeof(u64), serial_compare))
+	/* One that is found again in each slice has a new serial each time, but keeps its place. */
+	*serial = !unfinished->bytes ? unfinished->serial :
+				       ~(unfinished->sector * DPERF_MAX_DISKS + unfinished->disk);
+	if (monitor->announced.count &&
+	    bsearch(serial, monitor->announced.at, monitor->announced.count, sizeof(u64),
+		    serial_compare))
 		return 0;
 	return monitor->hanging(monitor->context, unfinished);
 }
@@ -225,7 +230,8 @@ void monitor_count(struct monitor *monitor, unsigned int disk, const struct iost
 			counted->requests[op] = watched->reported[op].requests;
 			counted->bytes[op] = watched->reported[op].bytes;
 		} else {
-			counted->requests[op] += gain(watched->last.requests[op], now->requests[op]);
+			counted->requests[op] += gain(watched->last.requests[op],
+						      now->requests[op]);
 			counted->bytes[op] += gain(watched->last.bytes[op], now->bytes[op]);
 		}
 	}

@@ -9,6 +9,7 @@
 #include "system/turn.h"
 
 #define LOOK_NS		(100 * NSEC_PER_MSEC)
+#define IDLE_POLL_NS	(100 * NSEC_PER_MSEC)
 #define PRESENCE_NS	(500 * NSEC_PER_MSEC)
 
 static bool is_watchable(const char *path)
@@ -65,7 +66,8 @@ static int in_flight_look(struct probes *probes)
 {
 	probes->looked = clock_now();
 	monitor_look_begin(probes->monitor);
-	return (probes->live ? live_unfinished(probes->live, 0, monitor_look, probes->monitor) : 0) ?:
+	return (!probes->live ? 0 :
+		live_unfinished(probes->live, 0, monitor_look, probes->monitor)) ?:
 	       monitor_look_end(probes->monitor);
 }
 
@@ -124,6 +126,7 @@ static int detach(struct probes *probes)
 	      snapshot_consider(probes, true);
 	live_free(probes->live);
 	probes->live = NULL;
+	probes->is_paused = false;
 	return err;
 }
 
@@ -171,12 +174,17 @@ static int attach(struct probes *probes)
 	return 0;
 }
 
-int probes_start(struct probes *probes)
+int probes_start(struct probes *probes, double duty, u64 interval_ns)
 {
+	int err;
+
 	probes->setup = *probes->monitor->setup;
 	probes->sink = monitor_sink(probes->monitor);
 	probes->scanned = clock_now();
-	return (probes->steps_aside ? 0 : turn_ask(&probes->turn_fd)) ?: attach(probes);
+	probes->monitor->has_gaps = duty < 1;
+	err = (probes->steps_aside ? 0 : turn_ask(&probes->turn_fd)) ?: attach(probes);
+	duty_start(&probes->duty, duty, interval_ns, clock_now());
+	return err;
 }
 
 /* What goes wrong now may pass, as when a disk goes again at once. It is tried until it works. */
@@ -211,11 +219,64 @@ static int disks_follow(struct probes *probes)
 	return reattach(probes);
 }
 
+static int round_close(struct probes *probes)
+{
+	double before = probes->duty.share;
+	struct losses losses;
+	int err = losses_count(probes, &losses);
+
+	duty_next_round(&probes->duty, losses.lost_events, clock_now());
+	if (err || probes->duty.share == before)
+		return err;
+	text_line(stderr, PROGRAM ": the analysis %s, so it now stamps %s of the time",
+		  probes->duty.share < before ? "fell behind" : "keeps up again",
+		  units_percent(probes->duty.share).text);
+	if (probes->duty.share > before || probes->fell_behind)
+		return 0;
+	probes->fell_behind = true;
+	return outcome_warn(probes->notes, "duty_lowered",
+			    "requests came faster than they could be analysed, so for some time only a part of them was stamped. The counts are the kernel's. Try --duty, or --detail light.");
+}
+
+static int duty_follow(struct probes *probes)
+{
+	int err = clock_now() >= probes->duty.round_end ? round_close(probes) : 0;
+
+	if (err || !probes->live || duty_is_on(&probes->duty, clock_now()) != probes->is_paused)
+		return err;
+	probes->monitor->has_gaps = true;
+	if (probes->is_paused) {
+		/* Attaching takes time, which is not to come out of the slice. */
+		u64 slice_ns = probes->duty.slice_end - probes->duty.slice_start;
+
+		err = live_resume(probes->live);
+		probes->duty.slice_end = clock_now() + slice_ns;
+		probes->duty.round_end = max(probes->duty.round_end, probes->duty.slice_end);
+	} else {
+		err = in_flight_look(probes);
+	}
+	stamping_count(probes, probes->is_paused);
+	probes->is_paused = !probes->is_paused;
+	return err ?: probes->is_paused ? live_pause(probes->live) : 0;
+}
+
+u64 probes_next_poll(const struct probes *probes)
+{
+	u64 now = clock_now();
+
+	return min(now + (probes->stamping_since ? LIVE_POLL_NS : IDLE_POLL_NS),
+		   duty_next_change(&probes->duty, now));
+}
+
 int probes_poll(struct probes *probes)
 {
+	u64 began = clock_now();
 	int err = probes->live ? live_poll(probes->live) : 0;
 
-	if (!err && probes->looks_often && clock_now() - probes->looked >= LOOK_NS)
+	probes->duty.busy_ns += clock_now() - began;
+	err = err ?: duty_follow(probes);
+	if (!err && probes->looks_often && probes->duty.share >= 1 &&
+	    clock_now() - probes->looked >= LOOK_NS)
 		err = in_flight_look(probes);
 	err = err ?: snapshot_consider(probes, false);
 	if (!err && clock_now() - probes->scanned >= PRESENCE_NS)
@@ -231,7 +292,9 @@ int probes_settle(struct probes *probes, struct losses *losses)
 	stamping_count(probes, probes->stamping_since);
 	if (probes->monitor->has_gaps)
 		counters_take(probes, false);
-	return in_flight_look(probes) ?: losses_count(probes, losses);
+	/* In slices, it is the end of each that knows what is in flight. */
+	return (probes->duty.share < 1 && probes->live ? 0 : in_flight_look(probes)) ?:
+	       losses_count(probes, losses);
 }
 
 int probes_stop(struct probes *probes, struct losses *losses)

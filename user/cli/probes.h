@@ -6,6 +6,7 @@
 #ifndef DPERF_CLI_PROBES_H
 #define DPERF_CLI_PROBES_H
 
+#include "cli/duty.h"
 #include "cli/snapshot.h"
 #include "report/watch.h"
 
@@ -23,6 +24,9 @@ struct probes {
 	struct setup setup;		/* shares all but its disks with the monitor's */
 	struct timeline_sink sink;
 	struct live *live;		/* NULL while they are off */
+	bool is_paused;			/* between two slices */
+	struct duty duty;
+	bool fell_behind;
 	struct losses past;		/* up to the last time that they were taken off */
 	int turn_fd;
 	u64 fingerprint;		/* of the machine's disks */
@@ -38,9 +42,10 @@ u64 disks_fingerprint(void);
 /* Every whole disk that is not empty, as far as there is room. A warning names the others. */
 int disks_gather(struct disk_set *disks, struct outcome *notes);
 
-int probes_start(struct probes *probes);
-/* To be called every LIVE_POLL_NS. */
+int probes_start(struct probes *probes, double duty, u64 interval_ns);
 int probes_poll(struct probes *probes);
+/* When that is to be called again. */
+u64 probes_next_poll(const struct probes *probes);
 /* At the end of an interval: looks at what is in flight, and counts. */
 int probes_settle(struct probes *probes, struct losses *losses);
 /* The same for the last time. */

@@ -23,6 +23,7 @@ struct watch {
 	enum format format;
 	const char *label, *metrics_path;
 	u64 interval_ns, count, time_ns, slower_than_ns;
+	double duty;
 	bool verbose, quiet, shows_slow;
 
 	struct setup setup;
@@ -91,7 +92,9 @@ static int poll_until(struct watch *watch, u64 end)
 	int err = 0;
 
 	while (!err && !watch_is_over(watch) && clock_now() < end) {
-		usleep(min(time_since(clock_now(), end), LIVE_POLL_NS) / NSEC_PER_USEC);
+		u64 until = min(end, probes_next_poll(&watch->probes));
+
+		usleep(time_since(clock_now(), until) / NSEC_PER_USEC + 1);
 		err = probes_poll(&watch->probes) ?: stdout_flush();
 	}
 	return err;
@@ -229,7 +232,8 @@ static int watch_start(struct watch *watch)
 			return watch->idle_fd;
 	}
 	interrupt_catch();
-	err = (probes->snapshots ? snapshots_open(probes->snapshots) : 0) ?: probes_start(probes);
+	err = (probes->snapshots ? snapshots_open(probes->snapshots) : 0) ?:
+	      probes_start(probes, watch->duty / 100, watch->interval_ns);
 	if (err)
 		return err;
 	watch->setup.started_at = time(NULL);
@@ -253,6 +257,7 @@ int watch_command(int argc, char **argv)
 	__cleanup(watch_free) struct watch watch = {
 		.probe = PROBE_OPTIONS_DEFAULT,
 		.interval_ns = NSEC_PER_SEC,
+		.duty = 100,
 		.probes.turn_fd = -1,
 		.idle_fd = -1,
 	};
@@ -267,6 +272,8 @@ int watch_command(int argc, char **argv)
 			  .given = &watch.shows_slow),
 		FLAG_TEXT("prometheus", "FILE", &watch.metrics_path,
 			  "keep metrics in FILE, for node_exporter's textfile collector"),
+		FLAG_REAL("duty", "PERCENT", &watch.duty, 1, 100,
+			  "stamp only this share of the time; the counts stay exact"),
 		FLAG_TEXT("snapshot", "FOLDER", &watch.snapshots.folder,
 			  "save a capture of the seconds around each incident or slow request"),
 		FLAG_BOOL("quiet", &watch.quiet, "print no intervals and no totals", .letter = 'q'),

@@ -206,7 +206,8 @@ static int on_io(void *context, const struct io *io)
 	return file->err;
 }
 
-static int trouble_draw(struct perfetto *perfetto, const struct incident *incident, const char *text)
+static int trouble_draw(struct perfetto *perfetto, const struct incident *incident,
+			const char *text)
 {
 	const struct setup *setup = perfetto->consumer.setup;
 	struct trace_file *file = &perfetto->file;

@@ -83,7 +83,8 @@ static void print_fits(FILE *out, const struct result *result)
 			text_paragraph(out, FACT_INDENT, FACT "%-5s %s µs + %s µs per page%s", name,
 				       op_names[fit->series.op],
 				       section_interval(fit->fixed_ns, fit->fixed_ci95_ns).text,
-				       section_interval(fit->per_page_ns, fit->per_page_ci95_ns).text,
+				       section_interval(fit->per_page_ns,
+							fit->per_page_ci95_ns).text,
 				       fit->linearity == LINEARITY_BENT ? ", not a line" : "");
 		else
 			text_paragraph(out, FACT_INDENT, FACT "%-5s %s µs; the data shows no clear cost per page",

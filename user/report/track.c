@@ -74,7 +74,8 @@ static void put_string(struct trace_file *file, const char *text)
 		return;
 	}
 	string = json_string_new(text);
-	text = string ? json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE) : NULL;
+	text = string ? json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE) :
+			NULL;
 	if (text)
 		put(file, text, strlen(text));
 	else

@@ -200,7 +200,8 @@ int model_slowest(struct slowest *slowest, const struct capture *capture, size_t
 	int err = selection_make(&all, &(struct filter) {}, &capture->meta);
 
 	sink = io_sink(must(slowest_begin(slowest, &capture->meta.setup, &all, count)));
-	return err ?: replay(capture, &sink, NULL) ?: slowest_finish(slowest, capture, true, replay);
+	return err ?: replay(capture, &sink, NULL) ?:
+	       slowest_finish(slowest, capture, true, replay);
 }
 
 struct result *model_analyse(struct model *model, const struct filter *filter)

@@ -136,8 +136,8 @@ static int slowest_choose(struct slowest *slowest, struct search *search, bool w
 		if (!err && culprit && slow_find(slowest, &culprit->io))
 			slowest->list.at[slow_find(slowest, &culprit->io) - 1].is_culprit = true;
 		if (!err && !slow_find(slowest, &next->io) && slowest->list.count < search->count)
-			err = slow_add(slowest, next, culprit ? slow_find(slowest, &culprit->io) : 0,
-				       with_nearby);
+			err = slow_add(slowest, next,
+				       culprit ? slow_find(slowest, &culprit->io) : 0, with_nearby);
 	}
 	return err;
 }
@@ -171,7 +171,8 @@ static int surround_io(void *context, const struct io *io)
 	array_for_each(slow, &search->slowest->list) {
 		if (io->kind == IO_REQUEST)
 			blocker_consider(slow, io, io->request->issue);
-		if (io->kind == IO_REQUEST && slow->has_request && io_holds_up(&slow->request, io)) {
+		if (io->kind == IO_REQUEST && slow->has_request &&
+		    io_holds_up(&slow->request, io)) {
 			slow->victims++;
 			slow->victim_ns = max(slow->victim_ns, io_queueing_ns(io));
 		}

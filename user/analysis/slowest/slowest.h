@@ -32,7 +32,7 @@ struct slow {
 	/* If it mostly waited for one that was stuck, that one's number in the list, from 1. */
 	size_t culprit;
 	bool is_culprit;
-	/* If it was stuck itself, the requests that mostly waited for it, and their longest wait. */
+	/* If it was stuck, the requests that mostly waited for it, and their longest wait. */
 	u64 victims, victim_ns;
 	struct io held_call;	/* the slowest call of a program that did; its id is 0 if none */
 

@@ -27,7 +27,8 @@ static inline int coverage_add(struct coverage *coverage, u64 start, u64 end)
 
 	if (end <= start)
 		return 0;
-	if (last && start > last->end && count < min(coverage->extents.room, COVERAGE_MAX_EXTENTS)) {
+	if (last && start > last->end &&
+	    count < min(coverage->extents.room, COVERAGE_MAX_EXTENTS)) {
 		last[1] = (struct extent) { start, end, end - start };
 		coverage->extents.count++;
 	} else if (last && start >= last->start && start <= last->end &&

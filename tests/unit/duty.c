@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <kselftest_harness.h>
+
+#include "cli/duty.h"
+#include "support/model.h"
+
+static void round_pass(struct duty *duty, double busy, u64 lost_events)
+{
+	duty->busy_ns = busy * (duty->round_end - duty->round_start);
+	duty_next_round(duty, duty->lost_events + lost_events, duty->round_end);
+}
+
+TEST(slices_add_up_to_the_share_and_favour_no_part_of_a_second)
+{
+	u64 on_ns = 0, early = 0;
+	struct duty duty;
+
+	duty_start(&duty, 0.05, 15 * NSEC_PER_SEC, NSEC_PER_SEC);
+	EXPECT_TRUE(duty_is_on(&duty, NSEC_PER_SEC));
+	for (int i = 0; i < 1000; i++) {
+		for (u64 now = duty.round_start; now < duty.round_end;) {
+			u64 next = duty_next_change(&duty, now);
+
+			on_ns += duty_is_on(&duty, now) * (next - now);
+			now = next;
+		}
+		early += duty.slice_start % NSEC_PER_SEC < 475 * NSEC_PER_MSEC;
+		round_pass(&duty, 0, 0);
+	}
+	EXPECT_NEAR(50e9, on_ns, 1e4);
+	EXPECT_NEAR(500, early, 60);
+}
+
+TEST(it_is_lowered_while_the_analysis_falls_behind_and_comes_back)
+{
+	struct duty duty;
+
+	duty_start(&duty, 1, NSEC_PER_SEC, 0);
+	round_pass(&duty, 0.01, 500);
+	EXPECT_NEAR(1, duty.share, 0);
+	round_pass(&duty, 0.6, 500);
+	round_pass(&duty, 0.95, 0);
+	round_pass(&duty, 0.5, 0);
+	EXPECT_NEAR(0.25, duty.share, 0);
+	for (int i = 0; i < 100; i++)
+		round_pass(&duty, 0.1, 0);
+	EXPECT_NEAR(1, duty.share, 0);
+}
+
+TEST_HARNESS_MAIN

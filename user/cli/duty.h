@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * When watch stamps. Time is cut into rounds, each with one slice at a random
+ * place, so that no periodic load is always hit or always missed.
+ */
+#ifndef DPERF_CLI_DUTY_H
+#define DPERF_CLI_DUTY_H
+
+#include "system/base.h"
+
+struct duty {
+	double wanted, share;	/* of the time: as asked for, and at present */
+	u64 interval_ns;
+	u64 round_start, round_end, slice_start, slice_end;
+	u64 busy_ns;		/* that the analysis has taken in this round */
+	u64 lost_events;	/* up to its start */
+	unsigned int easy_rounds;
+};
+
+void duty_start(struct duty *duty, double share, u64 interval_ns, u64 now);
+/* Begins the next round, with a lower share if the analysis fell behind, or a higher one again. */
+void duty_next_round(struct duty *duty, u64 lost_events, u64 now);
+/* When the next slice or round begins or ends. */
+u64 duty_next_change(const struct duty *duty, u64 now);
+
+static inline bool duty_is_on(const struct duty *duty, u64 now)
+{
+	return duty->share >= 1 || (now >= duty->slice_start && now < duty->slice_end);
+}
+
+#endif /* DPERF_CLI_DUTY_H */
