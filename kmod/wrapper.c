@@ -53,7 +53,7 @@ static blk_status_t wrap_queue_rq(struct blk_mq_hw_ctx *hctx, const struct blk_m
 static void wrap_queue_rqs(dperf_rq_list_t *list)
 {
 	const struct dperf_disk *disk = dperf_disk_find_again(dperf_rq_list_first(list)->q);
-	typeof(((struct blk_mq_ops *)0)->queue_rqs) queue_rqs = disk->queue_rqs + hook_bytes;
+	void (*queue_rqs)(dperf_rq_list_t *list) = disk->queue_rqs + hook_bytes;
 
 	enter(disk);
 	queue_rqs(list);

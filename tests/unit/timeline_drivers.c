@@ -85,7 +85,7 @@ TEST_F(timeline, the_way_into_an_interrupt_is_not_the_submit_routines)
 			script_irq_enter(SCRIPT, 0, time + 50, PID);
 			script_irq_exit(SCRIPT, 0, time + 70, HANDLER + 1);
 		}
-		script_event(SCRIPT, 0, time + (u64[]){ 80, 110, 410 }[id - 1],
+		script_event(SCRIPT, 0, time + ((u64[]) { 80, 110, 410 })[id - 1],
 			     DPERF_EV_SUBMIT_EXIT, 1);
 		interrupt(SCRIPT, 0, time + 600, id);
 	}

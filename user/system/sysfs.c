@@ -54,7 +54,7 @@ bool sysfs_is_public(const char *fmt, ...)
 	struct stat file;
 
 	PATH_FORMAT(path, fmt);
-	return !stat(path, &file) && file.st_mode & S_IROTH;
+	return !stat(path, &file) && file.st_mode & 0004;
 }
 
 FILE *sysfs_open(const char *fmt, ...)

@@ -188,10 +188,10 @@ static void match_deferred(struct timeline *tl, struct open_activity *act, struc
 		signal_at_start(tl, act, rq);
 	} else if (!matched) {
 		/* Whatever the run did before its previous request was not for this one. */
+		u64 since = handed ? rq->handed_at : max(act->last_finish, rq->record.issue);
+
 		rq->signal = tl->now;
-		activity_serve(tl, act, (struct service) {
-			rq, handed ? rq->handed_at : max(act->last_finish, rq->record.issue), handed
-		});
+		activity_serve(tl, act, (struct service) { rq, since, handed });
 	}
 	if (deferral && !disk_is_recovering(disk)) {
 		disk_mask_set(&deferral->disks, rq->event_disk);

@@ -6,7 +6,7 @@
 #include "timeline/activity.h"
 
 /* Gives @each all that began by @time. */
-int unfinished_each(struct timeline *tl, u64 time, unfinished_fn *each, void *context);
+int unfinished_each(struct timeline *tl, u64 time, unfinished_fn each, void *context);
 /* Tells the sink of what is overdue, and moves the horizon on. */
 void unfinished_advance_horizon(struct timeline *tl);
 
