@@ -22,7 +22,10 @@ struct open_activity *activity_new(struct timeline *tl, enum activity_kind kind)
 	act->disk = NO_DISK;
 	act->record.kind = kind;
 	act->record.start = tl->now;
-	TAILQ_INSERT_TAIL(&tl->all_activities, act, link);
+	if (kind == ACTIVITY_SUBMIT)
+		TAILQ_INSERT_HEAD(&tl->all_activities, act, link);
+	else
+		TAILQ_INSERT_TAIL(&tl->all_activities, act, link);
 	return act;
 }
 

@@ -47,6 +47,10 @@ static void close_activity(struct timeline *tl, const struct cpu *cpu, struct op
 {
 	activity_close_slice(tl, act);
 	act->record.end = tl->now;
+	if (act->record.kind == ACTIVITY_SUBMIT) {
+		TAILQ_REMOVE(&tl->all_activities, act, link);
+		TAILQ_INSERT_TAIL(&tl->all_activities, act, link);
+	}
 	act->exit_probe = cpu->probe_after;
 	/* A thread is named just after the switch that begins its run. */
 	if (act->threaded)

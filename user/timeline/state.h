@@ -130,7 +130,7 @@ struct timeline {
 	struct pool spare_bios, spare_rqs, spare_activities, spare_causes, spare_calls;
 	TAILQ_HEAD(, stacked) stacked;
 	TAILQ_HEAD(, inflight_rq) all_rqs, driver_rqs;
-	TAILQ_HEAD(, open_activity) all_activities;
+	TAILQ_HEAD(, open_activity) all_activities;	/* submit calls that go on are first */
 	ARRAY(struct cause *) unclaimed;
 	struct segments segments, call_segments;
 	ARRAY(struct served) served;

@@ -168,8 +168,9 @@ void unfinished_advance_horizon(struct timeline *tl)
 	tl->err = tl->err ?: walk_all(&walk);
 	/* A flush begins with the call that will issue it. */
 	TAILQ_FOREACH(act, &tl->all_activities, link) {
-		if (act->record.kind == ACTIVITY_SUBMIT && !act->record.end)
-			walk.earliest = min(walk.earliest, act->record.start);
+		if (act->record.kind != ACTIVITY_SUBMIT || act->record.end)
+			break;
+		walk.earliest = min(walk.earliest, act->record.start);
 	}
 	if (tl->sink.overdue)
 		walk.earliest = max(walk.earliest, overdue);
