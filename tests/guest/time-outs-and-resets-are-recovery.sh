@@ -57,15 +57,17 @@ expect "four were cancelled" '.log[].recovered | equals(4)' \
 	"timed: the block layer is not blamed for the wait" \
 	'stage("block", "queue").max_ns | between(0; 1e9)'
 
-# scsi_debug drops one command. The error handler aborts it, and it is tried again.
-load_scsi_debug ndelay=100000
+# scsi_debug drops one command. The error handler aborts it, and it is tried again. From a delay
+# of under 1 ms it would take off its own time in the submit routine.
+load_scsi_debug ndelay=1000000
 write_to "/sys/block/${DISK##*/}/device/timeout" 2
 write_to $SCSI_DEBUG/opts 4
 write_to $SCSI_DEBUG/every_nth 30
 probe_case SCSI trace -d "$DISK" -- /run/busybox sh -c "exec lab-reads -n 40 $DISK >$T/latency"
 write_to $SCSI_DEBUG/opts 0
-expect_incident timeout "${DISK##*/}" "$(<"$T/latency") * 40"
+lost="($(<"$T/latency") - 1e6) * 40"
+expect_incident timeout "${DISK##*/}" "$lost"
 expect "all is counted, and nothing is unattributed" 'counts_agree, is_all_attributed' \
-	"timed: the reader's wait is recovery" "$LONGEST | near($(<"$T/latency") * 40; 1)" \
-	"timed: and none of it the disk's" 'stage("device").max_ns | near(100000; 5)'
+	"timed: the reader's wait is recovery" "$LONGEST | near($lost; 1)" \
+	"timed: and none of it the disk's" 'stage("device").max_ns | near(1e6; 2)'
 finish_cases

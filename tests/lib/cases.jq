@@ -34,12 +34,14 @@ def stages_add_up:
 def warns($code): [.warnings[].code] | index([$code]) != null or error("got only \(tojson)");
 def does_not_warn($code): [.warnings[] | select(.code == $code) | .message] | equals([]);
 
-# Of one zone of a case's log. An interrupt just before the doorbell is taken for one just after it,
-# so 1% of requests may be long by that much, and in a small zone two.
+# Of one zone of a case's log: 99% are near it, give or take three standard deviations of so small
+# a sample. The rest met an interrupt next to the doorbell, which is then put on the wrong side. If
+# that was a stranger's, the device loses the way into it and out of it, and else gains all of it.
 def matches_log($held):
-	(.found == .logged and .logged - .near <= ([.logged / 100, 2] | max) and
-	 .longest.ns < 250000 and
-	 [.short, .misrecovered, .held] == [0, 0, $held])
+	(.logged / 100 | . + 3 * sqrt | ceil) as $rest
+	| (.found == .logged and .logged - .near <= $rest and .short <= $rest and
+	   .shortest.ns > -20000 and .longest.ns < 250000 and
+	   [.misrecovered, .held] == [0, $held])
 	or error(del(.device_ns, .took_ns, .dperf) | tojson);
 def matches_log: matches_log(0);
 
