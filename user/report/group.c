@@ -55,8 +55,8 @@ static const struct column {
 	{ "", "polled", AT(polled) },
 	{ "depth_at_issue", "mean", AT(depth_at_issue) },
 	{ "depth_at_issue", "max", AT(max_depth) },
-	{ NULL, "calls", AT(calls.count), "calls", units_count, 8, true },
-	{ NULL, "call_mean_ns", AT(call.total.mean_ns), "per call", units_time, 9, true },
+	{ NULL, "calls", AT(calls.count), "calls", units_count, 9, true },
+	{ NULL, "call_mean_ns", AT(call.total.mean_ns), "per call", units_time, 10, true },
 };
 
 static double value_of(const struct column *column, const struct breakdown *breakdown)
