@@ -4,26 +4,18 @@
 # The disks are slow, or their requests could end before that call does.
 source tests/lib/cases.sh
 
-TRACING=/sys/kernel/tracing
-IRQ_EXIT=$TRACING/events/irq/irq_handler_exit
-
-# An interrupt may find that the one before it has emptied the queue. It is no request's.
-useful_interrupts()
-{
-	echo $(($(interrupts_of 'nvme.q[1-9]|-req[.]') - $(grep -c ret=unhandled $TRACING/trace)))
-}
+QUEUES='nvme.q[1-9]|-req[.]'
 
 load_dperf
-write_to $IRQ_EXIT/filter 'ret == 0'
-write_to $IRQ_EXIT/enable 1
+note_empty_interrupts
 for type in nvme virtio; do
 	queue_set /dev/lab/$type scheduler none
 	queue_set /dev/lab/$type nomerges 2
-	before=$(useful_interrupts)
+	before=$(useful_interrupts_of "$QUEUES")
 	probe_case $type trace -d /dev/lab/$type -- fio --name=batch --filename=/dev/lab/$type \
 		--thread --direct=1 --rw=read --size=512k --ioengine=io_uring --iodepth=32 \
 		--iodepth_batch_submit=32 --iodepth_batch_complete_min=32 --output=/dev/null
-	interrupts=$(($(useful_interrupts) - before))
+	interrupts=$(($(useful_interrupts_of "$QUEUES") - before))
 	expect "counts agree" 'counts_agree, (.requests | equals(128))' \
 		"interrupts agree" "interrupts | equals($interrupts)" \
 		"timed: each request waits for the whole call, and pays for a 32nd" \

@@ -147,6 +147,19 @@ interrupts_of()
 			  END { print sum + 0 }' /proc/interrupts
 }
 
+# An interrupt may find that the one before it has emptied the queue. It is no request's.
+note_empty_interrupts()
+{
+	write_to /sys/kernel/tracing/events/irq/irq_handler_exit/filter 'ret == 0'
+	write_to /sys/kernel/tracing/events/irq/irq_handler_exit/enable 1
+}
+
+# useful_interrupts_of REGEX: as interrupts_of, less those.
+useful_interrupts_of()
+{
+	echo $(($(interrupts_of "$1") - $(grep -c ret=unhandled /sys/kernel/tracing/trace)))
+}
+
 # blktrace_start DEVICE
 blktrace_start()
 {
