@@ -81,5 +81,6 @@ sleeping_ways()
 	load_dperf
 	way "submit sleeps" -t sleeps=1
 	way "worker sleeps" "" sleeps=1 worker_ns=5000
+	EXPECTED+=("timed: none is more than 5 µs short" '.[].log[].shortest.ns | between(-5000; infinite)')
 	finish_cases
 }

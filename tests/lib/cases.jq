@@ -54,9 +54,8 @@ def pooled:
 		| .longest = ([.longest, $zone.longest] | max_by(.ns)));
 
 # No hook marks the start of schedule(), which takes 2 to 7 µs. So where a driver sleeps on its
-# device, the device's time may begin up to 5 µs late, rather than 2.
-def matches_log_of_sleeper:
-	(.short = 0 | matches_log), (.shortest.ns | between(-5000; infinite));
+# device, the device's time often begins more than 2 µs late.
+def matches_log_of_sleeper: .short = 0 | matches_log;
 
 def own_cpu: .driver | .cpu_ns_per_request - .after_completion_ns_per_request;
 def share($name): stage($name).sum_ns / .request.total.sum_ns;
