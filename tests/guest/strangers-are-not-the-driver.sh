@@ -31,9 +31,10 @@ for place in irq tasklet; do
 			"all is counted" counts_agree \
 			"little is unattributed" 'share("unattributed") | between(0; 0.01)'
 		# If one handler raises the softirq twice, nothing says which time was for the disk.
+		# The later one is taken, so the error is below the stranger's period.
 		if [[ $shares-$place == handler-tasklet ]]; then
-			expect "timed: device is never short, and long by one interrupt at most" \
-				'.log["0"] | (.short | equals(0)), (.longest.ns | between(-2000; 35000))'
+			expect "timed: device is never short, and long only until the next interrupt" \
+				'.log["0"] | (.short | equals(0)), (.longest.ns | between(-2000; 170000))'
 		else
 			expect "timed: each request's device time" '.log["0"] | matches_log'
 		fi
