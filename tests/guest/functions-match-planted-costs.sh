@@ -70,6 +70,8 @@ check_json "$T/compare.json" \
 	"timed: with their size" '.function_changes[0].delta_ns_per_request | near(3 * 19800; 1)' \
 	"the sentence names the top one" '.conclusion | test("kc_counted_submit")'
 
+# A load that repeats exactly can fall into step with the sampling timer.
+knowncost_set jitter_ns=100000
 plant 2000 2000 20000
 probe_case sampled trace --functions=sample -d knowncost0 -- lab-reads -n 6000 /dev/knowncost0
 # The interval holds the truth 19 times in 20. Twice its width fails once in 10,000 runs.

@@ -22,9 +22,11 @@ for type in usb uas; do
 	check "$type: the neighbour has had more interrupts" \
 		test $(($(interrupts_of xhci) - before)) -gt $((2 * alone))
 	stop_busy
-	# A request needs at most three transfers: command, data and status.
+	# A request needs at most three transfers: command, data and status. Whose an interrupt
+	# was is told from when it came.
 	expect "counts agree" counts_agree \
-		"only its own interrupts count" "interrupts | between($REQUESTS / 2; 3 * $REQUESTS)" \
+		"timed: only its own interrupts count" \
+		"interrupts | between($REQUESTS / 2; 3 * $REQUESTS)" \
 		"little is unattributed" 'share("unattributed") | between(0; 0.05)'
 done
 finish_cases
