@@ -78,7 +78,7 @@ use_unpacked_libraries()
 {
 	local libs=$PWD/root/usr/lib/x86_64-linux-gnu:$PWD/root/lib/x86_64-linux-gnu loader program
 
-	loader=$(find "$PWD/root" -type f -name ld-linux-x86-64.so.2)
+	loader=$(find "$PWD/root" -type f -path '*/x86_64-linux-gnu/ld-*.so*')
 	find "$@" -type f -executable | while read -r program; do
 		patchelf --print-interpreter "$program" &>/dev/null || continue
 		patchelf --force-rpath --set-rpath "$libs" "$program"

@@ -22,14 +22,17 @@ get_headers()
 	rm -f build/vmlinux
 }
 
-# Debian 13's compiler and kbuild programs need its C library.
+# Another release's compiler and kbuild programs run on that release's libraries.
 get_compiler()
 {
+	local headers
+	headers=linux-headers-$(<release)
+
 	# shellcheck disable=SC2046
-	apt_get_closure $(apt_depends "linux-headers-$(<release)" '^gcc-') \
-		$(apt_depends "$(apt_depends "linux-headers-$(<release)" '^linux-kbuild-')" '^lib')
+	apt_get_closure $(apt_depends "$headers" '^(linux-compiler-)?gcc-') \
+		$(apt_depends "$(apt_depends "$headers" '^linux-kbuild-')" '^lib')
 	apt_unpack root
-	use_unpacked_libraries root/usr/{bin,libexec} root/usr/lib/linux-kbuild-*
+	use_unpacked_libraries root/usr/{bin,lib*/gcc} root/usr/lib/linux-kbuild-*
 	echo "override CROSS_COMPILE = $PWD/root/usr/bin/x86_64-linux-gnu-" >>build/.kernelvariables
 }
 
@@ -88,6 +91,11 @@ get_debian_kernel()
 	6.12-arm64)
 		apt_open arm64,amd64 bookworm bookworm-security
 		get_headers linux-headers-6.12-arm64
+		;;
+	5.10)
+		apt_open amd64 bullseye bullseye-security
+		get_headers linux-headers-amd64
+		get_compiler
 		;;
 	6.*)
 		apt_open amd64 bookworm bookworm-security
