@@ -85,7 +85,7 @@ static void submit(struct load *load, struct io_uring *ring)
 	struct io_uring_sqe *sqe = io_uring_get_sqe(ring);
 
 	io_uring_prep_read(sqe, load->fd, buffer, BYTES, offset_of(load, load->next++));
-	io_uring_sqe_set_data64(sqe, clock_now());
+	sqe->user_data = clock_now();
 	must(io_uring_submit(ring), "io_uring");
 }
 
@@ -101,7 +101,7 @@ static void read_in_ring(struct load *load, bool polled)
 		while (load->next < min(done + load->depth, load->count))
 			submit(load, &ring);
 		must(io_uring_wait_cqe(&ring, &cqe), "cannot wait");
-		account(load, cqe->res, io_uring_cqe_get_data64(cqe));
+		account(load, cqe->res, cqe->user_data);
 		io_uring_cqe_seen(&ring, cqe);
 	}
 	io_uring_queue_exit(&ring);

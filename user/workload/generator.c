@@ -156,7 +156,7 @@ static void slot_submit(struct generator *generator, u32 slot, u64 now)
 				    offset);
 	if (point->op == OP_WRITE && point->io == IO_SYNC)
 		sqe->rw_flags = RWF_SYNC;
-	io_uring_sqe_set_data64(sqe, slot);
+	sqe->user_data = slot;
 }
 
 /* Whatever goes wrong, it waits for all that is in flight: the kernel still uses the buffers. */
