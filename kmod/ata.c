@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* libata: how a command moves its data, which one an interrupt is for, and PIO copies. */
 #include <linux/libata.h>
-#include <scsi/scsi_cmnd.h>
 
 #include "context.h"
 #include "disk.h"
@@ -10,7 +9,7 @@
 /* Commands of libata's own have no request. */
 static struct request *traced_request(const struct ata_queued_cmd *qc)
 {
-	struct request *rq = qc->scsicmd ? scsi_cmd_to_rq(qc->scsicmd) : NULL;
+	struct request *rq = qc->scsicmd ? blk_mq_rq_from_pdu(qc->scsicmd) : NULL;
 
 	return rq && dperf_disk_find(rq->q) ? rq : NULL;
 }
@@ -57,7 +56,7 @@ void dperf_on_ata_sff_hsm_state(void *data, struct ata_queued_cmd *qc, unsigned 
 	if (rq)
 		write_mark(DPERF_EV_ATA_SERVE, 0, rq);
 	else
-		dperf_context_count_foreign(qc->scsicmd ? scsi_cmd_to_rq(qc->scsicmd) : NULL);
+		dperf_context_count_foreign(qc->scsicmd ? blk_mq_rq_from_pdu(qc->scsicmd) : NULL);
 }
 
 /* Fires for each sector. The clock is read for the first of a block alone. */

@@ -30,7 +30,7 @@ static __always_inline void describe_bio(struct dperf_ev_queue *event, u64 head,
 	event->work = 0;
 	event->flags = op_is_flush(bio->bi_opf) ? DPERF_BIO_FLUSH : 0;
 	event->exact_op = exact_op_of(bio->bi_opf);
-	event->partition = bio->bi_bdev ? bdev_partno(bio->bi_bdev) : 0;
+	event->partition = dperf_bio_partno(bio);
 	if (unlikely(current->flags & PF_KTHREAD))
 		describe_helper(event, bio);
 }
@@ -87,7 +87,7 @@ static noinline void write_stack(u8 type, const struct dperf_disk *disk, struct 
 
 void dperf_on_block_bio_queue(void *data, struct bio *bio)
 {
-	const struct dperf_disk *disk = dperf_disk_find(bio->bi_bdev->bd_queue);
+	const struct dperf_disk *disk = dperf_disk_find(dperf_bio_queue(bio));
 
 	if (!disk)
 		return;
@@ -117,7 +117,7 @@ void dperf_on_block_bio_complete(void *data, struct request_queue *queue, struct
 /* The front of a split is chained to the remainder. On dm it is not, and the id matches none. */
 void dperf_on_block_split(void *data, struct bio *bio, unsigned int sector)
 {
-	if (dperf_disk_find(bio->bi_bdev->bd_queue))
+	if (dperf_disk_find(dperf_bio_queue(bio)))
 		dperf_write_event(DPERF_EV_SPLIT, 0, dperf_id(bio), dperf_id(bio->bi_private));
 }
 
@@ -133,7 +133,7 @@ static noinline void write_getrq(const struct bio *bio)
 
 void dperf_on_block_getrq(void *data, struct bio *bio)
 {
-	if (dperf_disk_find(bio->bi_bdev->bd_queue))
+	if (dperf_disk_find(dperf_bio_queue(bio)))
 		write_getrq(bio);
 }
 
@@ -153,19 +153,25 @@ void dperf_on_block_rq_remap(void *data, struct request *rq, dev_t dev, sector_t
 	write_bio(DPERF_EV_QUEUE, disk, rq->bio, DPERF_BIO_CLONE);
 }
 
+/* Returns whether the bio is a traced disk's. */
+static bool write_throttle(struct bio *bio)
+{
+	const struct dperf_disk *disk = dperf_disk_find(dperf_bio_queue(bio));
+
+	if (disk)
+		write_bio(DPERF_EV_THROTTLE, disk, bio,
+			  bio_flagged(bio, BIO_TRACE_COMPLETION) ? DPERF_BIO_QUEUED : 0);
+	return disk;
+}
+
 /* Neither routine is called until a cgroup has a limit on some disk. */
 static int throttle_enter(struct kretprobe_instance *instance, struct bio *bio)
 {
-	const struct dperf_disk *disk = dperf_disk_find(bio->bi_bdev->bd_queue);
 	u64 *data = (u64 *)instance->data;
 
-	if (!disk)
-		return 1;
 	data[0] = dperf_id(bio);
 	data[1] = current->nvcsw;
-	write_bio(DPERF_EV_THROTTLE, disk, bio,
-		  bio_flagged(bio, BIO_TRACE_COMPLETION) ? DPERF_BIO_QUEUED : 0);
-	return 0;
+	return !write_throttle(bio);
 }
 
 static int on_io_max(struct kretprobe_instance *instance, struct pt_regs *regs)
@@ -195,8 +201,18 @@ static int on_io_cost_return(struct kretprobe_instance *instance, struct pt_regs
 	return 0;
 }
 
+/* A timer calls it again for each cgroup on the way to the root. */
+static int on_io_max_keeps(struct kprobe *probe, struct pt_regs *regs)
+{
+	if (in_task())
+		write_throttle((void *)regs_get_kernel_argument(regs, 0));
+	return 0;
+}
+
 void dperf_throttle_attach(void)
 {
-	dperf_kretprobe_add(AT_SYMBOL("__blk_throtl_bio"), on_io_max, on_io_max_return);
+	/* In older kernels every bio goes through io.max, so only the keeping of one is probed. */
+	if (dperf_kretprobe_add(AT_SYMBOL("__blk_throtl_bio"), on_io_max, on_io_max_return))
+		dperf_kprobe_add(AT_SYMBOL("throtl_add_bio_tg"), on_io_max_keeps);
 	dperf_kretprobe_add(AT_SYMBOL("ioc_rqos_throttle"), on_io_cost, on_io_cost_return);
 }

@@ -2,8 +2,7 @@
 #ifndef _DPERF_BLOCK_H
 #define _DPERF_BLOCK_H
 
-#include <linux/blk-mq.h>
-
+#include "compat.h"
 #include "uapi/event.h"
 
 /* What is not listed is DPERF_OP_OTHER, and its exact operation unknown. */
@@ -21,6 +20,9 @@ static const struct {
 	OP(ZONE_APPEND, WRITE, ZONE_APPEND),	OP(ZONE_OPEN, OTHER, ZONE_OPEN),
 	OP(ZONE_CLOSE, OTHER, ZONE_CLOSE),	OP(ZONE_FINISH, OTHER, ZONE_FINISH),
 	OP(ZONE_RESET, OTHER, ZONE_RESET),	OP(ZONE_RESET_ALL, OTHER, ZONE_RESET_ALL),
+#ifdef DPERF_HAS_SCSI_OPS
+	OP(SCSI_IN, PASSTHROUGH, PASSTHROUGH),	OP(SCSI_OUT, PASSTHROUGH, PASSTHROUGH),
+#endif
 };
 
 static __always_inline u16 op_of(blk_opf_t opf)

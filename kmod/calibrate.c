@@ -34,8 +34,7 @@ struct calibration {
 	u32 reading[ROUNDS];
 	u32 before[DPERF_EV_COUNT][ROUNDS], after[DPERF_EV_COUNT][ROUNDS];
 
-	struct block_device bdev;
-	struct bio bio;
+	struct dperf_dummy_bio dummy;
 	struct blk_mq_hw_ctx hctx;
 	struct dperf_disk disk;
 	struct dperf_dummy_submit submit, inner_submit;
@@ -136,8 +135,8 @@ static void time_probes(struct calibration *c)
 	stop(c, 0);
 	c->reading[c->round] = c->after[0][c->round];
 
-	FIRE(c, DPERF_EV_QUEUE, block_bio_queue, &c->bio);
-	FIRE(c, DPERF_EV_GETRQ, block_getrq, &c->bio);
+	FIRE(c, DPERF_EV_QUEUE, block_bio_queue, &c->dummy.bio);
+	FIRE(c, DPERF_EV_GETRQ, block_getrq, &c->dummy.bio);
 	if (dperf_filter.full) {
 		start(c);
 		dperf_submit_call_dummy(&c->hctx, &c->submit);
@@ -204,8 +203,7 @@ static void init_dummies(struct calibration *c)
 {
 	struct request_queue *queue = (void *)c;
 
-	c->bdev.bd_queue = queue;
-	c->bio.bi_bdev = &c->bdev;
+	dperf_dummy_bio_init(&c->dummy, queue);
 	c->hctx.queue = queue;
 	c->disk.queue = queue;
 	c->disk.queue_rq = dperf_dummy_queue_rq;
@@ -213,7 +211,7 @@ static void init_dummies(struct calibration *c)
 	c->inner_submit = (struct dperf_dummy_submit) { .body = within_inner_submit, .arg = c };
 	c->rq->q = queue;
 	c->rq->mq_hctx = &c->hctx;
-	c->rq->bio = &c->bio;
+	c->rq->bio = &c->dummy.bio;
 	c->rq->state = MQ_RQ_IN_FLIGHT;
 	c->qc.scsicmd = blk_mq_rq_to_pdu(c->rq);
 }

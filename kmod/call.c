@@ -3,17 +3,20 @@
 #include <asm/syscall.h>
 #include <linux/compat.h>
 #include <linux/fdtable.h>
-#include <linux/io_uring_types.h>
 #include <linux/nospec.h>
 #include <linux/netlink.h>
 #include <linux/vmalloc.h>
-#include <uapi/linux/io_uring.h>
 
 #include "call.h"
 #include "fentry.h"
 #include "kprobe.h"
 #include "owner.h"
 #include "probes.h"
+
+#ifdef DPERF_CAN_FOLLOW_URING
+#include <linux/io_uring_types.h>
+#include <uapi/linux/io_uring.h>
+#endif
 
 static struct {
 	pid_t tool;
@@ -163,6 +166,7 @@ void dperf_on_balance_dirty_pages(void *data)
 		write_end(DPERF_EV_DIRTY_PAUSE, current->pid, 0, true);
 }
 
+#ifdef DPERF_CAN_FOLLOW_URING
 static u8 uring_call(const struct io_kiocb *req)
 {
 	switch (req->opcode) {
@@ -207,6 +211,7 @@ void dperf_on_io_uring_complete(void *data, void *ring, void *request)
 	if (inode || req->flags & REQ_F_FIXED_FILE)
 		write_end(DPERF_EV_ASYNC_END, dperf_id(req), req->cqe.res, inode);
 }
+#endif
 
 /* Every kind of aio request starts with its file. */
 static __always_inline void begin_aio(u8 call, struct file *const *request)

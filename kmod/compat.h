@@ -1,24 +1,138 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The code is written for the newest kernel. This gives older ones what they lack. */
+/*
+ * The code is written for the newest kernel. This gives older ones what they lack, as
+ * Kbuild has found it. compat_probes.h does the same for the arguments of tracepoints.
+ */
 #ifndef _DPERF_COMPAT_H
 #define _DPERF_COMPAT_H
 
 #include <linux/blk-mq.h>
 #include <linux/ftrace.h>
 
-/* Linux 6.12 moved it. */
-#ifdef DPERF_HAS_LINUX_UNALIGNED
+#if __has_include(<linux/unaligned.h>)
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
 #endif
 
-/* Linux 6.10 packed bd_partno into the flags. */
+#if __has_include(<linux/io_uring_types.h>)
+#define DPERF_CAN_FOLLOW_URING 1
+#endif
+
+#ifndef in_hardirq
+#define in_hardirq() in_irq()
+#endif
+
+#ifndef DPERF_HAS_TASK___STATE
+#define __state state
+#endif
+#ifndef task_is_running
+#define task_is_running(task) (READ_ONCE((task)->__state) == TASK_RUNNING)
+#endif
+#ifndef TASK_RTLOCK_WAIT
+#define TASK_RTLOCK_WAIT 0
+#endif
+
+#ifdef DPERF_HAS_FCHECK_FILES
+#define files_lookup_fd_raw __fcheck_files
+#endif
+
+#ifndef DPERF_HAS_GET_KRETPROBE
+#define get_kretprobe(instance) ((instance)->rp)
+#endif
+
+#ifndef DPERF_HAS_FOLIOS
+#define folio			page
+#define page_folio		compound_head
+#define folio_mapping		page_mapping
+#define folio_test_locked	PageLocked
+#define folio_test_swapcache	PageSwapCache
+#define folio_test_uptodate	PageUptodate
+#define folio_test_writeback	PageWriteback
+#endif
+
+#ifndef DPERF_HAS_BLK_OPF_T
+#define blk_opf_t unsigned int
+#endif
+#ifdef REQ_HIPRI
+#define REQ_POLLED REQ_HIPRI
+#endif
+#ifdef GENHD_FL_UP
+#define disk_live(disk) ((disk)->flags & GENHD_FL_UP)
+#endif
 #ifndef BD_PARTNO
 #define bdev_partno(bdev) ((bdev)->bd_partno)
 #endif
+#ifndef DPERF_HAS_BIO_BLKCG_CSS
+#define bio_blkcg_css(bio) ((bio)->bi_blkg ? &(bio)->bi_blkg->blkcg->css : NULL)
+#endif
 
-/* The time that hrtimer_expire_entry is given used to be a pointer. Kbuild looks which it is. */
+/* A block device used to reach its queue through its disk, which it had only while it was open. */
+static __always_inline struct request_queue *dperf_bdev_queue(const struct block_device *bdev)
+{
+#ifdef DPERF_HAS_BD_QUEUE
+	return bdev->bd_queue;
+#else
+	const struct gendisk *disk = READ_ONCE(bdev->bd_disk);
+
+	return disk ? disk->queue : NULL;
+#endif
+}
+
+/* A bio used to name its disk, and forgot its partition before it was queued. */
+#ifdef DPERF_HAS_BI_BDEV
+#define dperf_bio_queue(bio)	dperf_bdev_queue((bio)->bi_bdev)
+#define dperf_bio_partno(bio)	((bio)->bi_bdev ? bdev_partno((bio)->bi_bdev) : 0)
+#else
+#define dperf_bio_queue(bio)	((bio)->bi_disk->queue)
+#define dperf_bio_partno(bio)	0
+#endif
+
+/* A made-up bio, and all that may lie between it and its queue. */
+struct dperf_dummy_bio {
+	struct bio bio;
+	struct block_device bdev;
+	struct gendisk disk;
+};
+
+static inline void dperf_dummy_bio_init(struct dperf_dummy_bio *dummy, struct request_queue *queue)
+{
+	dummy->disk.queue = queue;
+	dummy->bdev.bd_disk = &dummy->disk;
+#ifdef DPERF_HAS_BD_QUEUE
+	dummy->bdev.bd_queue = queue;
+#endif
+#ifdef DPERF_HAS_BI_BDEV
+	dummy->bio.bi_bdev = &dummy->bdev;
+#else
+	dummy->bio.bi_disk = &dummy->disk;
+#endif
+}
+
+#ifdef DPERF_BUSY_ITER_TAKES_RESERVED
+struct dperf_busy_iter {
+	bool (*callback)(struct request *rq, void *data);
+	void *data;
+};
+
+static inline bool dperf_busy_iter_call(struct request *rq, void *data, bool reserved)
+{
+	const struct dperf_busy_iter *iter = data;
+
+	return iter->callback(rq, iter->data);
+}
+
+#define blk_mq_tagset_busy_iter(set, ...) \
+	blk_mq_tagset_busy_iter(set, dperf_busy_iter_call, &(struct dperf_busy_iter) { __VA_ARGS__ })
+#endif
+
+#ifdef DPERF_HAS_QUEUE_RQS
+#define dperf_queue_rqs_of(ops) ((ops)->queue_rqs)
+#else
+#define dperf_queue_rqs_of(ops) NULL
+#endif
+
+/* The time that hrtimer_expire_entry is given used to be a pointer. */
 #ifdef DPERF_HRTIMER_NOW_IS_POINTER
 #define dperf_hrtimer_now_t ktime_t *
 #else
@@ -40,34 +154,22 @@ static inline struct request *dperf_rq_list_first(const void *list)
 	return *(struct request *const *)list;
 }
 
-/*
- * Where ftrace hands over the stack pointer, a kretprobe needs no more than that, and
- * the functions whose return must not be hooked are marked for the function graph.
- */
-#if defined(CONFIG_X86_64) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) && \
-	defined(CONFIG_FUNCTION_GRAPH_TRACER)
-#define DPERF_CAN_HOOK_RETURNS true
-#define dperf_ftrace_stack_pointer(fregs) kernel_stack_pointer((struct pt_regs *)(fregs))
-#else
-#define DPERF_CAN_HOOK_RETURNS false
-#define dperf_ftrace_stack_pointer(fregs) ((void)(fregs), 0UL)
-#endif
-
 /* Whether an ftrace callback can change where a call goes, and how a hooked entry looks. */
-#if defined(CONFIG_DYNAMIC_FTRACE) && defined(CONFIG_HAVE_DYNAMIC_FTRACE_WITH_ARGS) && \
-	(defined(CONFIG_X86_64) || \
-	 (defined(CONFIG_ARM64) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)))
-#define DPERF_CAN_REDIRECT
+#if (defined(CONFIG_X86_64) && defined(CONFIG_DYNAMIC_FTRACE)) || \
+	(defined(CONFIG_ARM64) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS))
+#define DPERF_CAN_REDIRECT 1
 #define DPERF_ENTRY_BYTES 12
 
 /* From a function's start to the end of its hook, or 0 if an indirect call may not land there. */
 static inline unsigned int dperf_skippable_hook_bytes(void)
 {
-#if defined(CONFIG_X86_64) && !defined(CONFIG_CFI_CLANG) && !defined(CONFIG_CFI)
-	if (!cpu_feature_enabled(X86_FEATURE_IBT))
-		return ENDBR_INSN_SIZE + MCOUNT_INSN_SIZE;
-#endif
+#if !defined(CONFIG_X86_64) || defined(CONFIG_CFI_CLANG) || defined(CONFIG_CFI)
 	return 0;
+#elif defined(X86_FEATURE_IBT) && defined(ENDBR_INSN_SIZE)
+	return cpu_feature_enabled(X86_FEATURE_IBT) ? 0 : ENDBR_INSN_SIZE + MCOUNT_INSN_SIZE;
+#else
+	return MCOUNT_INSN_SIZE;
+#endif
 }
 
 /* A call, a jump or a breakpoint, where there is otherwise a landing pad and no-ops. */
@@ -87,10 +189,24 @@ static inline bool dperf_entry_is_patched(const u8 *code)
 }
 #endif
 
-/* Linux 6.2 gave the registers that an ftrace callback gets their accessors. */
+/* An ftrace callback used to get no registers, and a guard against recursion, unless it asked. */
+#ifndef DPERF_HAS_FTRACE_REGS
+#define ftrace_regs pt_regs
+#define register_ftrace_function(ops) \
+	((ops)->flags |= FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_RECURSION_SAFE, \
+	 register_ftrace_function(ops))
+#endif
+
+/* Before it had accessors, struct ftrace_regs held a struct pt_regs and nothing else. */
 #if !defined(ftrace_regs_get_argument) && defined(CONFIG_X86_64)
-#define ftrace_regs_get_argument(fregs, n) regs_get_kernel_argument(&(fregs)->regs, n)
-#define ftrace_regs_set_instruction_pointer ftrace_instruction_pointer_set
+#define ftrace_regs_get_argument(fregs, n) regs_get_kernel_argument((struct pt_regs *)(fregs), n)
+#define ftrace_regs_set_instruction_pointer(fregs, ip) \
+	instruction_pointer_set((struct pt_regs *)(fregs), ip)
+#endif
+
+/* An empty filter holds no memory. */
+#if !defined(DPERF_HAS_FTRACE_FREE_FILTER) && defined(CONFIG_DYNAMIC_FTRACE)
+#define ftrace_free_filter(ops) ftrace_set_filter(ops, NULL, 0, true)
 #endif
 
 /* The union that holds a dentry's d_alias used to have a name. */

@@ -10,6 +10,7 @@
 #include <linux/pci.h>
 #include <scsi/scsi_device.h>
 
+#include "compat.h"
 #include "disk.h"
 
 static const struct dperf_slot no_slots[1 << DPERF_SLOTS_SHIFT];
@@ -33,7 +34,7 @@ static void find_family(struct dperf_disk *disk, struct device *parent)
 static void copy_routines(struct dperf_disk *disk, const struct blk_mq_tag_set *set)
 {
 	disk->queue_rq = set->ops->queue_rq;
-	disk->queue_rqs = set->ops->queue_rqs;
+	disk->queue_rqs = dperf_queue_rqs_of(set->ops);
 	disk->commit_rqs = set->ops->commit_rqs;
 	disk->may_sleep = set->flags & BLK_MQ_F_BLOCKING;
 	disk->timeout = set->ops->timeout;

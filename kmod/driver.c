@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The moment at which a driver calls a request done. */
-#include <scsi/scsi_cmnd.h>
-
 #include "context.h"
 #include "disk.h"
 #include "driver.h"
@@ -34,7 +32,7 @@ notrace void dperf_on_nvme_sq(void *data, struct request *rq, __le16 head, int t
 
 notrace void dperf_on_scsi_dispatch_cmd_done(void *data, struct scsi_cmnd *cmd)
 {
-	struct request *rq = scsi_cmd_to_rq(cmd);
+	struct request *rq = blk_mq_rq_from_pdu(cmd);
 
 	if (dperf_disk_find(rq->q))
 		mark_done(rq);

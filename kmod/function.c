@@ -169,7 +169,8 @@ static noinline notrace void trace_call(unsigned long ip, unsigned long parent_i
 	if (bit != TRACE_FTRACE_START + TRACE_CTX_TRANSITION && !in_nmi()) {
 		struct dperf_cpu *cpu = dperf_cpu_get(flags);
 
-		enter(cpu, ip, dperf_ftrace_stack_pointer(fregs), !raw_irqs_disabled_flags(flags));
+		enter(cpu, ip, kernel_stack_pointer((struct pt_regs *)fregs),
+		      !raw_irqs_disabled_flags(flags));
 		dperf_cpu_put(flags);
 	}
 	ftrace_test_recursion_unlock(bit);
@@ -232,10 +233,6 @@ int dperf_functions_attach(struct netlink_ext_ack *extack)
 {
 	int err;
 
-	if (!DPERF_CAN_HOOK_RETURNS) {
-		NL_SET_ERR_MSG(extack, "this kernel cannot trace functions; try --functions=sample");
-		return -EOPNOTSUPP;
-	}
 	table = vzalloc(sizeof(*table));
 	if (!table)
 		return -ENOMEM;

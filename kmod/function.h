@@ -2,13 +2,13 @@
 #ifndef _DPERF_FUNCTION_H
 #define _DPERF_FUNCTION_H
 
-#include <linux/types.h>
+#include <linux/netlink.h>
 
 struct dperf_cost;
 struct dperf_cpu;
 struct dperf_frame;
-struct netlink_ext_ack;
 
+#ifdef DPERF_CAN_TRACE_FUNCTIONS
 int dperf_functions_attach(struct netlink_ext_ack *extack);
 void dperf_functions_detach(void);
 void dperf_functions_free(void);
@@ -26,5 +26,20 @@ void dperf_functions_learn(struct dperf_cpu *cpu, const struct dperf_frame *fram
 /* function_cost.c */
 void dperf_function_dummies_call(void);
 void dperf_functions_calibrate(struct dperf_cost *costs);
+#else
+static inline int dperf_functions_attach(struct netlink_ext_ack *extack)
+{
+	NL_SET_ERR_MSG(extack, "this kernel cannot trace functions; try --functions=sample");
+	return -EOPNOTSUPP;
+}
+
+static inline void dperf_functions_detach(void) {}
+static inline void dperf_functions_free(void) {}
+static inline u64 dperf_functions_missed(void) { return 0; }
+static inline unsigned long dperf_function_address(u32 id) { return 0; }
+static inline void dperf_function_enter_routine(struct dperf_cpu *cpu, void *routine, u64 time) {}
+static inline void dperf_functions_learn(struct dperf_cpu *cpu, const struct dperf_frame *frame) {}
+static inline void dperf_functions_calibrate(struct dperf_cost *costs) {}
+#endif
 
 #endif /* _DPERF_FUNCTION_H */

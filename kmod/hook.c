@@ -22,8 +22,8 @@
 #include <asm/trace/irq_vectors.h>
 #endif
 
+#include "compat_probes.h"
 #include "hook.h"
-#include "probes.h"
 #include "uapi/dperf.h"
 
 #define REQUIRED (DPERF_HOOK_BLOCK | DPERF_HOOK_IRQ | DPERF_HOOK_SCHED | DPERF_HOOK_CALLS)
@@ -72,17 +72,21 @@ static struct hook hooks[] = {
 	HOOK(IPI, call_function_single_entry),
 #endif
 	HOOK(ATA, ata_qc_issue),
+#ifdef DPERF_HAS_ATA_SFF_EVENTS
 	HOOK(ATA, ata_sff_hsm_state),
 	HOOK(ATA, ata_sff_pio_transfer_data),
+#endif
 	HOOK(SCSI, scsi_dispatch_cmd_done),
 	HOOK(CALLS, sched_process_fork),
-	UNCHECKED_HOOK(CALLS, writeback_dirty_folio),
+	{ DPERF_DIRTY_EVENT, dperf_on_writeback_dirty_folio, DPERF_HOOK_CALLS },
 	UNCHECKED_HOOK(CALLS, balance_dirty_pages),
 	UNCHECKED_HOOK(CALLS, sys_exit),
 	UNCHECKED_HOOK(CALLS, sys_enter),
+#ifdef DPERF_CAN_FOLLOW_URING
 	UNCHECKED_HOOK(URING, io_uring_complete),
 	UNCHECKED_HOOK(URING, io_uring_submit_req),
 	{ "io_uring_submit_sqe", dperf_on_io_uring_submit_req, DPERF_HOOK_URING },	/* its old name */
+#endif
 	UNCHECKED_HOOK(SWIOTLB, swiotlb_bounced),
 	UNCHECKED_HOOK(NVME, nvme_sq),	/* its header is private to the driver */
 };
@@ -164,6 +168,7 @@ int dperf_hooks_attach(u32 wanted, u32 *attached, struct netlink_ext_ack *extack
 		if (READ_ONCE(hook->tracepoint))
 			*attached |= hook->group;
 	}
+	*attached |= DPERF_KERNEL_LACKS;
 	return 0;
 }
 

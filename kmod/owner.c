@@ -29,7 +29,7 @@ int dperf_inode_disk(const struct inode *inode)
 	if (unlikely(sb == blockdev_superblock))
 		bdev = I_BDEV((struct inode *)inode);
 	if (likely(bdev)) {
-		disk = dperf_disk_find(bdev->bd_queue);
+		disk = dperf_disk_find(dperf_bdev_queue(bdev));
 		return disk ? disk->index : -1;
 	}
 	for (unsigned int i = 0; i < nr_file_systems; i++) {

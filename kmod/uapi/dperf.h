@@ -100,7 +100,7 @@ enum dperf_attr {
 	DPERF_A_FLAGS,		/* u32: DPERF_F_* */
 	DPERF_A_DISK,		/* nested: enum dperf_disk_attr */
 	DPERF_A_CPUS,		/* u32 */
-	DPERF_A_HOOKS,		/* u32: DPERF_HOOK_* */
+	DPERF_A_HOOKS,		/* u32: DPERF_HOOK_* and DPERF_LACKS_* */
 	DPERF_A_COSTS,		/* struct dperf_cost[DPERF_EV_COUNT] */
 	DPERF_A_TIME,		/* u64: CLOCK_MONOTONIC, in nanoseconds */
 	DPERF_A_PID,		/* u32 */
@@ -149,6 +149,13 @@ enum dperf_disk_attr {
 #define DPERF_HOOK_AIO		(1U << 12)
 #define DPERF_HOOK_FAULT	(1U << 13)
 #define DPERF_HOOK_WRAPPER	(1U << 15)	/* the submit hook is the cheap one */
+
+/* In the same word: what this kernel cannot give, whatever was asked for. */
+#define DPERF_LACKS_FUNCTION_TRACE	(1U << 24)
+#define DPERF_LACKS_URING_CALLS		(1U << 25)
+#define DPERF_LACKS_REDIRECT		(1U << 26)	/* so no wrapper, and no aio calls */
+#define DPERF_LACKS_PIO_COPIES		(1U << 27)
+#define DPERF_LACKS_BIO_PARTITION	(1U << 28)
 
 /* One that has no single block device to be known by, such as btrfs or an overlay. */
 struct dperf_file_system {

@@ -42,6 +42,8 @@ $(BUILD)/user/%.o: user/%.c | libraries
 $(filter $(BUILD)/user/report/%,$(USER_OBJECTS)): $(EMBEDDED)
 
 libraries:
+	@test "$$(echo __SIZEOF_POINTER__ | $(CC) $(CFLAGS) -E -P -)" != 4 || { \
+		echo "dperf needs a 64-bit target, and $(CC) builds for a 32-bit one." >&2; exit 1; }
 	@$(PKG_CONFIG) --exists --print-errors $(LIBRARIES) || { \
 		echo "The tool needs pkg-config and the headers of: $(LIBRARIES)."; \
 		echo "'scripts/setup build' installs them, or lists them where there is no apt."; \

@@ -20,11 +20,30 @@ check_equal "and leaves no file" "$(find "$root" ! -type d)" ""
 check_status "without headers there is no module" 2 make module KDIR="$T/none"
 check_match "and the cure is named" "$ERR" "no kernel headers in .*/none.*KDIR"
 
-must mkdir "$T/old"
-must cp kmod/Kbuild "$T/old/"
-check_status "an old kernel stops the build" 2 \
-	make -C build/lab/6.12/kernel/build M="$T/old" VERSION=5 PATCHLEVEL=15 modules
-check_match "with the reason" "$ERR" "needs Linux 6.1 or later, not 5.15"
+# read_kbuild VARIABLE=VALUE...: as kbuild would for Linux 6.12, but for these.
+read_kbuild()
+{
+	make -s -f kmod/Kbuild --eval 'nothing:' CONFIG_MODULES=y CONFIG_64BIT=y CONFIG_TRACEPOINTS=y \
+		srctree="$(echo build/lab/6.12/kernel/root/usr/src/*-common)" "$@"
+}
+
+check_status "a kernel's number decides nothing" 0 read_kbuild VERSION=4 PATCHLEVEL=18
+check_status "a kernel without the features stops the build" 2 read_kbuild srctree="$T"
+check_match "with the reason" "$ERR" "needs the block layer and netlink of Linux 5.10"
+check_status "so does a 32-bit kernel" 2 read_kbuild CONFIG_64BIT=
+check_match "and it is told so" "$ERR" "needs a 64-bit kernel"
+check_status "the tool refuses a 32-bit target" 2 make user BUILD="$T/32" CFLAGS=-m32
+check_match "in its first words" "$ERR" "^dperf needs a 64-bit target"
+
+# dkms_excludes SYMBOL: the kernels that DKMS is to keep to, where the kernel exports only that.
+dkms_excludes()
+{
+	echo "0x0 $1 vmlinux" >"$T/Module.symvers"
+	kernel_source_dir=$T bash -ec 'source scripts/dkms.conf; echo "${BUILD_EXCLUSIVE_KERNEL-all}"'
+}
+
+check_equal "DKMS passes over an old block layer" "$(dkms_excludes blk_mq_complete_request)" '^$'
+check_equal "and builds for any other" "$(dkms_excludes blk_mq_complete_request_remote)" all
 
 must mkdir "$T/bin"
 for program in dirname awk sort; do

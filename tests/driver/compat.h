@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* What older kernels lack, as Kbuild has found it. */
 #ifndef KNOWNCOST_COMPAT_H
 #define KNOWNCOST_COMPAT_H
 
 #include <linux/blk-mq.h>
+#include <linux/highmem.h>
 #include <linux/hrtimer.h>
-#include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#ifndef KC_HAS_HRTIMER_SETUP
 static inline void kc_hrtimer_setup(struct hrtimer *timer,
 				    enum hrtimer_restart (*function)(struct hrtimer *),
 				    clockid_t clock, enum hrtimer_mode mode)
@@ -19,15 +20,73 @@ static inline void kc_hrtimer_setup(struct hrtimer *timer,
 #endif
 
 /* Merging became the default. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0)
+#ifdef KC_HAS_SHOULD_MERGE
 #define KC_TAG_SET_FLAGS BLK_MQ_F_SHOULD_MERGE
 #else
 #define KC_TAG_SET_FLAGS 0
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#ifndef KC_HAS_WQ_PERCPU
 #define WQ_PERCPU 0
 #endif
+
+/* A 64-bit kernel has every page mapped. */
+#ifndef KC_HAS_MEMCPY_BVEC
+#define kc_bvec_virt(vec)		(page_address((vec)->bv_page) + (vec)->bv_offset)
+#define memcpy_to_bvec(vec, from)	memcpy(kc_bvec_virt(vec), from, (vec)->bv_len)
+#define memcpy_from_bvec(to, vec)	memcpy(to, kc_bvec_virt(vec), (vec)->bv_len)
+#endif
+
+/* Parameters that callbacks have lost or gained, and a result that one has lost. */
+#ifdef KC_TAKES_RESERVED
+#define KC_AND_RESERVED , bool reserved
+#else
+#define KC_AND_RESERVED
+#endif
+
+#ifdef KC_POLL_TAKES_BATCH
+#define KC_AND_BATCH , struct io_comp_batch *batch
+#else
+#define KC_AND_BATCH
+#endif
+
+#ifdef KC_MAP_QUEUES_RETURNS_INT
+#define kc_map_result_t int
+#else
+#define kc_map_result_t void
+#endif
+
+#ifdef KC_ADD_DISK_CANNOT_FAIL
+#define device_add_disk(...) (device_add_disk(__VA_ARGS__), 0)
+#endif
+
+/* A disk and its queue used to be made apart, and freed apart. */
+#ifndef blk_mq_alloc_disk
+static inline struct gendisk *blk_mq_alloc_disk(struct blk_mq_tag_set *set, void *data)
+{
+	struct request_queue *queue = blk_mq_init_queue_data(set, data);
+	struct gendisk *disk;
+
+	if (IS_ERR(queue))
+		return ERR_CAST(queue);
+	disk = alloc_disk(0);
+	if (!disk) {
+		blk_cleanup_queue(queue);
+		return ERR_PTR(-ENOMEM);
+	}
+	disk->queue = queue;
+	disk->flags = GENHD_FL_EXT_DEVT;
+	return disk;
+}
+#endif
+
+/* Waits for the last request. Without blk_cleanup_queue(), del_gendisk() has done that. */
+static inline void kc_cleanup_queue(struct gendisk *disk)
+{
+#ifdef KC_HAS_CLEANUP_QUEUE
+	blk_cleanup_queue(disk->queue);
+#endif
+}
 
 /* Limits became an argument of blk_mq_alloc_disk(), and then took in the cache's features. */
 static inline struct gendisk *kc_alloc_disk(struct blk_mq_tag_set *set, unsigned int block_size,
@@ -43,7 +102,11 @@ static inline struct gendisk *kc_alloc_disk(struct blk_mq_tag_set *set, unsigned
 
 	return blk_mq_alloc_disk(set, &limits, NULL);
 #else
+#ifdef KC_ALLOC_DISK_TAKES_LIMITS
+	struct gendisk *disk = blk_mq_alloc_disk(set, NULL, NULL);
+#else
 	struct gendisk *disk = blk_mq_alloc_disk(set, NULL);
+#endif
 
 	if (IS_ERR(disk))
 		return disk;

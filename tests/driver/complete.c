@@ -176,9 +176,9 @@ irqreturn_t kc_interrupt_thread(int irq, void *data)
 }
 
 /* It finds the requests that were done when it was called. */
-int kc_poll(struct blk_mq_hw_ctx *hctx, struct io_comp_batch *batch)
+int kc_poll(struct blk_mq_hw_ctx *hctx KC_AND_BATCH)
 {
-	struct kc_disk *disk = hctx->queue->disk->private_data;
+	struct kc_disk *disk = container_of(hctx->queue->tag_set, struct kc_disk, tag_set);
 	struct kc_queue *queue = &disk->queues[hctx->queue_num];
 	u64 called_ns = ktime_get_ns(), start_ns = called_ns;
 	struct kc_command *cmd = NULL, *next;

@@ -3,7 +3,6 @@
 #include <linux/delay.h>
 #include <linux/irq.h>
 
-#include "compat.h"
 #include "knowncost.h"
 
 static void set_due(struct kc_command *cmd)

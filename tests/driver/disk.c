@@ -4,7 +4,6 @@
 #include <linux/sizes.h>
 #include <linux/vmalloc.h>
 
-#include "compat.h"
 #include "knowncost.h"
 
 #define MAX_DISKS 8
@@ -65,7 +64,7 @@ static unsigned int all_queues(void)
 }
 
 /* The block layer gives a type that has no queues those of the default type. */
-static void map_queues(struct blk_mq_tag_set *set)
+static kc_map_result_t map_queues(struct blk_mq_tag_set *set)
 {
 	unsigned int offset = 0;
 
@@ -78,6 +77,7 @@ static void map_queues(struct blk_mq_tag_set *set)
 		if (map->nr_queues)
 			blk_mq_map_queues(map);
 	}
+	return (kc_map_result_t)0;
 }
 
 static const struct blk_mq_ops mq_ops = {
@@ -169,6 +169,7 @@ static int disk_create(struct kc_disk *disk, unsigned int index)
 
 	controller_stop(disk);
 free_gendisk:
+	kc_cleanup_queue(disk->gendisk);
 	put_disk(disk->gendisk);
 free_tag_set:
 	blk_mq_free_tag_set(&disk->tag_set);
@@ -185,6 +186,7 @@ static void disks_destroy(unsigned int count)
 		struct kc_disk *disk = &all_disks[count];
 
 		del_gendisk(disk->gendisk);
+		kc_cleanup_queue(disk->gendisk);
 		controller_stop(disk);
 		put_disk(disk->gendisk);
 		blk_mq_free_tag_set(&disk->tag_set);

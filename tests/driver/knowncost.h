@@ -17,6 +17,8 @@
 #include <linux/llist.h>
 #include <linux/workqueue.h>
 
+#include "compat.h"
+
 #define KC_MAX_QUEUES 8
 
 /* A delay can be planted in the first three. A request can end in KC_IRQ and those after it. */
@@ -256,7 +258,7 @@ bool kc_device_cancel(struct kc_command *cmd);
 void kc_complete_init(struct kc_queue *queue);
 irqreturn_t kc_interrupt(int irq, void *data);
 irqreturn_t kc_interrupt_thread(int irq, void *data);
-int kc_poll(struct blk_mq_hw_ctx *hctx, struct io_comp_batch *batch);
+int kc_poll(struct blk_mq_hw_ctx *hctx KC_AND_BATCH);
 u64 kc_end(struct kc_command *cmd, blk_status_t status);
 void kc_end_deferred(struct kc_command *cmd);
 void kc_end_in_softirq(struct request *rq);
@@ -274,7 +276,7 @@ void kc_thread_stop(struct kc_disk *disk);
 void kc_thread_give(struct kc_command *cmd, struct llist_head *list);
 
 /* recovery.c */
-enum blk_eh_timer_return kc_timeout(struct request *rq);
+enum blk_eh_timer_return kc_timeout(struct request *rq KC_AND_RESERVED);
 bool kc_reset_begin(struct kc_disk *disk);
 void kc_reset_finish(struct work_struct *work);
 

@@ -6,7 +6,6 @@
 #include <linux/irq.h>
 #include <linux/module.h>
 
-#include "compat.h"
 #include "knowncost.h"
 
 enum sharing {

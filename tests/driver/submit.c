@@ -3,7 +3,6 @@
 #include <linux/highmem.h>
 #include <linux/sizes.h>
 
-#include "compat.h"
 #include "knowncost.h"
 
 /* Returns the CPU time that it took. With interrupts off, none of that is someone else's. */
@@ -103,7 +102,7 @@ blk_status_t kc_queue_rq(struct blk_mq_hw_ctx *hctx, const struct blk_mq_queue_d
 {
 	struct request *rq = bd->rq;
 	struct kc_command *cmd = blk_mq_rq_to_pdu(rq);
-	struct kc_disk *disk = hctx->queue->disk->private_data;
+	struct kc_disk *disk = container_of(hctx->queue->tag_set, struct kc_disk, tag_set);
 	struct kc_queue *queue = &disk->queues[hctx->queue_num];
 	u64 start_ns = ktime_get_ns();
 	s64 before_ns, after_ns;
