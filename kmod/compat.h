@@ -83,9 +83,11 @@ static __always_inline struct request_queue *dperf_bdev_queue(const struct block
 #ifdef DPERF_HAS_BI_BDEV
 #define dperf_bio_queue(bio)	dperf_bdev_queue((bio)->bi_bdev)
 #define dperf_bio_partno(bio)	((bio)->bi_bdev ? bdev_partno((bio)->bi_bdev) : 0)
+static inline int dperf_partitions_attach(void) { return 0; }
 #else
 #define dperf_bio_queue(bio)	((bio)->bi_disk->queue)
-#define dperf_bio_partno(bio)	0
+u8 dperf_bio_partno(const struct bio *bio);
+int dperf_partitions_attach(void);
 #endif
 
 /* A made-up bio, and all that may lie between it and its queue. */
@@ -157,7 +159,7 @@ static inline struct request *dperf_rq_list_first(const void *list)
 /* Whether an ftrace callback can change where a call goes, and how a hooked entry looks. */
 #if (defined(CONFIG_X86_64) && defined(CONFIG_DYNAMIC_FTRACE)) || \
 	(defined(CONFIG_ARM64) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS))
-#define DPERF_CAN_REDIRECT 1
+#define DPERF_CAN_REDIRECT
 #define DPERF_ENTRY_BYTES 12
 
 /* From a function's start to the end of its hook, or 0 if an indirect call may not land there. */

@@ -48,7 +48,7 @@ static void add_stack(const struct dperf_disk *disk)
 	dperf_disks.stacks[dperf_disks.nr_stacks++].queue = disk->queue;
 }
 
-static int add_gendisk(struct gendisk *gendisk, struct netlink_ext_ack *extack)
+static int add_gendisk(struct gendisk *gendisk, bool is_partition, struct netlink_ext_ack *extack)
 {
 	struct dperf_disk *disk = &dperf_disks.at[dperf_disks.count];
 	struct request_queue *queue = gendisk->queue;
@@ -64,6 +64,7 @@ static int add_gendisk(struct gendisk *gendisk, struct netlink_ext_ack *extack)
 			.dev = disk_devt(gendisk),
 			.index = dperf_disks.count++,
 			.bio_based = !queue_is_mq(queue),
+			.is_partition = is_partition,
 		};
 		if (disk_to_dev(gendisk)->parent)
 			find_family(disk, disk_to_dev(gendisk)->parent);
@@ -88,7 +89,7 @@ static int add_hidden(struct gendisk *head, const char *name, struct netlink_ext
 
 	if (dev && dev->type == disk_to_dev(head)->type &&
 	    dev_to_disk(dev)->flags & GENHD_FL_HIDDEN)
-		err = add_gendisk(dev_to_disk(dev), extack);
+		err = add_gendisk(dev_to_disk(dev), false, extack);
 	else
 		NL_SET_ERR_MSG(extack, "there is no hidden disk of that name");
 	put_device(dev);
@@ -101,10 +102,10 @@ static int add_named(const struct dperf_disk_name *name, struct netlink_ext_ack 
 	int err = -ENOTBLK;
 
 	if (file && S_ISBLK(file_inode(file)->i_mode)) {
-		struct gendisk *gendisk = I_BDEV(file->f_mapping->host)->bd_disk;
+		struct block_device *bdev = I_BDEV(file->f_mapping->host);
 
-		err = name->hidden ? add_hidden(gendisk, name->hidden, extack) :
-				     add_gendisk(gendisk, extack);
+		err = name->hidden ? add_hidden(bdev->bd_disk, name->hidden, extack) :
+				     add_gendisk(bdev->bd_disk, bdev_partno(bdev), extack);
 	} else {
 		NL_SET_ERR_MSG(extack, "a disk's descriptor is not that of a block device");
 	}

@@ -23,6 +23,7 @@ struct dperf_disk {
 	dev_t dev;
 	u8 index;
 	bool bio_based;
+	bool is_partition;
 	bool may_sleep;		/* in its submit routine */
 	bool marks_done;	/* a tracepoint shows where its driver finishes a request */
 	enum dperf_family family;
