@@ -314,8 +314,8 @@ int dperf_calls_attach(bool children_only, u32 *attached, struct netlink_ext_ack
 
 	if (!(*attached & DPERF_HOOK_KPROBES))
 		return 0;
-	if (dperf_fentries_attach(aio_hooks, ARRAY_SIZE(aio_hooks)))
-		*attached |= DPERF_HOOK_AIO;
+	*attached |= dperf_fentries_attach(aio_hooks, ARRAY_SIZE(aio_hooks)) ?
+		     DPERF_HOOK_AIO : DPERF_LACKS_AIO_CALLS;
 	if (!dperf_kretprobe_add(AT_SYMBOL("filemap_fault"), on_fault, on_fault_return))
 		*attached |= DPERF_HOOK_FAULT;
 	dperf_kretprobe_add(AT_SYMBOL("do_swap_page"), on_swap_fault, on_fault_return);

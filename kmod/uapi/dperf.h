@@ -150,12 +150,12 @@ enum dperf_disk_attr {
 #define DPERF_HOOK_FAULT	(1U << 13)
 #define DPERF_HOOK_WRAPPER	(1U << 15)	/* the submit hook is the cheap one */
 
-/* In the same word: what this kernel cannot give, whatever was asked for. */
+/* In the same word: what this kernel cannot give. Of aio that is known only with DPERF_F_CALLS. */
 #define DPERF_LACKS_FUNCTION_TRACE	(1U << 24)
 #define DPERF_LACKS_URING_CALLS		(1U << 25)
-#define DPERF_LACKS_REDIRECT		(1U << 26)	/* so no wrapper, and no aio calls */
+#define DPERF_LACKS_AIO_CALLS		(1U << 26)
 #define DPERF_LACKS_PIO_COPIES		(1U << 27)
-#define DPERF_LACKS_BIO_PARTITION	(1U << 28)
+#define DPERF_LACKS_LATE_REMAPS		(1U << 28)
 
 /* One that has no single block device to be known by, such as btrfs or an overlay. */
 struct dperf_file_system {

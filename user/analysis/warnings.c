@@ -2,6 +2,8 @@
 /* Warnings about a result's quality. Each gives the symptom, the cause and the cure. */
 #include "analysis/collector.h"
 #include "analysis/units.h"
+#include "system/kernel_gap.h"
+#include "system/text.h"
 
 #define PROBE_SHARE_LIMIT		0.25
 #define UNATTRIBUTED_SHARE_LIMIT	0.10
@@ -234,13 +236,43 @@ static int warn_of_slope(struct result *result)
 		    units_time(result->time.elapsed_ns).text);
 }
 
+/* Whether a dm device is traced, and a worker of the kernel seems to have made requests itself. */
+static bool has_orphans_below_dm(const struct result *result)
+{
+	const struct disk_set *disks = &result->setup->environment.disks;
+	bool dm = false;
+
+	for (unsigned int i = 0; i < disks->count; i++)
+		dm |= !strncmp(disks->at[i].name, "dm-", 3);
+	array_for_each(process, &result->processes) {
+		if (dm && key_origin(process->key) == ORIGIN_KERNEL && process->key->text &&
+		    text_matches(process->key->text, (const char *[]) { "kworker*", "dm*", NULL }))
+			return true;
+	}
+	return false;
+}
+
+/* Only of those that leave something out of this result. */
+static int warn_of_kernel_gaps(struct result *result)
+{
+	u32 felt = (result->setup->calls ? DPERF_LACKS_URING_CALLS | DPERF_LACKS_AIO_CALLS : 0) |
+		   (result->all.counts.protocols[DPERF_PROTOCOL_PIO] ? DPERF_LACKS_PIO_COPIES : 0) |
+		   (has_orphans_below_dm(result) ? DPERF_LACKS_LATE_REMAPS : 0);
+	int err = 0;
+
+	for (const struct kernel_gap *gap = kernel_gaps; !err && gap->lacks; gap++)
+		if (result->setup->probe.hooks & felt & gap->lacks)
+			err = warn(result, gap->code, "%s.", gap->text);
+	return err;
+}
+
 int warnings_add(struct result *result, const struct outcome *outcome)
 {
 	static int (*const checks[])(struct result *result) = {
 		warn_of_no_module, warn_of_memory, warn_of_loss, warn_of_unmatched,
 		warn_of_lost_requests, warn_of_missed_probes, warn_of_incidents, warn_of_errors,
 		warn_of_foreign_io, warn_of_unattributed, warn_of_buffer, warn_of_probe_cost,
-		warn_of_slope, warn_of_bounces,
+		warn_of_slope, warn_of_bounces, warn_of_kernel_gaps,
 	};
 	int err = 0;
 

@@ -8,11 +8,12 @@
 #include "report/json.h"
 #include "system/error.h"
 #include "system/guard.h"
+#include "system/kernel_gap.h"
 #include "system/mount.h"
 #include "system/text.h"
 #include "workload/generator.h"
 
-#define MAX_FINDINGS	(2 * DPERF_MAX_DISKS + 16)
+#define MAX_FINDINGS	(2 * DPERF_MAX_DISKS + 32)
 #define TEXT_COLUMN	19
 
 enum verdict { VERDICT_OK, VERDICT_NOTE, VERDICT_MISSING };
@@ -157,6 +158,9 @@ static void hooks_check(struct check *check)
 	else
 		finding_add(check, "hooks", VERDICT_NOTE,
 			    "only %s; what the others would show is 'unattributed'", text);
+	for (const struct kernel_gap *gap = kernel_gaps; gap->lacks; gap++)
+		if (check->setup.probe.hooks & gap->lacks)
+			finding_add(check, "kernel", VERDICT_NOTE, "%s", gap->text);
 }
 
 static void module_check(struct check *check)
@@ -255,6 +259,7 @@ int check_command(int argc, char **argv)
 	if (err)
 		return err;
 	check->setup.detail = DETAIL_FULL;
+	check->setup.calls = true;
 	environment_read(&check->setup.environment);
 	target_check(check);
 	disks_check(check);

@@ -16,7 +16,9 @@ void ata_on_mark(struct timeline *tl, struct cpu *cpu, const struct event *event
 	}
 	if (event->type == DPERF_EV_ATA_COMMAND) {
 		rq->record.protocol = event->arg <= DPERF_PROTOCOL_NCQ ? event->arg : 0;
-		rq->record.copy_timed = rq->record.protocol;
+		rq->record.copy_timed = rq->record.protocol == DPERF_PROTOCOL_PIO ?
+					!(tl->setup->probe.hooks & DPERF_LACKS_PIO_COPIES) :
+					rq->record.protocol;
 		/* libata held the command back, so the disk has not had it until now. */
 		if (rq->state == RQ_IN_DEVICE && !rq->submit_unseen)
 			inflight_wait(tl, rq, 0, tl->now, STAGE_QUEUE);

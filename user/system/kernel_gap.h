@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What an older kernel, or another architecture's, cannot give, and why. */
+#ifndef DPERF_SYSTEM_KERNEL_GAP_H
+#define DPERF_SYSTEM_KERNEL_GAP_H
+
+#include "system/base.h"
+
+struct kernel_gap {
+	u32 lacks;		/* DPERF_LACKS_* */
+	const char *code;	/* of its warning */
+	const char *text;
+};
+
+/* The last has no bit. */
+extern const struct kernel_gap kernel_gaps[];
+
+#endif
