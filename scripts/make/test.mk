@@ -2,7 +2,7 @@
 
 .PHONY: demo test test-all test-parallel test-debug lint install-test-packages
 
-demo: ## boot a guest and measure its disks
+demo: ## a tour in QEMU, from measuring a disk to finding a regression
 	$(Q)scripts/demo
 
 test: ## host tests, guest tests on Linux 6.12, and the main path on the other kernels
