@@ -189,6 +189,7 @@ static void evaluate(struct calibration *c, struct dperf_cost costs[DPERF_EV_COU
 	costs[DPERF_EV_SPLIT] = costs[DPERF_EV_GETRQ];
 	costs[DPERF_EV_REQUEUE] = costs[DPERF_EV_GETRQ];
 	costs[DPERF_EV_STACK_END] = costs[DPERF_EV_GETRQ];
+	costs[DPERF_EV_SCHEDULE] = costs[DPERF_EV_BOUNCE];
 	costs[DPERF_EV_STACK_QUEUE] = costs[DPERF_EV_QUEUE];
 	costs[DPERF_EV_STACK_REMAP] = costs[DPERF_EV_QUEUE];
 	costs[DPERF_EV_CALL_ENTER] = costs[DPERF_EV_QUEUE];

@@ -163,6 +163,10 @@ static int attach(u32 flags, struct dperf_started *started, struct netlink_ext_a
 	if (dperf_filter.full)
 		wanted |= DPERF_HOOK_IRQ | DPERF_HOOK_IPI | DPERF_HOOK_SCHED | DPERF_HOOK_ATA |
 			  DPERF_HOOK_SCSI | DPERF_HOOK_NVME | DPERF_HOOK_SWIOTLB;
+	for (unsigned int i = 0; dperf_filter.full && i < dperf_disks.count; i++) {
+		if (dperf_disks.at[i].may_sleep)
+			wanted |= DPERF_HOOK_SLEEP;
+	}
 
 	err = dperf_calibrate(started->costs);
 	if (err) {

@@ -58,6 +58,8 @@ static struct hook hooks[] = {
 	HOOK(SCHED, workqueue_execute_end),
 	HOOK(SCHED, workqueue_execute_start),
 	HOOK(SCHED, workqueue_queue_work),
+	UNCHECKED_HOOK(SLEEP, rcu_utilization),
+	{ "sched_waking", dperf_on_worker_waking, DPERF_HOOK_SLEEP },
 	HOOK(IRQ, irq_handler_exit),
 	HOOK(IRQ, irq_handler_entry),
 	HOOK(IRQ, hrtimer_expire_exit),

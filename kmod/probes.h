@@ -51,6 +51,10 @@ void dperf_on_workqueue_queue_work(void *data, int target, struct pool_workqueue
 void dperf_on_workqueue_execute_start(void *data, struct work_struct *work);
 void dperf_on_workqueue_execute_end(void *data, struct work_struct *work, work_func_t func);
 
+/* sleep.c */
+void dperf_on_rcu_utilization(void *data, const char *what);
+void dperf_on_worker_waking(void *data, struct task_struct *task);
+
 /* transfer.c. It needs none of the arguments, which differ from kernel to kernel. */
 void dperf_on_swiotlb_bounced(void *data);
 

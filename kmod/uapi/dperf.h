@@ -148,6 +148,7 @@ enum dperf_disk_attr {
 #define DPERF_HOOK_URING	(1U << 11)
 #define DPERF_HOOK_AIO		(1U << 12)
 #define DPERF_HOOK_FAULT	(1U << 13)
+#define DPERF_HOOK_SLEEP	(1U << 14)
 #define DPERF_HOOK_WRAPPER	(1U << 15)	/* the submit hook is the cheap one */
 
 /* In the same word: what this kernel cannot give. Of aio that is known only with DPERF_F_CALLS. */

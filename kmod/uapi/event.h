@@ -59,6 +59,7 @@ enum dperf_event_type {		/* layout	argument */
 	DPERF_EV_POLL_ENTER,	/* never stored: the cost of entering DPERF_CONTEXT_POLL */
 	DPERF_EV_POLL,		/* poll		disk */
 	DPERF_EV_OLD_REQUEST,	/* old_request	disk */
+	DPERF_EV_SCHEDULE,	/* pair: a driver has called schedule(), to sleep */
 	DPERF_EV_DMA = 48,	/* pair: the driver maps a scatterlist */
 	DPERF_EV_PIO,		/* pair: it starts to walk one with the CPU */
 	DPERF_EV_BOUNCE,	/* pair: swiotlb takes a segment */

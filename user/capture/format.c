@@ -45,6 +45,7 @@ const u8 event_bytes[256] = {
 	[DPERF_EV_RESET]	= PAIR,
 	[DPERF_EV_POLL]		= sizeof(struct dperf_ev_poll),
 	[DPERF_EV_OLD_REQUEST]	= sizeof(struct dperf_ev_old_request),
+	[DPERF_EV_SCHEDULE]	= PAIR,
 	[DPERF_EV_DMA]		= PAIR,
 	[DPERF_EV_PIO]		= PAIR,
 	[DPERF_EV_BOUNCE]	= PAIR,

@@ -7,7 +7,7 @@
  * way out, and the way back from whatever came between.
  */
 #define RETURN_NS	1100
-#define SWITCH_NS	3000	/* more for each side on which the scheduler runs */
+#define SWITCH_NS	3000	/* what the scheduler takes on either side of a switch, unless seen */
 
 struct open_activity *activity_new(struct timeline *tl, enum activity_kind kind)
 {
@@ -56,29 +56,49 @@ void activity_close_slice(struct timeline *tl, struct open_activity *act)
 	act->open.start = 0;
 }
 
-static bool is_only_way_out(const struct slice *slice)
+/* A worker's call is seen twice: as it wakes another, and in the scheduler itself. */
+void activity_note_schedule(const struct timeline *tl, struct open_activity *act)
 {
-	u64 allowed = RETURN_NS + SWITCH_NS * (slice->switched_out + slice[-1].switched_out);
+	u64 cpu_ns = activity_cpu_ns(tl, act);
 
-	return slice->end - slice->start < allowed + slice->probe_end - slice->probe_start;
+	if (act->scheduled && cpu_ns - act->scheduled_cpu_ns < 2 * SWITCH_NS)
+		return;
+	act->scheduled = tl->now;
+	act->scheduled_cpu_ns = cpu_ns;
+}
+
+/* Where the driver's own code ends in @slice. @scheduled is as the activity's, or 0. */
+static u64 own_end(const struct slice *slice, u64 scheduled)
+{
+	if (scheduled && scheduled <= slice->end)
+		return max(scheduled, slice->start);
+	return slice->switched_out ? max(time_since(SWITCH_NS, slice->end), slice->start) :
+				     slice->end;
+}
+
+static bool is_only_way_out(const struct slice *slice, u64 scheduled)
+{
+	return own_end(slice, scheduled) - slice->start <
+	       RETURN_NS + SWITCH_NS * slice[-1].switched_out + slice->probe_end -
+	       slice->probe_start;
 }
 
 u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
 {
 	u64 busy_until = max(act->last_finish, act->last_completion);
 	struct slice *slice;
+	u64 scheduled;
 
 	if (!act->slices.count)
 		return act->record.start;
 	slice = &act->slices.at[act->slices.count - 1];
 	if (tl->format_1)
 		return slice->end;
+	scheduled = slice->switched_out ? act->scheduled : 0;
 	for (; slice > act->slices.at + act->first_since_sleep && slice->start > busy_until &&
-	       is_only_way_out(slice); slice--)
+	       is_only_way_out(slice, scheduled); slice--)
 		slice->after_doorbell_ns = slice->end - slice->start;
-	if (slice->switched_out)
-		slice->after_doorbell_ns =
-			min_t(u64, SWITCH_NS, time_since(max(slice->start, busy_until), slice->end));
+	slice->after_doorbell_ns = time_since(max(own_end(slice, scheduled), busy_until), slice->end);
 	return slice->end - slice->after_doorbell_ns;
 }
 

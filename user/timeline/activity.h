@@ -52,6 +52,7 @@ struct open_activity {
 	u64 interrupters;		/* a hash of the contexts that began within it, or 0 */
 	u64 exit_probe;
 	u64 doorbell;			/* of deferred work that is over */
+	u64 scheduled, scheduled_cpu_ns;	/* when it called schedule(), if that was seen */
 	size_t first_since_sleep;	/* of a submit routine's slices */
 	u32 finishes;			/* requests that it was the first to call done */
 	u64 last_finish;
@@ -103,6 +104,7 @@ void activity_open_slice(const struct timeline *tl, const struct cpu *cpu,
 void activity_close_slice(struct timeline *tl, struct open_activity *act);
 /* Its CPU time so far, without the probes'. */
 u64 activity_cpu_ns(const struct timeline *tl, const struct open_activity *act);
+void activity_note_schedule(const struct timeline *tl, struct open_activity *act);
 /* If it has just started the disk and ended, or gone to sleep: when it will have done so. */
 u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act);
 bool activity_serves(const struct open_activity *act, const struct inflight_rq *rq);

@@ -27,7 +27,7 @@ void context_update_call(struct timeline *tl, const struct cpu *cpu);
 void contexts_reset(struct timeline *tl);
 
 /* sched.c */
-event_handler sched_on_switch, sched_on_wake;
+event_handler sched_on_schedule, sched_on_switch, sched_on_wake;
 /* The running task has finished a request outside any context. It may be the driver's thread. */
 void sched_note_finish(struct timeline *tl, struct cpu *cpu, const struct inflight_rq *rq);
 /* The running task is a driver's thread no longer. */

@@ -117,10 +117,17 @@ static void switch_in(struct timeline *tl, struct cpu *cpu, struct task *task)
 			deferral_begin_run(tl, act, true);
 		}
 		act->asleep = false;
+		act->scheduled = 0;
 	} else if (task->role) {
 		begin_thread_run(tl, cpu);
 	}
 	context_update_call(tl, cpu);
+}
+
+void sched_on_schedule(struct timeline *tl, struct cpu *cpu, const struct event *event)
+{
+	if (cpu->top)
+		activity_note_schedule(tl, cpu->top);
 }
 
 void sched_on_switch(struct timeline *tl, struct cpu *cpu, const struct event *event)

@@ -86,6 +86,7 @@ static const struct event_rule {
 	[DPERF_EV_RAISE]	= { context_on_raise },
 	[DPERF_EV_WORK]		= { context_on_work },
 	[DPERF_EV_SWITCH]	= { sched_on_switch },
+	[DPERF_EV_SCHEDULE]	= { sched_on_schedule },
 	[DPERF_EV_WAKE]		= { sched_on_wake },
 	[DPERF_EV_ATA_COMMAND]	= { ata_on_mark },
 	[DPERF_EV_ATA_SERVE]	= { ata_on_mark },
