@@ -13,7 +13,7 @@ trace_loop()
 	must losetup -d /dev/loop0
 	expect "counts agree" counts_agree \
 		"the thread's work is in worker" 'stage("worker").p50_ns | positive' \
-		"little is unattributed" 'share("unattributed") | between(0; 0.05)' \
+		"timed: little is unattributed" 'share("unattributed") | between(0; 0.05)' \
 		"stages add up" '.request | stages_add_up'
 }
 

@@ -14,7 +14,7 @@ trace_disk()
 {
 	probe_case "$1" trace -d "/dev/lab/$2" -- lab-reads -n 15 "${@:3}" "/dev/lab/$2"
 	expect "counts agree" counts_agree \
-		"little is unattributed" 'share("unattributed") | between(0; 0.05)'
+		"timed: little is unattributed" 'share("unattributed") | between(0; 0.05)'
 }
 
 load_dperf
@@ -30,11 +30,11 @@ done
 # The driver of an SD card sleeps in its submit routine until a discard is done, unless QEMU is
 # done first.
 probe_case "sd discards" trace -d /dev/lab/sd -- blkdiscard -f -p 64k -l 1M /dev/lab/sd
-expect "counts agree" counts_agree "little is unattributed" 'share("unattributed") | between(0; 0.05)' \
+expect "counts agree" counts_agree "timed: little is unattributed" 'share("unattributed") | between(0; 0.05)' \
 	"the sleeps are the card's time" 'stage("device").sum_ns | positive'
 probe_case "sd writes" trace -d /dev/lab/sd -- \
 	dd if=/dev/zero of=/dev/lab/sd bs=16k count=20 oflag=direct status=none
-expect "counts agree" counts_agree "little is unattributed" 'share("unattributed") | between(0; 0.05)'
+expect "counts agree" counts_agree "timed: little is unattributed" 'share("unattributed") | between(0; 0.05)'
 
 unload nvme
 must modprobe nvme poll_queues=1

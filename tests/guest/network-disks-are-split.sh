@@ -26,7 +26,7 @@ trace_remote()
 			"the far end had them all" '[.log[] | .logged, .found] | equals([60, 60])' \
 			"timed: device is what the far end took" \
 			'.log[].took_ns as $far | stage("device").mean_ns | near($far; 10)' \
-			"little is unattributed" 'share("unattributed") | between(0; 0.05)' \
+			"timed: little is unattributed" 'share("unattributed") | between(0; 0.05)' \
 			"timed: the far end's CPU time is not the driver's" \
 			'own_cpu | between(5000; 150000)' \
 			"the driver's thread is" 'stage("worker").sum_ns + stage("irq").sum_ns | positive'

@@ -7,13 +7,16 @@ source tests/lib/cases.sh
 REQUESTS=40
 
 load_dperf
+note_empty_interrupts
 for type in usb uas; do
-	before=$(interrupts_of xhci)
+	before=$(useful_interrupts_of xhci)
 	probe_case "$type alone" trace -d /dev/lab/$type -- lab-reads -n $REQUESTS /dev/lab/$type
-	alone=$(($(interrupts_of xhci) - before))
+	alone=$(($(useful_interrupts_of xhci) - before))
+	# The handler is not known as the disk's until the driver has once had to wait for it.
 	expect "counts agree" counts_agree \
-		"it has at most the controller's interrupts" "interrupts | between($REQUESTS; $alone)" \
-		"little is unattributed" 'share("unattributed") | between(0; 0.05)'
+		"it has at most the controller's interrupts" "interrupts | between(1; $alone)" \
+		"timed: and nearly all of them" "interrupts | between($alone * 0.8; $alone)" \
+		"timed: little is unattributed" 'share("unattributed") | between(0; 0.05)'
 
 	keep_busy /dev/lab/$type-2
 	before=$(interrupts_of xhci)
@@ -27,6 +30,6 @@ for type in usb uas; do
 	expect "counts agree" counts_agree \
 		"timed: only its own interrupts count" \
 		"interrupts | between($REQUESTS / 2; 3 * $REQUESTS)" \
-		"little is unattributed" 'share("unattributed") | between(0; 0.05)'
+		"timed: little is unattributed" 'share("unattributed") | between(0; 0.05)'
 done
 finish_cases

@@ -33,7 +33,7 @@ expect "DMA read" dma 1 "${seen[@]}" "DMA read: the CPU copies nothing" \
 
 reload_ide force=pio4
 transfer "PIO read" if=/dev/lab/ide of=/dev/null iflag=direct
-expect "PIO read" pio 8 "${seen[@]}" "PIO read: most of the handlers' time is copying" \
+expect "PIO read" pio 8 "${seen[@]}" "PIO read: timed: most of the handlers' time is copying" \
 	'.driver | .copy_ns_per_request / .irq_ns_per_request | between(0.5; 1)'
 transfer "PIO write" if=/dev/zero of=/dev/lab/ide oflag=direct
 expect "PIO write" pio 8 "PIO write: a worker copies the first block" \

@@ -16,7 +16,7 @@ expect "nor does dperf" '[interrupts, stage("irq").max_ns] | equals([0, 0])' \
 	"counts agree" 'counts_agree, ([.requests, .polled] | equals([40, 40]))' \
 	"timed: the reader's wait is the disk's time" \
 	"stage(\"device\").mean_ns | near($(<"$T/latency"); 10)" \
-	"little is unattributed" 'share("unattributed") | between(0; 0.05)' \
+	"timed: little is unattributed" 'share("unattributed") | between(0; 0.05)' \
 	"timed: polling has its stage and its CPU time" \
 	'stage("poll").min_ns, .driver.poll_ns_per_request | positive' \
 	"stages add up" '.request | stages_add_up'
@@ -25,7 +25,7 @@ probe_case mixed trace -d $DISK -- /run/busybox sh -ec \
 	"lab-reads -n 20 -f 100 $DISK & lab-reads -p -n 20 $DISK; wait"
 expect "counts agree" 'counts_agree, ([.requests, .polled, interrupts] | equals([40, 20, 20]))' \
 	"both kinds have a device time" 'stage("device") | (.count | equals(40)), (.min_ns | positive)' \
-	"little is unattributed" 'share("unattributed") | between(0; 0.05)'
+	"timed: little is unattributed" 'share("unattributed") | between(0; 0.05)'
 
 # null_blk does its work in the poll routine.
 load_null_blk poll_queues=1

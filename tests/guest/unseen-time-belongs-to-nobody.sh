@@ -14,7 +14,7 @@ for sleeper in submit:0 worker:1000; do
 		lab-reads -n 20 -f 4096 /dev/knowncost0'
 	case_log
 	expect "timed: those with an interrupt have their device time" \
-		'.log["0"] | matches_log_of_sleeper' \
+		'.log["0"] | matches_log' \
 		"timed: the naps are unattributed" \
 		'(.log["1"].device_ns * 20) as $naps
 		 | stage("unattributed").sum_ns, .unattributed_ns | near($naps; 2)' \

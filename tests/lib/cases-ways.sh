@@ -17,7 +17,7 @@ LOADS='parameters=/sys/module/knowncost/parameters
 # way NAME "OPTIONS OF LAB-READS" PARAMETER=VALUE...
 way()
 {
-	local before judge=matches_log
+	local before
 
 	[[ $1 =~ ${WAYS-} ]] || return 0
 	load_knowncost memory_backed=0 size_mb=2048 depth=32 submit_after_ns=15000 irq_ns=10000 \
@@ -27,8 +27,7 @@ way()
 	probe_case "$1" trace -d knowncost0 -- /run/busybox sh -c "$LOADS" "${2:---}"
 	case_log
 	case_add line "$(($(interrupts_of knowncost0) - before))"
-	[[ $* != *sleeps=1* ]] || judge=matches_log_of_sleeper
-	expect "timed: each request's device time" "[.log[${ZONES-}]] | pooled | $judge"
+	expect "timed: each request's device time" "[.log[${ZONES-}]] | pooled | matches_log"
 	expect "all is counted, and nothing is unattributed" 'counts_agree, is_all_attributed'
 	# A bare interrupt passes no line, and only the driver counts it.
 	[[ $* == *bare_irq* ]] || expect "interrupts are the line's" '.line as $n | interrupts | equals($n)'
@@ -60,6 +59,8 @@ every_way()
 	# Its first sign is that it raises a softirq. While that is pending, a second gives none.
 	ZONES=\"1\" way "bare interrupt" "" bare_irq=1 complete_in=tasklet irq_ns=0
 	way "worker starts" -t worker_ns=5000
+	way "submit sleeps" -t sleeps=1
+	way "worker sleeps" "" sleeps=1 worker_ns=5000
 	way "thread sleeps" "" sleeps=1 worker_ns=5000 own_thread=1
 	way "polled" -p poll_queues=1 poll_ns=500
 	[[ ! saturate =~ ${WAYS-} ]] || saturate
@@ -70,17 +71,5 @@ every_way()
 			   "[del(.[\"bare interrupt\"])[].log[\"$depth\"] | values] | pooled
 			    | .near / .logged | between(0.99; 1)")
 	done
-	[[ -z ${NONE_SHORT-} ]] || EXPECTED+=("timed: none is more than 2 µs short"
-		'del(.["bare interrupt"]) | map_values([.log[].short] | add | select(. > 0)) | equals({})')
-	finish_cases
-}
-
-# With several sleepers at once the doorbell is a guess, and in some runs these miss their bound.
-sleeping_ways()
-{
-	load_dperf
-	way "submit sleeps" -t sleeps=1
-	way "worker sleeps" "" sleeps=1 worker_ns=5000
-	EXPECTED+=("timed: none is more than 5 µs short" '.[].log[].shortest.ns | between(-5000; infinite)')
 	finish_cases
 }

@@ -34,14 +34,13 @@ def stages_add_up:
 def warns($code): [.warnings[].code] | index([$code]) != null or error("got only \(tojson)");
 def does_not_warn($code): [.warnings[] | select(.code == $code) | .message] | equals([]);
 
-# Of one zone of a case's log: 99% are near it, give or take three standard deviations of so small
-# a sample. The rest met an interrupt next to the doorbell, which is then put on the wrong side. If
-# that was a stranger's, the device loses the way into it and out of it, and else gains all of it.
+# Of one zone of a case's log: none is more than 2 µs short, and 99% are near it, give or take three
+# standard deviations of so small a sample. The rest met an interrupt just before the doorbell, and
+# their device time has gained it.
 def matches_log($held):
 	(.logged / 100 | . + 3 * sqrt | ceil) as $rest
-	| (.found == .logged and .logged - .near <= $rest and .short <= $rest and
-	   .shortest.ns > -20000 and .longest.ns < 250000 and
-	   [.misrecovered, .held] == [0, $held])
+	| (.found == .logged and .logged - .near <= $rest and .longest.ns < 250000 and
+	   [.short, .misrecovered, .held] == [0, 0, $held])
 	or error(del(.device_ns, .took_ns, .dperf) | tojson);
 def matches_log: matches_log(0);
 
@@ -52,10 +51,6 @@ def pooled:
 			.[$key] += $zone[$key])
 		| .shortest = ([.shortest, $zone.shortest] | min_by(.ns))
 		| .longest = ([.longest, $zone.longest] | max_by(.ns)));
-
-# No hook marks the start of schedule(), which takes 2 to 7 µs. So where a driver sleeps on its
-# device, the device's time often begins more than 2 µs late.
-def matches_log_of_sleeper: .short = 0 | matches_log;
 
 def own_cpu: .driver | .cpu_ns_per_request - .after_completion_ns_per_request;
 def share($name): stage($name).sum_ns / .request.total.sum_ns;

@@ -102,6 +102,15 @@ u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
 	return slice->end - slice->after_doorbell_ns;
 }
 
+u64 activity_find_first_look(const struct open_activity *act)
+{
+	array_for_each(slice, &act->slices) {
+		if (slice->end - slice->start >= RETURN_NS + slice->probe_end - slice->probe_start)
+			return slice->start;
+	}
+	return act->open.start ?: act->record.start;
+}
+
 bool activity_serves(const struct open_activity *act, const struct inflight_rq *rq)
 {
 	if (rq->last_activity == act->serial)

@@ -91,7 +91,7 @@ static inline bool activity_named_requests(const struct open_activity *act)
 /* What is known of an interrupt handler. */
 struct irq_handler {
 	struct disk_mask disks;		/* whose requests it has finished, or set finishing */
-	bool indirect;			/* it did so only by a wake-up or a packet */
+	bool receives_packets;		/* it did so as a network card's */
 	unsigned int idle_interrupts;	/* that it claimed while no request was in flight */
 	bool barren;			/* it has claimed one that finished no request */
 	u32 deferred_to;
@@ -107,6 +107,8 @@ u64 activity_cpu_ns(const struct timeline *tl, const struct open_activity *act);
 void activity_note_schedule(const struct timeline *tl, struct open_activity *act);
 /* If it has just started the disk and ended, or gone to sleep: when it will have done so. */
 u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act);
+/* If it is a call of the poll routine: when it will first have looked at the queue. */
+u64 activity_find_first_look(const struct open_activity *act);
 bool activity_serves(const struct open_activity *act, const struct inflight_rq *rq);
 void activity_serve(struct timeline *tl, struct open_activity *act, struct service service);
 struct inflight_rq *activity_first_pending(const struct open_activity *act);

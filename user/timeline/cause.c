@@ -8,7 +8,7 @@
 /* Its interrupts count only where they lead to a request. */
 static bool is_shared(const struct irq_handler *handler)
 {
-	return handler->indirect || handler->idle_interrupts >= IDLE_INTERRUPTS;
+	return handler->receives_packets || handler->idle_interrupts >= IDLE_INTERRUPTS;
 }
 
 static bool forget_idle_interrupts(void *handler, void *context)
@@ -128,7 +128,7 @@ static u64 cause_end(const struct timeline *tl, const struct cause *cause)
 	return cause->steps[cause->nr_steps - 1]->record.end ?: tl->now;
 }
 
-void handler_learn(struct timeline *tl, u32 id, struct inflight_rq *rq, bool indirect)
+void handler_learn(struct timeline *tl, u32 id, struct inflight_rq *rq, bool by_packet)
 {
 	struct irq_handler *handler = id ? handler_get(tl, id) : NULL;
 	size_t kept = 0;
@@ -136,7 +136,7 @@ void handler_learn(struct timeline *tl, u32 id, struct inflight_rq *rq, bool ind
 	if (!handler || disk_mask_has(&handler->disks, rq->event_disk))
 		return;
 	disk_mask_set(&handler->disks, rq->event_disk);
-	handler->indirect |= indirect;
+	handler->receives_packets |= by_packet;
 	array_for_each(each, &tl->unclaimed) {
 		struct cause *cause = *each;
 

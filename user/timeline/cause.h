@@ -17,7 +17,8 @@ struct cause {
 	u64 asked;		/* when the first step left the rest to another */
 	u64 queued;		/* when it came to the deferral where it waits */
 	u16 cpu;
-	bool indirect;		/* by a wake-up or a packet, so the handler is not the disk's own */
+	bool indirect;		/* by a wake-up or a packet, so the handler may be another disk's */
+	bool packet;		/* by a packet */
 	bool blocked;		/* it woke a thread that was waiting for just this */
 	unsigned int nr_steps;	/* 0 if the time is all that concerns us */
 	struct open_activity *steps[CAUSE_STEPS];
@@ -26,7 +27,7 @@ struct cause {
 event_handler handler_on_name;
 struct irq_handler *handler_get(struct timeline *tl, u32 id);
 /* @id serves the disk of @rq, which is also given the interrupts that came before it was known. */
-void handler_learn(struct timeline *tl, u32 id, struct inflight_rq *rq, bool indirect);
+void handler_learn(struct timeline *tl, u32 id, struct inflight_rq *rq, bool by_packet);
 
 /* A request ends that was not known to be in flight, so the disks were not idle after all. */
 void handlers_note_unknown_request(struct timeline *tl);

@@ -88,6 +88,7 @@ static struct cause *cause_of(struct timeline *tl, struct open_activity *act,
 		cause = cause_new(tl, act->record.start, packet ? act : NULL, act->record.cpu);
 	if (!cause)
 		return NULL;
+	cause->packet |= packet;
 	cause->indirect |= wakes || packet;
 	if (wakes && (act->finishes || act->completions))
 		cause_drop_steps(tl, cause);

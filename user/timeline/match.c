@@ -151,7 +151,7 @@ bool match_in(struct timeline *tl, struct deferral *deferral, struct inflight_rq
 	rq->device_until = UINT64_MAX;
 	cause_finish(tl, cause, rq);
 	if (certain && cause->nr_steps && !cause->steps[0]->foreign)
-		handler_learn(tl, cause_handler(cause), rq, cause->indirect);
+		handler_learn(tl, cause_handler(cause), rq, cause->packet);
 	/* A thread that starts a request and then blocks on it has the others wait their turn. */
 	if (cause->blocked && deferral->kind == DEFERRAL_THREAD && deferral->starts_requests)
 		inflight_wait(tl, rq, 0, min(deferral->free_since, cause->time), STAGE_QUEUE);
@@ -170,7 +170,8 @@ static bool match_elsewhere(struct timeline *tl, const struct open_activity *act
 static void signal_at_start(struct timeline *tl, const struct open_activity *act,
 			    struct inflight_rq *rq)
 {
-	rq->signal = act->record.start;
+	rq->signal = act->record.kind == ACTIVITY_POLL ? activity_find_first_look(act) :
+							 act->record.start;
 	rq->device_until = UINT64_MAX;
 	if (act->slices.count)
 		inflight_wait(tl, rq, rq->signal, tl->now, STAGE_COMPLETE);
