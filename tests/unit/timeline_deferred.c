@@ -179,6 +179,17 @@ TEST_F(timeline, a_sleep_that_an_interrupt_ends_is_the_disks)
 	EXPECT_EQ(19 * US - 130 + 10, REQUEST(0).cost.cpu_ns);
 }
 
+TEST_F(timeline, a_sleep_begins_at_the_first_sign_of_schedule)
+{
+	submit_and_sleep(SCRIPT);
+	script_pair(SCRIPT, 0, 4 * US, DPERF_EV_SCHEDULE, 0, 0, 0);
+	script_pair(SCRIPT, 0, 6 * US, DPERF_EV_SCHEDULE, 0, 0, 0);
+	wake_by_interrupt(SCRIPT, 110 * US, PID, DPERF_WAKE_BLOCKED);
+	PLAY(1);
+	EXPECT_EQ(106 * US, DEVICE(0));
+	EXPECT_EQ(19 * US - 130 + 10, REQUEST(0).cost.cpu_ns);
+}
+
 TEST_F(timeline, a_sleep_that_a_timer_ends_is_nobodys)
 {
 	submit_and_sleep(SCRIPT);
@@ -232,21 +243,37 @@ TEST_F(timeline, a_threads_pid_is_forgotten_when_it_exits)
 	EXPECT_EQ(95, REQUEST(1).cost.cpu_ns);
 }
 
+/* A stranger takes 10 to 30 µs and 50 to 70 µs from the routine, which ends @rest later. */
+static void submit_interrupted(struct script *script, u64 rest)
+{
+	script_queue(script, 0, 100, 1, PID, 0);
+	script_pair(script, 0, 110, DPERF_EV_GETRQ, 0, 1, 0);
+	script_pair(script, 0, 130, DPERF_EV_SUBMIT_ENTER, 0, PID, 0);
+	script_issue(script, 0, 140, DPERF_EV_ISSUE, 1, 1, OP_READ);
+	for (u64 time = 10 * US; time <= 50 * US; time += 40 * US) {
+		script_irq_enter(script, 0, time, PID);
+		script_irq_exit(script, 0, time + 20 * US, STRANGER);
+	}
+	script_event(script, 0, 70 * US + rest, DPERF_EV_SUBMIT_EXIT, 1);
+	interrupt(script, 0, 250 * US, 1);
+}
+
 TEST_F(timeline, an_interrupt_after_the_doorbell_does_not_shorten_the_disks_time)
 {
-	script_queue(SCRIPT, 0, 100, 1, PID, 0);
-	script_pair(SCRIPT, 0, 110, DPERF_EV_GETRQ, 0, 1, 0);
-	script_pair(SCRIPT, 0, 130, DPERF_EV_SUBMIT_ENTER, 0, PID, 0);
-	script_issue(SCRIPT, 0, 140, DPERF_EV_ISSUE, 1, 1, OP_READ);
-	for (u64 time = 10 * US; time <= 50 * US; time += 40 * US) {
-		script_irq_enter(SCRIPT, 0, time, PID);
-		script_irq_exit(SCRIPT, 0, time + 20 * US, STRANGER);
-	}
-	script_event(SCRIPT, 0, 70 * US + 100, DPERF_EV_SUBMIT_EXIT, 1);
-	interrupt(SCRIPT, 0, 250 * US, 1);
+	submit_interrupted(SCRIPT, 100);
 	PLAY(1);
 	EXPECT_STAGES(REQUEST(0), 10, 20 * US + 20, 30 * US - 130, [STAGE_DEVICE] = 200 * US,
 		      [STAGE_IRQ] = 40);
+}
+
+TEST_F(timeline, the_way_back_from_an_interrupt_is_longer_only_if_it_wakes_a_thread)
+{
+	submit_interrupted(SCRIPT, 2500);
+	PLAY(1);
+	EXPECT_EQ(180 * US - 2500, DEVICE(0));
+	script_pair(SCRIPT, 0, 70 * US + 300, DPERF_EV_WAKE, 0, THREAD, DPERF_WAKE_IDLE);
+	PLAY(1);
+	EXPECT_EQ(200 * US, DEVICE(0));
 }
 
 /* The call that finds it lasts 100 ns, and the completion follows in a batch. */
@@ -272,6 +299,14 @@ TEST_F(timeline, polling_is_the_disks_time_until_the_call_that_finds_it)
 	EXPECT_EQ(800, REQUEST(0).cost.poll_ns);
 	EXPECT_EQ(850, REQUEST(0).cost.cpu_ns);
 	EXPECT_EQ(3, REQUEST(0).queue);
+}
+
+TEST_F(timeline, a_poll_that_is_interrupted_on_its_way_in_looks_only_afterwards)
+{
+	poll_finds(SCRIPT, 2180, 2150);
+	handler(SCRIPT, 2200, STRANGER, 0);
+	PLAY(1);
+	EXPECT_EQ(2030, DEVICE(0));
 }
 
 TEST_F(timeline, while_nobody_polls_the_time_is_unattributed)

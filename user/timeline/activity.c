@@ -8,6 +8,7 @@
  */
 #define RETURN_NS	1100
 #define SWITCH_NS	3000	/* what the scheduler takes on either side of a switch, unless seen */
+#define WAKE_NS		2000	/* after an interrupt, the kernel may wake a thread to go on with it */
 
 struct open_activity *activity_new(struct timeline *tl, enum activity_kind kind)
 {
@@ -78,9 +79,10 @@ static u64 own_end(const struct slice *slice, u64 scheduled)
 
 static bool is_only_way_out(const struct slice *slice, u64 scheduled)
 {
+	u64 allowed = RETURN_NS + SWITCH_NS * slice[-1].switched_out + WAKE_NS * slice->wakes;
+
 	return own_end(slice, scheduled) - slice->start <
-	       RETURN_NS + SWITCH_NS * slice[-1].switched_out + slice->probe_end -
-	       slice->probe_start;
+	       allowed + slice->probe_end - slice->probe_start;
 }
 
 u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)

@@ -16,6 +16,7 @@ struct slice {
 	u64 probe_start, probe_end;
 	u64 after_doorbell_ns;	/* its last part, which requests in the disk do not wait for */
 	u16 cpu;
+	u8 wakes;		/* of tasks that are not the driver's workers */
 	bool switched_out;	/* that is how it ended */
 };
 

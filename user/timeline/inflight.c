@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "timeline/inflight.h"
+#include "timeline/lost.h"
 #include "timeline/owner.h"
 
 struct inflight_rq inflight_vacant, inflight_cloned;
@@ -185,10 +186,7 @@ static const struct request *make_record(struct timeline *tl, struct inflight_rq
 	record->segments = segments->at;
 	record->nr_segments = segments->count;
 	record->overdue = record->start < tl->horizon;
-	/* The kernel counts an empty flush too, and a partition's count has no real ones. */
-	if (record->disk != NO_DISK && record->op != OP_PASSTHROUGH &&
-	    (record->op != OP_FLUSH || !tl->setup->environment.disks.at[record->disk].partition))
-		tl->disks[record->disk].seen_count++;
+	lost_note_request(tl, record);
 	if (!record->id)
 		return record;
 	if (unassigned->cpu_ns || unassigned->probe_ns || unassigned->interrupts) {

@@ -12,6 +12,19 @@ void lost_note_counter(struct timeline *tl, u8 index, u32 counter)
 	disk->counter = counter;
 }
 
+/* The kernel counts an empty flush too, and a partition's count has no real ones. */
+void lost_note_request(struct timeline *tl, const struct request *request)
+{
+	u8 disk = request->disk;
+
+	if (disk == NO_DISK)
+		return;
+	if (request->op == OP_PASSTHROUGH)
+		tl->disks[disk].passthrough_count++;
+	else if (request->op != OP_FLUSH || !tl->setup->environment.disks.at[disk].partition)
+		tl->disks[disk].seen_count++;
+}
+
 /*
  * What the kernel has counted on a disk and we have not is lost. A stack's count
  * has its own idea of a bio, so there it only tells if we have seen none at all.
@@ -38,7 +51,7 @@ void lost_count(struct timeline *tl)
 				seen += tl->disks[other].seen_count;
 		}
 		if (!is_stack || !seen)
-			missing += time_since(seen, disk->kernel_count);
+			missing += time_since(seen + disk->passthrough_count, disk->kernel_count);
 		if (!is_stack && (!disk->has_counter || (seen && !disk->kernel_count)))
 			tl->counts.lost_known = false;
 	}

@@ -7,6 +7,7 @@
 
 void lost_note_counter(struct timeline *tl, u8 index, u32 counter);
 /* Brings the counts up to date. */
+void lost_note_request(struct timeline *tl, const struct request *request);
 void lost_count(struct timeline *tl);
 
 #endif /* DPERF_TIMELINE_LOST_H */

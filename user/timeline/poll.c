@@ -57,7 +57,8 @@ void poll_on_return(struct timeline *tl, struct cpu *cpu, const struct event *ev
 	/* What it found and has not finished, the block layer completes as a batch. */
 	for (u32 i = act->finishes; i < min_t(u32, poll->found, MAX_FOUND) && !act->served_unknown;
 	     i++)
-		deferral_add_cause(tl, queue, cause_new(tl, act->record.start, act, cpu->id));
+		deferral_add_cause(tl, queue,
+				   cause_new(tl, activity_find_first_look(act), act, cpu->id));
 	context_pop(tl, cpu);
 }
 

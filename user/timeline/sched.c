@@ -198,4 +198,6 @@ void sched_on_wake(struct timeline *tl, struct cpu *cpu, const struct event *eve
 	sleeper = find_sleeper(tl, task);
 	if (sleeper)
 		wake_driver(tl, cpu, sleeper, flags);
+	else if (cpu->top)
+		cpu->top->open.wakes += cpu->top->open.wakes < 2;
 }

@@ -92,6 +92,7 @@ struct disk_state {
 	bool has_counter, counter_is_stale;
 	u32 counter;			/* the kernel's latest count of its requests */
 	u64 kernel_count, seen_count;	/* since the first, by that count and by ours */
+	u64 passthrough_count;		/* which only some kernels count */
 };
 
 struct timeline {
