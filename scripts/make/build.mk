@@ -10,13 +10,15 @@ endif
 
 LIBRARIES := libnl-genl-3.0 json-c smartcols blkid mount liburing libxxhash
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wno-format-nonliteral \
-	    -Wmissing-prototypes -Wstrict-prototypes $(if $(WERROR),-Werror)
+	    -Wmissing-prototypes -Wstrict-prototypes -Wno-missing-field-initializers \
+	    $(if $(WERROR),-Werror)
 
 # Asked for once, on first use: a goal may install the libraries before it compiles.
 library_cflags = $(eval library_cflags := \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))$(library_cflags)
 USER_CPPFLAGS = -Iuser -Ikmod -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(library_cflags) $(CPPFLAGS)
-USER_CFLAGS = -std=gnu11 -pthread -fno-plt $(WARNINGS) $(CFLAGS)
+# A fused multiply-add rounds differently, and a capture is to give the same figures everywhere.
+USER_CFLAGS = -std=gnu11 -pthread -fno-plt -ffp-contract=off $(WARNINGS) $(CFLAGS)
 USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lcsv -lm $(LDLIBS)
 
 USER_SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c))

@@ -40,3 +40,9 @@ arm64-lab-bundle: $(BUILD)/lab/6.12-arm64/kernel/release arm64-guest-programs
 	$(Q)rm -f $(BUILD)/lab/6.12-arm64/dperf-*.tar.gz
 	$(Q)+$(MAKE) bundle ARCH=arm64 CROSS_COMPILE=$(ARM64_CROSS) KDIR=$(<D)/build \
 		BUNDLE_FOLDER=$(BUILD)/lab/6.12-arm64
+
+# What this machine's tool says of each fixture, for the arm64 tool to match.
+.PHONY: fixture-reports
+fixture-reports: user
+	$(Q)rm -rf $(BUILD)/fixture-reports
+	$(Q)PATH=$(abspath $(BUILD)):$$PATH tests/fixtures/report-all $(BUILD)/fixture-reports

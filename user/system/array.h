@@ -21,7 +21,7 @@ bool array_grow(void *at, size_t *room, size_t count, size_t size);
 			   memset(&(a)->at[(a)->count++], 0, sizeof(*(a)->at)) : NULL))
 
 #define array_for_each(item, a) \
-	for (__auto_type item = (a)->at; item && item < (a)->at + (a)->count; item++)
+	for (typeof(*(a)->at) *item = (a)->at; item && item < (a)->at + (a)->count; item++)
 
 #define array_free(a)				\
 	do {					\

@@ -49,9 +49,9 @@ int file_set_direct(int fd, bool direct)
 static u32 file_alignment(int fd)
 {
 	struct statvfs system;
+#ifdef STATX_DIOALIGN
 	struct statx file = {};
 
-#ifdef STATX_DIOALIGN
 	if (!statx(fd, "", AT_EMPTY_PATH, STATX_DIOALIGN, &file) && file.stx_mask & STATX_DIOALIGN)
 		return file.stx_dio_offset_align ?
 		       max(file.stx_dio_offset_align, file.stx_dio_mem_align) : 0;
