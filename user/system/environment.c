@@ -88,6 +88,10 @@ void environment_read(struct environment *environment)
 		string_copy(environment->architecture, size, system.machine);
 	}
 	sysfs_field(environment->cpu, size, "/proc/cpuinfo", "model name");
+	/* arm64 has no such line. A board's device tree names the core, and a server numbers it. */
+	if (!*environment->cpu &&
+	    !sysfs_text(environment->cpu, size, CPU0 "/of_node/compatible"))
+		sysfs_text(environment->cpu, size, CPU0 "/regs/identification/midr_el1");
 	environment->cpus = max(sysconf(_SC_NPROCESSORS_ONLN), 0L);
 	environment->cpu_hz = cpu_hz_read();
 	sysfs_text(environment->governor, size, CPU0 "/cpufreq/scaling_governor");
