@@ -8,7 +8,7 @@ demo: ## a tour in QEMU, from measuring a disk to finding a regression
 test: ## host tests, guest tests on Linux 6.12, and the main path on the other kernels
 	$(Q)scripts/test
 
-test-all: check-arm64 ## every test on every kernel
+test-all: check-arm64 ## every test on every kernel that it is for
 	$(Q)scripts/test --all
 
 test-parallel: ## the short stress test and the tests about several CPUs, with CPUs in parallel

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
+# ports: 5.10
 # dm-multipath is request-based: it gives each path a clone, which has no bio of its own making.
 source tests/lib/cases.sh
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --disk virtio
+# ports: 5.10
 # An fsync's own request never reaches the driver, and the flush that does borrows its tag.
 source tests/lib/cases.sh
 

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# ports: 5.10
 source tests/lib/cases.sh
 
 DISK=/dev/knowncost0

@@ -3,6 +3,7 @@
 # kernels: 6.12-arm64
 # tags: slow
 # make: arm64-lab-bundle
+# ports: 6.12-arm64
 # The board is a root folder with nothing but busybox and the archive of 'make bundle'.
 source tests/lib/guest.sh
 

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# ports: 5.10
 source tests/lib/cases.sh
 
 load_dperf
@@ -23,4 +24,9 @@ check_equal "sectors are relative to the partition" "$(case_csv sector | sort -n
 probe_case both trace -d "${DISK}1" -d "${DISK}2" -- sh -c \
 	"${READS[*]} && ${READS[*]} if=${DISK}1 count=20"
 expect "counts agree" 'counts_agree, ([.disks[].requests] | equals([20, 50]))'
+
+# A flush has no sector, so only the bio that waits for it tells whose it is.
+probe_case flushes trace -d "${DISK}2" -- /run/busybox sh -ec "
+	sync ${DISK}2 ${DISK}1 ${DISK}1 ${DISK}2 ${DISK}1"
+expect "two of the five are its own" 'op("flush").requests | equals(2)'
 finish_cases

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
+# ports: 5.10
 source tests/lib/cases.sh
 
 load_dperf

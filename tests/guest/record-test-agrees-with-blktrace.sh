@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --disk ide,ahci,nvme,virtio,ncr
-# tags: main
+# guest on 5.10: --disk ahci,nvme
+# guest on 6.12-arm64: --disk nvme,virtio
+# tags: main everywhere
+# ports: 5.10 6.12-arm64
 # timeout: 400
 source tests/lib/guest.sh
 
@@ -21,17 +24,20 @@ measure()
 }
 
 load_dperf
-checks=()
+declare -A DRIVER=([ide]=ata_piix [ahci]=ahci [nvme]=nvme [virtio]=virtio_blk [ncr]=sym53c8xx)
+checks=() drivers='' records=0
 echo "[" >"$T/all"
-for type in ide ahci nvme virtio ncr; do
+for type in $LAB_DISKS; do
 	disk=/dev/lab/$type
+	drivers+=" ${DRIVER[$type]} ${DRIVER[$type]}" records=$((records + 2 * 512))
 	# Without --force, the search for signatures would add reads before the capture starts.
 	measure "$type-raw" "$disk" --overwrite --force "$disk"
 
 	# Nor may the file system read its bitmaps, or commit its journal, outside the capture.
 	must mkfs.ext4 -q -F -E nodiscard,lazy_journal_init=1 "$disk" 32M
 	must mkdir -p "$T/mnt"
-	options=noinit_itable,no_prefetch_block_bitmaps,commit=600
+	options=noinit_itable,commit=600
+	[[ $LAB_KERNEL == 5.10 ]] || options+=,no_prefetch_block_bitmaps
 	# On Linux 7.3, Debian 12's blktrace gets no events for FUA writes, as NVMe's commits are.
 	[[ $LAB_KERNEL/$type != latest/nvme ]] || options+=,barrier=0
 	must mount -o "$options" "$disk" "$T/mnt"
@@ -43,8 +49,8 @@ done
 echo "]" >>"$T/all"
 
 check_json "$T/all" "${checks[@]}" \
-	"each driver is named" '[.[].run.environment.disks[0].driver] | unique |
-		equals(["ahci", "ata_piix", "nvme", "sym53c8xx", "virtio_blk"])' \
+	"each driver is named" \
+	"[.[].run.environment.disks[0].driver] | join(\" \") | equals(\"${drivers# }\")" \
 	"nothing is lost or unmatched" '.[] | .name as $name | .run.capture |
 		[$name, .lost_events, .unmatched_requests] | equals([$name, 0, 0])' \
 	"each record is written and read once a repeat" '.[].run.call.total.count | equals(512)' \
@@ -54,13 +60,13 @@ check_json "$T/all" "${checks[@]}" \
 	"no stage is negative" '.[].run | (.request, .call) | .total.max_ns as $most |
 		.stages[] | values | .max_ns | between(0; $most)'
 
-# Column 11 is the total, and the nine stages follow it. Of the 5,120 calls, some may be merged.
-check_equal "each single request's stages add up" "$(awk -F, '$1 != "id" {
+# Column 11 is the total, and the nine stages follow it. Of the calls, some may be merged.
+check_equal "each single request's stages add up" "$(awk -F, -v calls=$records '$1 != "id" {
 	rows++; sum = 0
 	for (i = 12; i <= 20; i++) { sum += $i; wrong += $i < 0 || $i > $11 }
 	wrong += sum != $11
-} END { print (rows >= 4000), wrong }' "$T/rows")" "1 0"
+} END { print (rows >= 0.78 * calls), wrong }' "$T/rows")" "1 0"
 
 must dperf-probe report --json "$T/last.dperf" >"$T/report.json" 2>/dev/null
-check "report prints the JSON that the run did" cmp "$T/ncr-ext4.json" "$T/report.json"
+check "report prints the JSON that the run did" cmp "$T/$type-ext4.json" "$T/report.json"
 finish

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
 # tags: main
+# ports: 5.10 6.12-arm64
 source tests/lib/guest.sh
 
 checks=()
