@@ -9,13 +9,13 @@
 #include <linux/blk-mq.h>
 #include <linux/ftrace.h>
 
-#if __has_include(<linux/unaligned.h>)
+#if __has_include("linux/unaligned.h")
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
 #endif
 
-#if __has_include(<linux/io_uring_types.h>)
+#if __has_include("linux/io_uring_types.h")
 #define DPERF_CAN_FOLLOW_URING 1
 #endif
 
@@ -131,7 +131,7 @@ static inline bool dperf_busy_iter_call(struct request *rq, void *data, bool res
 #ifdef DPERF_HAS_QUEUE_RQS
 #define dperf_queue_rqs_of(ops) ((ops)->queue_rqs)
 #else
-#define dperf_queue_rqs_of(ops) NULL
+#define dperf_queue_rqs_of(ops) ((void)(ops), NULL)
 #endif
 
 /* The time that hrtimer_expire_entry is given used to be a pointer. */
@@ -192,7 +192,7 @@ static inline bool dperf_entry_is_patched(const u8 *code)
 #endif
 
 /* An ftrace callback used to get no registers, and a guard against recursion, unless it asked. */
-#ifndef DPERF_HAS_FTRACE_REGS
+#if defined(DPERF_CAN_REDIRECT) && !defined(DPERF_HAS_FTRACE_REGS)
 #define ftrace_regs pt_regs
 #define register_ftrace_function(ops) \
 	((ops)->flags |= FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_RECURSION_SAFE, \
@@ -207,7 +207,7 @@ static inline bool dperf_entry_is_patched(const u8 *code)
 #endif
 
 /* An empty filter holds no memory. */
-#if !defined(DPERF_HAS_FTRACE_FREE_FILTER) && defined(CONFIG_DYNAMIC_FTRACE)
+#if defined(DPERF_CAN_REDIRECT) && !defined(DPERF_HAS_FTRACE_FREE_FILTER)
 #define ftrace_free_filter(ops) ftrace_set_filter(ops, NULL, 0, true)
 #endif
 

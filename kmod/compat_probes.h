@@ -18,7 +18,7 @@
 #ifdef DPERF_BIO_EVENTS_TAKE_QUEUE
 ADAPT(block_bio_queue, (struct request_queue *q, struct bio *bio), bio)
 ADAPT(block_bio_remap, (struct request_queue *q, struct bio *bio, dev_t dev, sector_t from),
-      bio, dev, from)
+	bio, dev, from)
 ADAPT(block_split, (struct request_queue *q, struct bio *bio, unsigned int sector), bio, sector)
 ADAPT(block_getrq, (struct request_queue *q, struct bio *bio, int rw), bio)
 #define dperf_on_block_bio_queue	adapt_block_bio_queue
@@ -31,7 +31,7 @@ ADAPT(block_getrq, (struct request_queue *q, struct bio *bio, int rw), bio)
 ADAPT(block_rq_issue, (struct request_queue *q, struct request *rq), rq)
 ADAPT(block_rq_requeue, (struct request_queue *q, struct request *rq), rq)
 ADAPT(block_rq_remap, (struct request_queue *q, struct request *rq, dev_t dev, sector_t from),
-      rq, dev, from)
+	rq, dev, from)
 #define dperf_on_block_rq_issue		adapt_block_rq_issue
 #define dperf_on_block_rq_requeue	adapt_block_rq_requeue
 #define dperf_on_block_rq_remap		adapt_block_rq_remap
@@ -39,20 +39,20 @@ ADAPT(block_rq_remap, (struct request_queue *q, struct request *rq, dev_t dev, s
 
 #ifdef DPERF_COMPLETE_TAKES_ERRNO
 ADAPT(block_rq_complete, (struct request *rq, int error, unsigned int bytes),
-      rq, error ? errno_to_blk_status(error) : BLK_STS_OK, bytes)
+	rq, error ? errno_to_blk_status(error) : BLK_STS_OK, bytes)
 #define dperf_on_block_rq_complete	adapt_block_rq_complete
 #endif
 
 /* A waker may have changed the state by now, but only to TASK_WAKING, which is a sleep too. */
 #ifndef DPERF_SWITCH_TAKES_STATE
 ADAPT(sched_switch, (bool preempt, struct task_struct *prev, struct task_struct *next),
-      preempt, prev, next, READ_ONCE(prev->__state))
+	preempt, prev, next, READ_ONCE(prev->__state))
 #define dperf_on_sched_switch		adapt_sched_switch
 #endif
 
 #ifdef DPERF_WORK_CPU_IS_UNSIGNED
 ADAPT(workqueue_queue_work, (unsigned int cpu, struct pool_workqueue *pwq, struct work_struct *work),
-      cpu, pwq, work)
+	cpu, pwq, work)
 #define dperf_on_workqueue_queue_work	adapt_workqueue_queue_work
 #endif
 
@@ -64,9 +64,9 @@ ADAPT(workqueue_queue_work, (unsigned int cpu, struct pool_workqueue *pwq, struc
 
 /* What nothing here can make up for. */
 #define DPERF_KERNEL_LACKS								\
-	((IS_ENABLED(DPERF_CAN_TRACE_FUNCTIONS) ? 0 : DPERF_LACKS_FUNCTION_TRACE) |	\
-	 (IS_ENABLED(DPERF_CAN_FOLLOW_URING) ? 0 : DPERF_LACKS_URING_CALLS) |		\
-	 (IS_ENABLED(DPERF_HAS_DM_SUBMIT_BIO_REMAP) ? 0 : DPERF_LACKS_LATE_REMAPS) |	\
-	 (IS_ENABLED(DPERF_HAS_ATA_SFF_EVENTS) ? 0 : DPERF_LACKS_PIO_COPIES))
+	((__is_defined(DPERF_CAN_TRACE_FUNCTIONS) ? 0 : DPERF_LACKS_FUNCTION_TRACE) |	\
+	 (__is_defined(DPERF_CAN_FOLLOW_URING) ? 0 : DPERF_LACKS_URING_CALLS) |		\
+	 (__is_defined(DPERF_HAS_DM_SUBMIT_BIO_REMAP) ? 0 : DPERF_LACKS_LATE_REMAPS) |	\
+	 (__is_defined(DPERF_HAS_ATA_SFF_EVENTS) ? 0 : DPERF_LACKS_PIO_COPIES))
 
 #endif /* _DPERF_COMPAT_PROBES_H */

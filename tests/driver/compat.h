@@ -37,17 +37,17 @@ static inline void kc_hrtimer_setup(struct hrtimer *timer,
 #define memcpy_from_bvec(to, vec)	memcpy(to, kc_bvec_virt(vec), (vec)->bv_len)
 #endif
 
-/* Parameters that callbacks have lost or gained, and a result that one has lost. */
+/* Parameter lists of callbacks that have lost or gained one, and a result that one has lost. */
 #ifdef KC_TAKES_RESERVED
-#define KC_AND_RESERVED , bool reserved
+#define KC_AND_RESERVED(...) (__VA_ARGS__, bool reserved)
 #else
-#define KC_AND_RESERVED
+#define KC_AND_RESERVED(...) (__VA_ARGS__)
 #endif
 
 #ifdef KC_POLL_TAKES_BATCH
-#define KC_AND_BATCH , struct io_comp_batch *batch
+#define KC_AND_BATCH(...) (__VA_ARGS__, struct io_comp_batch *batch)
 #else
-#define KC_AND_BATCH
+#define KC_AND_BATCH(...) (__VA_ARGS__)
 #endif
 
 #ifdef KC_MAP_QUEUES_RETURNS_INT

@@ -176,7 +176,7 @@ irqreturn_t kc_interrupt_thread(int irq, void *data)
 }
 
 /* It finds the requests that were done when it was called. */
-int kc_poll(struct blk_mq_hw_ctx *hctx KC_AND_BATCH)
+int kc_poll KC_AND_BATCH(struct blk_mq_hw_ctx *hctx)
 {
 	struct kc_disk *disk = container_of(hctx->queue->tag_set, struct kc_disk, tag_set);
 	struct kc_queue *queue = &disk->queues[hctx->queue_num];

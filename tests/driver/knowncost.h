@@ -258,7 +258,7 @@ bool kc_device_cancel(struct kc_command *cmd);
 void kc_complete_init(struct kc_queue *queue);
 irqreturn_t kc_interrupt(int irq, void *data);
 irqreturn_t kc_interrupt_thread(int irq, void *data);
-int kc_poll(struct blk_mq_hw_ctx *hctx KC_AND_BATCH);
+int kc_poll KC_AND_BATCH(struct blk_mq_hw_ctx *hctx);
 u64 kc_end(struct kc_command *cmd, blk_status_t status);
 void kc_end_deferred(struct kc_command *cmd);
 void kc_end_in_softirq(struct request *rq);
@@ -276,7 +276,7 @@ void kc_thread_stop(struct kc_disk *disk);
 void kc_thread_give(struct kc_command *cmd, struct llist_head *list);
 
 /* recovery.c */
-enum blk_eh_timer_return kc_timeout(struct request *rq KC_AND_RESERVED);
+enum blk_eh_timer_return kc_timeout KC_AND_RESERVED(struct request *rq);
 bool kc_reset_begin(struct kc_disk *disk);
 void kc_reset_finish(struct work_struct *work);
 

@@ -4,7 +4,7 @@
 
 #include "knowncost.h"
 
-static bool cancel_request(struct request *rq, void *data KC_AND_RESERVED)
+static bool cancel_request KC_AND_RESERVED(struct request *rq, void *data)
 {
 	if (kc_device_cancel(blk_mq_rq_to_pdu(rq)))
 		blk_mq_requeue_request(rq, true);
@@ -37,7 +37,7 @@ void kc_reset_finish(struct work_struct *work)
 	blk_mq_unquiesce_queue(disk->gendisk->queue);
 }
 
-enum blk_eh_timer_return kc_timeout(struct request *rq KC_AND_RESERVED)
+enum blk_eh_timer_return kc_timeout KC_AND_RESERVED(struct request *rq)
 {
 	enum kc_remedy remedy = READ_ONCE(kc_on_timeout);
 	struct kc_command *cmd = blk_mq_rq_to_pdu(rq);
