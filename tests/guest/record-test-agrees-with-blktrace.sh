@@ -65,7 +65,7 @@ check_equal "each single request's stages add up" "$(awk -F, -v calls=$records '
 	rows++; sum = 0
 	for (i = 12; i <= 20; i++) { sum += $i; wrong += $i < 0 || $i > $11 }
 	wrong += sum != $11
-} END { print (rows >= 0.78 * calls), wrong }' "$T/rows")" "1 0"
+} END { print (rows >= calls * 25 / 32), wrong }' "$T/rows")" "1 0"
 
 must dperf-probe report --json "$T/last.dperf" >"$T/report.json" 2>/dev/null
 check "report prints the JSON that the run did" cmp "$T/$type-ext4.json" "$T/report.json"
