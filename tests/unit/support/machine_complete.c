@@ -240,6 +240,9 @@ void driver_poll(struct kernel *kernel, struct code *code, void *reader)
 	polls->entered = kernel->now;
 	for (struct io *io; (io = io_oldest(machine, FINISHED));)
 		io_move(machine, io, PASSED_ON);
+	/* As with the doorbell, no tracer can see when it first looks, so nothing interrupts that. */
+	if (io_oldest(machine, PASSED_ON))
+		spend_with_irqs_off(code, 1200, NULL, NULL);
 	polls->found = take(machine, code, MODEL_IOS);
 	if (polls->found) {
 		kernel_enter(kernel, code, DPERF_CONTEXT_POLL, 0);
