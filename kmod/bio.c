@@ -4,8 +4,8 @@
 #include <linux/workqueue.h>
 
 #include "block.h"
-#include "context.h"
 #include "disk.h"
+#include "fast.h"
 #include "kprobe.h"
 #include "owner.h"
 #include "probes.h"
@@ -22,13 +22,14 @@ static noinline void describe_helper(struct dperf_ev_queue *event, struct bio *b
 		event->flags |= DPERF_BIO_WRITEBACK;
 }
 
-static __always_inline void describe_bio(struct dperf_ev_queue *event, u64 head, struct bio *bio)
+static __always_inline void describe_bio(struct dperf_ev_queue *event, u64 head, struct bio *bio,
+					 u8 bio_flags)
 {
 	event->head = head;
 	event->bio = dperf_id(bio);
 	event->pid = current->pid;
 	event->work = 0;
-	event->flags = op_is_flush(bio->bi_opf) ? DPERF_BIO_FLUSH : 0;
+	event->flags = bio_flags | (op_is_flush(bio->bi_opf) ? DPERF_BIO_FLUSH : 0);
 	event->exact_op = exact_op_of(bio->bi_opf);
 	event->partition = dperf_bio_partno(bio);
 	if (unlikely(current->flags & PF_KTHREAD))
@@ -39,6 +40,7 @@ static __always_inline u64 stamp_submitter(struct dperf_cpu *cpu, struct bio *bi
 {
 	u64 now = dperf_stamp(cpu);
 
+	cpu->brief_bio = NULL;
 	dperf_context_name(cpu, current, now);
 	if (dperf_filter.full)
 		dperf_trace_sched(current);
@@ -56,8 +58,7 @@ static __always_inline void write_bio(u8 type, const struct dperf_disk *disk, st
 	u64 head = DPERF_HEAD(type, disk->index, stamp_submitter(cpu, bio));
 	struct dperf_ev_queue *event = dperf_ring_reserve(&cpu->ring);
 
-	describe_bio(event, head, bio);
-	event->flags |= bio_flags;
+	describe_bio(event, head, bio, bio_flags);
 	dperf_ring_commit(&cpu->ring, event, sizeof(*event));
 	dperf_cpu_put(flags);
 }
@@ -75,14 +76,42 @@ static noinline void write_stack(u8 type, const struct dperf_disk *disk, struct 
 	u64 head = DPERF_HEAD(type, disk->index, stamp_submitter(cpu, bio));
 	struct dperf_ev_stack *event = dperf_ring_reserve(&cpu->ring);
 
-	describe_bio(&event->queue, head, bio);
-	event->queue.flags |= bio_flags;
+	describe_bio(&event->queue, head, bio, bio_flags);
 	event->sector = sector;
 	event->bytes = bio->bi_iter.bi_size;
 	event->op = op_of(bio->bi_opf);
 	event->pad = 0;
 	dperf_ring_commit(&cpu->ring, event, sizeof(*event));
 	dperf_cpu_put(flags);
+}
+
+static_assert(PID_MAX_LIMIT <= BIT(DPERF_BRIEF_PID_BITS));
+
+static __always_inline bool is_plain(const struct bio *bio)
+{
+	BUILD_BUG_ON((__force u32)REQ_OP_READ != 0 || (__force u32)REQ_OP_WRITE != 1);
+	return !(bio->bi_opf & ((REQ_OP_MASK & ~(__force blk_opf_t)1) | REQ_PREFLUSH | REQ_FUA));
+}
+
+/* A process that has been seen lately reads or writes. */
+static __always_inline bool try_queue(struct dperf_cpu *cpu, const struct dperf_disk *disk,
+				      struct bio *bio)
+{
+	u64 now;
+
+	if (unlikely(current->flags & PF_KTHREAD) ||
+	    (dperf_filter.full && unlikely(dperf_filter.calls || !dperf_traces_sched(current))))
+		return false;
+	if (!dperf_try_stamp(cpu, sizeof(struct dperf_ev_pair), &now) ||
+	    !dperf_context_has_named(cpu, current, now) ||
+	    !dperf_cgroup_is_noted(cpu, bio, now))
+		return false;
+	dperf_write_fast(cpu, struct dperf_ev_pair, DPERF_DISK_HEAD(DPERF_EV_BRIEF_QUEUE, disk, now),
+			 dperf_id(bio),
+			 current->pid | dperf_bio_partno(bio) << DPERF_BRIEF_PID_BITS |
+			 (__force u32)bio->bi_opf << DPERF_BRIEF_WRITE_BIT);
+	cpu->brief_bio = bio;
+	return true;
 }
 
 void dperf_on_block_bio_queue(void *data, struct bio *bio)
@@ -93,7 +122,7 @@ void dperf_on_block_bio_queue(void *data, struct bio *bio)
 		return;
 	if (unlikely(disk->bio_based))
 		write_stack(DPERF_EV_STACK_QUEUE, disk, bio, bio->bi_iter.bi_sector, 0);
-	else
+	else if (unlikely(!is_plain(bio)) || !dperf_try(try_queue, disk, bio))
 		write_queue(disk, bio);
 }
 
@@ -121,20 +150,21 @@ void dperf_on_block_split(void *data, struct bio *bio, unsigned int sector)
 		dperf_write_event(DPERF_EV_SPLIT, 0, dperf_id(bio), dperf_id(bio->bi_private));
 }
 
-static noinline void write_getrq(const struct bio *bio)
+static __always_inline bool try_getrq(struct dperf_cpu *cpu, const struct bio *bio)
 {
-	unsigned long flags;
-	struct dperf_cpu *cpu = dperf_cpu_get(flags);
-	u64 now = dperf_stamp(cpu);
+	u64 now;
 
-	dperf_write_pair(cpu, DPERF_EV_GETRQ, 0, now, dperf_id(bio), 0);
-	dperf_cpu_put(flags);
+	if (unlikely(cpu->brief_bio != bio) ||
+	    !dperf_try_stamp(cpu, sizeof(struct dperf_ev_bare), &now))
+		return false;
+	dperf_write_fast(cpu, struct dperf_ev_bare, DPERF_HEAD(DPERF_EV_BRIEF_GETRQ, 0, now));
+	return true;
 }
 
 void dperf_on_block_getrq(void *data, struct bio *bio)
 {
-	if (dperf_disk_find(dperf_bio_queue(bio)))
-		write_getrq(bio);
+	if (dperf_disk_find(dperf_bio_queue(bio)) && !dperf_try(try_getrq, bio))
+		dperf_write_event(DPERF_EV_GETRQ, 0, dperf_id(bio), 0);
 }
 
 /* dm-multipath hands a path a cloned request, whose bios are never queued. */

@@ -1,19 +1,63 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Entering and leaving an interrupt, a timer, a softirq or a work item. These are
- * inlined, since most of their conditions are constant in any one probe.
+ * Entering and leaving an interrupt, a timer, a softirq or a work item. The fast
+ * paths are for a context that lies within no other. They are inlined, since most
+ * of their conditions are constant in any one probe.
  */
 #ifndef _DPERF_BOUNDARY_H
 #define _DPERF_BOUNDARY_H
 
 #include <linux/hardirq.h>
 
-#include "context.h"
-#include "function.h"
+#include "fast.h"
 
-static __always_inline u8 dperf_hard_flag(void)
+struct irqaction;
+
+void __dperf_context_enter(enum dperf_context context, u32 number, bool ours);
+void __dperf_context_exit(enum dperf_context context, const struct irqaction *action,
+			  const struct task_struct *thread);
+
+static __always_inline bool dperf_context_is_usually_hard(enum dperf_context context)
 {
-	return in_hardirq() ? DPERF_CONTEXT_HARD : 0;
+	return context < DPERF_CONTEXT_SOFTIRQ;
+}
+
+static __always_inline bool dperf_only_unannounced(const struct dperf_cpu *cpu, u8 context)
+{
+	return cpu->depth == 1 && !cpu->announced && cpu->frames[0].context == context;
+}
+
+static __always_inline bool dperf_try_enter(struct dperf_cpu *cpu, u8 context, u32 number,
+					    bool ours)
+{
+	struct dperf_frame *frame = cpu->frames;
+	u64 now;
+
+	if (likely(!cpu->depth)) {
+		if (!dperf_clock_try_read(&cpu->clock, &now))
+			return false;
+	} else if (context == (DPERF_CONTEXT_IRQ | DPERF_CONTEXT_HARD) &&
+		   dperf_only_unannounced(cpu, DPERF_CONTEXT_TIMER | DPERF_CONTEXT_HARD) &&
+		   !frame->foreign && !frame->flags) {
+		now = frame->time;
+	} else {
+		return false;
+	}
+
+	if (ours || dperf_traces_irqs(current)) {
+		if (!dperf_ring_fits(&cpu->ring, sizeof(struct dperf_ev_pair)) ||
+		    (current->pid && !dperf_context_has_named(cpu, current, now)))
+			return false;
+		dperf_write_fast(cpu, struct dperf_ev_pair,
+				 DPERF_HEAD(DPERF_EV_ENTER, context, now), current->pid, number);
+		cpu->announced = 1;
+		cpu->clock.fast_span = cpu->clock.span;
+	} else {
+		cpu->clock.fast_span = 0;
+	}
+	*frame = (struct dperf_frame) { .time = now, .number = number, .context = context };
+	cpu->depth = 1;
+	return true;
 }
 
 /*
@@ -22,25 +66,49 @@ static __always_inline u8 dperf_hard_flag(void)
  */
 static __always_inline void dperf_context_enter(enum dperf_context context, u32 number, bool ours)
 {
-	unsigned long flags;
-	struct dperf_cpu *cpu = dperf_cpu_get(flags);
-	struct dperf_frame *frame = dperf_context_top(cpu);
+	bool done;
 
-	/* A handler that a timer calls is the same interrupt, and takes over its frame. */
-	if (cpu->announced < cpu->depth && frame->context & DPERF_CONTEXT_HARD &&
-	    dperf_frame_context(frame) == DPERF_CONTEXT_TIMER) {
-		frame->context = context | DPERF_CONTEXT_HARD;
-		frame->number = number;
-	} else {
-		u64 now = dperf_clock_read(&cpu->clock);
+	if (dperf_context_is_usually_hard(context))
+		done = likely(in_hardirq()) &&
+		       dperf_try_enter(dperf_this_cpu(), context | DPERF_CONTEXT_HARD,
+				       number, ours);
+	else
+		done = dperf_try(dperf_try_enter, context, number, ours);
+	if (!done)
+		__dperf_context_enter(context, number, ours);
+}
 
-		if (unlikely(cpu->sectors))
-			dperf_context_end_copy(cpu, now);
-		dperf_context_push(cpu, context | dperf_hard_flag(), number, now);
-	}
-	if (ours || cpu->announced || dperf_traces_irqs(current))
-		__dperf_context_announce(cpu);
-	dperf_cpu_put(flags);
+/* The context had nothing to do with the traced disks. */
+static __always_inline bool dperf_try_drop(struct dperf_cpu *cpu, u8 context)
+{
+	if (!dperf_only_unannounced(cpu, context))
+		return false;
+	cpu->depth = 0;
+	cpu->clock.fast_span = cpu->clock.span;
+	return true;
+}
+
+static __always_inline bool dperf_try_exit(struct dperf_cpu *cpu, u8 context,
+					   const struct irqaction *action)
+{
+	const struct dperf_frame *frame = cpu->frames;
+	u32 handler = action ? dperf_id(action) : 0;
+	u64 now;
+
+	if (!(context & DPERF_CONTEXT_HARD) && dperf_try_drop(cpu, context))
+		return true;
+	if (cpu->depth != 1 || frame->context != context || frame->flags & DPERF_FRAME_CALLED ||
+	    !dperf_try_stamp(cpu, sizeof(struct dperf_ev_exit), &now))
+		return false;
+	if (action && (*dperf_named_handler(cpu, handler) != dperf_handler_key(handler, now) ||
+		       (!dperf_filter_knows(handler) && frame->flags & DPERF_FRAME_OURS)))
+		return false;
+	dperf_write_fast(cpu, struct dperf_ev_exit,
+			 DPERF_HEAD(DPERF_EV_EXIT, context & ~DPERF_CONTEXT_HARD, now), handler, 0,
+			 frame->foreign, 0);
+	cpu->depth = 0;
+	cpu->announced = 0;
+	return true;
 }
 
 /* @action is the handler that claimed an interrupt, and @thread is to go on with it. */
@@ -48,34 +116,18 @@ static __always_inline void dperf_context_exit(enum dperf_context context,
 					       const struct irqaction *action,
 					       const struct task_struct *thread)
 {
-	unsigned long flags;
-	struct dperf_cpu *cpu = dperf_cpu_get(flags);
-	/* A resumed task can be in more contexts than its one frame stands for. */
-	bool beyond = !in_hardirq() && !cpu->depth && dperf_traces_irqs(current);
-	const struct dperf_frame *frame = dperf_context_pop(cpu, context | dperf_hard_flag());
+	u8 hard = context | DPERF_CONTEXT_HARD;
+	bool done;
 
-	if (frame || beyond) {
-		u64 now = dperf_clock_read(&cpu->clock);
-		u32 handler = action ? dperf_id(action) : 0;
-
-		if (unlikely(cpu->sectors))
-			dperf_context_end_copy(cpu, now);
-		if (action &&
-		    unlikely(*dperf_named_handler(cpu, handler) != dperf_handler_key(handler, now)))
-			dperf_context_write_handler(cpu, action, now);
-		if (action && frame && frame->flags & DPERF_FRAME_OURS)
-			dperf_filter_learn(handler);
-		if (frame && unlikely(frame->flags & DPERF_FRAME_CALLED))
-			dperf_functions_learn(cpu, frame);
-		/* Once the disks' handlers are known, this is one that merely got in the way. */
-		if (unlikely(thread) && dperf_filter_is_learning())
-			dperf_trace_irqs(thread);
-		if (unlikely(thread) && !dperf_traces_irqs(thread))
-			thread = NULL;
-		dperf_write(cpu, struct dperf_ev_exit, DPERF_HEAD(DPERF_EV_EXIT, context, now),
-			    handler, thread ? thread->pid : 0, frame ? frame->foreign : 0);
-	}
-	dperf_cpu_put(flags);
+	/* A faulty handler may have turned interrupts on, which only a write has to fear. */
+	if (dperf_context_is_usually_hard(context))
+		done = likely(in_hardirq()) &&
+		       (dperf_try_drop(dperf_this_cpu(), hard) ||
+			(likely(!thread) && dperf_try(dperf_try_exit, hard, action)));
+	else
+		done = dperf_try(dperf_try_exit, context, NULL);
+	if (!done)
+		__dperf_context_exit(context, action, thread);
 }
 
 #endif /* _DPERF_BOUNDARY_H */

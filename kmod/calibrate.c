@@ -62,17 +62,22 @@ static __always_inline void stop(struct calibration *c, enum dperf_event_type ty
 }
 
 /* Takes the steps that a tracepoint takes on its way to a probe. */
-#define FIRE(c, type, name, ...)						\
+#define CALL(name, ...)								\
 	do {									\
 		typeof(&dperf_on_##name) __probe = dperf_on_##name;		\
 										\
 		OPTIMIZER_HIDE_VAR(__probe);					\
-		start(c);							\
 		if (cpu_online(raw_smp_processor_id())) {			\
 			preempt_disable_notrace();				\
 			__probe(NULL, ##__VA_ARGS__);				\
 			preempt_enable_notrace();				\
 		}								\
+	} while (0)
+
+#define FIRE(c, type, name, ...)						\
+	do {									\
+		start(c);							\
+		CALL(name, ##__VA_ARGS__);					\
 		stop(c, type);							\
 	} while (0)
 
@@ -109,6 +114,8 @@ static void within_poll(void *arg)
 
 static void time_interrupt_probes(struct calibration *c)
 {
+	/* The probes tell a hard interrupt by this count. */
+	__preempt_count_add(HARDIRQ_OFFSET);
 	FIRE(c, DPERF_EV_ENTER, irq_handler_entry, 0, &c->action);
 	FIRE(c, DPERF_EV_ATA_SERVE, ata_sff_hsm_state, &c->qc, 0);
 	FIRE(c, DPERF_EV_COPY_BEGIN, ata_sff_pio_transfer_data, &c->qc, 0, SECTOR_SIZE);
@@ -122,6 +129,14 @@ static void time_interrupt_probes(struct calibration *c)
 	FIRE(c, DPERF_EV_COMPLETE, block_rq_complete, c->rq, BLK_STS_OK, 0);
 	FIRE(c, DPERF_EV_WAKE, sched_waking, current);
 	FIRE(c, DPERF_EV_EXIT, irq_handler_exit, 0, &c->action, IRQ_HANDLED);
+
+	/* From stamp to stamp, where the completion has to announce its context. */
+	CALL(hrtimer_expire_entry, NULL, (dperf_hrtimer_now_t)0);
+	c->mark = c->cpu->clock.last;
+	CALL(block_rq_complete, c->rq, BLK_STS_OK, 0);
+	stop(c, DPERF_EV_LATE);
+	CALL(hrtimer_expire_exit, NULL);
+	__preempt_count_sub(HARDIRQ_OFFSET);
 }
 
 static void time_probes(struct calibration *c)
@@ -137,6 +152,9 @@ static void time_probes(struct calibration *c)
 
 	FIRE(c, DPERF_EV_QUEUE, block_bio_queue, &c->dummy.bio);
 	FIRE(c, DPERF_EV_GETRQ, block_getrq, &c->dummy.bio);
+	c->disk.bio_based = true;
+	FIRE(c, DPERF_EV_STACK_QUEUE, block_bio_queue, &c->dummy.bio);
+	c->disk.bio_based = false;
 	if (dperf_filter.full) {
 		start(c);
 		dperf_submit_call_dummy(&c->hctx, &c->submit);
@@ -173,6 +191,16 @@ u32 dperf_calibration_mean(u32 samples[ROUNDS])
 	return (sum + ROUNDS / 4) / (ROUNDS / 2);
 }
 
+static u32 total_of(const struct dperf_cost *cost)
+{
+	return cost->before_ns + cost->after_ns;
+}
+
+static u32 excess(u32 ns, u32 over)
+{
+	return ns - min(ns, over);
+}
+
 static void evaluate(struct calibration *c, struct dperf_cost costs[DPERF_EV_COUNT])
 {
 	u32 reading = dperf_calibration_mean(c->reading);
@@ -185,18 +213,25 @@ static void evaluate(struct calibration *c, struct dperf_cost costs[DPERF_EV_COU
 		costs[type].before_ns = min(total, before - min(before, reading / 2));
 		costs[type].after_ns = total - costs[type].before_ns;
 	}
+	costs[DPERF_EV_LATE].before_ns = 0;
+	costs[DPERF_EV_LATE].after_ns =
+		excess(dperf_calibration_mean(c->before[DPERF_EV_LATE]),
+		       costs[DPERF_EV_ENTER].after_ns + costs[DPERF_EV_COMPLETE].before_ns);
+
 	/* These run the same code as others do. */
 	costs[DPERF_EV_SPLIT] = costs[DPERF_EV_GETRQ];
 	costs[DPERF_EV_REQUEUE] = costs[DPERF_EV_GETRQ];
 	costs[DPERF_EV_STACK_END] = costs[DPERF_EV_GETRQ];
 	costs[DPERF_EV_SCHEDULE] = costs[DPERF_EV_BOUNCE];
-	costs[DPERF_EV_STACK_QUEUE] = costs[DPERF_EV_QUEUE];
-	costs[DPERF_EV_STACK_REMAP] = costs[DPERF_EV_QUEUE];
+	costs[DPERF_EV_STACK_REMAP] = costs[DPERF_EV_STACK_QUEUE];
 	costs[DPERF_EV_CALL_ENTER] = costs[DPERF_EV_QUEUE];
-	costs[DPERF_EV_DIRTY] = costs[DPERF_EV_QUEUE];
-	costs[DPERF_EV_DATA] = costs[DPERF_EV_GETRQ];
+	costs[DPERF_EV_DIRTY] = costs[DPERF_EV_STACK_QUEUE];
 	costs[DPERF_EV_CALL_EXIT] = costs[DPERF_EV_GETRQ];
 	costs[DPERF_EV_ASYNC_END] = costs[DPERF_EV_GETRQ];
+	/* It takes its bio's event off the fast path. */
+	costs[DPERF_EV_DATA] = costs[DPERF_EV_GETRQ];
+	costs[DPERF_EV_DATA].after_ns += excess(total_of(&costs[DPERF_EV_STACK_QUEUE]),
+						total_of(&costs[DPERF_EV_QUEUE]));
 }
 
 /* The probes only compare a queue's address, so any that no real queue has will do. */
@@ -241,6 +276,7 @@ int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT])
 	for_each_possible_cpu(cpu) {
 		memset(per_cpu(dperf_cpus, cpu).names, 0, sizeof(dperf_cpus.names));
 		per_cpu(dperf_cpus, cpu).first_interrupts = 0;
+		per_cpu(dperf_cpus, cpu).brief_bio = NULL;
 		dperf_owners_forget(per_cpu_ptr(&dperf_cpus, cpu));
 	}
 	evaluate(c, costs);

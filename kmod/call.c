@@ -8,6 +8,7 @@
 #include <linux/vmalloc.h>
 
 #include "call.h"
+#include "fast.h"
 #include "fentry.h"
 #include "kprobe.h"
 #include "owner.h"
@@ -97,13 +98,28 @@ static noinline void write_begin(u8 call, const void *request, const struct file
 	dperf_cpu_put(flags);
 }
 
-static noinline void write_end(u8 type, u32 who, long result, bool counts)
+/* A system call of a task, and on a file, that have both been seen lately. */
+static __always_inline bool try_begin(struct dperf_cpu *cpu, u8 call, const struct file *file,
+				      const struct inode *inode)
 {
-	unsigned long flags;
-	struct dperf_cpu *cpu = dperf_cpu_get(flags);
+	u64 now, key;
 
-	dperf_write_pair(cpu, type, counts, dperf_stamp(cpu), who, clamp_t(long, result, 0, U32_MAX));
-	dperf_cpu_put(flags);
+	if (unlikely(file->f_flags & O_DSYNC || !dperf_traces_irqs(current)) ||
+	    !dperf_try_stamp(cpu, sizeof(struct dperf_ev_call), &now) ||
+	    !dperf_context_has_named(cpu, current, now) || !dperf_cgroup_is_noted(cpu, NULL, now))
+		return false;
+	key = dperf_file_key(inode);
+	if (!dperf_file_is_named(cpu, key, now))
+		return false;
+	set_bit(current->pid, calls.in_call);
+	dperf_write_fast(cpu, struct dperf_ev_call, DPERF_HEAD(DPERF_EV_CALL_ENTER, call, now),
+			 current->pid, 0, key);
+	return true;
+}
+
+static __always_inline void write_end(u8 type, u32 who, long result, bool counts)
+{
+	dperf_write_event(type, counts, who, clamp_t(long, result, 0, U32_MAX));
 }
 
 static __always_inline void begin_on_fd(u8 call, const void *request, unsigned int fd)
@@ -115,7 +131,7 @@ static __always_inline void begin_on_fd(u8 call, const void *request, unsigned i
 	preempt_disable_notrace();
 	file = files_lookup_fd_raw(current->files, fd);
 	inode = traced_inode(file);
-	if (inode)
+	if (inode && (request || !dperf_try(try_begin, call, file, inode)))
 		write_begin(call, request, file, inode);
 	preempt_enable_notrace();
 }

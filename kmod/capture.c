@@ -113,7 +113,7 @@ static int prepare(const struct dperf_config *config, struct netlink_ext_ack *ex
 /* Only the split into driver and disk depends on its probes. The rest are had where they can be. */
 static int attach_kprobes(u32 flags, struct netlink_ext_ack *extack)
 {
-	int err = dperf_kprobes_add_canary();
+	int err = dperf_kprobes_add_canary() ?: dperf_partitions_attach();
 
 	if (!err && dperf_filter.full)
 		err = dperf_submit_attach(!(flags & (DPERF_F_NO_WRAPPER | DPERF_F_FUNCTIONS))) ?:

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/delay.h>
 #include <linux/math64.h>
 
 #include "clock.h"
@@ -6,15 +7,57 @@
 static u32 cycles_per_msec __read_mostly;
 static u64 mult __read_mostly;
 
-void dperf_clock_select(bool tsc)
+/* Each cycles_hz() gives the rate of dperf_clock_cycles(), or 0 if that cannot be trusted. */
+#if defined(CONFIG_X86)
+static u64 cycles_hz(bool tsc)
 {
-	cycles_per_msec = 0;
-#ifdef CONFIG_X86
-	if (tsc && tsc_khz && !check_tsc_unstable()) {
-		cycles_per_msec = tsc_khz;
-		mult = div_u64((u64)NSEC_PER_MSEC << 32, tsc_khz);
+	return tsc && !check_tsc_unstable() ? tsc_khz * 1000ULL : 0;
+}
+#elif defined(CONFIG_ARM64)
+static bool counter_has_errata(void)
+{
+#ifdef CONFIG_ARM_ARCH_TIMER_OOL_WORKAROUND
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		if (per_cpu(timer_unstable_counter_workaround, cpu))
+			return true;
 	}
 #endif
+	return false;
+}
+
+/* Some boards' firmware leaves a wrong rate in the register, so it is held against the clock. */
+static u64 cycles_hz(bool tsc)
+{
+	u64 hz = arch_timer_get_cntfrq();
+
+	for (unsigned int tries = 0; tries < 3 && hz && !counter_has_errata(); tries++) {
+		u64 cycles = dperf_clock_cycles(), ns = ktime_get_ns();
+		s64 error;
+
+		usleep_range(2000, 3000);
+		cycles = dperf_clock_cycles() - cycles;
+		ns = ktime_get_ns() - ns;
+		error = mul_u64_u32_div(cycles, NSEC_PER_SEC, hz) - ns;
+		if (abs(error) < ns / 1000)
+			return hz;
+	}
+	return 0;
+}
+#else
+static u64 cycles_hz(bool tsc)
+{
+	return 0;
+}
+#endif
+
+void dperf_clock_select(bool tsc)
+{
+	u64 hz = cycles_hz(tsc);
+
+	cycles_per_msec = hz / MSEC_PER_SEC;
+	mult = hz ? ((u64)NSEC_PER_SEC << 32) / hz : 0;
 }
 
 u64 dperf_clock_anchor(struct dperf_clock *clock)
@@ -31,6 +74,7 @@ u64 dperf_clock_anchor(struct dperf_clock *clock)
 	clock->cycles = before + taken / 2;
 	clock->ns = ns;
 	clock->mult = mult;
+	clock->fast_span = 0;
 	/* Over a microsecond: a hypervisor or an NMI came between, and the pair is no good. */
 	clock->span = taken < cycles_per_msec / 1024 ? cycles_per_msec : 0;
 	/* Stamp last, so that all this falls before a handler's entry and not into the handler. */

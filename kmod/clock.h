@@ -2,9 +2,9 @@
 /*
  * CLOCK_MONOTONIC, for a quarter of what ktime_get_mono_fast_ns() costs.
  *
- * Where the TSC is the clock source, each CPU reads the real clock at most once
- * a millisecond and counts cycles from there. Between two readings it is off by
- * no more than NTP's correction: 50 ns for a crystal that is 50 ppm out.
+ * Where the TSC or Arm's counter is the clock source, each CPU reads the real clock
+ * at most once a millisecond and counts cycles from there. Between two readings it
+ * is off by no more than NTP's correction: 50 ns for a crystal that is 50 ppm out.
  */
 #ifndef _DPERF_CLOCK_H
 #define _DPERF_CLOCK_H
@@ -15,6 +15,7 @@
 struct dperf_clock {
 	u64 cycles, ns;		/* of one instant */
 	u64 span;		/* cycles that may be counted from it; 0 before the first */
+	u64 fast_span;		/* the same, or 0 while fast paths are to fail */
 	u64 mult;		/* nanoseconds per cycle, times 2^32 */
 	u64 last;		/* the latest stamp */
 };
@@ -26,21 +27,39 @@ static __always_inline u64 dperf_clock_cycles(void)
 {
 #ifdef CONFIG_X86
 	return rdtsc_ordered();
+#elif defined(CONFIG_ARM64)
+	return __arch_counter_get_cntvct();
 #else
 	return 0;
 #endif
 }
 
-/* Interrupts are off. */
+static __always_inline u64 dperf_clock_count(const struct dperf_clock *clock, u64 passed)
+{
+	return clock->ns + (passed * clock->mult >> 32);
+}
+
+/* Interrupts are off, here and below. */
 static __always_inline u64 dperf_clock_read(struct dperf_clock *clock)
 {
 	u64 passed = dperf_clock_cycles() - clock->cycles;
 
 	if (likely(passed < clock->span))
-		clock->last = clock->ns + (passed * clock->mult >> 32);
+		clock->last = dperf_clock_count(clock, passed);
 	else
 		clock->last = dperf_clock_anchor(clock);
 	return clock->last;
+}
+
+static __always_inline bool dperf_clock_try_read(struct dperf_clock *clock, u64 *now)
+{
+	u64 passed = dperf_clock_cycles() - clock->cycles;
+
+	if (unlikely(passed >= clock->fast_span))
+		return false;
+	*now = dperf_clock_count(clock, passed);
+	clock->last = *now;
+	return true;
 }
 
 #endif /* _DPERF_CLOCK_H */

@@ -2,7 +2,7 @@
 #include <linux/hardirq.h>
 #include <linux/interrupt.h>
 
-#include "context.h"
+#include "fast.h"
 
 static_assert(DPERF_SOFTIRQ_NET_RX == NET_RX_SOFTIRQ);
 static_assert(DPERF_SOFTIRQ_BLOCK == BLOCK_SOFTIRQ);
@@ -39,7 +39,7 @@ void dperf_context_write_handler(struct dperf_cpu *cpu, const struct irqaction *
 	*dperf_named_handler(cpu, id) = cpu->ring.dropping ? 0 : dperf_handler_key(id, time);
 }
 
-noinline void dperf_write_event(u8 type, u8 arg, u32 a, u32 b)
+static noinline void write_event(u8 type, u8 arg, u32 a, u32 b)
 {
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
@@ -47,6 +47,12 @@ noinline void dperf_write_event(u8 type, u8 arg, u32 a, u32 b)
 
 	dperf_write_pair(cpu, type, arg, now, a, b);
 	dperf_cpu_put(flags);
+}
+
+void dperf_write_event(u8 type, u8 arg, u32 a, u32 b)
+{
+	if (!dperf_try(dperf_try_pair, type, arg, a, b))
+		write_event(type, arg, a, b);
 }
 
 void dperf_contexts_reset(void)
@@ -59,6 +65,7 @@ void dperf_contexts_reset(void)
 		cpu->depth = 0;
 		cpu->announced = 0;
 		cpu->raised = 0;
+		cpu->brief_bio = NULL;
 		cpu->sectors = 0;
 		cpu->empty_polls = (struct dperf_empty_polls) {};
 	}
@@ -68,7 +75,44 @@ void dperf_contexts_reset(void)
 
 void dperf_context_announce(struct dperf_cpu *cpu)
 {
-	__dperf_context_announce(cpu);
+	while (cpu->announced < cpu->depth) {
+		const struct dperf_frame *frame = &cpu->frames[cpu->announced++];
+
+		if (current->pid)
+			dperf_context_name(cpu, current, frame->time);
+		dperf_write_pair(cpu, DPERF_EV_ENTER, frame->context, frame->time, current->pid,
+				 frame->number);
+	}
+}
+
+/* That takes a probe off its fast path. The event is there only for what this costs. */
+void dperf_context_announce_late(struct dperf_cpu *cpu)
+{
+	dperf_context_announce(cpu);
+	dperf_write_bare(cpu, DPERF_EV_LATE, 0, cpu->frames[cpu->depth - 1].time);
+}
+
+static __always_inline bool try_announce(struct dperf_cpu *cpu)
+{
+	const struct dperf_frame *frame = cpu->frames;
+	size_t bytes = sizeof(struct dperf_ev_pair) + sizeof(struct dperf_ev_bare);
+
+	if (cpu->depth != 1 || cpu->announced || cpu->sectors ||
+	    !dperf_ring_fits(&cpu->ring, bytes) ||
+	    (current->pid && !dperf_context_has_named(cpu, current, frame->time)))
+		return false;
+	dperf_write_fast(cpu, struct dperf_ev_pair,
+			 DPERF_HEAD(DPERF_EV_ENTER, frame->context, frame->time), current->pid,
+			 frame->number);
+	dperf_write_fast(cpu, struct dperf_ev_bare, DPERF_HEAD(DPERF_EV_LATE, 0, frame->time));
+	cpu->announced = 1;
+	cpu->clock.fast_span = cpu->clock.span;
+	return true;
+}
+
+bool dperf_context_try_announce(void)
+{
+	return dperf_try(try_announce);
 }
 
 void dperf_context_overflow(struct dperf_cpu *cpu)
@@ -115,24 +159,10 @@ void dperf_context_finish_elsewhere(struct dperf_cpu *cpu, u64 time, bool by_dri
 	if (!frame) {
 		if (in_task() && current->pid)
 			finish_in_task(cpu, time, by_driver);
-	} else if (frame->context != DPERF_CONTEXT_POLL &&
-		   (frame->context != DPERF_CONTEXT_SOFTIRQ || frame->number != BLOCK_SOFTIRQ)) {
+	} else if (frame->context != DPERF_CONTEXT_POLL && !dperf_frame_is_block_softirq(frame)) {
 		dperf_context_note_packet(frame);
 		note_deferring();
 	}
-}
-
-/* An interrupt that serves another disk is not all ours, and may not be ours at all. */
-void dperf_context_count_foreign(const struct request *rq)
-{
-	unsigned long flags;
-	struct dperf_cpu *cpu = dperf_cpu_get(flags);
-	struct dperf_frame *frame = dperf_context_top(cpu);
-
-	if (frame && frame->foreign < U16_MAX && (!frame->foreign || cpu->foreign != rq))
-		frame->foreign++;
-	cpu->foreign = rq;
-	dperf_cpu_put(flags);
 }
 
 void dperf_context_end_copy(struct dperf_cpu *cpu, u64 time)

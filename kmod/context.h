@@ -47,19 +47,21 @@ struct dperf_cpu {
 	struct dperf_ring ring;
 	struct dperf_clock clock;
 	unsigned int depth;
-	unsigned int in_probe;		/* so the function tracer is to keep out */
 	unsigned int announced;		/* the outermost so many frames */
+	unsigned int in_probe;		/* so the function tracer is to keep out */
 	unsigned int raised;		/* softirqs that an announced frame has raised */
 	unsigned int sectors;		/* of the PIO copy under way */
 	unsigned int first_interrupts;
 	unsigned int ipi_due;		/* set by the CPU that finished one of our requests */
-	const struct request *foreign;	/* the last that was counted; only compared */
+	/* These two are only compared. */
+	const struct request *foreign;	/* the last that was counted */
+	const struct bio *brief_bio;	/* the last bio, if its event was BRIEF_QUEUE */
 	u64 missed;
 	struct dperf_frame frames[DPERF_MAX_FRAMES];
 	struct dperf_name {
 		u64 key;
 		u64 comm[2];
-	} names[DPERF_NAMES];
+	} __aligned(32) names[DPERF_NAMES];
 	u16 first_calls[DPERF_MAX_FRAMES];	/* by frame, as slots of the function tracer */
 	u32 named_handlers[1 << DPERF_HANDLERS_SHIFT];
 	/* What this CPU's ring has been told lately: see owner.h. */
@@ -74,10 +76,33 @@ struct dperf_cpu {
 
 DECLARE_PER_CPU(struct dperf_cpu, dperf_cpus);
 
+/* Left to itself, the compiler keeps the CPU's offset in a second register. */
+static __always_inline struct dperf_cpu *dperf_this_cpu(void)
+{
+	struct dperf_cpu *cpu = this_cpu_ptr(&dperf_cpus);
+
+	OPTIMIZER_HIDE_VAR(cpu);
+	return cpu;
+}
+
+/*
+ * Fast paths (fast.h) leave it to the general ones to announce a frame and to end a PIO
+ * copy. They learn of either from the clock, whose span they have to check anyway.
+ */
+static __always_inline void dperf_cpu_settle(struct dperf_cpu *cpu)
+{
+	cpu->clock.fast_span = cpu->announced == cpu->depth && !cpu->sectors ? cpu->clock.span : 0;
+}
+
 /* Newer kernels run tracepoints with preemption on, so each probe protects itself. */
 #define dperf_cpu_get(flags) \
-	({ local_irq_save(flags); __this_cpu_inc(dperf_cpus.in_probe); this_cpu_ptr(&dperf_cpus); })
-#define dperf_cpu_put(flags) ({ __this_cpu_dec(dperf_cpus.in_probe); local_irq_restore(flags); })
+	({ local_irq_save(flags); __this_cpu_inc(dperf_cpus.in_probe); dperf_this_cpu(); })
+#define dperf_cpu_put(flags)							\
+	do {									\
+		dperf_cpu_settle(this_cpu_ptr(&dperf_cpus));			\
+		__this_cpu_dec(dperf_cpus.in_probe);				\
+		local_irq_restore(flags);					\
+	} while (0)
 
 /* Writes a struct of uapi/event.h, given its initialisers. */
 #define dperf_write(cpu, type, ...)						\
@@ -99,19 +124,19 @@ void dperf_write_event(u8 type, u8 arg, u32 a, u32 b);
 /* Forgets what each CPU and task was in the middle of. No probe is attached. */
 void dperf_contexts_reset(void);
 void dperf_context_announce(struct dperf_cpu *cpu);
+void dperf_context_announce_late(struct dperf_cpu *cpu);
 void dperf_context_write_name(struct dperf_cpu *cpu, const struct task_struct *task, u64 time);
 void dperf_context_write_handler(struct dperf_cpu *cpu, const struct irqaction *action, u64 time);
 void dperf_context_finish_elsewhere(struct dperf_cpu *cpu, u64 time, bool by_driver);
 void dperf_context_note_packet(const struct dperf_frame *frame);
-void dperf_context_count_foreign(const struct request *rq);
 void dperf_context_end_copy(struct dperf_cpu *cpu, u64 time);
 void dperf_context_overflow(struct dperf_cpu *cpu);
 
 /* The time of an event that is about to be written. */
 static __always_inline u64 dperf_stamp(struct dperf_cpu *cpu)
 {
-	if (unlikely(cpu->announced != cpu->depth))
-		dperf_context_announce(cpu);
+	if (unlikely(cpu->announced < cpu->depth))
+		dperf_context_announce_late(cpu);
 	return dperf_clock_read(&cpu->clock);
 }
 
@@ -128,33 +153,32 @@ static __always_inline bool dperf_in_drivers_thread(void)
 	       (dperf_in_dedicated_thread() && dperf_traces_irqs(current));
 }
 
-/* A name is said again each second, so that user space can forget the tasks that are gone. */
+/* A name is said again each second, so that user space can forget those that are out of use. */
+static __always_inline u64 dperf_second_of(u64 time)
+{
+	return time & ~(BIT_ULL(30) - 1);
+}
+
 static __always_inline u64 dperf_name_key(const struct task_struct *task, u64 time)
 {
-	return (time & ~(BIT_ULL(30) - 1)) | task->pid;
+	return dperf_second_of(time) | (u32)task->pid;
+}
+
+static __always_inline bool dperf_context_has_named(const struct dperf_cpu *cpu,
+						    const struct task_struct *task, u64 time)
+{
+	const struct dperf_name *name = &cpu->names[task->pid & (DPERF_NAMES - 1)];
+
+	return likely(name->key == dperf_name_key(task, time)) &&
+	       likely(name->comm[0] == get_unaligned((const u64 *)task->comm)) &&
+	       likely(name->comm[1] == get_unaligned((const u64 *)task->comm + 1));
 }
 
 static __always_inline void dperf_context_name(struct dperf_cpu *cpu,
 					       const struct task_struct *task, u64 time)
 {
-	const struct dperf_name *name = &cpu->names[task->pid & (DPERF_NAMES - 1)];
-
-	if (unlikely(name->key != dperf_name_key(task, time) ||
-		     name->comm[0] != get_unaligned((const u64 *)task->comm) ||
-		     name->comm[1] != get_unaligned((const u64 *)task->comm + 1)))
+	if (!dperf_context_has_named(cpu, task, time))
 		dperf_context_write_name(cpu, task, time);
-}
-
-static __always_inline void __dperf_context_announce(struct dperf_cpu *cpu)
-{
-	while (cpu->announced < cpu->depth) {
-		const struct dperf_frame *frame = &cpu->frames[cpu->announced++];
-
-		if (current->pid)
-			dperf_context_name(cpu, current, frame->time);
-		dperf_write_pair(cpu, DPERF_EV_ENTER, frame->context, frame->time, current->pid,
-				 frame->number);
-	}
 }
 
 static __always_inline struct dperf_frame *dperf_context_top(struct dperf_cpu *cpu)
@@ -167,6 +191,11 @@ static __always_inline unsigned int dperf_frame_context(const struct dperf_frame
 	return frame->context & ~DPERF_CONTEXT_HARD;
 }
 
+static __always_inline bool dperf_frame_is_block_softirq(const struct dperf_frame *frame)
+{
+	return frame->context == DPERF_CONTEXT_SOFTIRQ && frame->number == DPERF_SOFTIRQ_BLOCK;
+}
+
 static __always_inline void dperf_context_push(struct dperf_cpu *cpu, u8 context, u32 number,
 					       u64 time)
 {
@@ -177,6 +206,7 @@ static __always_inline void dperf_context_push(struct dperf_cpu *cpu, u8 context
 		.number = number,
 		.context = context,
 	};
+	cpu->clock.fast_span = 0;
 }
 
 /*
@@ -223,6 +253,29 @@ static __always_inline void dperf_context_finish(struct dperf_cpu *cpu, u64 time
 		frame->flags |= DPERF_FRAME_OURS | flags;
 	if (unlikely(!frame || dperf_frame_context(frame) >= DPERF_CONTEXT_SOFTIRQ))
 		dperf_context_finish_elsewhere(cpu, time, by_driver);
+}
+
+/*
+ * An interrupt that serves another disk is not all ours, and may not be ours at all.
+ * Interrupts may be on: one that strikes here leaves this frame on top again.
+ */
+static __always_inline void dperf_context_count_foreign(const struct request *rq)
+{
+	struct dperf_cpu *cpu;
+	unsigned long depth;
+
+	preempt_disable_notrace();
+	cpu = dperf_this_cpu();
+	depth = READ_ONCE(cpu->depth);
+	if (likely(depth)) {
+		struct dperf_frame *frame = &cpu->frames[depth - 1];
+
+		if (!frame->foreign || (cpu->foreign != rq && frame->foreign < U16_MAX)) {
+			frame->foreign++;
+			cpu->foreign = rq;
+		}
+	}
+	preempt_enable_notrace();
 }
 
 #endif /* _DPERF_CONTEXT_H */

@@ -8,14 +8,16 @@
 #include <linux/file.h>
 #include <linux/netlink.h>
 #include <linux/pci.h>
+#include <linux/random.h>
 #include <scsi/scsi_device.h>
 
 #include "compat.h"
 #include "disk.h"
 
-static const struct dperf_slot no_slots[1 << DPERF_SLOTS_SHIFT];
+/* No queue has this address, not even that of a request which has none. */
+static struct dperf_disk no_disk __read_mostly = { .queue = (void *)&no_disk };
 
-struct dperf_disks dperf_disks __read_mostly = { .shown = no_slots };
+struct dperf_disks dperf_disks __read_mostly = { .slots = { &no_disk } };
 
 /* SCSI marks a request as done with scsi_dispatch_cmd_done, and NVMe over PCI with nvme_sq. */
 static void find_family(struct dperf_disk *disk, struct device *parent)
@@ -66,6 +68,7 @@ static int add_gendisk(struct gendisk *gendisk, bool is_partition, struct netlin
 			.bio_based = !queue_is_mq(queue),
 			.is_partition = is_partition,
 		};
+		disk->head_arg = DPERF_HEAD(0, disk->index, 0);
 		if (disk_to_dev(gendisk)->parent)
 			find_family(disk, disk_to_dev(gendisk)->parent);
 		if (disk->bio_based)
@@ -131,28 +134,37 @@ void dperf_disks_put(void)
 		blk_put_queue(dperf_disks.at[--dperf_disks.count].queue);
 }
 
-static void add_slot(struct dperf_disk *disk)
+/* Of two disks with one queue the first counts. A failure leaves every slot empty. */
+static bool fill_slots(struct dperf_disk *disks, unsigned int count, u64 factor)
 {
-	struct dperf_slot *slot = (void *)dperf_slot_of(dperf_disks.slots, disk->queue);
+	for (unsigned int i = 0; i < count; i++) {
+		struct dperf_disk **slot = dperf_slot_of(disks[i].queue, factor);
 
-	if (!slot->queue)
-		*slot = (struct dperf_slot) { disk->queue, disk };
+		if (*slot == &no_disk && slot != dperf_disks.slots) {
+			*slot = &disks[i];
+		} else if ((*slot)->queue != disks[i].queue) {
+			while (i--)
+				*dperf_slot_of(disks[i].queue, factor) = &no_disk;
+			return false;
+		}
+	}
+	return true;
 }
 
 void dperf_disks_show(struct dperf_disk *dummy)
 {
-	memset(dperf_disks.slots, 0, sizeof(dperf_disks.slots));
-	if (dummy) {
-		add_slot(dummy);
-	} else {
-		dperf_for_each_disk(disk)
-			add_slot(disk);
-	}
-	/* Pairs with the acquire in dperf_disks_shown(). */
-	smp_store_release(&dperf_disks.shown, dperf_disks.slots);
+	for (unsigned int i = 1; i < ARRAY_SIZE(dperf_disks.slots); i++)
+		dperf_disks.slots[i] = &no_disk;
+	/* With the most disks that a capture can have, about one factor in fifty will do. */
+	do {
+		dperf_disks.factor = get_random_u64() | 1;
+	} while (!fill_slots(dummy ?: dperf_disks.at, dummy ? 1 : dperf_disks.count,
+			     dperf_disks.factor));
+	/* Pairs with the acquire in dperf_disk_find(). */
+	smp_store_release(&dperf_disks.shown, dperf_disks.factor);
 }
 
 void dperf_disks_hide(void)
 {
-	WRITE_ONCE(dperf_disks.shown, no_slots);
+	WRITE_ONCE(dperf_disks.shown, 0);
 }

@@ -3,9 +3,9 @@
 #define _DPERF_DISK_H
 
 #include <linux/blk-mq.h>
-#include <linux/hash.h>
 
 #include "uapi/dperf.h"
+#include "uapi/event.h"
 
 #define DPERF_HCTX_BITS 256
 
@@ -20,6 +20,7 @@ enum dperf_family { DPERF_FAMILY_OTHER, DPERF_FAMILY_SCSI, DPERF_FAMILY_NVME };
 
 struct dperf_disk {
 	struct request_queue *queue;
+	u64 head_arg;		/* the index, where an event's head has it */
 	dev_t dev;
 	u8 index;
 	bool bio_based;
@@ -35,22 +36,21 @@ struct dperf_disk {
 	DECLARE_BITMAP(finished, DPERF_HCTX_BITS);
 };
 
-/* Open addressing by queue. It is never more than a quarter full. */
-#define DPERF_SLOTS_SHIFT 10
-
-struct dperf_slot {
-	const struct request_queue *queue;
-	struct dperf_disk *disk;
-};
+/*
+ * Queues are hashed by a factor that is drawn anew until no two of them collide. An
+ * empty slot points to a disk without a queue, and the first slot is always empty.
+ */
+#define DPERF_SLOTS_SHIFT 13
 
 struct dperf_disks {
-	const struct dperf_slot *shown;	/* the slots, or as many empty ones */
+	u64 shown;	/* the factor, or 0, which hides every disk */
+	u64 factor;
 	unsigned int count, nr_stacks;
 	struct {
 		dev_t dev;
 		const struct request_queue *queue;
 	} stacks[DPERF_MAX_DISKS];	/* the disks without requests */
-	struct dperf_slot slots[(1 << DPERF_SLOTS_SHIFT) + DPERF_MAX_DISKS];
+	struct dperf_disk *slots[1 << DPERF_SLOTS_SHIFT];
 	struct dperf_disk at[DPERF_MAX_DISKS];
 };
 
@@ -63,33 +63,28 @@ void dperf_disks_put(void);
 void dperf_disks_show(struct dperf_disk *dummy);
 void dperf_disks_hide(void);
 
-static __always_inline const struct dperf_slot *dperf_disks_shown(void)
+static __always_inline struct dperf_disk **dperf_slot_of(const struct request_queue *queue,
+							 u64 factor)
 {
-	/* Pairs with the release in dperf_disks_show(). */
-	return smp_load_acquire(&dperf_disks.shown);
-}
-
-/* The queue's slot, or the empty one where it would go. */
-static __always_inline const struct dperf_slot *dperf_slot_of(const struct dperf_slot *slots,
-							      const struct request_queue *queue)
-{
-	const struct dperf_slot *slot = slots + hash_32((unsigned long)queue, DPERF_SLOTS_SHIFT);
-
-	while (unlikely(slot->queue != queue) && unlikely(slot->queue))
-		slot++;
-	return slot;
+	return &dperf_disks.slots[(unsigned long)queue * factor >> (64 - DPERF_SLOTS_SHIFT)];
 }
 
 /* This is all that I/O on any other disk pays. */
 static __always_inline struct dperf_disk *dperf_disk_find(const struct request_queue *queue)
 {
-	return dperf_slot_of(dperf_disks_shown(), queue)->disk;
+	/* Pairs with the release in dperf_disks_show(). */
+	struct dperf_disk *disk = *dperf_slot_of(queue, smp_load_acquire(&dperf_disks.shown));
+
+	/* No slot is NULL. Saying so spares the caller a second test. */
+	if (!disk)
+		__builtin_unreachable();
+	return disk->queue == queue ? disk : NULL;
 }
 
 /* For one that was found a moment ago, and may have been hidden since. */
 static __always_inline struct dperf_disk *dperf_disk_find_again(const struct request_queue *queue)
 {
-	return dperf_slot_of(dperf_disks.slots, queue)->disk;
+	return *dperf_slot_of(queue, dperf_disks.factor);
 }
 
 #define dperf_for_each_disk(disk) \

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The moment at which a driver calls a request done. */
-#include "context.h"
 #include "disk.h"
 #include "driver.h"
+#include "fast.h"
 #include "kprobe.h"
 #include "probes.h"
 
 static bool probing_done;
 
 /* The completion proper may follow at once, in a softirq, or on the submitting CPU. */
-static notrace void mark_done(struct request *rq)
+static noinline notrace void write_done(struct request *rq)
 {
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
@@ -22,6 +22,33 @@ static notrace void mark_done(struct request *rq)
 		WRITE_ONCE(per_cpu(dperf_cpus, home).ipi_due, 1);
 	dperf_write_pair(cpu, DPERF_EV_DONE, 0, now, dperf_id(rq), 0);
 	dperf_cpu_put(flags);
+}
+
+/* On the CPU that submitted it. */
+static __always_inline bool try_done(struct dperf_cpu *cpu, struct request *rq)
+{
+	struct dperf_frame *frame;
+
+	if (rq->mq_ctx && rq->mq_ctx != this_cpu_ptr((void __percpu *)rq->q->queue_ctx))
+		return false;
+	if (!dperf_try_finishing_frame(cpu, &frame) ||
+	    !dperf_try_pair(cpu, DPERF_EV_DONE, 0, dperf_id(rq), 0))
+		return false;
+	frame->flags |= DPERF_FRAME_OURS;
+	return true;
+}
+
+/* Only now does it show that the interrupt is ours. */
+static noinline notrace void retry_done(struct request *rq)
+{
+	if (!dperf_context_try_announce() || !dperf_try(try_done, rq))
+		write_done(rq);
+}
+
+static notrace void mark_done(struct request *rq)
+{
+	if (!dperf_try(try_done, rq))
+		retry_done(rq);
 }
 
 notrace void dperf_on_nvme_sq(void *data, struct request *rq, __le16 head, int tail)

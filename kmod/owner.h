@@ -45,13 +45,18 @@ static __always_inline u64 *dperf_file_tag(struct dperf_cpu *cpu, u64 key)
 	return &cpu->file_tags[key >> (64 - DPERF_FILE_TAG_BITS)];
 }
 
+static __always_inline bool dperf_file_is_named(struct dperf_cpu *cpu, u64 key, u64 time)
+{
+	return likely(*dperf_file_tag(cpu, key) == (key ^ dperf_name_epoch(time)));
+}
+
 /* The key by which events know a file. Without @dentry, any of its names will do. */
 static __always_inline u64 dperf_file_name(struct dperf_cpu *cpu, const struct inode *inode,
 					   const struct dentry *dentry, u64 time)
 {
 	u64 key = dperf_file_key(inode);
 
-	if (unlikely(*dperf_file_tag(cpu, key) != (key ^ dperf_name_epoch(time))))
+	if (!dperf_file_is_named(cpu, key, time))
 		dperf_file_write(cpu, inode, dentry, time);
 	return key;
 }
@@ -59,18 +64,28 @@ static __always_inline u64 dperf_file_name(struct dperf_cpu *cpu, const struct i
 #ifdef CONFIG_BLK_CGROUP
 static __always_inline u64 dperf_cgroup_tag(const struct bio *bio, u64 time)
 {
-	return (bio ? (unsigned long)bio->bi_blkg : 0) ^ dperf_name_epoch(time) ^
-	       cgroup_id(rcu_dereference_raw(current->cgroups)->dfl_cgrp);
+	return (cgroup_id(rcu_dereference_raw(current->cgroups)->dfl_cgrp) +
+		dperf_second_of(time)) ^ (bio ? (unsigned long)bio->bi_blkg : 0);
 }
+
+static __always_inline bool dperf_cgroup_is_noted(const struct dperf_cpu *cpu,
+						  const struct bio *bio, u64 time)
+{
+	return likely(cpu->cgroup_tag == dperf_cgroup_tag(bio, time));
+}
+#else
+static inline bool dperf_cgroup_is_noted(const struct dperf_cpu *cpu, const struct bio *bio,
+					 u64 time)
+{
+	return true;
+}
+#endif
 
 /* A CPU's bios and calls belong to the cgroup that it named last. A call has no @bio. */
 static __always_inline void dperf_cgroup_note(struct dperf_cpu *cpu, struct bio *bio, u64 time)
 {
-	if (unlikely(cpu->cgroup_tag != dperf_cgroup_tag(bio, time)))
+	if (!dperf_cgroup_is_noted(cpu, bio, time))
 		dperf_cgroup_write(cpu, bio, time);
 }
-#else
-static inline void dperf_cgroup_note(struct dperf_cpu *cpu, struct bio *bio, u64 time) {}
-#endif
 
 #endif /* _DPERF_OWNER_H */

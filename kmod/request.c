@@ -4,15 +4,18 @@
  * probe: a request names its bios when it is issued, and that tells all that they did.
  */
 #include "block.h"
-#include "context.h"
 #include "disk.h"
+#include "fast.h"
 #include "probes.h"
 
 static __always_inline u16 flags_of(blk_opf_t opf)
 {
-	return (opf & REQ_POLLED ? DPERF_RQ_POLLED : 0) | (opf & REQ_SYNC ? DPERF_RQ_SYNC : 0) |
-	       (opf & REQ_META ? DPERF_RQ_META : 0) | (opf & REQ_FUA ? DPERF_RQ_FUA : 0) |
-	       (opf & REQ_RAHEAD ? DPERF_RQ_AHEAD : 0);
+	u16 flags = (opf & REQ_SYNC ? DPERF_RQ_SYNC : 0) | (opf & REQ_META ? DPERF_RQ_META : 0);
+
+	if (unlikely(opf & (REQ_POLLED | REQ_FUA | REQ_RAHEAD)))
+		flags |= (opf & REQ_POLLED ? DPERF_RQ_POLLED : 0) |
+			 (opf & REQ_FUA ? DPERF_RQ_FUA : 0) | (opf & REQ_RAHEAD ? DPERF_RQ_AHEAD : 0);
+	return flags;
 }
 
 static noinline void write_members(struct dperf_cpu *cpu, const struct request *rq, u64 now)
@@ -21,23 +24,31 @@ static noinline void write_members(struct dperf_cpu *cpu, const struct request *
 		dperf_write_pair(cpu, DPERF_EV_MEMBER, 0, now, dperf_id(rq), dperf_id(bio));
 }
 
-static __always_inline struct dperf_ev_issue describe_request(u64 head, const struct request *rq)
+static __always_inline void describe_request(struct dperf_ev_issue *event, u64 head,
+					     const struct request *rq)
+{
+	blk_opf_t opf = rq->cmd_flags;
+
+	event->head = head;
+	event->rq = dperf_id(rq);
+	event->sector = blk_rq_pos(rq);
+	event->bytes = blk_rq_bytes(rq);
+	event->op = op_of(opf);
+	event->flags = flags_of(opf);
+	event->segments = rq->nr_phys_segments;
+	event->exact_op = exact_op_of(opf);
+}
+
+/* It may lack a bio or a hardware queue, or be losing them on another CPU. */
+static __always_inline void describe_any_request(struct dperf_ev_issue *event, u64 head,
+						 const struct request *rq)
 {
 	const struct bio *bio = READ_ONCE(rq->bio);
 	const struct blk_mq_hw_ctx *hctx = READ_ONCE(rq->mq_hctx);
 
-	return (struct dperf_ev_issue) {
-		.head = head,
-		.rq = dperf_id(rq),
-		.bio = bio ? dperf_id(bio) : 0,
-		.sector = blk_rq_pos(rq),
-		.bytes = blk_rq_bytes(rq),
-		.op = op_of(rq->cmd_flags),
-		.flags = flags_of(rq->cmd_flags),
-		.queue = hctx ? hctx->queue_num + 1 : 0,
-		.segments = rq->nr_phys_segments,
-		.exact_op = exact_op_of(rq->cmd_flags),
-	};
+	describe_request(event, head, rq);
+	event->bio = bio ? dperf_id(bio) : 0;
+	event->queue = hctx ? hctx->queue_num + 1 : 0;
 }
 
 static __always_inline void write_request(struct dperf_cpu *cpu, u8 type, u8 index,
@@ -48,7 +59,7 @@ static __always_inline void write_request(struct dperf_cpu *cpu, u8 type, u8 ind
 	if (rq->bio && unlikely(rq->bio->bi_next))
 		write_members(cpu, rq, now);
 	event = dperf_ring_reserve(&cpu->ring);
-	*event = describe_request(DPERF_HEAD(type, index, now), rq);
+	describe_any_request(event, DPERF_HEAD(type, index, now), rq);
 	dperf_ring_commit(&cpu->ring, event, sizeof(*event));
 }
 
@@ -73,8 +84,13 @@ static bool write_if_old(struct request *rq, void *data)
 		return true;
 	cpu = dperf_cpu_get(flags);
 	head = DPERF_HEAD(DPERF_EV_OLD_REQUEST, disk->index, dperf_stamp(cpu));
-	if (blk_mq_rq_state(rq) == MQ_RQ_IN_FLIGHT)
-		dperf_write(cpu, struct dperf_ev_old_request, describe_request(head, rq), age);
+	if (blk_mq_rq_state(rq) == MQ_RQ_IN_FLIGHT) {
+		struct dperf_ev_old_request *event = dperf_ring_reserve(&cpu->ring);
+
+		describe_any_request(&event->issue, head, rq);
+		event->age_ns = age;
+		dperf_ring_commit(&cpu->ring, event, sizeof(*event));
+	}
 	dperf_cpu_put(flags);
 	return true;
 }
@@ -101,23 +117,47 @@ static __always_inline unsigned int hctx_bit(const struct request *rq)
 	return rq->mq_hctx->queue_num % DPERF_HCTX_BITS;
 }
 
+static __always_inline bool is_first_issue(const struct dperf_disk *disk, const struct request *rq)
+{
+	return dperf_filter.full && !test_bit(hctx_bit(rq), disk->issued);
+}
+
 static noinline void write_issue(struct dperf_disk *disk, const struct request *rq)
 {
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
 
 	write_request(cpu, DPERF_EV_ISSUE, disk->index, rq, dperf_stamp(cpu));
-	if (dperf_filter.full && unlikely(!test_bit(hctx_bit(rq), disk->issued)) &&
-	    !test_and_set_bit(hctx_bit(rq), disk->issued))
+	if (is_first_issue(disk, rq) && !test_and_set_bit(hctx_bit(rq), disk->issued))
 		atomic_inc(&dperf_filter.learning);
 	dperf_cpu_put(flags);
+}
+
+/* A request of one bio. */
+static __always_inline bool try_issue(struct dperf_cpu *cpu, const struct dperf_disk *disk,
+				      const struct request *rq)
+{
+	struct dperf_ev_issue *event;
+	u64 now;
+
+	if (!dperf_try_stamp(cpu, sizeof(*event), &now))
+		return false;
+	event = dperf_ring_reserve(&cpu->ring);
+	describe_request(event, DPERF_DISK_HEAD(DPERF_EV_ISSUE, disk, now), rq);
+	event->bio = dperf_id(rq->bio);
+	event->queue = rq->mq_hctx->queue_num + 1;
+	dperf_ring_advance(&cpu->ring, event + 1);
+	return true;
 }
 
 void dperf_on_block_rq_issue(void *data, struct request *rq)
 {
 	struct dperf_disk *disk = dperf_disk_find(rq->q);
 
-	if (disk)
+	if (!disk)
+		return;
+	if (unlikely(!rq->bio || rq->bio->bi_next || is_first_issue(disk, rq)) ||
+	    !dperf_try(try_issue, disk, rq))
 		write_issue(disk, rq);
 }
 
@@ -180,13 +220,39 @@ static noinline void write_complete(struct dperf_disk *disk, struct request *rq,
 	dperf_cpu_put(flags);
 }
 
+/* A request has succeeded, and is over. */
+static __always_inline bool try_complete(struct dperf_cpu *cpu, const struct request *rq)
+{
+	struct dperf_frame *frame;
+
+	if (!dperf_filter.full)
+		return dperf_try_pair(cpu, DPERF_EV_COMPLETE, DPERF_EXTENT_FINAL, dperf_id(rq), 0);
+	if (unlikely(dperf_filter_is_learning()) || !dperf_try_finishing_frame(cpu, &frame) ||
+	    !dperf_try_pair(cpu, DPERF_EV_COMPLETE, DPERF_EXTENT_FINAL, dperf_id(rq), 0))
+		return false;
+	frame->flags |= DPERF_FRAME_OURS | DPERF_FRAME_FINISHED;
+	return true;
+}
+
+/* Only now does it show that the timer or softirq is ours. */
+static noinline void retry_complete(struct dperf_disk *disk, struct request *rq)
+{
+	if (!dperf_context_try_announce() || !dperf_try(try_complete, rq))
+		write_complete(disk, rq, BLK_STS_OK, blk_rq_bytes(rq));
+}
+
 void dperf_on_block_rq_complete(void *data, struct request *rq, blk_status_t error,
 				unsigned int bytes)
 {
 	struct dperf_disk *disk = dperf_disk_find(rq->q);
 
-	if (disk)
+	if (!disk) {
+		if (dperf_filter.full)
+			dperf_context_count_foreign(rq);
+	} else if (unlikely(error || bytes < blk_rq_bytes(rq) || rq->rq_flags & RQF_FLUSH_SEQ ||
+			    !blk_mq_request_started(rq))) {
 		write_complete(disk, rq, error, bytes);
-	else if (dperf_filter.full)
-		dperf_context_count_foreign(rq);
+	} else if (!dperf_try(try_complete, rq)) {
+		retry_complete(disk, rq);
+	}
 }

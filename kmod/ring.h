@@ -44,16 +44,29 @@ static __always_inline void dperf_ring_publish(struct dperf_ring *ring, u64 head
 	smp_store_release(&ring->page->head, head);
 }
 
+static __always_inline bool dperf_ring_fits(const struct dperf_ring *ring, size_t bytes)
+{
+	return likely(ring->next + bytes <= ring->limit);
+}
+
+/* Commits an event that ends at @end, and was known to fit. */
+static __always_inline void dperf_ring_advance(struct dperf_ring *ring, void *end)
+{
+	ring->next = end;
+	dperf_ring_publish(ring, (unsigned long)end + ring->bias);
+}
+
 static __always_inline void dperf_ring_commit(struct dperf_ring *ring, void *event,
 					      unsigned int size)
 {
 	u8 *next = (u8 *)event + size;
 
-	ring->next = next;
-	if (unlikely(next > ring->limit))
+	if (likely(next <= ring->limit)) {
+		dperf_ring_advance(ring, next);
+	} else {
+		ring->next = next;
 		dperf_ring_commit_at_limit(ring);
-	else
-		dperf_ring_publish(ring, (unsigned long)next + ring->bias);
+	}
 }
 
 #endif /* _DPERF_RING_H */

@@ -35,17 +35,12 @@ static noinline void restore_frames(struct dperf_cpu *cpu, const struct task_str
 	cpu->announced = cpu->depth;
 }
 
-/* Interrupts are off in both of the scheduler's tracepoints. */
-void dperf_on_sched_switch(void *data, bool preempt, struct task_struct *prev,
-			   struct task_struct *next, unsigned int state)
+static noinline void write_switch(bool preempt, struct task_struct *prev, struct task_struct *next,
+				  unsigned int state)
 {
-	struct dperf_cpu *cpu = this_cpu_ptr(&dperf_cpus);
-	u64 now;
+	struct dperf_cpu *cpu = dperf_this_cpu();
+	u64 now = dperf_stamp(cpu);
 
-	if (!cpu->depth && !dperf_traces_sched(prev) && !dperf_traces_sched(next))
-		return;
-
-	now = dperf_stamp(cpu);
 	if (unlikely(cpu->sectors))
 		dperf_context_end_copy(cpu, now);
 	dperf_write_pair(cpu, DPERF_EV_SWITCH, switch_reason(preempt, state), now, prev->pid,
@@ -59,6 +54,42 @@ void dperf_on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 		if (unlikely(test_bit(next->pid, dperf_filter.switched_out)))
 			restore_frames(cpu, next, now);
 	}
+	dperf_cpu_settle(cpu);
+}
+
+/* Neither task is in any frame. */
+static __always_inline bool try_switch(struct dperf_cpu *cpu, bool preempt,
+				       const struct task_struct *prev,
+				       const struct task_struct *next, unsigned int state)
+{
+	u64 now;
+
+	if (unlikely(state & TASK_DEAD) || !dperf_try_stamp(cpu, sizeof(struct dperf_ev_pair), &now))
+		return false;
+	if (dperf_traces_irqs(next) && (test_bit(next->pid, dperf_filter.switched_out) ||
+					!dperf_context_has_named(cpu, next, now)))
+		return false;
+	dperf_write_fast(cpu, struct dperf_ev_pair,
+			 DPERF_HEAD(DPERF_EV_SWITCH, switch_reason(preempt, state), now), prev->pid,
+			 next->pid);
+	return true;
+}
+
+static noinline void note_switch(struct dperf_cpu *cpu, bool preempt, struct task_struct *prev,
+				 struct task_struct *next, unsigned int state)
+{
+	if (!try_switch(cpu, preempt, prev, next, state))
+		write_switch(preempt, prev, next, state);
+}
+
+/* Interrupts are off. */
+void dperf_on_sched_switch(void *data, bool preempt, struct task_struct *prev,
+			   struct task_struct *next, unsigned int state)
+{
+	if (unlikely(__this_cpu_read(dperf_cpus.depth)))
+		write_switch(preempt, prev, next, state);
+	else if (dperf_traces_sched(prev) || dperf_traces_sched(next))
+		note_switch(dperf_this_cpu(), preempt, prev, next, state);
 }
 
 /*
@@ -93,29 +124,57 @@ static noinline u32 describe_drivers_wake(struct dperf_cpu *cpu)
 	return DPERF_WAKE_DRIVER;
 }
 
-void dperf_on_sched_waking(void *data, struct task_struct *task)
+static __always_inline u32 wake_kind(const struct task_struct *task)
+{
+	return READ_ONCE(task->__state) & (TASK_INTERRUPTIBLE | TASK_NOLOAD) ? DPERF_WAKE_IDLE :
+									       DPERF_WAKE_BLOCKED;
+}
+
+/*
+ * The way back from an interrupt may wake ksoftirqd or a handler's thread. Where that takes
+ * time from a submit routine or a worker, user space needs to know, to find the doorbell.
+ */
+static bool any_wake_counts(struct dperf_cpu *cpu)
+{
+	const struct dperf_frame *frame = dperf_context_top(cpu);
+
+	return frame && cpu->announced == cpu->depth &&
+	       (frame->context == DPERF_CONTEXT_SUBMIT || frame->context == DPERF_CONTEXT_WORK ||
+		frame->context == DPERF_CONTEXT_RESUMED);
+}
+
+static noinline void write_wake(struct task_struct *task)
 {
 	struct dperf_cpu *cpu;
 	unsigned long flags;
 	u32 kind;
 	u64 now;
 
-	if (!dperf_traces_sched(task)) {
-		if (likely(!dperf_filter_is_learning()))
-			return;
+	if (!dperf_traces_sched(task) && dperf_filter_is_learning())
 		guess_drivers_thread(task);
-		if (!dperf_traces_sched(task))
-			return;
-	}
 	cpu = dperf_cpu_get(flags);
+	if (!dperf_traces_sched(task) && !any_wake_counts(cpu)) {
+		dperf_cpu_put(flags);
+		return;
+	}
 	now = dperf_stamp(cpu);
-	kind = READ_ONCE(task->__state) & (TASK_INTERRUPTIBLE | TASK_NOLOAD) ? DPERF_WAKE_IDLE :
-									       DPERF_WAKE_BLOCKED;
+	kind = wake_kind(task);
 	if (unlikely(test_bit(task->pid, dperf_filter.drivers)))
 		kind |= describe_drivers_wake(cpu);
 	dperf_write_pair(cpu, DPERF_EV_WAKE, unlikely(dperf_filter.calls) ? dperf_call_waker(task) : 0,
 			 now, task->pid, kind);
 	dperf_cpu_put(flags);
+}
+
+void dperf_on_sched_waking(void *data, struct task_struct *task)
+{
+	if (!dperf_traces_sched(task)) {
+		if (unlikely(dperf_filter_is_learning() || this_cpu_read(dperf_cpus.announced)))
+			write_wake(task);
+	} else if (unlikely(dperf_filter.calls || test_bit(task->pid, dperf_filter.drivers)) ||
+		   !dperf_try(dperf_try_pair, DPERF_EV_WAKE, 0, task->pid, wake_kind(task))) {
+		write_wake(task);
+	}
 }
 
 static bool queued_by_driver(struct dperf_cpu *cpu, const struct dperf_frame *frame,

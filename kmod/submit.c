@@ -5,6 +5,17 @@
 
 bool dperf_dummy_fired;
 
+noinline notrace void __dperf_submit_exit(bool last)
+{
+	unsigned long flags;
+	struct dperf_cpu *cpu = dperf_cpu_get(flags);
+	u64 now = dperf_stamp(cpu);
+
+	dperf_context_pop(cpu, DPERF_CONTEXT_SUBMIT);
+	dperf_write_bare(cpu, DPERF_EV_SUBMIT_EXIT, last, now);
+	dperf_cpu_put(flags);
+}
+
 /* Returns 0 if the routine's return is to be probed too. */
 static __always_inline int enter(struct kretprobe_instance *instance, const struct dperf_disk *disk,
 				 bool last)

@@ -7,8 +7,8 @@
 #ifndef _DPERF_SUBMIT_H
 #define _DPERF_SUBMIT_H
 
-#include "context.h"
 #include "disk.h"
+#include "fast.h"
 
 /* Either hook, on every traced disk's routines and on the dummy. */
 int dperf_submit_attach(bool may_wrap);
@@ -55,16 +55,26 @@ static __always_inline void dperf_submit_enter(struct dperf_cpu *cpu, const stru
 	dperf_write_pair(cpu, DPERF_EV_SUBMIT_ENTER, disk->index, now, current->pid, 0);
 }
 
+static __always_inline bool dperf_try_submit_exit(struct dperf_cpu *cpu, bool last)
+{
+	u64 now;
+
+	if (!dperf_try_stamp(cpu, sizeof(struct dperf_ev_bare), &now) ||
+	    unlikely(cpu->depth != 1 || cpu->frames[0].context != DPERF_CONTEXT_SUBMIT))
+		return false;
+	dperf_write_fast(cpu, struct dperf_ev_bare, DPERF_HEAD(DPERF_EV_SUBMIT_EXIT, last, now));
+	cpu->depth = 0;
+	cpu->announced = 0;
+	return true;
+}
+
+void __dperf_submit_exit(bool last);
+
 /* By now the request may have been completed, freed and reused. */
 static __always_inline void dperf_submit_exit(bool last)
 {
-	unsigned long flags;
-	struct dperf_cpu *cpu = dperf_cpu_get(flags);
-	u64 now = dperf_stamp(cpu);
-
-	dperf_context_pop(cpu, DPERF_CONTEXT_SUBMIT);
-	dperf_write_bare(cpu, DPERF_EV_SUBMIT_EXIT, last, now);
-	dperf_cpu_put(flags);
+	if (!dperf_try(dperf_try_submit_exit, last))
+		__dperf_submit_exit(last);
 }
 
 /* A driver without commit_rqs holds nothing back, whether a request is the last or not. */

@@ -29,12 +29,37 @@ static LIST_HEAD(all_wrapped);
 static bool attached;
 static unsigned int hook_bytes __read_mostly;	/* that a wrapper skips */
 
-static __always_inline void enter(const struct dperf_disk *disk)
+static noinline void write_enter(const struct dperf_disk *disk)
 {
 	unsigned long flags;
 
 	dperf_submit_enter(dperf_cpu_get(flags), disk);
 	dperf_cpu_put(flags);
+}
+
+static __always_inline bool try_enter(struct dperf_cpu *cpu, const struct dperf_disk *disk)
+{
+	u64 now;
+
+	if (unlikely(cpu->depth) || !dperf_try_stamp(cpu, sizeof(struct dperf_ev_pair), &now) ||
+	    (unlikely(current->flags & PF_KTHREAD) && !dperf_context_has_named(cpu, current, now)))
+		return false;
+	dperf_write_fast(cpu, struct dperf_ev_pair,
+			 DPERF_DISK_HEAD(DPERF_EV_SUBMIT_ENTER, disk, now), current->pid, 0);
+	cpu->frames[0] = (struct dperf_frame) {
+		.time = now,
+		.number = disk->index,
+		.context = DPERF_CONTEXT_SUBMIT,
+	};
+	cpu->depth = 1;
+	cpu->announced = 1;
+	return true;
+}
+
+static __always_inline void enter(const struct dperf_disk *disk)
+{
+	if (!dperf_try(try_enter, disk))
+		write_enter(disk);
 }
 
 static blk_status_t wrap_queue_rq(struct blk_mq_hw_ctx *hctx, const struct blk_mq_queue_data *bd)
@@ -71,7 +96,7 @@ static void wrap_commit_rqs(struct blk_mq_hw_ctx *hctx)
 }
 
 /* One submit routine calls another. The event is there only for its cost, and needs no time. */
-static noinline void note_inner_call(void)
+static __always_inline void note_inner_call(void)
 {
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
@@ -82,24 +107,46 @@ static noinline void note_inner_call(void)
 }
 
 /* @routine is the one that the wrapper would call. Another driver's may have called this one. */
-static __always_inline void redirect(unsigned long ip, struct ftrace_ops *ops,
-				     struct ftrace_regs *regs, const struct dperf_disk *disk,
-				     void *routine, void *wrapper)
+static __always_inline void divert(unsigned long ip, const struct ftrace_ops *ops,
+				   struct ftrace_regs *regs, void *routine, void *wrapper)
+{
+	if (likely(ip + MCOUNT_INSN_SIZE == (unsigned long)routine + hook_bytes) ||
+	    (!hook_bytes && routine == ops->private))
+		ftrace_regs_set_instruction_pointer(regs, (unsigned long)wrapper);
+}
+
+/* Whether the call comes from within one of the disk's submit routines, or from its wrapper. */
+static __always_inline bool is_nested(const struct dperf_disk *disk)
 {
 	struct dperf_frame *frame;
 
 	preempt_disable_notrace();
 	frame = dperf_submit_frame(this_cpu_ptr(&dperf_cpus), disk);
-	if (!frame) {
-		if (hook_bytes ? ip + MCOUNT_INSN_SIZE == (unsigned long)routine + hook_bytes :
-				 routine == ops->private)
-			ftrace_regs_set_instruction_pointer(regs, (unsigned long)wrapper);
-	} else if (!hook_bytes && !(frame->flags & DPERF_FRAME_WRAPPED)) {
+	if (frame && !hook_bytes && !(frame->flags & DPERF_FRAME_WRAPPED))
 		frame->flags |= DPERF_FRAME_WRAPPED;
-	} else {
+	else if (frame)
 		note_inner_call();
-	}
 	preempt_enable_notrace();
+	return frame;
+}
+
+static noinline void redirect_within(unsigned long ip, const struct dperf_disk *disk,
+				     struct ftrace_ops *ops, struct ftrace_regs *regs,
+				     void *routine, void *wrapper)
+{
+	if (!is_nested(disk))
+		divert(ip, ops, regs, routine, wrapper);
+}
+
+static __always_inline void redirect(unsigned long ip, struct ftrace_ops *ops,
+				     struct ftrace_regs *regs, const struct dperf_disk *disk,
+				     void *routine, void *wrapper)
+{
+	/* Frames go with their task, so one that has none here has none on any CPU. */
+	if (likely(!this_cpu_read(dperf_cpus.depth)))
+		divert(ip, ops, regs, routine, wrapper);
+	else
+		redirect_within(ip, disk, ops, regs, routine, wrapper);
 }
 
 static __always_inline void *first_argument(struct ftrace_regs *regs)

@@ -60,6 +60,9 @@ enum dperf_event_type {		/* layout	argument */
 	DPERF_EV_POLL,		/* poll		disk */
 	DPERF_EV_OLD_REQUEST,	/* old_request	disk */
 	DPERF_EV_SCHEDULE,	/* pair: a driver has called schedule(), to sleep */
+	DPERF_EV_LATE = 45,	/* bare: it took a later event to announce a context */
+	DPERF_EV_BRIEF_QUEUE,	/* pair: the bio, DPERF_BRIEF_*	disk */
+	DPERF_EV_BRIEF_GETRQ,	/* bare: for the bio of this CPU's last BRIEF_QUEUE */
 	DPERF_EV_DMA = 48,	/* pair: the driver maps a scatterlist */
 	DPERF_EV_PIO,		/* pair: it starts to walk one with the CPU */
 	DPERF_EV_BOUNCE,	/* pair: swiotlb takes a segment */
@@ -141,6 +144,10 @@ struct dperf_ev_queue {
 	__u8 exact_op;		/* enum dperf_exact_op */
 	__u16 partition;
 };
+
+/* A process's plain read or write needs only these bits: the pid, the partition, and which it is. */
+#define DPERF_BRIEF_PID_BITS	22
+#define DPERF_BRIEF_WRITE_BIT	30
 
 enum dperf_op {
 	DPERF_OP_READ,

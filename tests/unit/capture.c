@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "capture/file.h"
+#include "capture/merge.h"
 #include "kselftest_harness.h"
 #include "support/staged.h"
 #include "system/error.h"
@@ -93,6 +94,53 @@ TEST_F(timeline, an_event_from_a_cpu_that_is_not_there_is_damage)
 	complete(SCRIPT, SCRIPT_CPUS, 50, 1);
 	fd = save_some(SCRIPT);
 	EXPECT_EQ(-EBADMSG, read_all(fd, NULL));
+}
+
+struct seen {
+	size_t count;
+	struct event events[4];
+	union event_body bodies[4];
+};
+
+static int see_event(void *context, const struct event *event)
+{
+	struct seen *seen = context;
+
+	seen->events[seen->count] = *event;
+	memcpy(&seen->bodies[seen->count++], event->body, event_bytes[event->type]);
+	return 0;
+}
+
+TEST(brief_events_come_out_in_full_and_each_cpu_has_its_own_last_bio)
+{
+	const u64 last_pid = (1U << DPERF_BRIEF_PID_BITS) - 1;
+	const u64 write_to_255 = 1U << DPERF_BRIEF_WRITE_BIT | 255U << DPERF_BRIEF_PID_BITS;
+	const u64 cpus[2][3] = {
+		{ DPERF_HEAD(DPERF_EV_BRIEF_QUEUE, 3, 10), (write_to_255 | last_pid) << 32 | 7,
+		  DPERF_HEAD(DPERF_EV_BRIEF_GETRQ, 0, 30) },
+		{ DPERF_HEAD(DPERF_EV_BRIEF_QUEUE, 0, 20), 1ULL << 32 | 8,
+		  DPERF_HEAD(DPERF_EV_BRIEF_GETRQ, 0, 40) },
+	};
+	struct seen seen = {};
+	struct merge *merge = merge_new(&(struct event_sink) { see_event, .context = &seen }, -1,
+					event_bytes);
+
+	EXPECT_EQ(0, merge_add(merge, 0, cpus[0], sizeof(*cpus)) ?:
+		     merge_add(merge, 1, cpus[1], sizeof(*cpus)) ?:
+		     merge_round(merge, &(struct round) { NSEC_PER_SEC, NSEC_PER_SEC }));
+	merge_free(merge);
+	ASSERT_EQ(4, seen.count);
+	EXPECT_EQ(DPERF_EV_QUEUE, seen.events[0].type);
+	EXPECT_EQ(3, seen.events[0].arg);
+	EXPECT_EQ(7, seen.bodies[0].queue.bio);
+	EXPECT_EQ(last_pid, seen.bodies[0].queue.pid);
+	EXPECT_EQ(255, seen.bodies[0].queue.partition);
+	EXPECT_EQ(DPERF_EXACT_WRITE, seen.bodies[0].queue.exact_op);
+	EXPECT_EQ(0, seen.bodies[1].queue.partition);
+	EXPECT_EQ(DPERF_EXACT_READ, seen.bodies[1].queue.exact_op);
+	EXPECT_EQ(DPERF_EV_GETRQ, seen.events[2].type);
+	EXPECT_EQ(7, seen.bodies[2].pair.a);
+	EXPECT_EQ(8, seen.bodies[3].pair.a);
 }
 
 /* As a later version might write: a longer issue, a shorter one, and things that are unknown. */

@@ -27,6 +27,7 @@ struct stream {
 	bool heaped;
 	u64 time;		/* of the event at `at`, while heaped */
 	u64 round_end, offset;	/* of the piece that is being read */
+	u32 brief_bio;		/* of the last DPERF_EV_BRIEF_QUEUE */
 	size_t at;
 	ARRAY(u8) buffer;
 	STAILQ_HEAD(, piece) pieces;
@@ -217,6 +218,32 @@ static int fill_heap(struct merge *merge)
 	return 0;
 }
 
+/* The module's brief events are given on in their full forms, so nothing else knows of them. */
+static inline void expand(struct stream *stream, struct event *event, union event_body *full)
+{
+	if (event->type == DPERF_EV_BRIEF_QUEUE) {
+		struct dperf_ev_pair brief = event->body->pair;
+
+		stream->brief_bio = brief.a;
+		event->type = DPERF_EV_QUEUE;
+		full->queue = (struct dperf_ev_queue) {
+			.bio = brief.a,
+			.pid = brief.b & ((1U << DPERF_BRIEF_PID_BITS) - 1),
+			.exact_op = brief.b >> DPERF_BRIEF_WRITE_BIT & 1 ? DPERF_EXACT_WRITE :
+									   DPERF_EXACT_READ,
+			.partition = (u8)(brief.b >> DPERF_BRIEF_PID_BITS),
+		};
+	} else if (stream->brief_bio) {
+		event->type = DPERF_EV_GETRQ;
+		full->pair = (struct dperf_ev_pair) { .a = stream->brief_bio };
+	} else {
+		/* A snapshot began between the two. */
+		return;
+	}
+	full->head = DPERF_HEAD(event->type, event->arg, event->time);
+	event->body = full;
+}
+
 int merge_flush(struct merge *merge, u64 time)
 {
 	struct stream **heap = merge->heap.at;
@@ -240,6 +267,8 @@ int merge_flush(struct merge *merge, u64 time)
 			memset(&padded, 0, sizeof(padded));
 			event.body = memcpy(&padded, body, bytes);
 		}
+		if (event.type == DPERF_EV_BRIEF_QUEUE || event.type == DPERF_EV_BRIEF_GETRQ)
+			expand(stream, &event, &padded);
 		merge->now = event.time;
 		stream->at += bytes;
 		ret = merge->sink.event(merge->sink.context, &event) ?: peek(merge, stream);
