@@ -134,12 +134,15 @@ tracer_bare()
 	under env
 }
 
+# The recorder comes every 20 ms, and what it copies after the last read is not counted.
+lengthen() { count=$((count * 3)); }
+
 tracer_idle() { need_module && under env; }
-tracer_light() { trace --detail light -d "$disk"; }
-tracer_full() { trace -d "$disk"; }
+tracer_light() { lengthen && trace --detail light -d "$disk"; }
+tracer_full() { lengthen && trace -d "$disk"; }
 tracer_other() { trace --detail light -d "$other"; }
-tracer_beside() { trace -d "$other"; }
-tracer_calls() { trace --calls -d "$disk"; }
+tracer_beside() { lengthen && trace -d "$other"; }
+tracer_calls() { lengthen && trace --calls -d "$disk"; }
 tracer_watch() { watch; }
 
 # Long enough for whole rounds of the slices.
