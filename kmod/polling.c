@@ -24,6 +24,9 @@ static int on_poll(struct kretprobe_instance *instance, struct pt_regs *regs)
 	if (!disk)
 		return 1;
 	*(struct poll_call *)instance->data = (struct poll_call) { hctx->queue_num, disk->index };
+	/* An interrupt that strikes in the call is no part of it. */
+	if (unlikely(!dperf_traces_irqs(current)))
+		dperf_trace_irqs(current);
 	cpu = dperf_cpu_get(flags);
 	dperf_context_push(cpu, DPERF_CONTEXT_POLL, disk->index, dperf_clock_read(&cpu->clock));
 	dperf_cpu_put(flags);

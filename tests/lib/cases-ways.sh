@@ -17,7 +17,7 @@ LOADS='parameters=/sys/module/knowncost/parameters
 # way NAME "OPTIONS OF LAB-READS" PARAMETER=VALUE...
 way()
 {
-	local before
+	local before timed
 
 	[[ $1 =~ ${WAYS-} ]] || return 0
 	load_knowncost memory_backed=0 size_mb=2048 depth=32 submit_after_ns=15000 irq_ns=10000 \
@@ -27,8 +27,11 @@ way()
 	probe_case "$1" trace -d knowncost0 -- /run/busybox sh -c "$LOADS" "${2:---}"
 	case_log
 	case_add line "$(($(interrupts_of knowncost0) - before))"
-	expect "timed: each request's device time" "[.log[${ZONES-}]] | pooled | matches_log"
-	expect "all is counted, and nothing is unattributed" 'counts_agree, is_all_attributed'
+	expect "timed: each request's device time" "[.log[${ZONES-}]] | pooled | matches_log" \
+		"all is counted" counts_agree
+	# A poller that loses its CPU for long enough does not see when the device was done.
+	[[ $2 == -p ]] && timed='timed: ' || timed=''
+	expect "${timed}nothing is unattributed" is_all_attributed
 	# A bare interrupt passes no line, and only the driver counts it.
 	[[ $* == *bare_irq* ]] || expect "interrupts are the line's" '.line as $n | interrupts | equals($n)'
 }
