@@ -135,6 +135,9 @@ void dperf_on_softirq_raise(void *data, unsigned int vector)
 		cpu->raised |= BIT(vector);
 		dperf_write_bare(cpu, DPERF_EV_RAISE, vector | (unseen ? DPERF_CONTEXT_HARD : 0),
 				 now);
+	} else if (vector == BLOCK_SOFTIRQ && frame && frame->flags == DPERF_FRAME_OURS) {
+		/* It will complete a request that is done, so its entry may as well announce it. */
+		cpu->raised |= BIT(vector);
 	}
 	dperf_cpu_put(flags);
 }
