@@ -152,9 +152,7 @@ static int print_run(FILE *out, const struct result *result, bool verbose)
 		section_counts(out, result);
 		section_interrupted(out, result, verbose);
 	}
-	section_findings(out, result);
-	fputc('\n', out);
-	text_paragraph(out, 0, "%s", result->conclusion);
+	section_closing(out, result);
 	return err;
 }
 

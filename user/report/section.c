@@ -395,3 +395,10 @@ void section_bend(FILE *out, const char *name, const struct cost_fit *fit)
 		       units_bytes(fit->step_from_bytes).text,
 		       units_bytes(fit->step_to_bytes).text);
 }
+
+void section_closing(FILE *out, const struct result *result)
+{
+	section_findings(out, result);
+	fputc('\n', out);
+	text_paragraph(out, 0, "%s", result->conclusion);
+}

@@ -25,6 +25,8 @@ void section_bend(FILE *out, const char *name, const struct cost_fit *fit);
 
 /* What stands out, if anything does. */
 void section_findings(FILE *out, const struct result *result);
+/* The findings, and the conclusion as a paragraph of its own. */
+void section_closing(FILE *out, const struct result *result);
 
 /* The table of --by, if there is one. */
 int section_wanted(FILE *out, const struct result *result, bool verbose);

@@ -7,8 +7,8 @@
  * way out, and the way back from whatever came between.
  */
 #define RETURN_NS	1100
-#define SWITCH_NS	3000	/* what the scheduler takes on either side of a switch, unless seen */
-#define WAKE_NS		2000	/* after an interrupt, the kernel may wake a thread to go on with it */
+#define SWITCH_NS	3000	/* the scheduler, on either side of a switch, unless seen */
+#define WAKE_NS		2000	/* waking the thread that goes on with an interrupt */
 
 struct open_activity *activity_new(struct timeline *tl, enum activity_kind kind)
 {
@@ -100,7 +100,8 @@ u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
 	for (; slice > act->slices.at + act->first_since_sleep && slice->start > busy_until &&
 	       is_only_way_out(slice, scheduled); slice--)
 		slice->after_doorbell_ns = slice->end - slice->start;
-	slice->after_doorbell_ns = time_since(max(own_end(slice, scheduled), busy_until), slice->end);
+	slice->after_doorbell_ns = time_since(max(own_end(slice, scheduled), busy_until),
+					      slice->end);
 	return slice->end - slice->after_doorbell_ns;
 }
 

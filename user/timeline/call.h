@@ -70,9 +70,13 @@ void calls_lose_to_recorder(struct timeline *tl, const struct cpu *cpu, u64 ns);
 void calls_claim(struct timeline *tl, struct callers *callers, const struct request *request,
 		 unsigned int event_disk, bool ends_flush_wait);
 void calls_add_tail(struct timeline *tl, const struct callers *callers, u64 end, u32 tid, u64 ns);
-/* If @request is NULL, the calls that waited for it lose their stages. */
-void calls_overlay(struct timeline *tl, struct callers *callers, const struct request *request);
 void calls_drop_stages(struct timeline *tl);
 void calls_free(struct timeline *tl);
+
+/* call_record.c. If @request is NULL, the calls that waited for it lose their stages. */
+void calls_overlay(struct timeline *tl, struct callers *callers, const struct request *request);
+/* With the last reference, its record is delivered. */
+void call_put(struct timeline *tl, struct open_call *call);
+void call_destroy(void *object);
 
 #endif /* DPERF_TIMELINE_CALL_H */

@@ -17,7 +17,7 @@ struct cause {
 	u64 asked;		/* when the first step left the rest to another */
 	u64 queued;		/* when it came to the deferral where it waits */
 	u16 cpu;
-	bool indirect;		/* by a wake-up or a packet, so the handler may be another disk's */
+	bool indirect;		/* by a wake-up or a packet, so it may be another disk's */
 	bool packet;		/* by a packet */
 	bool blocked;		/* it woke a thread that was waiting for just this */
 	unsigned int nr_steps;	/* 0 if the time is all that concerns us */

@@ -2,8 +2,6 @@
 #include "timeline/deferral.h"
 
 #define MAX_CAUSES	4096
-/* A wake-up from another CPU can be stamped this long before the sleep that it ends. */
-#define WAKE_RACE_NS	(20 * NSEC_PER_USEC)
 
 struct deferral *deferral_get(struct timeline *tl, enum deferral_kind kind, u32 key)
 {
@@ -20,7 +18,7 @@ struct deferral *deferral_get(struct timeline *tl, enum deferral_kind kind, u32 
 	return deferral;
 }
 
-static struct cause *dequeue(struct deferral *deferral, struct cause *cause)
+struct cause *deferral_dequeue(struct deferral *deferral, struct cause *cause)
 {
 	TAILQ_REMOVE(&deferral->causes, cause, link);
 	deferral->nr_causes--;
@@ -32,7 +30,7 @@ void deferral_add_cause(struct timeline *tl, struct deferral *deferral, struct c
 	if (!cause)
 		return;
 	if (deferral->nr_causes == MAX_CAUSES)
-		cause_free(tl, dequeue(deferral, TAILQ_FIRST(&deferral->causes)));
+		cause_free(tl, deferral_dequeue(deferral, TAILQ_FIRST(&deferral->causes)));
 	cause->queued = tl->now;
 	TAILQ_INSERT_TAIL(&deferral->causes, cause, link);
 	deferral->nr_causes++;
@@ -49,7 +47,7 @@ void deferral_drop_last(struct timeline *tl, struct deferral *deferral)
 void deferral_take(struct timeline *tl, struct deferral *deferral, struct cause *cause)
 {
 	deferral_drop_last(tl, deferral);
-	deferral->last = dequeue(deferral, cause);
+	deferral->last = deferral_dequeue(deferral, cause);
 }
 
 /*
@@ -95,7 +93,7 @@ static struct cause *cause_of(struct timeline *tl, struct open_activity *act,
 	return cause;
 }
 
-static void start_request(struct timeline *tl, struct open_activity *act, struct inflight_rq *rq)
+void deferral_start_request(struct timeline *tl, struct open_activity *act, struct inflight_rq *rq)
 {
 	activity_serve(tl, act, (struct service) { rq, rq->handed_at, true });
 	rq->handed_to = 0;
@@ -114,7 +112,7 @@ static void leave_requests(struct timeline *tl, struct open_activity *submit,
 		rq->handed_at = tl->now;
 		/* A thread looks for more before it sleeps. */
 		if (deferral->kind == DEFERRAL_THREAD && deferral->running)
-			start_request(tl, deferral->running, rq);
+			deferral_start_request(tl, deferral->running, rq);
 		else
 			append(tl, &deferral->to_start, rq->self);
 		deferral->starts_requests = true;
@@ -163,7 +161,7 @@ static bool is_due(const struct deferral *deferral)
 						 deferral->kind == DEFERRAL_THREAD)));
 }
 
-static struct deferral *find_due(const struct timeline *tl, u32 key, u16 cpu)
+struct deferral *deferral_find_due(const struct timeline *tl, u32 key, u16 cpu)
 {
 	struct deferral *deferral = deferral_find(tl, key), *here;
 
@@ -192,7 +190,7 @@ void deferral_end_interrupt(struct timeline *tl, const struct cpu *cpu, struct o
 		handler->deferred_to = act->deferred_to;
 		return;
 	}
-	due = find_due(tl, handler->deferred_to, cpu->id);
+	due = deferral_find_due(tl, handler->deferred_to, cpu->id);
 	cause = cause_new(tl, act->record.start, act, cpu->id);
 	if (due)
 		deferral_add_cause(tl, due, cause);
@@ -208,142 +206,12 @@ void deferral_end_submit(struct timeline *tl, struct open_activity *act)
 		leave_requests(tl, act, starter);
 }
 
-void deferral_begin_run(struct timeline *tl, struct open_activity *act, bool resumes)
-{
-	struct deferral *deferral = deferral_find(tl, act->deferral);
-
-	if (!deferral)
-		return;
-	deferral->running = act;
-	deferral->used = tl->now;
-	if (resumes || act->threaded)
-		act->unexplained_since = deferral->slept;
-	deferral->slept = 0;
-	if (resumes)
-		return;
-
-	act->asked = deferral->asked;
-	deferral->asked = 0;
-	/* A work item can be queued again just before its start is stamped. */
-	if (deferral->kind == DEFERRAL_WORK && deferral->asked_again &&
-	    (deferral->asked_again_in == act->record.process.tid ||
-	     tl->now - deferral->asked_again < WAKE_RACE_NS))
-		deferral->asked = deferral->asked_again;
-	deferral->asked_again = 0;
-	deferral->continues = false;
-	if (act->record.kind == ACTIVITY_IRQ_THREAD) {
-		act->handler = deferral->handler;
-		act->record.number = deferral->irq;
-	}
-	array_for_each(ref, &deferral->to_start) {
-		struct inflight_rq *rq = inflight_find_pending(tl, ref);
-
-		if (rq)
-			start_request(tl, act, rq);
-	}
-	deferral->to_start.count = 0;
-}
-
-/* The request that a run of the driver's own was for, if it has finished none. */
-static struct inflight_rq *find_request(const struct timeline *tl, const struct deferral *deferral,
-					const struct open_activity *act)
-{
-	/* Softirqs, and the work items that run in them, are shared with other devices. */
-	if (act->record.kind != ACTIVITY_SUBMIT &&
-	    (act->record.kind != ACTIVITY_WORKER || act->depth))
-		return NULL;
-	return activity_first_pending(act) ?: inflight_find_pending(tl, &deferral->held) ?:
-	       inflight_oldest(tl, &deferral->disks, tl->now);
-}
-
-/* No request took @cause in the run that is now over. */
-static void settle_cause(struct timeline *tl, struct deferral *deferral, struct open_activity *act,
-			 struct cause *cause)
-{
-	/* Only a thread's causes are all for the same driver. */
-	bool passes_on = !act->finishes && (act->threaded || !cause_may_be_strangers(tl, cause));
-	struct deferral *due = !passes_on ? NULL :
-			       find_due(tl, deferral->deferred_to, act->record.cpu);
-	struct inflight_rq *rq = find_request(tl, deferral, act);
-
-	if (!act->finishes)
-		cause_add_step(cause, act);
-	if (due && due != deferral) {
-		act->deferred_to = due->key;
-		deferral_add_cause(tl, due, cause);
-	} else if (act->served.count && (!cause->time || cause->asked <= act->last_finish)) {
-		/* The pass also did what a stranger had raised it for, and that has its share. */
-		if (deferral->kind == DEFERRAL_SOFTIRQ && cause_may_be_strangers(tl, cause))
-			act->foreign++;
-		cause_give_to_disk(tl, cause, act->served.at[0].rq->event_disk);
-	} else if (rq && cause->time >= rq->attempt_start) {
-		/* It was a step in that request's transfer, as each phase of a USB command is. */
-		cause_serve(tl, cause, rq, act->doorbell);
-		activity_serve(tl, act, (struct service) { rq, cause->time, false });
-		rq->device_until = max(rq->device_until, cause->time);
-		cause_free(tl, cause);
-	} else if (act->foreign || act->served_unknown ||
-		   (deferral->kind == DEFERRAL_SOFTIRQ && disk_mask_is_empty(&deferral->disks) &&
-		    cause_handler_is_known(tl, cause))) {
-		cause_free(tl, cause);
-	} else {
-		cause_give_to_oldest(tl, cause, act->finishes);
-	}
-}
-
-static bool is_for_next_run(const struct timeline *tl, const struct deferral *deferral,
-			    const struct open_activity *act, const struct cause *cause, bool sleeps)
-{
-	if (sleeps && cause->cpu != act->open.cpu && cause->queued > act->last_finish &&
-	    cause->queued > act->record.start && tl->now - cause->queued < WAKE_RACE_NS)
-		return true;
-	return deferral->asked && (deferral->continues || cause->queued >= deferral->asked);
-}
-
-void deferral_end_run(struct timeline *tl, struct open_activity *act, bool sleeps)
-{
-	struct deferral *deferral = deferral_find(tl, act->deferral);
-	struct cause *cause, *next;
-	struct inflight_rq *rq;
-
-	if (!deferral)
-		return;
-	act->doorbell = act->record.kind == ACTIVITY_WORKER ? activity_find_doorbell(tl, act) :
-							      tl->now;
-	deferral->running = NULL;
-	deferral->used = tl->now;
-	if (deferral->kind == DEFERRAL_THREAD)
-		deferral->asked = 0;
-	for (cause = TAILQ_FIRST(&deferral->causes); cause; cause = next) {
-		next = TAILQ_NEXT(cause, link);
-		if (!is_for_next_run(tl, deferral, act, cause, sleeps))
-			settle_cause(tl, deferral, act, dequeue(deferral, cause));
-	}
-	if (!deferral->asked)
-		deferral_drop_last(tl, deferral);
-
-	if (!activity_named_requests(act) && !act->deferred_to) {
-		/* Unless it goes on after a nap, it was asked for and found nothing left to do. */
-		rq = act->unexplained_since ? find_request(tl, deferral, act) : NULL;
-		if (rq)
-			activity_serve(tl, act, (struct service) { rq, rq->attempt_start, false });
-		else if (act->record.kind == ACTIVITY_WORKER && !act->depth)
-			act->disk = disk_mask_next(&deferral->disks, 0);
-	}
-	rq = sleeps ? activity_first_pending(act) : NULL;
-	deferral->held = rq ? rq->self : (struct rq_ref) {};
-	if (sleeps && !deferral->nr_causes)
-		deferral->slept = act->doorbell;
-	if (act->finishes)
-		deferral->free_since = act->doorbell;
-}
-
 static void drop_causes(struct timeline *tl, struct deferral *deferral, u64 before)
 {
 	struct cause *cause;
 
 	while ((cause = TAILQ_FIRST(&deferral->causes)) && cause->asked <= before)
-		cause_free(tl, dequeue(deferral, cause));
+		cause_free(tl, deferral_dequeue(deferral, cause));
 	if (deferral->last && deferral->last->asked <= before)
 		deferral_drop_last(tl, deferral);
 }

@@ -62,6 +62,7 @@ static inline struct deferral *deferral_find(const struct timeline *tl, u32 key)
 
 struct deferral *deferral_get(struct timeline *tl, enum deferral_kind kind, u32 key);
 void deferral_add_cause(struct timeline *tl, struct deferral *deferral, struct cause *cause);
+struct cause *deferral_dequeue(struct deferral *deferral, struct cause *cause);
 /* Removes @cause from the queue, and makes it the last. */
 void deferral_take(struct timeline *tl, struct deferral *deferral, struct cause *cause);
 void deferral_drop_last(struct timeline *tl, struct deferral *deferral);
@@ -71,15 +72,20 @@ struct cause *deferral_ask(struct timeline *tl, struct deferral *deferral, struc
 /* Asking for what is due already leaves no event. These find where @act's requests went. */
 void deferral_end_interrupt(struct timeline *tl, const struct cpu *cpu, struct open_activity *act);
 void deferral_end_submit(struct timeline *tl, struct open_activity *act);
-/* @act is a new run, or with @resumes the rest of one that slept. */
-void deferral_begin_run(struct timeline *tl, struct open_activity *act, bool resumes);
-void deferral_end_run(struct timeline *tl, struct open_activity *act, bool sleeps);
+/* That deferral, or this CPU's if it is a softirq, if asking for it now would leave no event. */
+struct deferral *deferral_find_due(const struct timeline *tl, u32 key, u16 cpu);
+/* @act takes over @rq, which the submit routine has left to it. */
+void deferral_start_request(struct timeline *tl, struct open_activity *act, struct inflight_rq *rq);
 void deferral_forget(struct timeline *tl, u32 key);
 /* What was asked for before @time, and never ran, was cancelled. */
 void deferrals_expire(struct timeline *tl, u64 time);
 /* Drops all causes and runs, and keeps what was learnt. */
 void deferrals_reset(struct timeline *tl);
 void deferrals_free(struct timeline *tl);
+
+/* deferral_run.c. @act is a new run, or with @resumes the rest of one that slept. */
+void deferral_begin_run(struct timeline *tl, struct open_activity *act, bool resumes);
+void deferral_end_run(struct timeline *tl, struct open_activity *act, bool sleeps);
 
 /* match.c. @act calls @rq done, and it may not be the first to. */
 void match_finish(struct timeline *tl, struct open_activity *act, struct inflight_rq *rq);

@@ -14,6 +14,7 @@ void functions_note_completion(struct timeline *tl, struct open_activity *act);
 void functions_charge(struct timeline *tl, struct open_activity *act, enum stage stage,
 		      struct function_tree *tree, double share);
 /* The same for time of which only the sum is known. */
-void functions_charge_unseen(struct timeline *tl, enum stage in, struct function_tree *tree, u64 ns);
+void functions_charge_unseen(struct timeline *tl, enum stage in, struct function_tree *tree,
+			     u64 ns);
 
 #endif /* DPERF_TIMELINE_FUNCTION_H */

@@ -164,7 +164,8 @@ static u8 disk_of_file(const struct timeline *tl, const struct dperf_ev_file *fi
 	u8 found = NO_DISK;
 
 	array_for_each(mount, &tl->setup->mounts) {
-		if (mount->device == file->device && mount->disk < tl->setup->environment.disks.count)
+		if (mount->device == file->device &&
+		    mount->disk < tl->setup->environment.disks.count)
 			return mount->disk;
 	}
 	disk_mask_for_each(i, &tl->disks[file->disk].same_queue) {

@@ -27,7 +27,8 @@ static void charge_empty_polls(struct timeline *tl, u8 disk, const struct dperf_
 	cost->cpu_ns += ns - probe_ns;
 	cost->poll_ns += ns - probe_ns;
 	cost->own_ns[STAGE_POLL] += ns - probe_ns;
-	functions_charge_unseen(tl, STAGE_POLL, &tl->disks[disk].unassigned_functions, ns - probe_ns);
+	functions_charge_unseen(tl, STAGE_POLL, &tl->disks[disk].unassigned_functions,
+				ns - probe_ns);
 }
 
 /* The queue's deferral has slept since the last call that looked at it. */

@@ -10,7 +10,8 @@ void program_on_call_enter(struct timeline *tl, struct cpu *cpu, const struct ev
 	struct named *file = owner_find_file(tl, body->file);
 	struct open_call *call;
 
-	if (task == tl->idle || !kind || kind >= DPERF_CALL_COUNT || (file && file->disk == NO_DISK))
+	if (task == tl->idle || !kind || kind >= DPERF_CALL_COUNT ||
+	    (file && file->disk == NO_DISK))
 		return;
 	call = call_open(tl, task, body->request);
 	if (!call)

@@ -45,5 +45,6 @@ void transfer_on_mark(struct timeline *tl, struct cpu *cpu, const struct event *
 	if (event->type == DPERF_EV_BOUNCE)
 		act->bounces++;
 	else if (act->protocol != DPERF_PROTOCOL_DMA)
-		act->protocol = event->type == DPERF_EV_DMA ? DPERF_PROTOCOL_DMA : DPERF_PROTOCOL_PIO;
+		act->protocol = event->type == DPERF_EV_DMA ? DPERF_PROTOCOL_DMA :
+							      DPERF_PROTOCOL_PIO;
 }

@@ -28,10 +28,12 @@ void wait_note_end(struct timeline *tl, const struct request *request)
 		tl->last_end_for = WAIT_OTHER;
 }
 
-/* They are kept in the order in which the disk finished them: a write may end only after a flush. */
+/* They are kept in the order in which the disk finished them: a write may end after a flush. */
 void wait_note_record(struct timeline *tl, const struct request *request)
 {
-	struct commit commit = { request->end, request->stage_ns[STAGE_DEVICE], request->op == OP_FLUSH };
+	struct commit commit = {
+		request->end, request->stage_ns[STAGE_DEVICE], request->op == OP_FLUSH
+	};
 	u64 at = tl->nr_commits;
 
 	if (!commit.is_flush && !is_journals(request))
@@ -87,9 +89,11 @@ void waits_total(const struct timeline *tl, struct call *call, const struct slee
 
 		while (first < end && first->end <= sleep->start)
 			first++;
-		for (const struct segment *each = first; each < end && each->start < sleep->end; each++) {
+		for (const struct segment *each = first; each < end && each->start < sleep->end;
+		     each++) {
 			if (each->stage == STAGE_INDIRECT || each->stage == STAGE_BLOCKED)
-				ns += time_since(max(each->start, sleep->start), min(each->end, sleep->end));
+				ns += time_since(max(each->start, sleep->start),
+						 min(each->end, sleep->end));
 		}
 		ns = min(ns, call->wait_ns[WAIT_OTHER]);
 		call->wait_ns[WAIT_OTHER] -= ns;
