@@ -165,8 +165,10 @@ static inline struct request *dperf_rq_list_first(const void *list)
 /* From a function's start to the end of its hook, or 0 if an indirect call may not land there. */
 static inline unsigned int dperf_skippable_hook_bytes(void)
 {
-#if !defined(CONFIG_X86_64) || defined(CONFIG_CFI_CLANG) || defined(CONFIG_CFI)
+#if defined(CONFIG_CFI_CLANG) || defined(CONFIG_CFI) || defined(CONFIG_ARM64_BTI_KERNEL)
 	return 0;
+#elif defined(CONFIG_ARM64)
+	return 2 * AARCH64_INSN_SIZE;	/* one saves the link register, and one calls ftrace */
 #elif defined(X86_FEATURE_IBT) && defined(ENDBR_INSN_SIZE)
 	return cpu_feature_enabled(X86_FEATURE_IBT) ? 0 : ENDBR_INSN_SIZE + MCOUNT_INSN_SIZE;
 #else

@@ -16,9 +16,12 @@ static __always_inline bool is_cpus_own(const struct irqaction *action)
 	return !IS_ENABLED(CONFIG_X86) && action->flags & IRQF_PERCPU;
 }
 
-static bool is_ipi(const struct irqaction *action)
+/* Every tick comes by here, and strcmp() would be a call. */
+static __always_inline bool is_ipi(const struct irqaction *action)
 {
-	return action->name && !strcmp(action->name, "IPI");
+	const char *name = action->name;
+
+	return name && name[0] == 'I' && name[1] == 'P' && name[2] == 'I' && !name[3];
 }
 
 /* The first interrupts are all recorded: a handler that fires with no request around is shared. */
