@@ -109,11 +109,16 @@ static bool raise_counts(struct dperf_cpu *cpu, const struct dperf_frame *frame,
 	       dperf_filter_is_learning();
 }
 
-/* Some interrupts, such as Hyper-V's, fire no tracepoint. Their softirq is the first sign. */
+/*
+ * Some interrupts, such as Hyper-V's, fire no tracepoint, and an IPI is nobody's. Their
+ * softirq is the first sign.
+ */
 static bool in_unseen_interrupt(const struct dperf_frame *frame, unsigned int vector)
 {
-	return in_hardirq() && !(frame && frame->context & DPERF_CONTEXT_HARD) &&
-	       BIT(vector) & DRIVER_SOFTIRQS &&
+	bool seen = frame && frame->context & DPERF_CONTEXT_HARD &&
+		    dperf_frame_context(frame) != DPERF_CONTEXT_IPI;
+
+	return in_hardirq() && !seen && BIT(vector) & DRIVER_SOFTIRQS &&
 	       (READ_ONCE(dperf_filter.deferring) || dperf_filter_is_learning());
 }
 
