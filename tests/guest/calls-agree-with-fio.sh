@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
 # timeout: 600
+# ports: 6.12-arm64
 source tests/lib/cases.sh
 
 M=$T/mount

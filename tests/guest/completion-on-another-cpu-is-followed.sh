@@ -3,6 +3,7 @@
 # The reader runs on the CPU that does not get the interrupt. SCSI has a tracepoint where its driver
 # finishes a request, and virtio_blk has none.
 # tags: parallel
+# ports: 6.12-arm64
 source tests/lib/cases.sh
 
 block_softirqs()

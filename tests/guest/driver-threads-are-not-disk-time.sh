@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
+# ports: 6.12-arm64
 # The loop driver hands a request to a worker, which also finishes it.
 source tests/lib/cases.sh
 

@@ -2,8 +2,11 @@
 # guest: --disk ide:latency=40000000,ahci:latency=40000000,nvme:latency=40000000,nvme4k:latency=40000000
 # guest: --disk virtio:latency=40000000,virtio-scsi:latency=40000000,ncr:latency=40000000
 # guest: --disk usb:latency=40000000,uas:latency=40000000,sd,ufs:latency=40000000
+# guest on 6.12-arm64: --disk nvme:latency=40000000,virtio:latency=40000000
+# guest on 6.12-arm64: --disk usb:latency=40000000,sd,ufs:latency=40000000
 # tags: slow
 # timeout: 900
+# ports: 6.12-arm64
 # QEMU delays each request by 40 ms of the host's time. The host is noisy, so medians are compared.
 source tests/lib/cases.sh
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
+# ports: 6.12-arm64
 # Another device interrupts several times during each request, and at times together with the disk.
 # Its tasklet runs in the same softirq. It costs 20 µs in the handler and 20 µs there.
 source tests/lib/cases.sh

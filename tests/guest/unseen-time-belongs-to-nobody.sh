@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
+# ports: 6.12-arm64
 # A driver that naps and then looks at its device gets no interrupt, so nobody knows when the
 # device was done. Here it does that for one request in five.
 source tests/lib/cases.sh

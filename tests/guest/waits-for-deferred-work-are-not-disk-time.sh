@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
+# ports: 6.12-arm64
 # One interrupt signals eight requests, and each then takes 400 µs to end. So the last waits 3 ms
 # for work that it shares with the others, and an irq_poll pass leaves it over three times.
 source tests/lib/cases.sh
