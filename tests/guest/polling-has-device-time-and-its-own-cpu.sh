@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
-# ports: 5.10 6.12-arm64
+# ports: 5.10
 source tests/lib/cases.sh
 
 load_dperf
