@@ -9,6 +9,8 @@ lab()
 	scripts/lab --no-build --results "$T/results" "$@"
 }
 
+# The first guest may have to download QEMU, and says so.
+must lab -- true
 word=$'it\'s "one"\n$word'
 check_status "the command's status comes back" 7 lab -- \
 	sh -c 'printf %s "$0"; echo err >&2; echo kept >/results/file; echo lost >>LICENSE; exit 7' "$word"
