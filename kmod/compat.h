@@ -9,14 +9,10 @@
 #include <linux/blk-mq.h>
 #include <linux/ftrace.h>
 
-#if __has_include("linux/unaligned.h")
+#ifdef DPERF_HAS_LINUX_UNALIGNED
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
-#endif
-
-#if __has_include("linux/io_uring_types.h")
-#define DPERF_CAN_FOLLOW_URING 1
 #endif
 
 #ifndef in_hardirq

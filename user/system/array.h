@@ -20,8 +20,11 @@ bool array_grow(void *at, size_t *room, size_t count, size_t size);
 	((typeof((a)->at))(array_reserve(a, (a)->count + 1) ?			\
 			   memset(&(a)->at[(a)->count++], 0, sizeof(*(a)->at)) : NULL))
 
+/* Unlike typeof((a)->at), this is never itself const. */
+#define array_cursor_t(a) typeof(typeof(*(a)->at) *)
+
 #define array_for_each(item, a) \
-	for (typeof(*(a)->at) *item = (a)->at; item && item < (a)->at + (a)->count; item++)
+	for (array_cursor_t(a) item = (a)->at; item && item < (a)->at + (a)->count; item++)
 
 #define array_free(a)				\
 	do {					\
