@@ -44,7 +44,7 @@ static void say_split(FILE *out, const struct result *result, double driver, dou
 	struct quantity driver_time = units_time(driver), disk_time = units_time(disk);
 
 	if (driver > RATIO_ALL * disk) {
-		fprintf(out, "The driver takes %s per %s and the disk next to nothing",
+		fprintf(out, "The disk takes next to nothing, and the driver %s per %s",
 			driver_time.text, noun(result));
 	} else if (driver > RATIO_EQUAL * disk) {
 		fprintf(out, "The driver takes %s as long as the disk (%s against %s per %s)",
