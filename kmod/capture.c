@@ -238,7 +238,7 @@ int dperf_capture_enrol(const struct file *file, struct netlink_ext_ack *extack)
 	return err;
 }
 
-int dperf_capture_pause(const struct file *file, struct netlink_ext_ack *extack)
+int dperf_capture_pause(const struct file *file, u32 flags, struct netlink_ext_ack *extack)
 {
 	int err;
 
@@ -249,8 +249,10 @@ int dperf_capture_pause(const struct file *file, struct netlink_ext_ack *extack)
 		capture.paused = true;
 		dperf_disks_hide();
 		dperf_hooks_detach();
-		dperf_kprobes_pause();
-		dperf_wrappers_detach();
+		if (flags & DPERF_F_UNHOOK) {
+			dperf_kprobes_pause();
+			dperf_wrappers_detach();
+		}
 	}
 	mutex_unlock(&lock);
 	return err;
@@ -261,12 +263,12 @@ static int resume(u32 flags, struct netlink_ext_ack *extack)
 {
 	int err;
 
-	/* A kprobe that was disabled, or a rare one, may have been running until now. */
+	/* A wrapper or a kprobe that found its disk before the pause may have run until now. */
 	synchronize_rcu();
 	dperf_contexts_reset();
 	if (!(flags & DPERF_F_NO_KPROBES)) {
 		dperf_kprobes_resume();
-		if (capture.hooks & DPERF_HOOK_WRAPPER)
+		if (capture.hooks & DPERF_HOOK_WRAPPER && !dperf_wrappers_are_attached())
 			dperf_wrappers_attach();
 	}
 	capture.paused = false;

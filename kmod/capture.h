@@ -28,7 +28,7 @@ struct dperf_stats {
 int dperf_capture_start(struct file *file, const struct dperf_config *config,
 			struct dperf_started *started, struct netlink_ext_ack *extack);
 int dperf_capture_enrol(const struct file *file, struct netlink_ext_ack *extack);
-int dperf_capture_pause(const struct file *file, struct netlink_ext_ack *extack);
+int dperf_capture_pause(const struct file *file, u32 flags, struct netlink_ext_ack *extack);
 int dperf_capture_resume(const struct file *file, u32 flags, struct netlink_ext_ack *extack);
 int dperf_capture_stop(const struct file *file, struct netlink_ext_ack *extack);
 int dperf_capture_count(const struct file *file, struct dperf_stats *stats,

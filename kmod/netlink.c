@@ -125,16 +125,19 @@ static int fill_stop(struct genl_info *info, struct file *file, struct sk_buff *
 	return dperf_capture_stop(file, info->extack);
 }
 
+static u32 flags_of(const struct genl_info *info)
+{
+	return info->attrs[DPERF_A_FLAGS] ? nla_get_u32(info->attrs[DPERF_A_FLAGS]) : 0;
+}
+
 static int fill_pause(struct genl_info *info, struct file *file, struct sk_buff *reply)
 {
-	return dperf_capture_pause(file, info->extack);
+	return dperf_capture_pause(file, flags_of(info), info->extack);
 }
 
 static int fill_resume(struct genl_info *info, struct file *file, struct sk_buff *reply)
 {
-	const struct nlattr *flags = info->attrs[DPERF_A_FLAGS];
-
-	return dperf_capture_resume(file, flags ? nla_get_u32(flags) : 0, info->extack);
+	return dperf_capture_resume(file, flags_of(info), info->extack);
 }
 
 static int fill_stats(struct genl_info *info, struct file *file, struct sk_buff *reply)

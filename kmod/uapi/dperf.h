@@ -34,10 +34,12 @@
  *	From now on everything that keeps this thread from running is recorded.
  *
  * DPERF_CMD_PAUSE, DPERF_CMD_RESUME
- *	request: FD, and to resume FLAGS: DPERF_F_NO_KPROBES or 0
+ *	request: FD, FLAGS (to pause DPERF_F_UNHOOK or 0, to resume DPERF_F_NO_KPROBES or 0)
  *
- *	In between no request meets a probe. The rings, the costs and what the
- *	filters have learnt all stay.
+ *	In between nothing is stamped, and the tracepoints are detached. The rings,
+ *	the costs and what the filters have learnt all stay. So do the hooks on
+ *	functions, unless DPERF_F_UNHOOK is given: ftrace walks all the kernel's
+ *	functions to attach or detach one, which costs more than most pauses save.
  *
  * DPERF_CMD_STOP
  *	request: FD
@@ -132,7 +134,8 @@ enum dperf_disk_attr {
 #define DPERF_F_CALLS		(1U << 5)	/* time other programs' calls, and name files */
 #define DPERF_F_CHILDREN	(1U << 6)	/* only the calls of the caller's descendants */
 #define DPERF_F_NO_WRAPPER	(1U << 7)	/* stacks are wanted, and without one in them */
-#define DPERF_F_ALL		((1U << 8) - 1)
+#define DPERF_F_UNHOOK		(1U << 8)	/* in a pause, no request is to meet a hook */
+#define DPERF_F_ALL		((1U << 9) - 1)
 
 #define DPERF_HOOK_BLOCK	(1U << 0)
 #define DPERF_HOOK_SUBMIT	(1U << 1)

@@ -64,17 +64,15 @@ static struct nl_msg *request_for(const struct module *module, enum dperf_cmd cm
 
 	if (request)
 		nla_put_u32(request, DPERF_A_FD, module->fd);
-	if (request && cmd == DPERF_CMD_RESUME && ftrace_is_off())
-		nla_put_u32(request, DPERF_A_FLAGS, DPERF_F_NO_KPROBES);
 	return request;
 }
 
-static int ask(struct module *module, enum dperf_cmd cmd, struct genl_reply *reply)
+static int ask(struct module *module, struct nl_msg *request, struct genl_reply *reply)
 {
 	int err;
 
 	pthread_mutex_lock(&module->lock);
-	err = genl_ask(&module->genl, request_for(module, cmd), reply);
+	err = genl_ask(&module->genl, request, reply);
 	pthread_mutex_unlock(&module->lock);
 	return err;
 }
@@ -269,7 +267,7 @@ int module_start(struct module **out, struct setup *setup, u64 ring_bytes)
 static int ask_for_tid(struct module *module, enum dperf_cmd cmd, u32 *tid)
 {
 	struct genl_reply reply __autoreply = {};
-	int err = ask(module, cmd, &reply);
+	int err = ask(module, request_for(module, cmd), &reply);
 
 	*tid = genl_reply_get(&reply, DPERF_A_PID);
 	return err;
@@ -285,31 +283,37 @@ int module_enrol(struct module *module, u32 *tid)
 	return ask_for_tid(module, DPERF_CMD_ENROL, tid);
 }
 
-int module_pause(struct module *module)
+static int ask_with_flags(struct module *module, enum dperf_cmd cmd, u32 flags)
 {
 	struct genl_reply reply __autoreply = {};
+	struct nl_msg *request = request_for(module, cmd);
 
-	return ask(module, DPERF_CMD_PAUSE, &reply);
+	if (request)
+		nla_put_u32(request, DPERF_A_FLAGS, flags);
+	return ask(module, request, &reply);
+}
+
+int module_pause(struct module *module, bool unhook)
+{
+	return ask_with_flags(module, DPERF_CMD_PAUSE, unhook ? DPERF_F_UNHOOK : 0);
 }
 
 int module_resume(struct module *module)
 {
-	struct genl_reply reply __autoreply = {};
-
-	return ask(module, DPERF_CMD_RESUME, &reply);
+	return ask_with_flags(module, DPERF_CMD_RESUME, ftrace_is_off() ? DPERF_F_NO_KPROBES : 0);
 }
 
 int module_stop(struct module *module)
 {
 	struct genl_reply reply __autoreply = {};
 
-	return ask(module, DPERF_CMD_STOP, &reply);
+	return ask(module, request_for(module, DPERF_CMD_STOP), &reply);
 }
 
 int module_count(struct module *module, struct outcome *outcome)
 {
 	struct genl_reply reply __autoreply = {};
-	int err = ask(module, DPERF_CMD_STATS, &reply);
+	int err = ask(module, request_for(module, DPERF_CMD_STATS), &reply);
 
 	if (!err)
 		module->hooks = genl_reply_get(&reply, DPERF_A_HOOKS);
@@ -327,9 +331,7 @@ static int ask_name(struct module *module, enum dperf_attr type, const void *val
 
 	if (request)
 		nla_put(request, type, bytes, value);
-	pthread_mutex_lock(&module->lock);
-	err = genl_ask(&module->genl, request, &reply);
-	pthread_mutex_unlock(&module->lock);
+	err = ask(module, request, &reply);
 	*name = '\0';
 	if (err || !reply.attrs[DPERF_A_NAME])
 		return err;

@@ -257,7 +257,9 @@ static int duty_follow(struct probes *probes)
 	}
 	stamping_count(probes, probes->is_paused);
 	probes->is_paused = !probes->is_paused;
-	return err ?: probes->is_paused ? live_pause(probes->live) : 0;
+	if (err || !probes->is_paused)
+		return err;
+	return live_pause(probes->live, 1 / probes->duty.share - 1);
 }
 
 u64 probes_next_poll(const struct probes *probes)

@@ -4,6 +4,12 @@
 #include "system/error.h"
 #include "timeline/live.h"
 
+/*
+ * Taking the hooks off a driver's functions and putting them back costs about as much as
+ * this many requests do in passing through them.
+ */
+#define WORTH_UNHOOKING 500000
+
 struct live {
 	struct module *module;
 	struct timeline *timeline;
@@ -11,6 +17,7 @@ struct live {
 	const struct disk_set *disks;
 	struct live_tap tap;
 	u64 counted;
+	u64 requests_at_pause;
 	bool paused;		/* or stopped */
 };
 
@@ -80,11 +87,15 @@ static int add_pause(struct live *live, bool paused)
 	return add_events(live, STREAM_CONTROL, &event, sizeof(event));
 }
 
-int live_pause(struct live *live)
+int live_pause(struct live *live, double slices)
 {
+	u64 requests = timeline_counts(live->timeline)->requests;
+	bool unhook = (requests - live->requests_at_pause) * slices > WORTH_UNHOOKING;
+
 	if (live->paused)
 		return 0;
-	return add_counters(live) ?: add_pause(live, true) ?: module_pause(live->module);
+	live->requests_at_pause = requests;
+	return add_counters(live) ?: add_pause(live, true) ?: module_pause(live->module, unhook);
 }
 
 int live_resume(struct live *live)

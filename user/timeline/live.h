@@ -27,11 +27,12 @@ int live_start(struct live **out, struct setup *setup, u64 ring_bytes,
 void live_set_tap(struct live *live, const struct live_tap *tap);
 int live_poll(struct live *live);
 /*
- * In between no request meets a probe. What is in flight at either end is cut, and
+ * In between nothing is stamped. What is in flight at either end is cut, and
  * what the kernel counts meanwhile is not lost. Both wait for RCU: a pause takes
  * effect at once and returns after tenths of a second, resuming after less.
+ * The pause is to last @slices times as long as the stamping before it.
  */
-int live_pause(struct live *live);
+int live_pause(struct live *live, double slices);
 int live_resume(struct live *live);
 /* Detaches the probes and delivers all that is left. */
 int live_stop(struct live *live);

@@ -10,6 +10,7 @@
 #define SMALL_RING	(4U << 10)
 #define LARGE_RING	(1U << 20)
 #define BLOCK_BYTES	4096
+#define PAUSE_READS	16
 
 static void disk_read(const struct client *client, unsigned int blocks)
 {
@@ -42,6 +43,30 @@ static void cycle(struct client *client, u64 rounds)
 			expect(!client_command(client, DPERF_CMD_STOP));
 		client_close(client);
 	}
+}
+
+/* With and without the hooks. It ends paused, and a request in flight may still leave an event. */
+static void pause_and_resume(struct client *client, u64 rounds)
+{
+	client_open(client);
+	expect(!client_start(client, LARGE_RING, DPERF_F_FULL));
+	for (u64 round = 0; round < rounds; round++) {
+		struct nl_msg *pause = message_new(client, DPERF_CMD_PAUSE);
+		u64 written = bytes_written(client);
+
+		for (unsigned int cpu = 0; cpu < client->cpus; cpu++)
+			client->rings[cpu]->tail = client->rings[cpu]->head;
+		expect(!client_command(client, DPERF_CMD_RESUME));
+		disk_read(client, PAUSE_READS);
+		expect(!nla_put_u32(pause, DPERF_A_FD, client->device) &&
+		       !nla_put_u32(pause, DPERF_A_FLAGS, round % 3 == 1 ? DPERF_F_UNHOOK : 0) &&
+		       !client_send(client, pause));
+		expect(bytes_written(client) - written > PAUSE_READS * sizeof(struct dperf_ev_issue));
+		written = bytes_written(client);
+		disk_read(client, PAUSE_READS);
+		expect(bytes_written(client) - written < PAUSE_READS * sizeof(struct dperf_ev_bare));
+	}
+	client_close(client);
 }
 
 static void stall(struct client *client, u64 rounds)
@@ -124,6 +149,7 @@ int main(int argc, char **argv)
 		void (*run)(struct client *client, u64 rounds);
 	} modes[] = {
 		{ "cycle", cycle },
+		{ "pause", pause_and_resume },
 		{ "stall", stall },
 		{ "scribble", scribble },
 		{ "race", race },
