@@ -151,8 +151,11 @@ static double bounces(const struct result *result)
 	return breakdown_mean(result, offsetof(struct breakdown, driver.bounces));
 }
 
+/* Over time, a sweep's depth would say only which of its points the disk was slowest at. */
 static double depth(const struct result *result)
 {
+	if (result->sweep.points.count)
+		return breakdown_mean(result, offsetof(struct breakdown, depth_at_issue));
 	return result->mean_depth;
 }
 
