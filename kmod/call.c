@@ -3,7 +3,6 @@
 #include <asm/syscall.h>
 #include <linux/compat.h>
 #include <linux/fdtable.h>
-#include <linux/nospec.h>
 #include <linux/netlink.h>
 #include <linux/vmalloc.h>
 
@@ -26,7 +25,10 @@ static struct {
 	unsigned long *in_call;		/* by pid */
 } calls;
 
-static const u8 syscalls[NR_syscalls] = {
+/* A mask keeps the index in bounds, also for a CPU that speculates. */
+#define SYSCALL_MASK 0x1ff
+
+static const u8 syscalls[SYSCALL_MASK + 1] = {
 	[__NR_read]		= DPERF_CALL_READ,
 	[__NR_pread64]		= DPERF_CALL_PREAD64,
 	[__NR_readv]		= DPERF_CALL_READV,
@@ -64,15 +66,20 @@ void dperf_on_sched_process_fork(void *data, struct task_struct *parent, struct 
  * No reference is held, so another thread may close the file. Under RCU its memory
  * stays that of a file, and its inode's that of an inode.
  */
-static __always_inline const struct inode *traced_inode(const struct file *file)
+static __always_inline const struct inode *stored_inode(const struct file *file)
 {
 	const struct inode *inode = file ? READ_ONCE(file->f_inode) : NULL;
 
-	if (!inode || !(S_ISREG(inode->i_mode) || S_ISDIR(inode->i_mode) || S_ISBLK(inode->i_mode)))
-		return NULL;
-	if (unlikely(S_ISBLK(inode->i_mode)))
-		inode = READ_ONCE(inode->i_mapping)->host;
-	return dperf_inode_disk(inode) < 0 ? NULL : inode;
+	if (!inode || S_ISREG(inode->i_mode) || S_ISDIR(inode->i_mode))
+		return inode;
+	return S_ISBLK(inode->i_mode) ? READ_ONCE(inode->i_mapping)->host : NULL;
+}
+
+static __always_inline const struct inode *traced_inode(const struct file *file)
+{
+	const struct inode *inode = stored_inode(file);
+
+	return inode && dperf_inode_is_traced(inode) ? inode : NULL;
 }
 
 /* @request is an io_uring or aio request, or NULL. So is @inode where the file is not known. */
@@ -122,20 +129,6 @@ static __always_inline void write_end(u8 type, u32 who, long result, bool counts
 	dperf_write_event(type, counts, who, clamp_t(long, result, 0, U32_MAX));
 }
 
-static __always_inline void begin_on_fd(u8 call, const void *request, unsigned int fd)
-{
-	const struct inode *inode;
-	const struct file *file;
-
-	/* This holds off RCU too, and unlike rcu_read_lock() it is no call. */
-	preempt_disable_notrace();
-	file = files_lookup_fd_raw(current->files, fd);
-	inode = traced_inode(file);
-	if (inode && (request || !dperf_try(try_begin, call, file, inode)))
-		write_begin(call, request, file, inode);
-	preempt_enable_notrace();
-}
-
 /* Without the array of six, which would be cleared and given a canary for every call. */
 static __always_inline unsigned long first_argument(struct pt_regs *regs)
 {
@@ -149,30 +142,64 @@ static __always_inline unsigned long first_argument(struct pt_regs *regs)
 #endif
 }
 
-static noinline void begin_syscall(u8 call, struct pt_regs *regs)
+static __always_inline bool syscall_counts(long id)
 {
-	if (!is_followed() || in_compat_syscall())
-		return;
-	if (unlikely(call == DPERF_CALL_SYNC || call == DPERF_CALL_MSYNC))
-		write_begin(call, NULL, NULL, NULL);
-	else
-		begin_on_fd(call, NULL, first_argument(regs));
+	return (unsigned long)id <= SYSCALL_MASK && is_followed() && !in_compat_syscall();
 }
 
+static noinline void begin_without_file(u8 call, long id)
+{
+	if (syscall_counts(id))
+		write_begin(call, NULL, NULL, NULL);
+}
+
+/* Ends the caller's section without preemption, so that the caller needs no frame. */
+static noinline void begin_on_file(u8 call, const struct file *file, long id,
+				   const struct inode *inode)
+{
+	if (syscall_counts(id) && dperf_inode_is_traced(inode) &&
+	    !dperf_try(try_begin, call, file, inode))
+		write_begin(call, NULL, file, inode);
+	preempt_enable_notrace();
+}
+
+/* Every system call comes by here, and most reads and writes are a socket's or a pipe's. */
 void dperf_on_sys_enter(void *data, struct pt_regs *regs, long id)
 {
-	u8 call = (unsigned long)id < NR_syscalls ? syscalls[array_index_nospec(id, NR_syscalls)] : 0;
+	u8 call = syscalls[id & SYSCALL_MASK];
+	const struct inode *inode;
+	const struct file *file;
 
-	if (call)
-		begin_syscall(call, regs);
+	if (!call)
+		return;
+	if (unlikely(call == DPERF_CALL_SYNC || call == DPERF_CALL_MSYNC)) {
+		begin_without_file(call, id);
+		return;
+	}
+	/* This holds off RCU too, and unlike rcu_read_lock() it is no call. */
+	preempt_disable_notrace();
+	file = files_lookup_fd_raw(current->files, first_argument(regs));
+	inode = stored_inode(file);
+	if (inode)
+		begin_on_file(call, file, id, inode);
+	else
+		preempt_enable_notrace();
+}
+
+static noinline void end_syscall(unsigned long pid, long result)
+{
+	clear_bit(pid, calls.in_call);
+	if (unlikely((unsigned long)result > U32_MAX) ||
+	    !dperf_try(dperf_try_pair, DPERF_EV_CALL_EXIT, true, pid, result))
+		write_end(DPERF_EV_CALL_EXIT, pid, result, true);
 }
 
 void dperf_on_sys_exit(void *data, struct pt_regs *regs, long result)
 {
-	if (!test_bit(current->pid, calls.in_call))
-		return;
-	clear_bit(current->pid, calls.in_call);
-	write_end(DPERF_EV_CALL_EXIT, current->pid, result, true);
+	unsigned long pid = current->pid;
+
+	if (test_bit(pid, calls.in_call))
+		end_syscall(pid, result);
 }
 
 /* It also fires where the task is let off without a pause. */
@@ -206,13 +233,21 @@ static u8 uring_call(const struct io_kiocb *req)
 void dperf_on_io_uring_submit_req(void *data, struct io_kiocb *req)
 {
 	u8 call = uring_call(req);
+	const struct inode *inode;
+	const struct file *file;
 
 	if (!call || !is_followed())
 		return;
-	if (req->flags & REQ_F_FIXED_FILE)
+	if (req->flags & REQ_F_FIXED_FILE) {
 		write_begin(call, req, NULL, NULL);
-	else
-		begin_on_fd(call, req, req->cqe.fd);
+		return;
+	}
+	rcu_read_lock();
+	file = files_lookup_fd_raw(current->files, req->cqe.fd);
+	inode = traced_inode(file);
+	if (inode)
+		write_begin(call, req, file, inode);
+	rcu_read_unlock();
 }
 
 /* Its further arguments differ from kernel to kernel. */

@@ -268,7 +268,7 @@ static __always_inline void dperf_context_count_foreign(const struct request *rq
 	cpu = dperf_this_cpu();
 	depth = READ_ONCE(cpu->depth);
 	if (likely(depth)) {
-		struct dperf_frame *frame = &cpu->frames[depth - 1];
+		struct dperf_frame *frame = cpu->frames + (depth - 1);
 
 		if (!frame->foreign || (cpu->foreign != rq && frame->foreign < U16_MAX)) {
 			frame->foreign++;

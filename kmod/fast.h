@@ -71,7 +71,7 @@ static __always_inline bool dperf_try_finishing_frame(struct dperf_cpu *cpu,
 {
 	if (unlikely(!cpu->depth))
 		return false;
-	*frame = &cpu->frames[cpu->depth - 1UL];
+	*frame = cpu->frames + (cpu->depth - 1UL);
 	return likely(dperf_frame_context(*frame) < DPERF_CONTEXT_SOFTIRQ) ||
 	       dperf_frame_is_block_softirq(*frame);
 }

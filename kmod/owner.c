@@ -4,7 +4,6 @@
 #include <linux/pagemap.h>
 #include <linux/swap.h>
 
-#include "disk.h"
 #include "owner.h"
 #include "probes.h"
 
@@ -164,7 +163,7 @@ void dperf_on_writeback_dirty_folio(void *data, struct folio *folio, struct addr
 	u64 now, key;
 	bool first;
 
-	if (!inode || !in_task() || current->flags & PF_KTHREAD || dperf_inode_disk(inode) < 0)
+	if (!inode || !in_task() || current->flags & PF_KTHREAD || !dperf_inode_is_traced(inode))
 		return;
 	first = !mapping_tagged(mapping, PAGECACHE_TAG_DIRTY);
 	cpu = dperf_cpu_get(flags);
