@@ -31,7 +31,8 @@ static __always_inline void describe_bio(struct dperf_ev_queue *event, u64 head,
 	event->work = 0;
 	event->flags = bio_flags | (op_is_flush(bio->bi_opf) ? DPERF_BIO_FLUSH : 0);
 	event->exact_op = exact_op_of(bio->bi_opf);
-	event->partition = dperf_bio_partno(bio);
+	/* A cloned bio may have no device. */
+	event->partition = bio_flags & DPERF_BIO_CLONE ? 0 : dperf_bio_partno(bio);
 	if (unlikely(current->flags & PF_KTHREAD))
 		describe_helper(event, bio);
 }

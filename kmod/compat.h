@@ -78,7 +78,7 @@ static __always_inline struct request_queue *dperf_bdev_queue(const struct block
 /* A bio used to name its disk, and forgot its partition before it was queued. */
 #ifdef DPERF_HAS_BI_BDEV
 #define dperf_bio_queue(bio)	dperf_bdev_queue((bio)->bi_bdev)
-#define dperf_bio_partno(bio)	((bio)->bi_bdev ? bdev_partno((bio)->bi_bdev) : 0)
+#define dperf_bio_partno(bio)	bdev_partno((bio)->bi_bdev)
 static inline int dperf_partitions_attach(void) { return 0; }
 #else
 #define dperf_bio_queue(bio)	((bio)->bi_disk->queue)
