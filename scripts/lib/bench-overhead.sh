@@ -131,6 +131,9 @@ print_targets()
 		figure "a full capture, per request" "${ns[driver.full.bytes]}" B
 		figure "the recorder's ceiling" "1000 / ${ns[driver.full.own]}" "$unit"
 	fi
+	[[ ! ${ns[null.duty]-} ]] ||
+		figure "--duty 5 outside watch's process / biolatency" \
+			"($(added null.duty) - ${ns[null.duty.own]}) / $(added null.biolatency)" ""
 	[[ ! ${ns[null.watch]-} ]] || figure "watch's ceiling" "1000 / ${ns[null.watch.own]}" "$unit"
 }
 

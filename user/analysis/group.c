@@ -62,11 +62,16 @@ static unsigned int bucket_of(const struct grouping *by, const struct key *key)
 	return hash / (UINT64_MAX / GROUP_BUCKETS + 1);
 }
 
+static inline bool key_equals(const struct key *a, const struct key *b)
+{
+	return a->number == b->number && a->known == b->known &&
+	       (a->is_numbered || a->text == b->text || !strcmp(a->text ?: "", b->text ?: ""));
+}
+
 static inline bool keys_equal(const struct grouping *by, const struct key *a, const struct key *b)
 {
 	for (const struct key *end = a + by->count; a < end; a++, b++)
-		if (a->number != b->number || a->known != b->known ||
-		    (!a->is_numbered && a->text != b->text && strcmp(a->text ?: "", b->text ?: "")))
+		if (!key_equals(a, b))
 			return false;
 	return true;
 }
@@ -137,14 +142,36 @@ struct group *groups_get(struct groups *groups, const struct key *key)
 	return group;
 }
 
+/* Most I/O is like the one before, which shows without gathering all its keys. */
+static bool is_in_row(const struct grouping *by, const struct group *group, const struct io *io)
+{
+	for (unsigned int i = 0; i < by->count; i++) {
+		struct key key = by->at[i]->key_of(io);
+
+		if (!key_equals(&group->key[i], &key))
+			return false;
+	}
+	return true;
+}
+
+struct group *groups_find_for(struct groups *groups, const struct io *io, struct key *key)
+{
+	if (groups->latest && is_in_row(&groups->by, groups->latest, io))
+		return groups->latest;
+	for (unsigned int i = 0; i < groups->by.count; i++)
+		key[i] = groups->by.at[i]->key_of(io);
+	return groups->latest = groups_find(groups, key);
+}
+
 struct group *groups_add(struct groups *groups, const struct io *io)
 {
 	struct key key[GROUPING_MAX];
-	struct group *group;
+	struct group *group = groups_find_for(groups, io, key);
 
-	for (unsigned int i = 0; i < groups->by.count; i++)
-		key[i] = groups->by.at[i]->key_of(io);
-	group = groups_get(groups, key);
+	if (group)
+		group->weight++;
+	else
+		group = groups_get(groups, key);
 	return !group || tally_add(&group->tally, io) ? NULL : group;
 }
 

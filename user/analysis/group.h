@@ -52,6 +52,8 @@ bool grouping_takes(const struct grouping *by, const struct io *io);
 
 /* NULL if there is no such row. @key has an element for each dimension. */
 struct group *groups_find(const struct groups *groups, const struct key *key);
+/* The row of @io. If there is none, @key is left with the keys that it would have. */
+struct group *groups_find_for(struct groups *groups, const struct io *io, struct key *key);
 /* These add the row if need be, and return NULL with the error set if they cannot. */
 struct group *groups_get(struct groups *groups, const struct key *key);
 struct group *groups_add(struct groups *groups, const struct io *io);

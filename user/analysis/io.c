@@ -34,32 +34,46 @@ static int take_call(void *context, const struct call *call)
 	return consumer->take(context, &io);
 }
 
+/* Leaves the fields alone that no request has. */
+static void describe_request(struct io *io, const struct request *request,
+			     const struct setup *setup)
+{
+	io->kind = IO_REQUEST;
+	io->request = request;
+	io->id = request->id;
+	io->window = request->window;
+	io->op = request->op;
+	io->exact_op = request->exact_op;
+	io->bytes = request->bytes;
+	io->origin = request->origin;
+	io->start = request->start;
+	io->end = request->end;
+	io->staged = true;
+	memcpy(io->stage_ns, request->stage_ns, sizeof(request->stage_ns));
+	io->segments = request->segments;
+	io->nr_segments = request->nr_segments;
+	io->disk = &setup->environment.disks.at[request->disk];
+	io->disk_index = request->disk;
+	io->sector = request->sector;
+	io->error = request->error;
+	io->requeues = request->requeues;
+	io->depth = request->depth;
+}
+
 struct io io_of_request(const struct request *request, const struct setup *setup)
 {
-	struct io io = {
-		IO_REQUEST, .request = request, .id = request->id, TIMED(request),
-		ON_DISK(request, setup),
-		.exact_op = request->exact_op,
-		.origin = request->origin,
-		.staged = true,
-		.segments = request->segments,
-		.nr_segments = request->nr_segments,
-		.sector = request->sector,
-		.error = request->error,
-		.requeues = request->requeues,
-		.depth = request->depth,
-	};
+	struct io io = {};
 
-	memcpy(io.stage_ns, request->stage_ns, sizeof(request->stage_ns));
+	describe_request(&io, request, setup);
 	return io;
 }
 
 static int take_request(void *context, const struct request *request)
 {
 	struct io_consumer *consumer = context;
-	struct io io = io_of_request(request, consumer->setup);
 
-	return consumer->take(context, &io);
+	describe_request(&consumer->request, request, consumer->setup);
+	return consumer->take(context, &consumer->request);
 }
 
 static int take_bio(void *context, const struct stacked_bio *bio)

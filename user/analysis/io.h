@@ -48,6 +48,7 @@ struct io_consumer {
 	const struct setup *setup;
 	int (*take)(void *context, const struct io *io);
 	struct io_consumer *next;	/* where several share a replay */
+	struct io request;		/* used again for each, which spares clearing it */
 };
 
 /* A sink that hands each call, request and bio to @consumer. */

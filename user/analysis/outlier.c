@@ -46,11 +46,10 @@ int latencies_add(struct groups *latencies, const struct io *request)
 
 	if (!latencies->by.count)
 		latencies_init(latencies);
-	for (unsigned int i = 0; i < latencies->by.count; i++)
-		key[i] = latencies->by.at[i]->key_of(request);
-	if (latencies->rows.count == MAX_ROWS && !groups_find(latencies, key))
+	row = groups_find_for(latencies, request, key);
+	if (!row && latencies->rows.count == MAX_ROWS)
 		return 0;
-	row = groups_get(latencies, key);
+	row = row ?: groups_get(latencies, key);
 	if (!row)
 		return -ENOMEM;
 	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)

@@ -16,8 +16,12 @@ const u64 monitor_bounds_ns[MONITOR_BOUNDS] = {
 
 static void buckets_add(struct buckets *buckets, u64 ns)
 {
-	for (int i = 0; i < MONITOR_BOUNDS; i++)
-		buckets->up_to[i] += ns <= monitor_bounds_ns[i];
+	for (int i = 0; i < MONITOR_BOUNDS; i++) {
+		if (ns <= monitor_bounds_ns[i]) {
+			buckets->within[i]++;
+			break;
+		}
+	}
 	buckets->count++;
 	buckets->sum_ns += ns;
 }

@@ -14,7 +14,7 @@ extern const u64 monitor_bounds_ns[MONITOR_BOUNDS];
 
 /* Exact, so that no count ever falls. */
 struct buckets {
-	u64 up_to[MONITOR_BOUNDS];
+	u64 within[MONITOR_BOUNDS];	/* that bound, and not the one before */
 	u64 count, sum_ns;
 };
 

@@ -56,13 +56,15 @@ static void seconds_print(FILE *out, u64 ns)
 static void buckets_print(const struct sample *sample, const void *field)
 {
 	const struct buckets *buckets = field;
+	u64 up_to = 0;
 
 	for (int i = 0; i < MONITOR_BOUNDS; i++) {
 		char bound[32];
 
+		up_to += buckets->within[i];
 		snprintf(bound, sizeof(bound), "%g", (double)monitor_bounds_ns[i] / NSEC_PER_SEC);
 		sample_begin(sample, "_bucket", "le", bound);
-		fprintf(sample->out, "%" PRIu64 "\n", buckets->up_to[i]);
+		fprintf(sample->out, "%" PRIu64 "\n", up_to);
 	}
 	sample_begin(sample, "_bucket", "le", "+Inf");
 	fprintf(sample->out, "%" PRIu64 "\n", buckets->count);

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# Usage, in a guest under the instruction clock: tests/load/waiting.sh stack|hung COUNT...
+# Usage, in a guest under the instruction clock: tests/bench/waiting.sh stack|hung COUNT...
 #
 # Leaves captures in which much is outstanding, as /results/KIND-COUNT.dperf.
 #
@@ -13,7 +13,8 @@ PARAMETERS=/sys/module/knowncost/parameters
 
 capture()
 {
-	dperf-probe trace --json --ring-size 64m -o "/results/$1.dperf" -d "$2" -- "${@:3}" >/dev/null
+	dperf-probe trace --json --ring-size 64m -o "/results/$1.dperf" -d "$2" -- "${@:3}" &>/tmp/log ||
+		{ cat /tmp/log >&2 && return 1; }
 }
 
 # Submitting a read takes far less than the 50 µs that it is given here.
