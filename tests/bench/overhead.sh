@@ -124,7 +124,8 @@ watch()
 {
 	need_module
 	rm -f /tmp/metrics
-	beside '[[ -e /tmp/metrics ]]' dperf-probe watch --quiet --prometheus /tmp/metrics "$@" "$disk" &&
+	beside '[[ -e /tmp/metrics ]]' nice -n "${NICE-0}" \
+		dperf-probe watch --quiet --prometheus /tmp/metrics "$@" "$disk" &&
 		grep -Eq '^dperf_lost_events_total(\{.*\})? 0$' /tmp/metrics && print_own_time
 }
 
@@ -143,7 +144,9 @@ tracer_full() { lengthen && trace -d "$disk"; }
 tracer_other() { trace --detail light -d "$other"; }
 tracer_beside() { lengthen && trace -d "$other"; }
 tracer_calls() { lengthen && trace --calls -d "$disk"; }
-tracer_watch() { watch; }
+
+# With an equal share of the CPU, part of the analysis would be left for after the reads.
+tracer_watch() { lengthen && NICE=-20 watch; }
 
 # Long enough for whole rounds of the slices.
 tracer_duty()
