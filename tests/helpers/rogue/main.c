@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "client.h"
+#include "uapi/event.h"
 
 #define SMALL_RING	(4U << 10)
 #define LARGE_RING	(1U << 20)
