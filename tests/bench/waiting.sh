@@ -13,8 +13,10 @@ PARAMETERS=/sys/module/knowncost/parameters
 
 capture()
 {
-	dperf-probe trace --json --ring-size 64m -o "/results/$1.dperf" -d "$2" -- "${@:3}" &>/tmp/log ||
-		{ cat /tmp/log >&2 && return 1; }
+	dperf-probe trace --json --ring-size 256m -o "/results/$1.dperf" -d "$2" -- "${@:3}" \
+		>/tmp/json 2>/tmp/log && grep -Eq '"lost_events": *0,' /tmp/json && return
+	cat /tmp/log >&2
+	return 1
 }
 
 # Submitting a read takes far less than the 50 µs that it is given here.
