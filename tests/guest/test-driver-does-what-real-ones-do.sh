@@ -53,7 +53,7 @@ check_equal "napping worker: no interrupt" "$(interrupts_of knowncost0)" 0
 serves "bare interrupt" "-d 8" bare_irq=1 complete_in=tasklet
 check_equal "bare interrupt: the line sees none" "$(interrupts_of knowncost0)" 0
 serves coalescing "-d 8" coalesce_ns=200000
-check "coalescing: fewer interrupts" test "$(interrupts_of knowncost0)" -lt 20
+check "coalescing: timed: fewer interrupts" test "$(interrupts_of knowncost0)" -lt 20
 serves polling "-d 4 -p" poll_queues=1 poll_ns=2000
 check_equal "polling: on its own queue, with no interrupt" \
 	"$(logged 'queue == 1') $(knowncost_counter interrupts)" "40 0"

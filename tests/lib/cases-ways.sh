@@ -29,8 +29,9 @@ way()
 	case_add line "$(($(interrupts_of knowncost0) - before))"
 	expect "timed: each request's device time" "[.log[${ZONES-}]] | pooled | matches_log" \
 		"all is counted" counts_agree
-	# A poller that loses its CPU for long enough does not see when the device was done.
-	[[ $2 == -p ]] && timed='timed: ' || timed=''
+	# A poller that loses its CPU for long enough does not see when the device was done. On the
+	# debug kernel the CPU is never idle, so interrupts are merged in ways that nobody can undo.
+	[[ $2 == -p || $LAB_KERNEL == debug ]] && timed='timed: ' || timed=''
 	expect "${timed}nothing is unattributed" is_all_attributed
 	# A bare interrupt passes no line, and only the driver counts it.
 	[[ $* == *bare_irq* ]] || expect "interrupts are the line's" '.line as $n | interrupts | equals($n)'
