@@ -28,6 +28,7 @@ static void chunk_drop(struct snapshots *snapshots)
 	struct held_chunk *chunk = STAILQ_FIRST(&snapshots->chunks);
 
 	STAILQ_REMOVE_HEAD(&snapshots->chunks, link);
+	snapshots->whole_since = 0;
 	snapshots->bytes -= sizeof(*chunk) + chunk->bytes;
 	free(chunk);
 }
@@ -64,6 +65,7 @@ static int round_hold(void *context, const struct round *round)
 
 struct live_tap snapshots_tap(struct snapshots *snapshots)
 {
+	snapshots->whole_since = clock_now();
 	return (struct live_tap) { events_hold, round_hold, snapshots };
 }
 
@@ -95,24 +97,37 @@ static int mark_write(int fd, enum user_event_type type, u64 time)
 	       file_write_chunk(fd, CHUNK_ROUND, 0, &round, sizeof(round));
 }
 
-/* It is a trace of one window. That opens with the end of the first round, which may be a part. */
+/* Once chunks have been dropped, the first round that is held may be a part, and is left out. */
+static const struct held_chunk *first_whole_round(const struct snapshots *snapshots, u64 *start_ns)
+{
+	const struct held_chunk *chunk = STAILQ_FIRST(&snapshots->chunks);
+
+	if (snapshots->whole_since) {
+		*start_ns = snapshots->whole_since;
+		return chunk;
+	}
+	while (chunk && chunk->type != CHUNK_ROUND)
+		chunk = STAILQ_NEXT(chunk, link);
+	*start_ns = chunk ? ((const struct round *)chunk->data)->start_ns : clock_now();
+	return chunk ? STAILQ_NEXT(chunk, link) : NULL;
+}
+
+/* It is a trace of one window. */
 static int capture_write(int fd, const struct snapshots *snapshots, const struct setup *setup)
 {
-	struct window window = { .end_ns = clock_now(), .soaked_ns = -1, .disk_read_bytes = -1 };
-	const struct held_chunk *chunk = STAILQ_FIRST(&snapshots->chunks);
+	struct window window = { .soaked_ns = -1, .disk_read_bytes = -1 };
+	const struct held_chunk *chunk = first_whole_round(snapshots, &window.start_ns);
 	__autofree struct setup *trace = malloc(sizeof(*trace));
 	int err;
 
 	if (!trace)
 		return error_nomem();
-	while (chunk && chunk->type != CHUNK_ROUND)
-		chunk = STAILQ_NEXT(chunk, link);
-	window.start_ns = chunk ? ((const struct round *)chunk->data)->start_ns : window.end_ns;
+	window.end_ns = clock_now();
 	*trace = *setup;
 	trace->command = COMMAND_TRACE;
 	trace->started_at = time(NULL) - (window.end_ns - window.start_ns) / NSEC_PER_SEC;
 	err = file_write_start(fd, trace) ?: mark_write(fd, EV_WINDOW_OPEN, window.start_ns);
-	while (!err && chunk && (chunk = STAILQ_NEXT(chunk, link)))
+	for (; !err && chunk; chunk = STAILQ_NEXT(chunk, link))
 		err = file_write_chunk(fd, chunk->type, chunk->stream, chunk->data, chunk->bytes);
 	return err ?: mark_write(fd, EV_WINDOW_CLOSE, window.end_ns) ?:
 	       file_write_text(fd, CHUNK_WINDOW, window_encode(&window)) ?:
