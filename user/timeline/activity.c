@@ -87,7 +87,7 @@ static bool is_only_way_out(const struct slice *slice, u64 scheduled)
 
 u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
 {
-	u64 busy_until = max(act->last_finish, act->last_completion);
+	u64 busy_until = max(max(act->last_finish, act->last_completion), act->left_at);
 	struct slice *slice;
 	u64 scheduled;
 

@@ -57,6 +57,7 @@ struct open_activity {
 	size_t first_since_sleep;	/* of a submit routine's slices */
 	u32 finishes;			/* requests that it was the first to call done */
 	u64 last_finish;
+	u64 left_at;		/* when a submit routine last left a request to a worker or thread */
 	u32 completions;		/* requests whose upper layers it has called */
 	u64 last_completion;
 	u64 first_end_ns, last_end_ns;	/* its CPU time at the first and last of those */

@@ -110,6 +110,7 @@ static void leave_requests(struct timeline *tl, struct open_activity *submit,
 			continue;
 		rq->handed_to = deferral->key;
 		rq->handed_at = tl->now;
+		submit->left_at = tl->now;
 		/* A thread looks for more before it sleeps. */
 		if (deferral->kind == DEFERRAL_THREAD && deferral->running)
 			deferral_start_request(tl, deferral->running, rq);
