@@ -6,6 +6,8 @@ source tests/lib/cases.sh
 
 load_dperf
 load_knowncost submit_after_ns=50000 device_ns=20000 irq_ns=40000 stall_ns=4000000000 stall_at=150
+# A scheduler's worker keeps interrupts off for a good part of those 20 µs.
+queue_set /dev/knowncost0 scheduler none
 probe_case stall run --overwrite --no-log --repeat 1 --records 4096x50,4096x50,4096x50 \
 	/dev/knowncost0
 expect "timed: the usual request has the usual costs" \

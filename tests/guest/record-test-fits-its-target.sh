@@ -30,7 +30,7 @@ check_json "$T/all" \
 	"and one for each call" '.large | [.request.total.count, .call.total.count] |
 		equals([128, 128])' \
 	"sync: each record is written by itself" '.sync.threads[] | .records as $records |
-		.write.request.total.count >= $records' \
+		.write.request.total.count | between($records; infinite)' \
 	"buffered: the flush is a call, and reads come from the disk" '.buffered |
 		[.call.total.count, .disk_read_share, .score_1991 > 0] | equals([12805, 1, true])' \
 	"memory is not taken for a disk" '.cached, .unwritten, .tmpfs |

@@ -10,11 +10,15 @@ sweep()
 load_dperf
 load_knowncost memory_backed=0 submit_after_ns=50000 page_ns=2000 irq_ns=40000 device_ns=200000
 
+# Arming its timer costs the driver more than it is told. Its own counters say how much.
+must lab-reads -n 100 /dev/knowncost0 >/dev/null
+fixed=$(($(knowncost_counter submit_ns) / 100 - 2000 + 40000))
+
 sweep sizes --sizes 512,4k,16k,64k,128k --count 200
 note "$(jq -c '.fits[] | select(.cost == "driver") | [.fixed_ns, .per_page_ns]' "$T/sizes.json")"
 check_json "$T/sizes.json" \
 	"timed: the fixed cost is found" '.fits[] | select(.cost == "driver") | .fixed_ns |
-		near(90000; 2; 1500 + '"$(thread_cost))" \
+		near('"$fixed; 2; 1500 + $(thread_cost))" \
 	"timed: the cost per page is found" '.fits[] | select(.cost == "driver") | .per_page_ns |
 		near(2000; 2; 50)' \
 	"each point has its count, in five repeats" '.points[] |

@@ -9,6 +9,7 @@ load_dperf
 for sleeper in submit:0 worker:1000; do
 	load_knowncost memory_backed=0 sleeps=1 worker_ns=${sleeper#*:} submit_after_ns=10000 \
 		device_ns=1000000
+	queue_set /dev/knowncost0 scheduler none
 	probe_case "${sleeper%:*} naps" trace -d knowncost0 -- /run/busybox sh -ec '
 		lab-reads -n 80 /dev/knowncost0
 		echo 300000 >/sys/module/knowncost/parameters/nap_ns

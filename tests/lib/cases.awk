@@ -7,6 +7,8 @@
 #   logged, found      requests in the log, and how many of them dperf has
 #   near               those whose device time is within 2% or 2 µs of the log's
 #   short              those whose device time is more than 2 µs below it
+#   astray             those whose device time is over 250 µs above it, and by more than the
+#                      driver took to start the device
 #   shortest, longest  the largest errors on either side, as {sector, ns}
 #   recovered          requests that had to recover, by the log
 #   misrecovered       those of them whose recovery time is not within 1%
@@ -37,6 +39,7 @@ is_log {
 	key = sector SUBSEP logged_at[sector]++
 	device[key] = field("device_ns")
 	recovery[key] = field("recovery_ns")
+	to_start[key] = field("started") - field("entered")
 	logged[zone]++
 	recovered[zone] += recovery[key] > 0
 	device_sum[zone] += device[key]
@@ -51,6 +54,7 @@ is_log {
 	own_sum[zone] += field("driver_own_ns")
 	near[zone] += abs(error) <= max(device[key] / 50, 2000)
 	short[zone] += error < -2000
+	astray[zone] += error > max(250000, to_start[key])
 	if (recovery[key])
 		misrecovered[zone] += abs(field("recovery_ns") - recovery[key]) > recovery[key] / 100
 	else
@@ -70,6 +74,7 @@ END {
 	for (zone in logged) {
 		printf "%s\"%d\":{\"logged\":%d,\"found\":%d,\"near\":%d,\"short\":%d,", comma, zone,
 		       logged[zone], found[zone], near[zone], short[zone]
+		printf "\"astray\":%d,", astray[zone]
 		printf "\"shortest\":{\"sector\":%d,\"ns\":%.0f},", shortest_at[zone], shortest[zone]
 		printf "\"longest\":{\"sector\":%d,\"ns\":%.0f},", longest_at[zone], longest[zone]
 		printf "\"recovered\":%d,\"misrecovered\":%d,\"held\":%d,", recovered[zone],

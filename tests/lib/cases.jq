@@ -35,19 +35,19 @@ def warns($code): [.warnings[].code] | index([$code]) != null or error("got only
 def does_not_warn($code): [.warnings[] | select(.code == $code) | .message] | equals([]);
 
 # Of one zone of a case's log: none is more than 2 µs short, and 99% are near it, give or take three
-# standard deviations of so small a sample. The rest met an interrupt just before the doorbell, and
-# their device time has gained it.
+# standard deviations of so small a sample. The rest were interrupted or preempted just before the
+# doorbell, and their device time has gained that.
 def matches_log($held):
 	(.logged / 100 | . + 3 * sqrt | ceil) as $rest
-	| (.found == .logged and .logged - .near <= $rest and .longest.ns < 250000 and
-	   [.short, .misrecovered, .held] == [0, 0, $held])
+	| (.found == .logged and .logged - .near <= $rest and
+	   [.short, .astray, .misrecovered, .held] == [0, 0, 0, $held])
 	or error(del(.device_ns, .took_ns, .dperf) | tojson);
 def matches_log: matches_log(0);
 
 # Several zones as one.
 def pooled:
 	reduce .[1:][] as $zone (.[0];
-		reduce ("logged", "found", "near", "short", "misrecovered", "held") as $key (.;
+		reduce ("logged", "found", "near", "short", "astray", "misrecovered", "held") as $key (.;
 			.[$key] += $zone[$key])
 		| .shortest = ([.shortest, $zone.shortest] | min_by(.ns))
 		| .longest = ([.longest, $zone.longest] | max_by(.ns)));
