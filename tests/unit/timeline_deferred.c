@@ -78,6 +78,39 @@ TEST_F(timeline, work_that_is_queued_already_gives_each_request_its_own_interrup
 	}
 }
 
+TEST_F(timeline, work_that_is_queued_while_its_worker_is_preempted_runs_again)
+{
+	submit_some(SCRIPT, 2);
+	for (u32 id = 1; id <= 2; id++) {
+		handler(SCRIPT, 1000 * id, HANDLER, 0);
+		script_pair(SCRIPT, 0, 1000 * id + 5, DPERF_EV_WORK, DPERF_QUEUER_DRIVER, 0x77, 0);
+		run(SCRIPT, 100 * US * id, 100 * US * id + 200, DPERF_CONTEXT_WORK, 0x77);
+		complete(SCRIPT, 0, 100 * US * id + 100, id);
+	}
+	switch_to(SCRIPT, 1500, DPERF_SWITCH_PREEMPTED, THREAD, 0);
+	switch_to(SCRIPT, 99 * US, DPERF_SWITCH_PREEMPTED, 0, THREAD);
+	PLAY(2);
+	EXPECT_EQ(820, DEVICE(0));
+	EXPECT_EQ(1720, DEVICE(1));
+}
+
+TEST_F(timeline, a_request_that_is_left_to_a_worker_was_not_in_the_disk_before)
+{
+	script_queue(SCRIPT, 0, 100, 1, PID, 0);
+	script_pair(SCRIPT, 0, 110, DPERF_EV_GETRQ, 0, 1, 0);
+	script_pair(SCRIPT, 0, 130, DPERF_EV_SUBMIT_ENTER, 0, PID, 0);
+	script_issue(SCRIPT, 0, 140, DPERF_EV_ISSUE, 1, 1, OP_READ);
+	switch_to(SCRIPT, 200, DPERF_SWITCH_PREEMPTED, PID, 0);
+	switch_to(SCRIPT, 50 * US, DPERF_SWITCH_PREEMPTED, 0, PID);
+	script_pair(SCRIPT, 0, 50 * US + 100, DPERF_EV_WORK, DPERF_QUEUER_DRIVER, 0x77, PID);
+	script_event(SCRIPT, 0, 50 * US + 200, DPERF_EV_SUBMIT_EXIT, 1);
+	run(SCRIPT, 51 * US, 52 * US, DPERF_CONTEXT_WORK, 0x77);
+	handler(SCRIPT, 60 * US, HANDLER, 0);
+	complete(SCRIPT, 0, 60 * US + 5, 1);
+	PLAY(1);
+	EXPECT_EQ(8 * US, DEVICE(0));
+}
+
 TEST_F(timeline, what_irq_poll_leaves_over_waits_for_the_softirq_and_not_the_disk)
 {
 	submit_some(SCRIPT, 3);

@@ -5,6 +5,21 @@
 /* A wake-up from another CPU can be stamped this long before the sleep that it ends. */
 #define WAKE_RACE_NS	(20 * NSEC_PER_USEC)
 
+/*
+ * A worker takes its item off the queue before the start is stamped. It can be queued again in
+ * between: on another CPU, by an interrupt of the worker, or while the worker is preempted.
+ */
+static bool is_queued_again(const struct timeline *tl, const struct deferral *deferral,
+			    const struct open_activity *act)
+{
+	u64 preempted = tl->cpus[act->open.cpu].task->preempted;
+
+	return deferral->asked_again &&
+	       (tl->now - deferral->asked_again < WAKE_RACE_NS ||
+		deferral->asked_again_in == act->record.process.tid ||
+		(preempted && preempted <= deferral->asked_again));
+}
+
 void deferral_begin_run(struct timeline *tl, struct open_activity *act, bool resumes)
 {
 	struct deferral *deferral = deferral_find(tl, act->deferral);
@@ -21,10 +36,7 @@ void deferral_begin_run(struct timeline *tl, struct open_activity *act, bool res
 
 	act->asked = deferral->asked;
 	deferral->asked = 0;
-	/* A work item can be queued again just before its start is stamped. */
-	if (deferral->kind == DEFERRAL_WORK && deferral->asked_again &&
-	    (deferral->asked_again_in == act->record.process.tid ||
-	     tl->now - deferral->asked_again < WAKE_RACE_NS))
+	if (deferral->kind == DEFERRAL_WORK && is_queued_again(tl, deferral, act))
 		deferral->asked = deferral->asked_again;
 	deferral->asked_again = 0;
 	deferral->continues = false;
