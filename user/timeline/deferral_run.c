@@ -36,8 +36,11 @@ void deferral_begin_run(struct timeline *tl, struct open_activity *act, bool res
 
 	act->asked = deferral->asked;
 	deferral->asked = 0;
-	if (deferral->kind == DEFERRAL_WORK && is_queued_again(tl, deferral, act))
-		deferral->asked = deferral->asked_again;
+	if (deferral->kind == DEFERRAL_WORK) {
+		if (is_queued_again(tl, deferral, act))
+			deferral->asked = deferral->asked_again;
+		tl->cpus[act->open.cpu].task->preempted = 0;
+	}
 	deferral->asked_again = 0;
 	deferral->continues = false;
 	if (act->record.kind == ACTIVITY_IRQ_THREAD) {

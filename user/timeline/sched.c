@@ -82,7 +82,7 @@ static void switch_out(struct timeline *tl, struct cpu *cpu, struct task *task,
 {
 	bool sleeps = reason != DPERF_SWITCH_PREEMPTED;
 
-	task->preempted = sleeps ? 0 : tl->now;
+	task->preempted = sleeps ? 0 : task->preempted ?: tl->now;
 	if (cpu->top)
 		cpu->top->open.switched_out = true;
 	/* Neither the idle task nor one that is switched out already can keep a stack. */

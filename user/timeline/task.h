@@ -18,7 +18,7 @@ struct task {
 	/* Submitted, and not handed over yet. */
 	ARRAY(struct held { struct inflight_rq *rq; u64 probe; u16 cpu; }) batch;
 	u64 woken, woken_by;
-	u64 preempted;			/* when it last was, or 0 if it has slept since */
+	u64 preempted;			/* the first time since it slept or began a work item */
 };
 
 /* A worker submits bios on behalf of the process that queued its work item. */
