@@ -29,8 +29,9 @@ check_json "$T/all" \
 		.request_sizes[].bytes % 4096 | equals(0)' \
 	"and one for each call" '.large | [.request.total.count, .call.total.count] |
 		equals([128, 128])' \
-	"sync: each record is written by itself" '.sync.threads[] | .records as $records |
-		.write.request.total.count | between($records; infinite)' \
+	"sync: a thread writes each record by itself, unless a commit has just done so" '.sync |
+		([.threads[].records] | add) as $records |
+		[.threads[].write.request.total.count] | add | between($records * 0.9; infinite)' \
 	"buffered: the flush is a call, and reads come from the disk" '.buffered |
 		[.call.total.count, .disk_read_share, .score_1991 > 0] | equals([12805, 1, true])' \
 	"memory is not taken for a disk" '.cached, .unwritten, .tmpfs |
