@@ -68,10 +68,10 @@ write_to $TRACING/set_ftrace_filter ''
 
 must probe_json "$T/compare.json" compare "$first" "$CAPTURE"
 check_json "$T/compare.json" \
-	"the largest changes come first" \
+	"timed: the largest changes come first" \
 	'[.function_changes[:3][].name] | equals(["kc_counted_submit", "kc_counted_worker", "kc_counted_irq"])' \
 	"timed: with their size" '.function_changes[0].delta_ns_per_request | near(3 * 19800; 1)' \
-	"the sentence names the top one" '.conclusion | test("kc_counted_submit") or error'
+	"timed: the sentence names the top one" '.conclusion | test("kc_counted_submit") or error'
 
 # A load that repeats exactly can fall into step with the sampling timer.
 knowncost_set jitter_ns=100000

@@ -113,7 +113,8 @@ static s64 room_find(struct recorder *recorder, u64 size)
 /* A round that does not fit is taken back whole, so that no CPU's events go on beyond another's. */
 static int round_take_back(struct recorder *recorder, u64 size)
 {
-	recorder->is_full = recorder->ended = true;
+	recorder->is_full = true;
+	recorder->ended = true;
 	if (ftruncate(recorder->fd, size) || lseek(recorder->fd, size, SEEK_SET) < 0)
 		return error_errno("cannot write the capture");
 	return 0;
