@@ -6,6 +6,9 @@
 # ports: 6.12-arm64
 source tests/lib/cases.sh
 
+# With CPUs in parallel, the other one can end a request while the handler still runs and owns it.
+[[ $LAB_ACCEL == tcg ]] && typical=p50_ns || typical=max_ns
+
 block_softirqs()
 {
 	awk '$1 == "BLOCK:" { print $2 + $3 }' /proc/softirqs
@@ -28,7 +31,7 @@ trace_across()
 		"an IPI is not one of the disk's interrupts" \
 		"interrupts | equals($(($(interrupts_of "$2") - interrupts)))" \
 		"the handler is in irq" 'stage("irq").p50_ns | positive' \
-		"the way from it is in complete" 'stage("complete").p50_ns | positive' \
+		"the way from it is in complete" 'stage("complete").'"$typical | positive" \
 		"and costs CPU time" '.driver | .after_completion_ns_per_request | positive' \
 		"the disk's end is seen" 'stage("unattributed").max_ns | equals(0)' \
 		"stages add up" '.request | stages_add_up'
