@@ -7,7 +7,7 @@
 source tests/lib/cases.sh
 
 # With CPUs in parallel, the other one can end a request while the handler still runs and owns it.
-[[ $LAB_ACCEL == tcg ]] && typical=p50_ns || typical=max_ns
+[[ $LAB_ACCEL == @(kvm|*multi) ]] && typical=max_ns || typical=p50_ns
 
 block_softirqs()
 {
