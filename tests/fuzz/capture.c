@@ -43,7 +43,11 @@ static void print_result(FILE *out, const struct result *result)
 /* Now and then, the whole of a capture is compared with its first writes. */
 static void analyse(FILE *out, const struct capture *capture, bool compare)
 {
-	const struct filter part = { .ops = 1 << OP_WRITE, .to_ns = NSEC_PER_MSEC };
+	const struct filter part = {
+		.at = { { &dimensions[DIM_OP], KEY(OP_WRITE, op_names[OP_WRITE]) } },
+		.count = 1, .to_ns = NSEC_PER_MSEC, .lenient = true,
+		.by = BY_TWO(DIM_PROCESS, DIM_SYSCALL),
+	};
 	__cleanup(comparison_free) struct comparison comparison = {};
 	__cleanup(result_free) struct result result;
 
