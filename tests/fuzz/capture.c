@@ -28,16 +28,14 @@ static void repair_checksums(u8 *file, size_t size)
 
 static void print_result(FILE *out, const struct result *result)
 {
+	const struct report_ops *ops = report_ops_of(result->setup);
+
 	json_print(out, result_to_json(result));
-	if (result->setup->command == COMMAND_RUN) {
-		summary_print_run(out, result, true);
+	ops->print_text(out, result, true);
+	if (ops->print_csv)
+		ops->print_csv(out, result);
+	if (result->setup->command == COMMAND_RUN)
 		log_append(fileno(out), result);
-	} else if (result->setup->command == COMMAND_SWEEP) {
-		summary_print_sweep(out, result, true);
-		sweep_csv_print(out, result);
-	} else {
-		summary_print_trace(out, result, true);
-	}
 }
 
 /* Now and then, the whole of a capture is compared with its first writes. */
