@@ -9,7 +9,7 @@ FUZZED := $(patsubst %.c,$(BUILD)/fuzz/%.o,$(filter-out user/cli/%,$(USER_SOURCE
 
 fuzz_seeds_csv := $(wildcard tests/fixtures/*.csv)
 fuzz_seeds_capture := $(BUILD)/fuzz/seeds/*.dperf tests/fixtures/format-1/trace.dperf \
-	$(addprefix tests/fixtures/format-2/,calls.dperf sample-functions.dperf trouble.dperf)
+	$(addprefix tests/fixtures/format-2/,calls.dperf *-functions.dperf trouble.dperf)
 
 .PHONY: fuzz fuzz-tools
 fuzz: fuzz-tools ## fuzz the readers of captures and CSV, for FUZZ_SECONDS (600) each

@@ -11,7 +11,6 @@ seed run run /dev/lab/nvme --overwrite --records 512x2,9000x2 --repeat 3 --no-lo
 seed untraced run /tmp --detail none --records 1x2 --repeat 1 --no-log --slope 1
 seed sweep sweep /dev/lab/nvme --sizes 4k,8k,64k --depth 1,2 --count 3 --repeat 3
 seed light sweep /dev/lab/nvme --sizes 4k --count 4 --repeat 1 --detail light
-seed functions sweep /dev/lab/nvme --sizes 4k --count 2 --repeat 1 --functions=trace
 seed pio sweep /dev/lab/ide --overwrite --op read,write --sizes 16k --count 2 --repeat 1 --region 1M
 
 MDADM_NO_UDEV=1 mdadm --create /dev/md0 --quiet --run --level 0 --chunk 4 --raid-devices 2 \

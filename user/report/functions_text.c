@@ -36,7 +36,8 @@ static int tree_print(FILE *out, const char *title, const struct function_lines 
 
 static int fits_print(FILE *out, const struct profile *profile, double least)
 {
-	const struct function_fit *fit = profile->fits.at, *end = fit + profile->fits.count;
+	const struct function_fit *fit = profile->fits.at;
+	const struct function_fit *end = fit ? fit + profile->fits.count : NULL;
 	int err = 0;
 
 	while (!err && fit < end) {
