@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
-# kernels: 6.12 6.1 6.12-rt latest
-# The debug kernel has no ns_last_pid.
 # The driver's thread exits in the middle of a capture. A process gets its PID, and computes
 # while requests are in the disk, waking up as the thread did.
 source tests/lib/cases.sh
