@@ -12,6 +12,20 @@ apt_mirror()
 			'$1 ~ want && !seen++ { print $2 }'
 }
 
+# mirror_of SUITE. A root fresh from debootstrap lists no security archive, which Debian keeps
+# beside the main one.
+mirror_of()
+{
+	local main security
+
+	main=${DPERF_MIRROR:-$(apt_mirror '')}
+	security=${DPERF_SECURITY_MIRROR:-$(apt_mirror -security)}
+	case $1 in
+	*-security) echo "${security:-${main:+${main%/}-security}}" ;;
+	*) echo "$main" ;;
+	esac
+}
+
 # apt_open ARCH[,ARCH] SUITE...
 apt_open()
 {
@@ -22,12 +36,8 @@ apt_open()
 	mkdir -p apt/{lists,archives}/partial apt/none
 	: >apt/status
 	for suite; do
-		case $suite in
-		*-security) mirror=${DPERF_SECURITY_MIRROR:-$(apt_mirror -security)} ;;
-		*) mirror=${DPERF_MIRROR:-$(apt_mirror '')} ;;
-		esac
-		[[ $mirror ]] || die "apt knows no Debian mirror for $suite: set DPERF_MIRROR" \
-			"and DPERF_SECURITY_MIRROR"
+		mirror=$(mirror_of "$suite")
+		[[ $mirror ]] || die "apt knows no Debian mirror: set DPERF_MIRROR"
 		echo "deb [signed-by=$KEYRING] $mirror $suite main"
 	done >apt/sources.list
 	APT=(-o Dir::State::Lists="$PWD/apt/lists" -o Dir::State::status="$PWD/apt/status"
@@ -40,7 +50,8 @@ apt_open()
 	# Without the machine's hooks, which expect root and its own lists.
 	printf '#clear APT::Update::Post-Invoke%s;\n' '' -Success >apt/apt.conf
 	APT+=(-c "$PWD/apt/apt.conf")
-	apt-get "${APT[@]}" -qq --error-on=any update
+	apt-get "${APT[@]}" -qq --error-on=any update ||
+		die "cannot read Debian's $*: DPERF_MIRROR and DPERF_SECURITY_MIRROR name other mirrors"
 }
 
 # apt_depends PACKAGE PATTERN: the direct dependencies that match.

@@ -113,10 +113,24 @@ get_debian_kernel()
 	rm -r apt
 }
 
+# get_linux_source VERSION
+get_linux_source()
+{
+	say "downloading the source of Debian's Linux $1"
+	apt_open amd64 bookworm bookworm-security
+	apt_get "linux-source-$1"
+	apt_unpack root
+	mv "root/usr/src/linux-source-$1.tar.xz" linux.tar.xz
+	rm -r apt root
+}
+
+# unpack_linux VERSION TAR-ARGUMENT...
 unpack_linux()
 {
-	need_linux_source
-	tar -xf "$LINUX_SOURCE" --strip-components=1
+	local folder
+
+	folder=$(cached "linux-source-$1" get_linux_source "$1")
+	tar -xf "$folder/linux.tar.xz" "${@:2}"
 }
 
 # adapt_linux TREE: changes nothing that dperf touches, and does no harm a second time.
@@ -136,7 +150,7 @@ build_debug_kernel()
 	local tree missing
 
 	"$TOP/scripts/setup" debug
-	tree=$(cached linux-debug unpack_linux)
+	tree=$(cached linux-debug unpack_linux 6.12 --strip-components=1)
 	local make=(env -u MAKEFLAGS make -s -C "$tree" -j"${JOBS:-$(nproc)}")
 
 	say "building the debug kernel, which takes about half an hour of CPU time"

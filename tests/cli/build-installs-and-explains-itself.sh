@@ -45,6 +45,19 @@ dkms_excludes()
 check_equal "DKMS passes over an old block layer" "$(dkms_excludes blk_mq_complete_request)" '^$'
 check_equal "and builds for any other" "$(dkms_excludes blk_mq_complete_request_remote)" all
 
+# security_mirror SOURCES: where the lab looks for its kernels, if apt lists those.
+security_mirror()
+{
+	env -u DPERF_MIRROR -u DPERF_SECURITY_MIRROR SOURCES="$1" bash -ec '
+		source scripts/lib/apt.sh
+		apt-get() { echo "$SOURCES"; }
+		mirror_of bookworm-security'
+}
+
+check_equal "kernels come from the machine's security archive" \
+	"$(security_mirror $'bookworm file:/a/\nbookworm-security file:/b/')" file:/b/
+check_equal "or from beside its only mirror" "$(security_mirror 'bookworm file:/a/')" file:/a-security
+
 must mkdir "$T/bin"
 for program in dirname awk sort; do
 	must ln -s "$(command -v $program)" "$T/bin/"
