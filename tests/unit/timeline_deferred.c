@@ -94,6 +94,21 @@ TEST_F(timeline, work_that_is_queued_while_its_worker_is_preempted_runs_again)
 	EXPECT_EQ(1720, DEVICE(1));
 }
 
+TEST_F(timeline, a_worker_that_is_preempted_as_the_capture_ends_keeps_what_it_has_ended)
+{
+	submit_some(SCRIPT, 1);
+	handler(SCRIPT, 1000, HANDLER, 0);
+	script_pair(SCRIPT, 0, 1005, DPERF_EV_WORK, DPERF_QUEUER_DRIVER, 0x77, 0);
+	script_pair(SCRIPT, 0, 5000, DPERF_EV_ENTER, DPERF_CONTEXT_WORK, THREAD, 0x77);
+	complete(SCRIPT, 0, 5100, 1);
+	switch_to(SCRIPT, 5300, DPERF_SWITCH_PREEMPTED, THREAD, PID);
+	switch_to(SCRIPT, 900 * US, DPERF_SWITCH_SLEEPS, PID, 0);
+	PLAY(1);
+	EXPECT_STAGES(REQUEST(0), SUBMITTED, [STAGE_DEVICE] = 820, [STAGE_IRQ] = 10,
+		      [STAGE_COMPLETE] = 3990, [STAGE_WORKER] = 100);
+	EXPECT_EQ(300, REQUEST(0).cost.own_ns[STAGE_WORKER] + REQUEST(0).cost.after_completion_ns);
+}
+
 TEST_F(timeline, a_request_that_is_left_to_a_worker_was_not_in_the_disk_before)
 {
 	script_queue(SCRIPT, 0, 100, 1, PID, 0);

@@ -305,6 +305,28 @@ void context_on_work(struct timeline *tl, struct cpu *cpu, const struct event *e
 		deferral_ask(tl, deferral, cpu->top, false);
 }
 
+/* A submit routine is left open: its requests' doorbell is not known until it returns. */
+static bool end_if_preempted(void *value, void *tl)
+{
+	struct task *task = value;
+	struct open_activity *act = task->stack;
+
+	if (!act || act->asleep || !act->slices.count || act->record.kind == ACTIVITY_SUBMIT)
+		return false;
+	task->stack = act->outer;
+	act->record.end = act->slices.at[act->slices.count - 1].end;
+	act->record.process = task->process;
+	if (act->deferral)
+		deferral_end_run(tl, act, false);
+	activity_put(tl, act);
+	return false;
+}
+
+void contexts_end_preempted(struct timeline *tl)
+{
+	table_sweep(&tl->tasks, end_if_preempted, tl);
+}
+
 static bool reset_task(void *value, void *tl)
 {
 	struct task *task = value;

@@ -23,6 +23,11 @@ struct open_activity *context_current(struct timeline *tl, struct cpu *cpu);
 void context_serve(struct timeline *tl, struct cpu *cpu, struct inflight_rq *rq);
 void context_complete(struct timeline *tl, struct cpu *cpu, const struct inflight_rq *rq);
 void context_update_call(struct timeline *tl, const struct cpu *cpu);
+/*
+ * For when the events stop. A worker is often preempted by the task that it has just woken,
+ * and the requests that it has ended by then are whole.
+ */
+void contexts_end_preempted(struct timeline *tl);
 /* The activities themselves are gone. */
 void contexts_reset(struct timeline *tl);
 

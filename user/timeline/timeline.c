@@ -49,6 +49,7 @@ static void on_pause(struct timeline *tl, bool paused)
 	tl->paused = paused;
 	if (!paused)
 		return;
+	contexts_end_preempted(tl);
 	deferrals_reset(tl);
 	recoveries_close(tl, true);
 	abandon(tl, &tl->counts.cut);
@@ -281,6 +282,7 @@ int timeline_unfinished(struct timeline *timeline, u64 age_ns, unfinished_fn *ea
 
 int timeline_finish(struct timeline *tl)
 {
+	contexts_end_preempted(tl);
 	deferrals_reset(tl);
 	tl->err = tl->err ?: unfinished_each(tl, tl->now, tl->sink.unfinished, tl->sink.context);
 	recoveries_close(tl, true);
