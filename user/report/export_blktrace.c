@@ -211,7 +211,7 @@ static int stream_release(struct stream *stream, u64 before)
 	stream->held.count -= done;
 	memmove(events, events + done, stream->held.count * sizeof(*events));
 	/* While a slow request holds the horizon back, this keeps the sorting from repeating. */
-	stream->next_sort = stream->held.count + stream->held.count / 4;
+	stream->next_sort = stream->held.count + stream->held.count / 16;
 	return export_check(stream->out);
 }
 
