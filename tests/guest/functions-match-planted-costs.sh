@@ -81,12 +81,16 @@ probe_case sampled trace --functions=sample -d knowncost0 -- lab-reads -n 6000 /
 expect "timed: a share is found within its interval" \
 	"$(planted submit) | .self_ci95_ns as \$ci | .self_ns_per_request | near(6018; 0; 2 * \$ci)" \
 	"timed: which is narrow enough to mean something" "$(planted submit) | .self_ci95_ns | between(1; 900)" \
-	"a handler is said to be unseen" \
-	'[.functions[] | select(.activity == "irq").name] | equals(["(no samples)"])' \
 	"timed: a function that turns interrupts on is not blamed" \
 	'[.functions[] | select(.name | test("queue_work_on|unlock_irq")).self_ns_per_request] | add // 0 | between(0; 500)' \
 	"calls are not counted" 'all(.functions[]; .calls_per_request == null)' \
 	"the stages are not disturbed" '.stages_disturbed | not'
+in_handler='[.functions[] | select(.activity == "irq").name]'
+if is_realtime; then
+	expect "a handler's thread is sampled" "$in_handler | any(. == \"kc_counted_irq\")"
+else
+	expect "a handler is said to be unseen" "$in_handler | equals([\"(no samples)\"])"
+fi
 must probe_json "$T/mixed.json" compare "$first" "$CAPTURE"
 check_json "$T/mixed.json" "disturbed times are compared only with a warning" \
 	'any(.warnings[]; .code == "disturbed") and .function_changes == null'

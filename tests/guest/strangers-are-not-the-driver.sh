@@ -17,13 +17,16 @@ trace_reads()
 	case_log
 }
 
+# On PREEMPT_RT a stranger that shares the line or the handler wakes the disk's own thread.
+is_realtime && SHARES=(nothing) || SHARES=(nothing line handler)
+
 load_dperf
 for place in irq tasklet; do
 	trace_reads "no stranger" $place
 	alone=$(case_csv driver_own_ns | awk '{ sum += $1 } END { print sum / NR }')
 	expect "timed: the driver's CPU time" "$alone | near(30000; 10; $(thread_cost))"
 
-	for shares in nothing line handler; do
+	for shares in "${SHARES[@]}"; do
 		trace_reads "it shares $shares" $place stranger_every_ns=170000 stranger_ns=20000 \
 			stranger_shares=$shares
 		expect "the stranger was there" '.driver_saw.stranger_interrupts | between(300; infinite)' \

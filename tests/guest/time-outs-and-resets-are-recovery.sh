@@ -50,10 +50,11 @@ expect "several had to recover" '.log[].recovered | between(2; 4)' \
 
 # Four requests are cancelled, and four more wait for a tag meanwhile. The first sign is a requeue,
 # so the RCU grace period before that, in which the driver stops its queue, is not seen.
-trace_trouble "reset" 'lab-reads -t -d 8 -n 40 /dev/knowncost0 &
-	/run/busybox usleep 300000; echo 1 >/sys/block/knowncost0/reset_controller; wait' 4
+knowncost_set device_ns=600000000
+trace_trouble "reset" 'lab-reads -t -d 8 -n 8 /dev/knowncost0 &
+	/run/busybox usleep 150000; echo 1 >/sys/block/knowncost0/reset_controller; wait' 4
 expect_incident reset knowncost0 .driver_saw.reset_ns
-# A request can lose the race for a tag for as long as all forty take, which is 0.9 s.
+# The second four wait for the first, which is 0.6 s and the time before the reset.
 expect "four were cancelled" '.log[].recovered | equals(4)' \
 	"timed: the block layer is not blamed for the wait" \
 	'stage("block", "queue").max_ns | between(0; 1e9)'

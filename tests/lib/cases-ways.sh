@@ -14,6 +14,15 @@ LOADS='parameters=/sys/module/knowncost/parameters
 		lab-reads -d $depth -f $((depth * 4096)) -n ${load#*:} $0 /dev/knowncost0 || exit
 	done >/dev/null'
 
+# Where a handler's thread preempts the submit routine, the doorbell is unsure for so long that 99%
+# are not near the log (docs/stages.md). All else holds there too.
+handlers_preempt()
+{
+	is_realtime || [[ $LAB_KERNEL == latest && $(</proc/cmdline) == *threadirqs* ]]
+}
+
+handlers_preempt && AGREES='follows_log(0)' || AGREES=matches_log
+
 # way NAME "OPTIONS OF LAB-READS" PARAMETER=VALUE...
 way()
 {
@@ -27,7 +36,7 @@ way()
 	probe_case "$1" trace -d knowncost0 -- /run/busybox sh -c "$LOADS" "${2:---}"
 	case_log
 	case_add line "$(($(interrupts_of knowncost0) - before))"
-	expect "timed: each request's device time" "[.log[${ZONES-}]] | pooled | matches_log" \
+	expect "timed: each request's device time" "[.log[${ZONES-}]] | pooled | $AGREES" \
 		"all is counted" counts_agree
 	# A poller that loses its CPU for long enough does not see when the device was done. On the
 	# debug kernel the CPU is never idle, so interrupts are merged in ways that nobody can undo.
@@ -52,7 +61,7 @@ saturate()
 
 every_way()
 {
-	local place depth
+	local place depth depths
 
 	load_dperf
 	for place in irq softirq tasklet irq_poll worker shared_worker thread; do
@@ -61,7 +70,8 @@ every_way()
 	way "threaded half" "" irq_thread=1
 	way "coalesced" "" coalesce_ns=100000 complete_in=shared_worker
 	# Its first sign is that it raises a softirq. While that is pending, a second gives none.
-	ZONES=\"1\" way "bare interrupt" "" bare_irq=1 complete_in=tasklet irq_ns=0
+	# PREEMPT_RT runs what the test driver makes it of, an irq_work, in a thread.
+	is_realtime || ZONES=\"1\" way "bare interrupt" "" bare_irq=1 complete_in=tasklet irq_ns=0
 	way "worker starts" -t worker_ns=5000
 	way "submit sleeps" -t sleeps=1
 	way "worker sleeps" "" sleeps=1 worker_ns=5000
@@ -70,7 +80,8 @@ every_way()
 	[[ ! saturate =~ ${WAYS-} ]] || saturate
 
 	# A way has too few requests at one depth to tell 99% from 98%, so that is judged over all.
-	for depth in 1 8 32; do
+	handlers_preempt && depths=(1) || depths=(1 8 32)
+	for depth in "${depths[@]}"; do
 		EXPECTED+=("timed: 99% at depth $depth"
 			   "[del(.[\"bare interrupt\"])[].log[\"$depth\"] | values] | pooled
 			    | .near / .logged | between(0.99; 1)")

@@ -34,14 +34,17 @@ def stages_add_up:
 def warns($code): [.warnings[].code] | index([$code]) != null or error("got only \(tojson)");
 def does_not_warn($code): [.warnings[] | select(.code == $code) | .message] | equals([]);
 
-# Of one zone of a case's log: none is more than 2 µs short, and 99% are near it, give or take three
-# standard deviations of so small a sample. The rest were interrupted or preempted just before the
-# doorbell, and their device time has gained that.
+def or_show_zone(holds): holds or error(del(.device_ns, .took_ns, .dperf) | tojson);
+
+# Of one zone of a case's log: each request is found, and none is astray or more than 2 µs short.
+def follows_log($held):
+	or_show_zone([.found, .short, .astray, .misrecovered, .held] == [.logged, 0, 0, 0, $held]);
+
+# And 99% are near it, give or take three standard deviations of so small a sample. The rest were
+# interrupted or preempted just before the doorbell, and their device time has gained that.
 def matches_log($held):
-	(.logged / 100 | . + 3 * sqrt | ceil) as $rest
-	| (.found == .logged and .logged - .near <= $rest and
-	   [.short, .astray, .misrecovered, .held] == [0, 0, 0, $held])
-	or error(del(.device_ns, .took_ns, .dperf) | tojson);
+	follows_log($held) and
+	or_show_zone(.logged - .near <= (.logged / 100 | . + 3 * sqrt | ceil));
 def matches_log: matches_log(0);
 
 # Several zones as one.
