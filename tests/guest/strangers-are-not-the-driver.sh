@@ -28,7 +28,7 @@ for place in irq tasklet; do
 
 	for shares in "${SHARES[@]}"; do
 		trace_reads "it shares $shares" $place stranger_every_ns=170000 stranger_ns=20000 \
-			stranger_shares=$shares
+			"stranger_shares=$shares"
 		expect "the stranger was there" '.driver_saw.stranger_interrupts | between(300; infinite)' \
 			"its interrupts do not count" '.log["0"].dperf.interrupts | equals(100)' \
 			"timed: nor does its CPU time" ".log[\"0\"].dperf.own_ns | near($alone; 5)" \
