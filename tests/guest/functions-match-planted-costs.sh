@@ -46,7 +46,7 @@ load_dperf
 load_knowncost memory_backed=0 device_ns=100000 submit_calls=3 irq_calls=2 worker_calls=1
 reads=(-d knowncost0 -- lab-reads -n 200 /dev/knowncost0)
 # The clock leaps while a program is first read, which would squeeze a capture's requests into one
-# batch, and leave it without an interval.
+# slice of time, and leave its stages without an interval.
 must lab-reads -n 1 /dev/knowncost0 >/dev/null
 
 plant 200 2000 20000

@@ -128,6 +128,35 @@ static void profile_make(struct profile *profile, struct meta *meta, const char 
 	function_tree_free(&tree);
 }
 
+TEST(a_burst_in_a_long_trace_is_batched_evenly)
+{
+	struct function_tree tree __cleanup(function_tree_free) = {};
+	u32 node = function_tree_descend(&tree, function_tree_descend(&tree, 0, FUNCTION_SUBMIT), 1);
+	struct meta meta = { .setup.functions = FUNCTIONS_TRACE };
+
+	*array_add(&meta.functions) = strdup("");
+	*array_add(&meta.functions) = strdup("prepare");
+	array_add(&meta.windows)->end_ns = 60 * NSEC_PER_SEC;
+	for (int requests = 2 * ESTIMATE_BATCHES; requests < 700; requests++) {
+		struct profile profile;
+
+		ASSERT_EQ(0, profile_init(&profile, &meta));
+		for (int i = 0; i < requests; i++) {
+			tree.nodes.at[node].parts[PART_OWN].self_ns = 2 * i + 1;
+			ASSERT_EQ(0, profile_add(&profile, &(struct request) { .functions = &tree }));
+		}
+		ASSERT_EQ(0, profile_finish(&profile));
+		array_for_each(cell, &profile.cells) {
+			EXPECT_GT(cell->requests, requests / 8.0);
+			EXPECT_LT(cell->requests, requests / 2.9);
+		}
+		EXPECT_EQ(requests, lround(profile.functions.at[0].self_ns));
+		EXPECT_GT(profile.functions.at[0].self_ci95_ns, 0);
+		profile_free(&profile);
+	}
+	meta_free(&meta);
+}
+
 FIXTURE(pair) {
 	struct meta metas[2];
 	struct profile profiles[2];

@@ -41,27 +41,72 @@ int profile_init(struct profile *profile, const struct meta *meta)
 	return 0;
 }
 
-/* A capture that is one window is cut into batches by time. */
 static struct profile_cell *cell_at(const struct profile *profile, const struct window *window,
-				    u64 time)
+				    size_t batch)
 {
-	size_t batch = estimate_batch_of(window->repeat, profile->nr_repeats);
 	size_t first = (size_t)window->point * ESTIMATE_BATCHES;
 
-	if (profile->meta->windows.count == 1)
-		batch = time_since(window->start_ns, time) /
-			(time_since(window->start_ns, window->end_ns) / ESTIMATE_BATCHES + 1);
 	return &profile->cells.at[(first < profile->cells.count ? first : 0) +
 				  min_t(size_t, batch, ESTIMATE_BATCHES - 1)];
 }
 
+static struct profile_cell *window_cell(const struct profile *profile, const struct window *window)
+{
+	return cell_at(profile, window, estimate_batch_of(window->repeat, profile->nr_repeats));
+}
+
+static int cell_move(struct profile_cell *to, struct profile_cell *from)
+{
+	int err = function_tree_add(&to->tree, 0, &from->tree, 0, 1, NULL);
+
+	to->requests += from->requests;
+	function_tree_free(&from->tree);
+	*from = (struct profile_cell) {};
+	return err;
+}
+
+/*
+ * A capture that is one window has no repeats, and its requests may all come in
+ * one burst. So they are batched by their order, not by time. They fill runs of
+ * one length, and when all runs are full, each two neighbours become one.
+ */
+static struct profile_cell *run_next(struct profile_runs *runs)
+{
+	if (runs->requests >> runs->shift == PROFILE_RUNS) {
+		for (size_t i = 1; i < PROFILE_RUNS; i++) {
+			if (cell_move(&runs->at[i / 2], &runs->at[i]))
+				return NULL;
+		}
+		runs->shift++;
+	}
+	return &runs->at[runs->requests++ >> runs->shift];
+}
+
+/* From the last backwards: that run may be short, and so gets the batch that has the most runs. */
+static int runs_batch(struct profile *profile)
+{
+	struct profile_runs *runs = &profile->runs;
+	size_t used = runs->requests ? ((runs->requests - 1) >> runs->shift) + 1 : 0;
+	int err = 0;
+
+	for (size_t i = 0; !err && i < used; i++)
+		err = cell_move(cell_at(profile, profile->meta->windows.at,
+					ESTIMATE_BATCHES - 1 - estimate_batch_of(i, used)),
+				&runs->at[used - 1 - i]);
+	return err;
+}
+
 int profile_add(struct profile *profile, const struct request *request)
 {
+	const struct meta *meta = profile->meta;
 	struct profile_cell *cell;
 
 	if (!profile->method)
 		return 0;
-	cell = cell_at(profile, &profile->meta->windows.at[request->window], request->start);
+	cell = meta->windows.count == 1 ? run_next(&profile->runs) :
+					  window_cell(profile, &meta->windows.at[request->window]);
+	if (!cell)
+		return -ENOMEM;
 	cell->requests++;
 	return function_tree_add(&cell->tree, 0, request->functions, 0, 1, profile->renaming);
 }
@@ -271,14 +316,14 @@ int profile_finish(struct profile *profile)
 	struct function_tree tree __cleanup(function_tree_free) = {};
 	bool sampled = profile->method != FUNCTIONS_TRACE;
 	double requests = 0;
-	int err = 0;
+	int err = runs_batch(profile);
 
 	array_for_each(cell, &profile->cells)
 		requests += cell->requests;
-	if (!requests)
-		return 0;
+	if (err || !requests)
+		return err;
 	array_for_each(window, &profile->meta->windows)
-		cell_at(profile, window, window->start_ns)->transfers += window->transfers;
+		window_cell(profile, window)->transfers += window->transfers;
 	array_for_each(cell, &profile->cells)
 		err = err ?: function_tree_add(&tree, 0, &cell->tree, 0, 1 / requests, NULL) ?:
 		      tree_divide(&cell->tree, sampled);
@@ -299,6 +344,8 @@ void profile_free(struct profile *profile)
 	array_for_each(cell, &profile->cells)
 		function_tree_free(&cell->tree);
 	array_free(&profile->cells);
+	for (size_t i = 0; i < PROFILE_RUNS; i++)
+		function_tree_free(&profile->runs.at[i].tree);
 	array_free(&profile->functions);
 	array_free(&profile->own.list);
 	array_free(&profile->upper.list);

@@ -46,12 +46,23 @@ struct profile_cell {
 	double requests, transfers;
 };
 
+/* Half of them or more are in use, so that the batches made of them are of like size. */
+#define PROFILE_RUNS ((size_t)4 * ESTIMATE_BATCHES)
+
+/* The requests of a capture that is one window, in their order. */
+struct profile_runs {
+	struct profile_cell at[PROFILE_RUNS];
+	u64 requests;
+	unsigned int shift;		/* a full run has 1 << shift requests */
+};
+
 struct profile {
 	const struct meta *meta;
 	enum function_method method;
 	struct function_names names;
 	u32 *renaming;			/* from the capture's ids to those names */
 	ARRAY(struct profile_cell) cells;	/* by point, then by batch */
+	struct profile_runs runs;	/* until they are moved into the cells */
 	size_t nr_repeats;
 
 	double own_ns, upper_ns, mapping_ns;
