@@ -20,11 +20,15 @@ logged()
 		 END { print n + 0 }" $LOG
 }
 
-# A request's time outside the device. The least is that of one which no timer tick has struck.
-least_host_ns()
+# Sets $HOST_NS to the median of a request's time outside the device. A timer tick makes a request
+# longer, and other work on the CPU can shorten the scheduler's path for the next few.
+measure_host()
 {
-	awk -F, 'NR > 1 { ns = $10 - $7 - $4; if (!least || ns < least) least = ns }
-		 END { print least }' $LOG
+	local times
+
+	reads -n 61
+	mapfile -t times < <(awk -F, 'NR > 1 { print $10 - $7 - $4 }' $LOG | sort -n)
+	HOST_NS=${times[${#times[@]} / 2]}
 }
 
 softirqs()
@@ -90,12 +94,12 @@ load_knowncost memory_backed=0 device_ns=100000 worker_ns=1000 complete_in=worke
 for place in submit worker irq complete; do
 	for insns in 200 20000; do
 		knowncost_set ${place}_calls=0
-		reads -n 20
-		before=$(least_host_ns)
+		measure_host
+		before=$HOST_NS
 		knowncost_set ${place}_calls=10 ${place}_insns=$insns
-		reads -n 20
+		measure_host
 		check_near "timed: a counted function of $insns instructions in $place" \
-			$((($(least_host_ns) - before) / 10)) $insns 1 30
+			$(((HOST_NS - before) / 10)) $insns 1 30
 	done
 	knowncost_set ${place}_calls=0
 done
