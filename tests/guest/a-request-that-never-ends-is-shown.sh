@@ -24,9 +24,10 @@ release()
 	knowncost_set on_timeout=wait
 }
 
+# The shell reads the file, because watch goes on rewriting it while awk starts.
 oldest_age_ms()
 {
-	awk '$1 ~ /^dperf_oldest_request_age_seconds/ { printf "%d", $2 * 1000 }' "$METRICS"
+	awk '$1 ~ /^dperf_oldest_request_age_seconds/ { printf "%d", $2 * 1000 }' <<<"$(<"$METRICS")"
 }
 
 load_dperf
