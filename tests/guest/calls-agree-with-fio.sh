@@ -56,7 +56,9 @@ expect "major faults are the kernel's" \
 	"nothing is lost" '.capture.lost_events | equals(0)'
 
 # An append and its fsync are five requests: the data, then the journal's blocks and commit record,
-# and a flush on either side of that.
+# and a flush on either side of that. A transaction that fio left open would be committed by the
+# journal's timer, and an fsync could wait for that commit too.
+must sync -f "$M"
 knowncost_set stall_in=device stall_ns=30000000
 # shellcheck disable=SC2016
 probe_case "stalled commit" trace --calls -d "$M" -- bash -c 'for i in {1..8}; do
