@@ -249,10 +249,10 @@ int dperf_capture_pause(const struct file *file, u32 flags, struct netlink_ext_a
 		capture.paused = true;
 		dperf_disks_hide();
 		dperf_hooks_detach();
-		if (flags & DPERF_F_UNHOOK) {
-			dperf_kprobes_pause();
-			dperf_wrappers_detach();
-		}
+	}
+	if (!err && capture.paused && flags & DPERF_F_UNHOOK) {
+		dperf_kprobes_pause();
+		dperf_wrappers_pause();
 	}
 	mutex_unlock(&lock);
 	return err;
@@ -268,7 +268,7 @@ static int resume(u32 flags, struct netlink_ext_ack *extack)
 	dperf_contexts_reset();
 	if (!(flags & DPERF_F_NO_KPROBES)) {
 		dperf_kprobes_resume();
-		if (capture.hooks & DPERF_HOOK_WRAPPER && !dperf_wrappers_are_attached())
+		if (capture.hooks & DPERF_HOOK_WRAPPER)
 			dperf_wrappers_attach();
 	}
 	capture.paused = false;

@@ -27,9 +27,11 @@ void dperf_submit_call_dummy(struct blk_mq_hw_ctx *hctx, const struct dperf_dumm
 /* Its hook sets this if it is called without a hardware queue. */
 extern bool dperf_dummy_fired;
 
-/* wrapper.c. After a failure nothing is attached. */
+/* wrapper.c. It wraps the routines that are not wrapped yet. After a failure none is. */
 int dperf_wrappers_attach(void);
 bool dperf_wrappers_are_attached(void);
+/* Lets go of the drivers' routines, and keeps the dummy, which no request passes. */
+void dperf_wrappers_pause(void);
 /* No wrapper is running once this returns. */
 void dperf_wrappers_detach(void);
 

@@ -235,29 +235,29 @@ static int wrap(void *routine, ftrace_func_t callback)
 	return err;
 }
 
-/* Those of @mod, or all. */
-static void unwrap(const struct module *mod)
+/* The routines of @mod, or of all modules, but for @kept. */
+static void unwrap(const struct module *mod, const void *kept)
 {
 	struct wrapped *wrapped, *next;
 
+	mutex_lock(&lock);
 	list_for_each_entry_safe(wrapped, next, &all_wrapped, link) {
-		if (mod && !within_module((unsigned long)wrapped->routine, mod))
+		if (wrapped->routine == kept ||
+		    (mod && !within_module((unsigned long)wrapped->routine, mod)))
 			continue;
 		unregister_ftrace_function(&wrapped->ops);
 		ftrace_free_filter(&wrapped->ops);
 		list_del(&wrapped->link);
 		kfree(wrapped);
 	}
+	mutex_unlock(&lock);
 }
 
 /* ftrace would keep the address, and hook whatever is loaded there next. */
 static int follow_module(struct notifier_block *block, unsigned long action, void *mod)
 {
-	if (action == MODULE_STATE_GOING) {
-		mutex_lock(&lock);
-		unwrap(mod);
-		mutex_unlock(&lock);
-	}
+	if (action == MODULE_STATE_GOING)
+		unwrap(mod, NULL);
 	return NOTIFY_OK;
 }
 
@@ -284,7 +284,7 @@ int dperf_wrappers_attach(void)
 		if (disk->may_sleep)
 			return -EOPNOTSUPP;
 	}
-	err = register_module_notifier(&follower);
+	err = attached ? 0 : register_module_notifier(&follower);
 	if (err)
 		return err;
 	attached = true;
@@ -305,13 +305,16 @@ bool dperf_wrappers_are_attached(void)
 	return attached;
 }
 
+void dperf_wrappers_pause(void)
+{
+	unwrap(NULL, dperf_dummy_queue_rq);
+}
+
 void dperf_wrappers_detach(void)
 {
 	if (!attached)
 		return;
-	mutex_lock(&lock);
-	unwrap(NULL);
-	mutex_unlock(&lock);
+	unwrap(NULL, NULL);
 	unregister_module_notifier(&follower);
 	synchronize_rcu();
 	attached = false;
@@ -327,6 +330,10 @@ int dperf_wrappers_attach(void)
 bool dperf_wrappers_are_attached(void)
 {
 	return false;
+}
+
+void dperf_wrappers_pause(void)
+{
 }
 
 void dperf_wrappers_detach(void)

@@ -38,8 +38,9 @@
  *
  *	In between nothing is stamped, and the tracepoints are detached. The rings,
  *	the costs and what the filters have learnt all stay. So do the hooks on
- *	functions, unless DPERF_F_UNHOOK is given: ftrace walks all the kernel's
- *	functions to attach or detach one, which costs more than most pauses save.
+ *	functions, unless DPERF_F_UNHOOK is given, at once or later in the pause:
+ *	ftrace walks all the kernel's functions to attach or detach one, which
+ *	costs more than most pauses save.
  *
  * DPERF_CMD_STOP
  *	request: FD

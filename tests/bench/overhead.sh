@@ -148,10 +148,10 @@ tracer_calls() { lengthen && trace --calls -d "$disk"; }
 # With an equal share of the CPU, part of the analysis would be left for after the reads.
 tracer_watch() { lengthen && NICE=-20 watch; }
 
-# Long enough for whole rounds of the slices.
+# Over half a minute, which is three times the longest rest between two slices.
 tracer_duty()
 {
-	count=$((count * 14))
+	count=$((count * 220))
 	watch --duty 5
 }
 

@@ -47,4 +47,43 @@ TEST(it_is_lowered_while_the_analysis_falls_behind_and_comes_back)
 	EXPECT_NEAR(1, duty.share, 0);
 }
 
+/* The share of a CPU that the analysis has over many rounds, if every @nth slice takes @cpu_ns. */
+static double cpu_share(double wanted, u64 cpu_ns, int nth)
+{
+	struct duty duty;
+	u64 spent = 0;
+
+	duty_start(&duty, wanted, NSEC_PER_SEC, 0);
+	for (int i = 0; i < 1000; i++) {
+		duty.cpu_ns = i % nth ? 0 : cpu_ns;
+		spent += duty.cpu_ns;
+		round_pass(&duty, 0, 0);
+	}
+	return (double)spent / duty.round_start;
+}
+
+TEST(rests_hold_the_analysis_to_a_fifth_of_the_share)
+{
+	EXPECT_NEAR(0.004, cpu_share(0.05, 4 * NSEC_PER_MSEC, 1), 1e-5);
+	EXPECT_NEAR(0.01, cpu_share(0.05, 30 * NSEC_PER_MSEC, 1), 1e-4);
+	EXPECT_NEAR(0.01, cpu_share(0.05, 90 * NSEC_PER_MSEC, 1), 1e-4);
+	EXPECT_NEAR(0.04, cpu_share(0.2, 200 * NSEC_PER_MSEC, 1), 1e-4);
+	EXPECT_GE(0.01, cpu_share(0.05, 90 * NSEC_PER_MSEC, 2));
+	EXPECT_NEAR(0.5, cpu_share(1, 500 * NSEC_PER_MSEC, 1), 1e-4);
+}
+
+TEST(a_rest_shortens_no_slice_and_ends_with_the_load)
+{
+	struct duty duty;
+
+	duty_start(&duty, 0.05, NSEC_PER_SEC, 0);
+	duty.cpu_ns = 60 * NSEC_PER_SEC;
+	round_pass(&duty, 0, 0);
+	EXPECT_EQ(11 * NSEC_PER_SEC, duty.round_end - duty.round_start);
+	EXPECT_EQ(50 * NSEC_PER_MSEC, duty.slice_end - duty.slice_start);
+	EXPECT_FALSE(duty_is_on(&duty, duty.round_start + 9 * NSEC_PER_SEC));
+	round_pass(&duty, 0, 0);
+	EXPECT_EQ(NSEC_PER_SEC, duty.round_end - duty.round_start);
+}
+
 TEST_HARNESS_MAIN

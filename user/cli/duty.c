@@ -12,17 +12,35 @@
 #define BUSY_ANYWAY	0.9
 #define EASY		0.2
 #define EASY_ROUNDS	30
+/* The part of the wanted share for which slices may keep one CPU busy. */
+#define ALLOWANCE	0.2
+/* Only a slice can find a request that hangs. */
+#define LONGEST_REST_NS	(10 * NSEC_PER_SEC)
 
 static void round_begin(struct duty *duty, u64 now)
 {
 	u64 round_ns = fmax(min(duty->interval_ns, ROUND_NS), LEAST_SLICE_NS / duty->share);
-	u64 slice_ns = duty->share * round_ns;
 
+	duty->slice_ns = duty->share * round_ns;
 	duty->round_start = now;
-	duty->round_end = now + round_ns;
-	duty->slice_start = now + drand48() * (round_ns - slice_ns);
-	duty->slice_end = duty->slice_start + slice_ns;
+	duty->round_end = now + duty->rest_ns + round_ns;
+	duty->slice_start = now + duty->rest_ns + drand48() * (round_ns - duty->slice_ns);
+	duty->slice_end = duty->slice_start + duty->slice_ns;
 	duty->busy_ns = 0;
+	duty->cpu_ns = 0;
+}
+
+double duty_allowance(const struct duty *duty)
+{
+	return duty->wanted * ALLOWANCE;
+}
+
+/* Slices become rarer and not shorter, which would leave out the requests of a slow disk. */
+static u64 rest_owed(const struct duty *duty, u64 round_end)
+{
+	u64 paid_at = duty->round_start + duty->rest_ns + duty->cpu_ns / duty_allowance(duty);
+
+	return duty->wanted < 1 ? min(time_since(round_end, paid_at), LONGEST_REST_NS) : 0;
 }
 
 void duty_start(struct duty *duty, double share, u64 interval_ns, u64 now)
@@ -48,6 +66,7 @@ void duty_next_round(struct duty *duty, u64 lost_events, u64 now)
 		duty->easy_rounds = 0;
 	}
 	duty->lost_events = lost_events;
+	duty->rest_ns = rest_owed(duty, now);
 	round_begin(duty, now);
 }
 
@@ -56,4 +75,9 @@ u64 duty_next_change(const struct duty *duty, u64 now)
 	if (now < duty->slice_start)
 		return duty->slice_start;
 	return now < duty->slice_end ? duty->slice_end : duty->round_end;
+}
+
+double duty_pause_in_slices(const struct duty *duty)
+{
+	return 1 / duty->share - 1 + (double)rest_owed(duty, duty->round_end) / duty->slice_ns;
 }

@@ -7,6 +7,7 @@
 #include "system/sysfs.h"
 #include "system/text.h"
 #include "system/turn.h"
+#include "workload/usage.h"
 
 #define LOOK_NS		(100 * NSEC_PER_MSEC)
 #define IDLE_POLL_NS	(100 * NSEC_PER_MSEC)
@@ -226,6 +227,10 @@ static int round_close(struct probes *probes)
 	int err = losses_count(probes, &losses);
 
 	duty_next_round(&probes->duty, losses.lost_events, clock_now());
+	if (probes->duty.rest_ns && !probes->has_rested)
+		text_line(stderr, PROGRAM ": slices come less often while the disks are this busy, to hold their cost to about %s of a CPU",
+			  units_percent(duty_allowance(&probes->duty)).text);
+	probes->has_rested |= probes->duty.rest_ns;
 	if (err || probes->duty.share == before)
 		return err;
 	text_line(stderr, PROGRAM ": the analysis %s, so it now stamps %s of the time",
@@ -238,6 +243,26 @@ static int round_close(struct probes *probes)
 			    "requests came faster than they could be analysed, so for some time only a part of them was stamped. The counts are the kernel's. Try --duty, or --detail light.");
 }
 
+static int analyse(struct probes *probes)
+{
+	u64 began = clock_now(), cpu_before = thread_cpu_now();
+	int err = probes->live ? live_poll(probes->live) : 0;
+
+	probes->duty.busy_ns += clock_now() - began;
+	probes->duty.cpu_ns += thread_cpu_now() - cpu_before;
+	return err;
+}
+
+/* Putting the hooks back will cost as much as taking them off. */
+static int unhook_consider(struct probes *probes)
+{
+	u64 cpu_before = thread_cpu_now();
+	int err = live_expect_pause(probes->live, duty_pause_in_slices(&probes->duty));
+
+	probes->duty.cpu_ns += 2 * (thread_cpu_now() - cpu_before);
+	return err;
+}
+
 static int duty_follow(struct probes *probes)
 {
 	int err = clock_now() >= probes->duty.round_end ? round_close(probes) : 0;
@@ -247,10 +272,8 @@ static int duty_follow(struct probes *probes)
 	probes->monitor->has_gaps = true;
 	if (probes->is_paused) {
 		/* Attaching takes time, which is not to come out of the slice. */
-		u64 slice_ns = probes->duty.slice_end - probes->duty.slice_start;
-
 		err = live_resume(probes->live);
-		probes->duty.slice_end = clock_now() + slice_ns;
+		probes->duty.slice_end = clock_now() + probes->duty.slice_ns;
 		probes->duty.round_end = max(probes->duty.round_end, probes->duty.slice_end);
 	} else {
 		err = in_flight_look(probes);
@@ -259,7 +282,7 @@ static int duty_follow(struct probes *probes)
 	probes->is_paused = !probes->is_paused;
 	if (err || !probes->is_paused)
 		return err;
-	return live_pause(probes->live, 1 / probes->duty.share - 1);
+	return live_pause(probes->live) ?: analyse(probes) ?: unhook_consider(probes);
 }
 
 u64 probes_next_poll(const struct probes *probes)
@@ -272,11 +295,8 @@ u64 probes_next_poll(const struct probes *probes)
 
 int probes_poll(struct probes *probes)
 {
-	u64 began = clock_now();
-	int err = probes->live ? live_poll(probes->live) : 0;
+	int err = analyse(probes) ?: duty_follow(probes);
 
-	probes->duty.busy_ns += clock_now() - began;
-	err = err ?: duty_follow(probes);
 	if (!err && probes->looks_often && probes->duty.share >= 1 &&
 	    clock_now() - probes->looked >= LOOK_NS)
 		err = in_flight_look(probes);

@@ -26,7 +26,7 @@ struct probes {
 	struct live *live;		/* NULL while they are off */
 	bool is_paused;			/* between two slices */
 	struct duty duty;
-	bool fell_behind;
+	bool fell_behind, has_rested;
 	struct losses past;		/* up to the last time that they were taken off */
 	int turn_fd;
 	u64 fingerprint;		/* of the machine's disks */

@@ -5,8 +5,8 @@
 #include "timeline/live.h"
 
 /*
- * Taking the hooks off a driver's functions and putting them back costs about as much as
- * this many requests do in passing through them.
+ * Taking the hooks off a driver's functions costs about as much as this many requests do in
+ * passing through them. So does putting them back, but watch makes the pause longer for both.
  */
 #define WORTH_UNHOOKING 500000
 
@@ -87,15 +87,20 @@ static int add_pause(struct live *live, bool paused)
 	return add_events(live, STREAM_CONTROL, &event, sizeof(event));
 }
 
-int live_pause(struct live *live, double slices)
+int live_pause(struct live *live)
 {
-	u64 requests = timeline_counts(live->timeline)->requests;
-	bool unhook = (requests - live->requests_at_pause) * slices > WORTH_UNHOOKING;
-
 	if (live->paused)
 		return 0;
+	return add_counters(live) ?: add_pause(live, true) ?: module_pause(live->module, false);
+}
+
+int live_expect_pause(struct live *live, double slices)
+{
+	u64 requests = timeline_counts(live->timeline)->requests;
+	double expected = (requests - live->requests_at_pause) * slices;
+
 	live->requests_at_pause = requests;
-	return add_counters(live) ?: add_pause(live, true) ?: module_pause(live->module, unhook);
+	return expected > WORTH_UNHOOKING ? module_pause(live->module, true) : 0;
 }
 
 int live_resume(struct live *live)
