@@ -238,6 +238,28 @@ TEST_F(timeline, a_sleep_begins_at_the_first_sign_of_schedule)
 	EXPECT_EQ(19 * US - 130 + 10, REQUEST(0).cost.cpu_ns);
 }
 
+TEST_F(timeline, a_preemption_on_the_way_into_schedule_does_not_move_the_sleep)
+{
+	submit_and_sleep(SCRIPT);
+	script_pair(SCRIPT, 0, 2 * US, DPERF_EV_SCHEDULE, 0, 0, 0);
+	switch_to(SCRIPT, 4 * US, DPERF_SWITCH_PREEMPTED, PID, THREAD);
+	switch_to(SCRIPT, 5 * US, DPERF_SWITCH_SLEEPS, THREAD, PID);
+	script_pair(SCRIPT, 0, 8 * US, DPERF_EV_SCHEDULE, 0, 0, 0);
+	wake_by_interrupt(SCRIPT, 110 * US, PID, DPERF_WAKE_BLOCKED);
+	PLAY(1);
+	EXPECT_EQ(108 * US, DEVICE(0));
+}
+
+TEST_F(timeline, an_interrupt_on_the_way_to_sleep_is_after_the_doorbell)
+{
+	submit_and_sleep(SCRIPT);
+	handler(SCRIPT, 5 * US, STRANGER, 0);
+	script_pair(SCRIPT, 0, 6400, DPERF_EV_SCHEDULE, 0, 0, 0);
+	wake_by_interrupt(SCRIPT, 110 * US, PID, DPERF_WAKE_BLOCKED);
+	PLAY(1);
+	EXPECT_EQ(105 * US, DEVICE(0));
+}
+
 TEST_F(timeline, a_sleep_that_a_timer_ends_is_nobodys)
 {
 	submit_and_sleep(SCRIPT);
@@ -325,7 +347,7 @@ TEST_F(timeline, the_way_back_from_an_interrupt_is_longer_only_if_it_wakes_a_thr
 }
 
 /* The call that finds it lasts 100 ns, and the completion follows in a batch. */
-static void poll_finds(struct script *script, u64 time, u64 last_empty)
+static void poll_finds(struct script *script, u64 time, u64 last_empty, u64 end)
 {
 	struct dperf_ev_poll *poll;
 
@@ -333,14 +355,14 @@ static void poll_finds(struct script *script, u64 time, u64 last_empty)
 	script->events.at[script->events.count - 2].body.issue.flags = DPERF_RQ_POLLED;
 	script->events.at[script->events.count - 2].body.issue.queue = 3 + 1;
 	script_pair(script, 0, time, DPERF_EV_ENTER, DPERF_CONTEXT_POLL, PID, 0);
-	poll = &script_event(script, 0, time + 100, DPERF_EV_POLL, 0)->poll;
-	*poll = (struct dperf_ev_poll) { poll->head, 3, 10, 1, true, 700, time + 100 - last_empty };
-	complete(script, 0, time + 130, 1);
+	poll = &script_event(script, 0, end, DPERF_EV_POLL, 0)->poll;
+	*poll = (struct dperf_ev_poll) { poll->head, 3, 10, 1, true, 700, end - last_empty };
+	complete(script, 0, end + 30, 1);
 }
 
 TEST_F(timeline, polling_is_the_disks_time_until_the_call_that_finds_it)
 {
-	poll_finds(SCRIPT, 2180, 2150);
+	poll_finds(SCRIPT, 2180, 2150, 2280);
 	PLAY(1);
 	EXPECT_STAGES(REQUEST(0), SUBMITTED, [STAGE_DEVICE] = 2000, [STAGE_POLL] = 100,
 		      [STAGE_COMPLETE] = 30);
@@ -351,15 +373,24 @@ TEST_F(timeline, polling_is_the_disks_time_until_the_call_that_finds_it)
 
 TEST_F(timeline, a_poll_that_is_interrupted_on_its_way_in_looks_only_afterwards)
 {
-	poll_finds(SCRIPT, 2180, 2150);
+	poll_finds(SCRIPT, 2180, 2150, 2280);
 	handler(SCRIPT, 2200, STRANGER, 0);
 	PLAY(1);
 	EXPECT_EQ(2030, DEVICE(0));
 }
 
+TEST_F(timeline, and_so_does_one_that_is_preempted_there)
+{
+	poll_finds(SCRIPT, 2180, 2150, 50 * US);
+	switch_to(SCRIPT, 5500, DPERF_SWITCH_PREEMPTED, PID, THREAD);
+	switch_to(SCRIPT, 40 * US, DPERF_SWITCH_SLEEPS, THREAD, PID);
+	PLAY(1);
+	EXPECT_EQ(40 * US - 180, DEVICE(0));
+}
+
 TEST_F(timeline, while_nobody_polls_the_time_is_unattributed)
 {
-	poll_finds(SCRIPT, 5000 * US, 2180);
+	poll_finds(SCRIPT, 5000 * US, 2180, 5000 * US + 100);
 	PLAY(1);
 	EXPECT_EQ(2000, DEVICE(0));
 	EXPECT_EQ(5000 * US - 2180, REQUEST(0).stage_ns[STAGE_UNATTRIBUTED]);

@@ -7,6 +7,7 @@
  * way out, and the way back from whatever came between.
  */
 #define RETURN_NS	1100
+#define SLEEP_NS	400	/* what the way into schedule() is longer than a return */
 #define SWITCH_NS	3000	/* the scheduler, on either side of a switch, unless seen */
 #define WAKE_NS		2000	/* waking the thread that goes on with an interrupt */
 
@@ -57,14 +58,16 @@ void activity_close_slice(struct timeline *tl, struct open_activity *act)
 	act->open.start = 0;
 }
 
-/* A worker's call is seen twice: as it wakes another, and in the scheduler itself. */
+/*
+ * One call can be seen several times: as a worker wakes another, in the scheduler
+ * itself, and again if it is preempted on its way there.
+ */
 void activity_note_schedule(const struct timeline *tl, struct open_activity *act)
 {
 	u64 cpu_ns = activity_cpu_ns(tl, act);
 
-	if (act->scheduled && cpu_ns - act->scheduled_cpu_ns < 2 * SWITCH_NS)
-		return;
-	act->scheduled = tl->now;
+	if (!act->scheduled || cpu_ns - act->scheduled_cpu_ns >= 2 * SWITCH_NS)
+		act->scheduled = tl->now;
 	act->scheduled_cpu_ns = cpu_ns;
 }
 
@@ -77,9 +80,13 @@ static u64 own_end(const struct slice *slice, u64 scheduled)
 				     slice->end;
 }
 
-static bool is_only_way_out(const struct slice *slice, u64 scheduled)
+/* Whether @slice holds no more than the way out of the driver, or into it. */
+static bool is_only_passage(const struct open_activity *act, const struct slice *slice,
+			    u64 scheduled)
 {
-	u64 allowed = RETURN_NS + SWITCH_NS * slice[-1].switched_out + WAKE_NS * slice->wakes;
+	bool switched_in = slice > act->slices.at && slice[-1].switched_out;
+	u64 allowed = RETURN_NS + SWITCH_NS * switched_in + WAKE_NS * slice->wakes +
+		      (scheduled ? SLEEP_NS : 0);
 
 	return own_end(slice, scheduled) - slice->start <
 	       allowed + slice->probe_end - slice->probe_start;
@@ -98,7 +105,7 @@ u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
 		return slice->end;
 	scheduled = slice->switched_out ? act->scheduled : 0;
 	for (; slice > act->slices.at + act->first_since_sleep && slice->start > busy_until &&
-	       is_only_way_out(slice, scheduled); slice--)
+	       is_only_passage(act, slice, scheduled); slice--)
 		slice->after_doorbell_ns = slice->end - slice->start;
 	slice->after_doorbell_ns = time_since(max(own_end(slice, scheduled), busy_until),
 					      slice->end);
@@ -108,7 +115,7 @@ u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
 u64 activity_find_first_look(const struct open_activity *act)
 {
 	array_for_each(slice, &act->slices) {
-		if (slice->end - slice->start >= RETURN_NS + slice->probe_end - slice->probe_start)
+		if (!is_only_passage(act, slice, 0))
 			return slice->start;
 	}
 	return act->open.start ?: act->record.start;

@@ -53,7 +53,8 @@ struct open_activity {
 	u64 interrupters;		/* a hash of the contexts that began within it, or 0 */
 	u64 exit_probe;
 	u64 doorbell;			/* of deferred work that is over */
-	u64 scheduled, scheduled_cpu_ns;	/* when it called schedule(), if that was seen */
+	u64 scheduled;			/* when it called schedule(), if that was seen */
+	u64 scheduled_cpu_ns;		/* its CPU time at the latest sign of that */
 	size_t first_since_sleep;	/* of a submit routine's slices */
 	u32 finishes;			/* requests that it was the first to call done */
 	u64 last_finish;

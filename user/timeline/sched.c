@@ -117,8 +117,9 @@ static void switch_in(struct timeline *tl, struct cpu *cpu, struct task *task)
 			act->record.cpu = cpu->id;
 			deferral_begin_run(tl, act, true);
 		}
+		if (act->asleep)
+			act->scheduled = 0;
 		act->asleep = false;
-		act->scheduled = 0;
 	} else if (task->role) {
 		begin_thread_run(tl, cpu);
 	}
