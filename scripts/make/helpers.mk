@@ -19,5 +19,6 @@ $(BUILD)/tests/lab-reads: tests/load/reads.c | libraries
 # The programs on a guest's PATH.
 guest-programs: user $(if $(wildcard tests/load/reads.c),$(BUILD)/tests/lab-reads)
 
-stress: ## the stress test at its full length, and watch over five million requests
-	$(Q)scripts/test --verbose survives-long-stress watch-memory-stays-flat
+stress: ## the stress test at its full length, and watch over millions of requests
+	$(Q)scripts/test --verbose survives-long-stress watch-memory-stays-flat \
+		watch-catches-a-stall-after-a-million
