@@ -8,7 +8,7 @@ static u8 hard_flag(void)
 	return in_hardirq() ? DPERF_CONTEXT_HARD : 0;
 }
 
-void __dperf_context_enter(enum dperf_context context, u32 number, bool ours)
+static noinline void write_enter(enum dperf_context context, u32 number, bool ours)
 {
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
@@ -29,6 +29,34 @@ void __dperf_context_enter(enum dperf_context context, u32 number, bool ours)
 	if (ours || cpu->announced || dperf_traces_irqs(current))
 		dperf_context_announce(cpu);
 	dperf_cpu_put(flags);
+}
+
+static noinline void retry_enter(enum dperf_context context, u32 number, bool ours)
+{
+	if (!dperf_enter_fast(context, number, ours))
+		write_enter(context, number, ours);
+}
+
+static noinline void renew_clock(void)
+{
+	unsigned long flags;
+
+	dperf_clock_read(&dperf_cpu_get(flags)->clock);
+	dperf_cpu_put(flags);
+}
+
+/*
+ * After an idle millisecond the fast path fails for the clock alone. Only its cost is
+ * calibrated, so it runs again: else a handler would seem dearer the slower its disk is.
+ */
+void __dperf_context_enter(enum dperf_context context, u32 number, bool ours)
+{
+	if (this_cpu_read(dperf_cpus.depth) || !this_cpu_read(dperf_cpus.clock.span)) {
+		write_enter(context, number, ours);
+		return;
+	}
+	renew_clock();
+	retry_enter(context, number, ours);
 }
 
 void __dperf_context_exit(enum dperf_context context, const struct irqaction *action,

@@ -60,21 +60,21 @@ static __always_inline bool dperf_try_enter(struct dperf_cpu *cpu, u8 context, u
 	return true;
 }
 
+static __always_inline bool dperf_enter_fast(enum dperf_context context, u32 number, bool ours)
+{
+	if (!dperf_context_is_usually_hard(context))
+		return dperf_try(dperf_try_enter, context, number, ours);
+	return likely(in_hardirq()) &&
+	       dperf_try_enter(dperf_this_cpu(), context | DPERF_CONTEXT_HARD, number, ours);
+}
+
 /*
  * A context counts from the start if it is known to be @ours, or if it takes
  * time away from something that is being measured.
  */
 static __always_inline void dperf_context_enter(enum dperf_context context, u32 number, bool ours)
 {
-	bool done;
-
-	if (dperf_context_is_usually_hard(context))
-		done = likely(in_hardirq()) &&
-		       dperf_try_enter(dperf_this_cpu(), context | DPERF_CONTEXT_HARD,
-				       number, ours);
-	else
-		done = dperf_try(dperf_try_enter, context, number, ours);
-	if (!done)
+	if (!dperf_enter_fast(context, number, ours))
 		__dperf_context_enter(context, number, ours);
 }
 

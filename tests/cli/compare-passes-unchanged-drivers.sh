@@ -28,16 +28,6 @@ widest()
 		(max / min - 1) * 10000 | ceil' "$T/all"
 }
 
-# The same for driver CPU, among the sweeps whose requests took under twice the median time. When
-# the host stalls an emulated disk, the kernel does other work for its requests. At least 8 remain.
-widest_at_like_speed()
-{
-	jq -s 'map([.metrics[] | { (.metric): .figures[0].value }] | add) | sort_by(.request_ns) |
-		.[length / 2].request_ns as $median | map(select(.request_ns < 2 * $median)) |
-		if length < 8 * 11 then error("too few sweeps of like speed") else . end |
-		map(.driver_own_ns_per_request) | (max / min - 1) * 10000 | ceil' "$T/all"
-}
-
 for kernel in ${KERNELS:-6.12 6.1}; do
 	results=build/results/unchanged-$kernel
 	timeout 1500 sha256sum /dev/zero &
@@ -55,7 +45,7 @@ for kernel in ${KERNELS:-6.12 6.1}; do
 		check "$kernel $sweeps: 39 in 40 pairs pass" \
 			test $pairs = 132 -a $((alarms * 40)) -le $pairs
 		check_near "$kernel $sweeps: driver CPU is within the 3% that is never called clear" \
-			"$(widest_at_like_speed)" 0 0 300
+			"$(widest driver_own_ns_per_request)" 0 0 300
 		[[ $sweeps == *4k ]] || check_near "$kernel $sweeps: the cost per page is within 5%" \
 			"$(widest driver_per_page_ns)" 0 0 500
 	done
