@@ -14,12 +14,20 @@ calls none
 calls light
 calls full
 
-load_null_blk irqmode=2 completion_nsec=500000
-must probe_json "$T/timer.json" trace -d nullb0 -- \
-	/run/busybox dd if=/dev/nullb0 of=/dev/null bs=4096 count=100 iflag=direct
+# timer NAME NANOSECONDS
+timer()
+{
+	load_null_blk irqmode=2 completion_nsec="$2"
+	must probe_json "$T/$1.json" trace -d nullb0 -- \
+		/run/busybox dd if=/dev/nullb0 of=/dev/null bs=4096 count=100 iflag=direct
+}
+
+timer timer 500000
+timer slow 3000000
 
 echo "{\"none\": $(<"$T/none.json"), \"light\": $(<"$T/light.json"),
-	\"full\": $(<"$T/full.json"), \"timer\": $(<"$T/timer.json")}" >"$T/all"
+	\"full\": $(<"$T/full.json"), \"timer\": $(<"$T/timer.json"),
+	\"slow\": $(<"$T/slow.json")}" >"$T/all"
 
 # net DETAIL STATISTIC
 net()
@@ -35,5 +43,7 @@ check_json "$T/all" \
 	"timed: and so is one in light detail" "$(net light p50_ns)" \
 	"timed: probes that rival a driver this cheap are warned of" \
 	'.full.warnings | any(.code == "probe_cost")' \
-	"timed: a 500 µs timer is the device's time" '.timer.request.stages.device.mean_ns | near(500000; 2)'
+	"timed: a 500 µs timer is the device's time" '.timer.request.stages.device.mean_ns | near(500000; 2)' \
+	"timed: a handler takes as long after an idle millisecond" \
+	'.timer.request.stages.irq.min_ns as $quick | .slow.request.stages.irq.p50_ns | near($quick; 0; 25)'
 finish
