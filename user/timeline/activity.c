@@ -103,6 +103,9 @@ u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
 	slice = &act->slices.at[act->slices.count - 1];
 	if (tl->format_1)
 		return slice->end;
+	/* A driver issues a request before it tells the disk, however little it does after that. */
+	array_for_each(service, &act->served)
+		busy_until = max(busy_until, service->rq->attempt_start);
 	scheduled = slice->switched_out ? act->scheduled : 0;
 	for (; slice > act->slices.at + act->first_since_sleep && slice->start > busy_until &&
 	       is_only_passage(act, slice, scheduled); slice--)
