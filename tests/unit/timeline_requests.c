@@ -146,4 +146,33 @@ TEST_F(timeline, write_back_and_helpers_are_seen_through)
 	EXPECT_EQ(ORIGIN_WRITEBACK, SCRIPT->requests.at[1].origin.kind);
 }
 
+/* The recorder has the CPU for 6 ns from @time on. */
+static void yield_to_recorder(struct script *script, u64 time, enum dperf_switch reason)
+{
+	script_pair(script, 0, time, DPERF_EV_SWITCH, reason, PID, SCRIPT_RECORDER);
+	script_pair(script, 0, time + 6, DPERF_EV_SWITCH, DPERF_SWITCH_SLEEPS, SCRIPT_RECORDER, PID);
+}
+
+TEST_F(timeline, waiting_behind_the_recorder_is_our_own_cost)
+{
+	for (u32 id = 1; id <= 4; id++) {
+		script_submit(SCRIPT, 0, 1000 * id, id, PID);
+		interrupt(SCRIPT, 1, 1000 * id + 280, id);
+	}
+	yield_to_recorder(SCRIPT, 1002, DPERF_SWITCH_PREEMPTED);
+	yield_to_recorder(SCRIPT, 2012, DPERF_SWITCH_PREEMPTED);
+	yield_to_recorder(SCRIPT, 3032, DPERF_SWITCH_PREEMPTED);
+	/* This one waits for a tag, and leaves the CPU of its own accord. */
+	yield_to_recorder(SCRIPT, 4002, DPERF_SWITCH_SLEEPS);
+	PLAY(4);
+	EXPECT_STAGES(SCRIPT->requests.at[0], [STAGE_BLOCK] = 4, [STAGE_QUEUE] = 20,
+		      [STAGE_SUBMIT] = 50, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40, [STAGE_PROBE] = 6);
+	EXPECT_STAGES(SCRIPT->requests.at[1], [STAGE_BLOCK] = 10, [STAGE_QUEUE] = 14,
+		      [STAGE_SUBMIT] = 50, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40, [STAGE_PROBE] = 6);
+	EXPECT_STAGES(SCRIPT->requests.at[2], [STAGE_BLOCK] = 10, [STAGE_QUEUE] = 20,
+		      [STAGE_SUBMIT] = 44, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40, [STAGE_PROBE] = 6);
+	EXPECT_STAGES(SCRIPT->requests.at[3], [STAGE_BLOCK] = 10, [STAGE_QUEUE] = 20,
+		      [STAGE_SUBMIT] = 50, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40);
+}
+
 TEST_HARNESS_MAIN

@@ -120,7 +120,7 @@ void call_wake(struct timeline *tl, const struct task *task, u64 waker_call,
 static void mark(struct timeline *tl, struct open_call *call, u64 time, u64 ns)
 {
 	if (ns)
-		append(tl, &call->marks, (struct probe_mark) { time, ns, false });
+		append(tl, &call->marks, (struct probe_mark) { time, ns });
 }
 
 void call_add_probe(struct timeline *tl, const struct task *task, u64 before, u64 after)
@@ -151,7 +151,7 @@ void calls_lose_to_recorder(struct timeline *tl, const struct cpu *cpu, u64 ns)
 
 	TAILQ_FOREACH(call, &tl->open_calls, link) {
 		if (call->task && call->state == CALL_HELD_UP && call->task->cpu == cpu->id)
-			append(tl, &call->marks, (struct probe_mark) { tl->now - 1, ns, true });
+			append(tl, &call->marks, (struct probe_mark) { tl->now - 1, ns });
 	}
 }
 

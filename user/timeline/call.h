@@ -23,7 +23,6 @@ enum call_state { CALL_RUNS, CALL_SUBMITS, CALL_HELD_UP, CALL_SLEEPS };
 /* Probe time on one side of an instant. */
 struct probe_mark {
 	u64 time, ns;
-	bool recorder;		/* it had the thread's CPU */
 };
 
 struct open_call {

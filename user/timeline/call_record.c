@@ -32,16 +32,7 @@ static int compare_time(const void *key, const void *element)
 	return time < segment->start ? -1 : time >= segment->end;
 }
 
-/*
- * A request's segments come with their probe time, so marks are for the rest. But a
- * preemptible kernel can switch to the recorder before the thread has reached the driver.
- */
-static bool takes_mark(const struct segment *segment, const struct probe_mark *each)
-{
-	return !segment->rank ||
-	       (each->recorder && (segment->stage == STAGE_BLOCK || segment->stage == STAGE_QUEUE));
-}
-
+/* A request's segments come with their probe time, so marks are for the rest. */
 static void place_probes(const struct open_call *call, struct segments *segments)
 {
 	struct segment *segment = NULL;
@@ -50,7 +41,7 @@ static void place_probes(const struct open_call *call, struct segments *segments
 		if (!segment || compare_time(&each->time, segment))
 			segment = bsearch(&each->time, segments->at, segments->count,
 					  sizeof(*segment), compare_time);
-		if (segment && takes_mark(segment, each))
+		if (segment && !segment->rank)
 			segment->probe_ns += min(each->ns, segment->end - segment->start -
 							   segment->probe_ns);
 	}

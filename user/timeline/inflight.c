@@ -157,6 +157,15 @@ static void overlay_resets(struct timeline *tl, struct inflight_rq *rq)
 				 RANK_RECOVERY);
 }
 
+static void place_recorder(const struct interval *run, struct segments *segments)
+{
+	array_for_each(segment, segments) {
+		if (segment->stage == STAGE_BLOCK || segment->stage == STAGE_QUEUE)
+			segment->probe_ns += time_since(max(segment->start, run->start),
+							min(segment->end, run->end));
+	}
+}
+
 /* A stage's probe time goes to its segments in turn. What does not fit was not in that stage. */
 static void place_probes(struct inflight_rq *rq, struct segments *segments)
 {
@@ -181,6 +190,8 @@ static const struct request *make_record(struct timeline *tl, struct inflight_rq
 	if (!ensure(tl, stage_map_compose(&rq->map, record->start, record->end, segments)))
 		return NULL;
 	judge_remainder(rq, segments);
+	if (rq->behind_recorder.end)
+		place_recorder(&rq->behind_recorder, segments);
 	place_probes(rq, segments);
 	segments_total(segments, record->stage_ns);
 	record->segments = segments->at;

@@ -53,6 +53,7 @@ struct inflight_rq {
 	u64 last_activity, newest_activity;
 	u64 first_sector;
 	u64 end_probe;		/* the probe clock of end_cpu, at its end */
+	struct interval behind_recorder;	/* which had the CPU of the task that issued it */
 	/* From here on, memory is kept for the next request. */
 	struct stage_map map;
 	struct callers callers;

@@ -137,8 +137,10 @@ void sched_on_switch(struct timeline *tl, struct cpu *cpu, const struct event *e
 	u32 recorder = tl->setup->probe.recorder_tid;
 
 	switch_out(tl, cpu, task_make_current(tl, cpu, event->body->pair.a), event->arg);
-	if (event->body->pair.a == recorder && cpu->recorder_since)
+	if (event->body->pair.a == recorder && cpu->recorder_since) {
+		cpu->recorder_run = (struct interval) { cpu->recorder_since, tl->now };
 		calls_lose_to_recorder(tl, cpu, tl->now - cpu->recorder_since);
+	}
 	cpu->recorder_since = event->body->pair.b == recorder ? tl->now : 0;
 
 	task_run(tl, cpu, task_make_current(tl, cpu, event->body->pair.b));

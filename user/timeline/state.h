@@ -38,6 +38,10 @@
 #define RECENT_RESETS 16
 #define RECENT_COMMITS 1024
 
+struct interval {
+	u64 start, end;
+};
+
 struct cpu {
 	u16 id;
 	struct task *task;
@@ -47,6 +51,7 @@ struct cpu {
 	ARRAY(u32) members;		/* further bios of the request that is named next */
 	u64 copy_start, copy_probe;
 	u64 recorder_since;
+	struct interval recorder_run;	/* the latest time that dperf's own process ran here */
 	ARRAY(char) components;		/* of the path that is being told, each with a slash after it */
 	u64 cgroup;			/* of its bios and calls */
 	enum dperf_data data;		/* of its next bio, and that one's file */
@@ -87,7 +92,7 @@ struct disk_state {
 	struct incident timeout, reset;	/* each is open while it has a start */
 	bool reset_announced;		/* by the driver, which will also say when it ends */
 	u32 timed_out, cancelled;	/* requests that wait for another attempt */
-	struct { u64 start, end; } resets[RECENT_RESETS];	/* the latest first */
+	struct interval resets[RECENT_RESETS];	/* the latest first */
 
 	bool has_counter, counter_is_stale;
 	u32 counter;			/* the kernel's latest count of its requests */

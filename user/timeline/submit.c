@@ -95,6 +95,17 @@ static void add_to_batch(struct timeline *tl, const struct cpu *cpu, struct infl
 	}
 }
 
+/* A preemptible kernel can switch to dperf's recorder while a task is on its way to the disk. */
+static void note_recorder(const struct cpu *cpu, struct open_activity *act)
+{
+	if (!cpu->task->preempted || cpu->task->preempted > cpu->recorder_run.start)
+		return;
+	array_for_each(service, &act->served) {
+		if (service->rq->record.start <= cpu->recorder_run.start)
+			service->rq->behind_recorder = cpu->recorder_run;
+	}
+}
+
 void submit_on_exit(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
 	struct open_activity *act;
@@ -105,6 +116,7 @@ void submit_on_exit(struct timeline *tl, struct cpu *cpu, const struct event *ev
 	act = cpu->top;
 	activity_close_slice(tl, act);
 	tl->disks[act->disk].last_submit = tl->now;
+	note_recorder(cpu, act);
 	/* A call that issues nothing is there to commit the batch. */
 	if (!act->served.count && event->arg) {
 		act->commits = true;
