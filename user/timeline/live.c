@@ -44,6 +44,8 @@ int live_start(struct live **out, struct setup *setup, u64 ring_bytes,
 	struct live *live = calloc(1, sizeof(*live));
 	int err = live ? module_start(&live->module, setup, ring_bytes) : error_nomem();
 
+	/* The calling thread drains the rings, so what it takes from other tasks is dperf's cost. */
+	err = err ?: module_enrol(live->module, &setup->probe.recorder_tid);
 	if (!err)
 		live->timeline = timeline_new(setup, sink);
 	if (!err && live->timeline) {
