@@ -19,7 +19,8 @@ watch_cpu_ns()
 
 load_dperf
 load_null_blk irqmode=1
-must probe_json "$T/whole.json" trace -d nullb0 -- \
+# The priority keeps the recorder out of these requests where the kernel is preemptible.
+must probe_json "$T/whole.json" trace -d nullb0 -- chrt --fifo 1 \
 	dd if=/dev/nullb0 of=/dev/null bs=512 count=20000 iflag=direct status=none
 
 dperf-probe watch nullb0 --json --duty 5 --prometheus "$T/dperf.prom" >"$T/lines" 2>"$T/said" &
