@@ -133,6 +133,19 @@ TEST_F(timeline, what_the_kernel_counted_and_we_did_not_is_lost)
 	EXPECT_EQ(9, SCRIPT->counts.lost);
 }
 
+/* Two were in flight at first. One is seen to end, and the other had passed its last tracepoint. */
+TEST_F(timeline, what_was_in_flight_before_the_probes_is_not_lost)
+{
+	script_pair(SCRIPT, STREAM_CONTROL, 1, EV_COUNTER, 0, 100, 2);
+	interrupt(SCRIPT, 0, 10, 7);
+	script_submit(SCRIPT, 0, 100, 1, PID);
+	interrupt(SCRIPT, 0, 380, 1);
+	script_pair(SCRIPT, STREAM_CONTROL, 900, EV_COUNTER, 0, 100 + 2 + 1 + 4, 5);
+	script_play(SCRIPT, 100);
+	EXPECT_EQ(1, SCRIPT->counts.cut);
+	EXPECT_EQ(4, SCRIPT->counts.lost);
+}
+
 static struct dperf_ev_stack *on_stack(struct script *script, u64 time, u8 type, u32 bio,
 				       u64 sector)
 {

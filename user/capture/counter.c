@@ -5,14 +5,15 @@
 #include "system/sysfs.h"
 
 /* Documentation/block/stat.rst has the columns. */
-static bool read_completed(const struct disk *disk, u64 *completed)
+static bool read_completed(const struct disk *disk, u64 *completed, u32 *in_flight)
 {
 	u64 reads, writes, discards, flushes;
 	char line[512];
 
 	if (!sysfs_text(line, sizeof(line), SYSFS_BLOCK "%s/stat", disk->name) ||
-	    sscanf(line, "%" SCNu64 " %*s %*s %*s %" SCNu64 " %*s %*s %*s %*s %*s %*s %" SCNu64
-		   " %*s %*s %*s %" SCNu64, &reads, &writes, &discards, &flushes) != 4)
+	    sscanf(line, "%" SCNu64 " %*s %*s %*s %" SCNu64 " %*s %*s %*s %" SCNu32
+		   " %*s %*s %" SCNu64 " %*s %*s %*s %" SCNu64,
+		   &reads, &writes, in_flight, &discards, &flushes) != 5)
 		return false;
 	*completed = reads + writes + discards + flushes;
 	return true;
@@ -24,12 +25,14 @@ unsigned int counters_read(const struct disk_set *disks,
 {
 	unsigned int count = 0;
 	u64 completed;
+	u32 in_flight;
 
 	for (unsigned int i = 0; i < disks->count; i++) {
-		if (read_completed(&disks->at[i], &completed))
+		if (read_completed(&disks->at[i], &completed, &in_flight))
 			events[count++] = (struct dperf_ev_pair) {
 				.head = DPERF_HEAD(EV_COUNTER, i, clock_now()),
 				.a = completed,
+				.b = in_flight,
 			};
 	}
 	return count;

@@ -66,7 +66,7 @@ enum user_event_type {		/* layout	argument */
 	EV_CALL_BEGIN,		/* bare */
 	EV_CALL_END,		/* call		enum op */
 	EV_CALL_ASYNC,		/* async	enum op */
-	EV_COUNTER,		/* pair: the kernel's count of requests, modulo 2^32	disk */
+	EV_COUNTER,		/* pair: requests completed, modulo 2^32; in flight	disk */
 	EV_SAMPLE,		/* sample	SAMPLE_* */
 	EV_PAUSE,		/* pair: 1 as the probes pause, 0 as they resume */
 };

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "timeline/lost.h"
 
-void lost_note_counter(struct timeline *tl, u8 index, u32 counter)
+void lost_note_counter(struct timeline *tl, u8 index, u32 counter, u32 in_flight)
 {
 	struct disk_state *disk = &tl->disks[index];
 
 	if (disk->has_counter && !disk->counter_is_stale)
 		disk->kernel_count += counter - disk->counter;
+	else
+		disk->older_count += in_flight;
 	disk->has_counter = true;
 	disk->counter_is_stale = false;
 	disk->counter = counter;
@@ -33,7 +35,7 @@ void lost_count(struct timeline *tl)
 {
 	const struct disk_set *disks = &tl->setup->environment.disks;
 	const struct inflight_rq *rq;
-	u64 missing = 0, undelivered = 0;
+	u64 missing = 0, undelivered = 0, older = 0;
 
 	TAILQ_FOREACH(rq, &tl->all_rqs, link)
 		undelivered += rq->state == RQ_ENDED && !rq->left_out;
@@ -50,10 +52,17 @@ void lost_count(struct timeline *tl)
 			if (other == i || !disks->at[i].partition)
 				seen += tl->disks[other].seen_count;
 		}
-		if (!is_stack || !seen)
+		if (!is_stack || !seen) {
 			missing += time_since(seen + disk->passthrough_count, disk->kernel_count);
+			older += disk->older_count;
+		}
 		if (!is_stack && (!disk->has_counter || (seen && !disk->kernel_count)))
 			tl->counts.lost_known = false;
 	}
-	tl->counts.lost = time_since(tl->counts.cut - tl->cut_by_pauses + undelivered, missing);
+	/*
+	 * Requests from before the probes are mostly seen to end, as cut. But the kernel counts one
+	 * after its last tracepoint, and a task can be preempted in between.
+	 */
+	older = max(older, tl->counts.cut - tl->cut_by_pauses);
+	tl->counts.lost = time_since(older + undelivered, missing);
 }

@@ -97,6 +97,7 @@ struct disk_state {
 	bool has_counter, counter_is_stale;
 	u32 counter;			/* the kernel's latest count of its requests */
 	u64 kernel_count, seen_count;	/* since the first, by that count and by ours */
+	u64 older_count;		/* in flight each time that the probes came on */
 	u64 passthrough_count;		/* which only some kernels count */
 };
 

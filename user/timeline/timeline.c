@@ -178,7 +178,7 @@ static int on_event(void *context, const struct event *event)
 	if (event->type == EV_COUNTER) {
 		if (event->arg >= tl->setup->environment.disks.count)
 			return misplaced(event);
-		lost_note_counter(tl, event->arg, event->body->pair.a);
+		lost_note_counter(tl, event->arg, event->body->pair.a, event->body->pair.b);
 		return 0;
 	}
 	if (event->type == EV_WINDOW_OPEN || event->type == EV_WINDOW_CLOSE) {
