@@ -104,8 +104,8 @@ u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
 	if (tl->format_1)
 		return slice->end;
 	/* A driver issues a request before it tells the disk, however little it does after that. */
-	array_for_each(service, &act->served)
-		busy_until = max(busy_until, service->rq->attempt_start);
+	if (act->record.kind == ACTIVITY_SUBMIT && act->served.count)
+		busy_until = max(busy_until, act->served.at[0].rq->attempt_start);
 	scheduled = slice->switched_out ? act->scheduled : 0;
 	for (; slice > act->slices.at + act->first_since_sleep && slice->start > busy_until &&
 	       is_only_passage(act, slice, scheduled); slice--)
