@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# guest: --cpus 1
 # tags: by-name
 # timeout: 3600
 source tests/lib/guest.sh
@@ -8,10 +9,12 @@ resident_kib()
 	awk '/^RssAnon/ { print $2 }' "/proc/$WATCH/status"
 }
 
-# Each million comes from a process of its own.
+# Each million comes from a process of its own. It yields the one CPU to watch, which would
+# otherwise fall behind and lower its duty.
 read_a_million()
 {
-	must dd if=/dev/nullb0 of=/dev/null bs=512 count=1000000 iflag=direct status=none
+	must chrt --idle 0 dd if=/dev/nullb0 of=/dev/null bs=512 count=1000000 iflag=direct \
+		status=none
 	note "$(resident_kib) KiB after $SECONDS s"
 }
 
