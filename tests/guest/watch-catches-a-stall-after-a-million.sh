@@ -5,7 +5,7 @@
 source tests/lib/guest.sh
 
 load_dperf
-load_knowncost memory_backed=0 device_ns=20000
+load_knowncost memory_backed=0 size_mb=16384 device_ns=20000
 dperf-probe watch knowncost0 --json --prometheus "$T/dperf.prom" --snapshot "$T/snapshots" \
 	>"$T/lines" &
 WATCH=$!
