@@ -81,16 +81,19 @@ static void add_commits(const struct timeline *tl, struct call *call, const stru
 void waits_total(const struct timeline *tl, struct call *call, const struct sleep *sleeps,
 		 size_t count)
 {
-	const struct segment *first = call->segments, *end = first + call->nr_segments;
+	const struct segment *segments = call->segments;
+	size_t first = 0, end = call->nr_segments;
 
 	call->wait_ns[WAIT_OTHER] = call->stage_ns[STAGE_INDIRECT] + call->stage_ns[STAGE_BLOCKED];
-	for (const struct sleep *sleep = sleeps; sleep < sleeps + count; sleep++) {
+	for (size_t n = 0; n < count; n++) {
+		const struct sleep *sleep = &sleeps[n];
 		u64 ns = 0;
 
-		while (first < end && first->end <= sleep->start)
+		while (first < end && segments[first].end <= sleep->start)
 			first++;
-		for (const struct segment *each = first; each < end && each->start < sleep->end;
-		     each++) {
+		for (size_t i = first; i < end && segments[i].start < sleep->end; i++) {
+			const struct segment *each = &segments[i];
+
 			if (each->stage == STAGE_INDIRECT || each->stage == STAGE_BLOCKED)
 				ns += time_since(max(each->start, sleep->start),
 						 min(each->end, sleep->end));
