@@ -151,7 +151,7 @@ void calls_lose_to_recorder(struct timeline *tl, const struct cpu *cpu, u64 ns)
 
 	TAILQ_FOREACH(call, &tl->open_calls, link) {
 		if (call->task && call->state == CALL_HELD_UP && call->task->cpu == cpu->id)
-			append(tl, &call->marks, (struct probe_mark) { tl->now - 1, ns });
+			mark(tl, call, tl->now - 1, ns);
 	}
 }
 
