@@ -167,18 +167,43 @@ TEST_F(watch, after_a_gap_the_counts_are_the_kernels_and_the_stages_the_stamped)
 	struct monitor *monitor = &self->monitor;
 	__autofree char *text = NULL;
 
-	monitor_count(monitor, 0, &(struct iostat) { .requests[OP_READ] = 7000 }, true);
+	monitor_count(monitor, 0, &(struct iostat) { .requests[OP_READ] = 7000 }, 0);
 	add(&self->sink, 50 * US, STAGE_DEVICE, 50 * US);
 	monitor_read_interval(monitor, NSEC_PER_SEC, &(struct losses){}, &reading);
 	reading_free(&reading);
 	monitor->has_gaps = true;
 	add(&self->sink, 50 * US, STAGE_DEVICE, 150 * US);
-	monitor_count(monitor, 0, &(struct iostat) { .requests[OP_READ] = 7021 }, false);
+	monitor_count(monitor, 0, &(struct iostat) { .requests[OP_READ] = 7021 }, NSEC_PER_SEC);
 	monitor_read_interval(monitor, 2 * NSEC_PER_SEC, &(struct losses){}, &reading);
 	EXPECT_NEAR(20, reading.disks.at->iops, 0);
 	EXPECT_NEAR(150 * US, reading.disks.at->breakdown.request.stages[STAGE_DEVICE].mean_ns, 0);
 	text = metrics_of(monitor);
 	EXPECT_TRUE(strstr(text, "dperf_requests_total{device=\"sda\",op=\"read\"} 21\n"));
+}
+
+/* Of three requests the kernel counts two. All are analysed in the next interval. */
+static u64 count_with_last_reading(struct monitor *monitor, const struct iostat *last)
+{
+	__cleanup(reading_free) struct reading first = {}, second = {};
+	struct timeline_sink sink = monitor_sink(monitor);
+
+	monitor->has_gaps = true;
+	monitor_count(monitor, 0, &(struct iostat) { .requests[OP_READ] = 7000 }, 0);
+	monitor_count(monitor, 0, &(struct iostat) { .requests[OP_READ] = 7002 }, 250 * US);
+	monitor_read_interval(monitor, 250 * US, &(struct losses){}, &first);
+	for (int i = 1; i <= 3; i++)
+		add(&sink, 0, STAGE_DEVICE, i * 100 * US);
+	monitor_count(monitor, 0, last, 500 * US);
+	monitor_read_interval(monitor, 500 * US, &(struct losses){}, &second);
+	return monitor->disks[0].reported[OP_READ].requests;
+}
+
+TEST_F(watch, the_last_requests_of_a_disk_that_is_gone_count_once) {
+	EXPECT_EQ(3, count_with_last_reading(&self->monitor, NULL));
+}
+
+TEST_F(watch, so_do_those_of_one_whose_counters_are_cleared_as_it_goes) {
+	EXPECT_EQ(3, count_with_last_reading(&self->monitor, &(struct iostat){}));
 }
 
 TEST_F(watch, disks_may_come_and_go_for_ever) {

@@ -30,16 +30,14 @@ static void counts_complete(const struct monitor *monitor, struct io io,
 {
 	const struct watched_disk *watched = &monitor->disks[io.disk_index];
 	const struct request_counts *reported = &watched->reported[io.op];
+	const struct op_count *until = &watched->until_read[io.op];
+	const struct op_count *since = &watched->since_read[io.op];
 
-	if (!takes_kernels_counts(monitor) || !watched->is_counted || io.op == OP_PASSTHROUGH ||
+	if (!takes_kernels_counts(monitor) || io.op == OP_PASSTHROUGH ||
 	    !selection_allows(&monitor->selection, &dimensions[DIM_OP], &io))
 		return;
-	/* The kernel counts the other operations among its writes. */
-	counts->requests = counts->bytes = 0;
-	if (io.op < IOSTAT_OPS) {
-		counts->requests = time_since(reported->requests, watched->counted.requests[io.op]);
-		counts->bytes = time_since(reported->bytes, watched->counted.bytes[io.op]);
-	}
+	counts->requests = time_since(reported->requests, until->requests + since->requests);
+	counts->bytes = time_since(reported->bytes, until->bytes + since->bytes);
 	counts->data_bytes = op_moves_data(io.op) ? counts->bytes : 0;
 }
 
@@ -145,7 +143,6 @@ int monitor_read_interval(struct monitor *monitor, u64 now, const struct losses 
 
 		for (enum op op = 0; op < OP_COUNT; op++)
 			counts_add(&monitor->disks[place].reported[op], &line->ops[op]);
-		monitor->disks[place].is_counted = false;
 	}
 	groups_free(&monitor->interval);
 	groups_free(&monitor->wanted_interval);

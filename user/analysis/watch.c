@@ -46,6 +46,7 @@ static int stall_consider(struct monitor *monitor, const struct io *io, const st
 
 static int monitor_take(struct monitor *monitor, const struct io *io)
 {
+	struct watched_disk *watched = &monitor->disks[io->disk_index];
 	struct group *total;
 	struct series *series;
 	struct cause cause;
@@ -62,6 +63,10 @@ static int monitor_take(struct monitor *monitor, const struct io *io)
 		return -ENOMEM;
 	if (io->kind == IO_ACTIVITY)
 		return 0;
+	if (io->end > watched->read_at) {
+		watched->since_read[io->op].requests++;
+		watched->since_read[io->op].bytes += io->bytes;
+	}
 	series = (struct series *)total->private;
 	buckets_add(&series->latency, io_ns(io));
 	/* Where a boundary was not seen, the raw-disk time is unknown, not short. */
@@ -216,31 +221,35 @@ void monitor_attach(struct monitor *monitor, const struct setup *probed)
 	}
 }
 
-/* A counter that has fallen belongs to a new disk of the same name. */
-static u64 gain(u64 last, u64 now)
+/* A counter that has fallen was cleared as its disk went, or is a new disk's of the same name. */
+static u64 gain(u64 last, u64 now, u64 stamped)
 {
-	return now >= last ? now - last : now;
+	return now >= last ? now - last : max(now, stamped);
 }
 
-void monitor_count(struct monitor *monitor, unsigned int disk, const struct iostat *now,
-		   bool is_new)
+void monitor_count(struct monitor *monitor, unsigned int disk, const struct iostat *now, u64 time)
 {
 	struct watched_disk *watched = &monitor->disks[disk];
+	const struct iostat *last = &watched->last;
 
-	for (int op = 0; op < IOSTAT_OPS; op++) {
-		struct iostat *counted = &watched->counted;
+	for (int op = 0; now && op < IOSTAT_OPS; op++) {
+		struct op_count gained = watched->since_read[op];
 
-		if (is_new) {
-			counted->requests[op] = watched->reported[op].requests;
-			counted->bytes[op] = watched->reported[op].bytes;
-		} else {
-			counted->requests[op] += gain(watched->last.requests[op],
-						      now->requests[op]);
-			counted->bytes[op] += gain(watched->last.bytes[op], now->bytes[op]);
+		if (watched->has_counters) {
+			gained.requests = gain(last->requests[op], now->requests[op],
+					       gained.requests);
+			gained.bytes = gain(last->bytes[op], now->bytes[op], gained.bytes);
 		}
+		watched->until_read[op].requests += gained.requests;
+		watched->until_read[op].bytes += gained.bytes;
 	}
+	watched->has_counters = now;
+	if (!now)
+		return;
+	/* The operations that it has no counter for are among the kernel's writes. */
+	memset(watched->since_read, 0, sizeof(watched->since_read));
 	watched->last = *now;
-	watched->is_counted = !is_new;
+	watched->read_at = time;
 }
 
 int monitor_init(struct monitor *monitor, struct setup *setup, const struct filter *filter)

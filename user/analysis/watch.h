@@ -31,11 +31,21 @@ struct losses {
 
 typedef int (*slow_handler)(void *context, const struct io *io, const struct cause *cause);
 
+struct op_count {
+	u64 requests, bytes;
+};
+
+/*
+ * A request is counted by the kernel if it ended before the last reading of the disk's counters,
+ * and by its stamps if after. So it counts once, however late it is analysed, and even if the
+ * disk is gone before the next reading.
+ */
 struct watched_disk {
 	bool is_gone;
 	bool has_counters;		/* the kernel's, which @last is a reading of */
-	bool is_counted;		/* they were read in this interval */
-	struct iostat last, counted;	/* as they were then, and what they have gained in all */
+	struct iostat last;
+	u64 read_at;
+	struct op_count until_read[OP_COUNT], since_read[OP_COUNT];
 	struct request_counts reported[OP_COUNT];	/* the sum of the closed intervals */
 };
 
@@ -94,9 +104,8 @@ struct reading {
 int monitor_init(struct monitor *monitor, struct setup *setup, const struct filter *filter);
 /* Records will now be of the disks of @probed, which are known by their names. */
 void monitor_attach(struct monitor *monitor, const struct setup *probed);
-/* Takes in the kernel's counters. If a disk is new, that only sets where they start. */
-void monitor_count(struct monitor *monitor, unsigned int disk, const struct iostat *now,
-		   bool is_new);
+/* Takes in the kernel's counters as they were at @time, or NULL if they cannot be read. */
+void monitor_count(struct monitor *monitor, unsigned int disk, const struct iostat *now, u64 time);
 struct timeline_sink monitor_sink(struct monitor *monitor);
 /* A look at what is in flight: monitor_look() for each, between the other two. */
 void monitor_look_begin(struct monitor *monitor);

@@ -137,15 +137,14 @@ static void counters_take(struct probes *probes, bool only_new)
 	const struct disk_set *disks = &monitor->setup->environment.disks;
 
 	for (unsigned int i = 0; i < disks->count; i++) {
-		struct watched_disk *watched = &monitor->disks[i];
-		bool is_new = !watched->has_counters;
+		const struct watched_disk *watched = &monitor->disks[i];
 		struct iostat now;
+		bool is_read;
 
-		if (only_new && !is_new && !watched->is_gone)
+		if (only_new && watched->has_counters && !watched->is_gone)
 			continue;
-		watched->has_counters = !watched->is_gone && iostat_read(&now, &disks->at[i]);
-		if (watched->has_counters)
-			monitor_count(monitor, i, &now, is_new);
+		is_read = !watched->is_gone && iostat_read(&now, &disks->at[i]);
+		monitor_count(monitor, i, is_read ? &now : NULL, clock_now());
 	}
 }
 
