@@ -4,8 +4,10 @@
 
 #include "fast.h"
 
+static_assert(DPERF_SOFTIRQ_HI == HI_SOFTIRQ);
 static_assert(DPERF_SOFTIRQ_NET_RX == NET_RX_SOFTIRQ);
 static_assert(DPERF_SOFTIRQ_BLOCK == BLOCK_SOFTIRQ);
+static_assert(DPERF_SOFTIRQ_TASKLET == TASKLET_SOFTIRQ);
 
 DEFINE_PER_CPU(struct dperf_cpu, dperf_cpus);
 

@@ -228,8 +228,10 @@ enum dperf_context {		/* its number */
 };
 
 #define DPERF_CONTEXT_HARD	(1U << 7)	/* it runs in a hard interrupt */
+#define DPERF_SOFTIRQ_HI	0
 #define DPERF_SOFTIRQ_NET_RX	3
 #define DPERF_SOFTIRQ_BLOCK	4
+#define DPERF_SOFTIRQ_TASKLET	6
 
 struct dperf_ev_exit {
 	__u64 head;

@@ -5,7 +5,7 @@
 
 #define US		1000
 #define SUBMITTED	10, 20, 50
-#define TASKLET		6
+#define TASKLET		DPERF_SOFTIRQ_TASKLET
 #define IRQ_POLL	5
 #define THREAD		55
 #define STRANGER	(HANDLER + 1)

@@ -137,11 +137,15 @@ void context_serve(struct timeline *tl, struct cpu *cpu, struct inflight_rq *rq)
 {
 	struct open_activity *act = context_current(tl, cpu);
 
+	if (!act)
+		return;
 	/* Nothing but the submit routine can work for a request before its issue. */
-	if (act)
-		activity_serve(tl, act, (struct service) {
-			rq, act->record.kind == ACTIVITY_SUBMIT ? 0 : rq->record.issue, false
-		});
+	activity_serve(tl, act, (struct service) {
+		rq, act->record.kind == ACTIVITY_SUBMIT ? 0 : rq->record.issue, false
+	});
+	/* A thread's handler is known from its start, and a hard interrupt's only at its exit. */
+	if (act->record.kind == ACTIVITY_IRQ_THREAD)
+		handler_learn(tl, act->handler, rq, false);
 }
 
 /* From here on it is the upper layers' callbacks that run, and that may wake a task. */

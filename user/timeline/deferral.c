@@ -50,16 +50,28 @@ void deferral_take(struct timeline *tl, struct deferral *deferral, struct cause 
 	deferral->last = deferral_dequeue(deferral, cause);
 }
 
+/* To queue a work item of the BH kind is also to raise the softirq that runs it. */
+static bool repeats_last_ask(const struct timeline *tl, const struct open_activity *act,
+			     const struct deferral *to)
+{
+	const struct deferral *last = deferral_find(tl, act->deferred_to);
+	u8 vector = to->key;
+
+	return to->kind == DEFERRAL_SOFTIRQ && last && last->kind == DEFERRAL_WORK && last->asked &&
+	       (vector == DPERF_SOFTIRQ_HI || vector == DPERF_SOFTIRQ_TASKLET);
+}
+
 /*
  * Deferred work that asks for more passes its oldest cause on. Once it has
  * finished a request, what it asks for belongs to that one instead.
  */
-static struct cause *pass_on(struct timeline *tl, struct open_activity *act)
+static struct cause *pass_on(struct timeline *tl, struct open_activity *act,
+			     const struct deferral *to)
 {
 	struct deferral *own = deferral_find(tl, act->deferral);
 	struct cause *cause;
 
-	if (own && !act->finishes && own->nr_causes)
+	if (own && !act->finishes && own->nr_causes && !repeats_last_ask(tl, act, to))
 		deferral_take(tl, own, TAILQ_FIRST(&own->causes));
 	cause = own && own->last ? cause_copy(tl, own->last) : NULL;
 	if (cause)
@@ -81,7 +93,7 @@ static struct cause *cause_of(struct timeline *tl, struct open_activity *act,
 	else if (act->record.kind == ACTIVITY_IPI)
 		cause = cause_new(tl, 0, act, act->record.cpu);
 	else
-		cause = pass_on(tl, act);
+		cause = pass_on(tl, act, to);
 	if (!cause && act->record.kind == ACTIVITY_SOFTIRQ)
 		cause = cause_new(tl, act->record.start, packet ? act : NULL, act->record.cpu);
 	if (!cause)
@@ -141,12 +153,13 @@ struct cause *deferral_ask(struct timeline *tl, struct deferral *deferral, struc
 		deferral->continues = true;
 		return NULL;
 	}
-	by->deferred_to = deferral->key;
 	if (by->record.kind == ACTIVITY_SUBMIT) {
+		by->deferred_to = deferral->key;
 		leave_requests(tl, by, deferral);
 		return NULL;
 	}
 	cause = cause_of(tl, by, deferral, wakes);
+	by->deferred_to = deferral->key;
 	deferral_add_cause(tl, deferral, cause);
 	deferral->asked_by = by->deferral;
 	if (from)

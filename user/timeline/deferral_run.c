@@ -68,6 +68,26 @@ static struct inflight_rq *find_request(const struct timeline *tl, const struct 
 	       inflight_oldest(tl, &deferral->disks, tl->now);
 }
 
+/*
+ * A handler's thread that is awake goes round again for each further interrupt, so one run can
+ * take several steps of a transfer. Finds the request that it was at work on when @cause came.
+ */
+static struct inflight_rq *find_request_in_hand(const struct timeline *tl,
+						const struct open_activity *act,
+						const struct cause *cause)
+{
+	if (act->record.kind != ACTIVITY_IRQ_THREAD || cause_may_be_strangers(tl, cause))
+		return NULL;
+	array_for_each(service, &act->served) {
+		struct inflight_rq *rq = service->rq;
+
+		if (rq->signal && rq->signal <= cause->time &&
+		    (rq->state != RQ_ENDED || cause->asked <= rq->record.end))
+			return rq;
+	}
+	return NULL;
+}
+
 /* No request took @cause in the run that is now over. */
 static void settle_cause(struct timeline *tl, struct deferral *deferral, struct open_activity *act,
 			 struct cause *cause)
@@ -77,12 +97,16 @@ static void settle_cause(struct timeline *tl, struct deferral *deferral, struct 
 	struct deferral *due = !passes_on ? NULL :
 			       deferral_find_due(tl, deferral->deferred_to, act->record.cpu);
 	struct inflight_rq *rq = find_request(tl, deferral, act);
+	struct inflight_rq *in_hand = find_request_in_hand(tl, act, cause);
 
 	if (!act->finishes)
 		cause_add_step(cause, act);
 	if (due && due != deferral) {
 		act->deferred_to = due->key;
 		deferral_add_cause(tl, due, cause);
+	} else if (in_hand) {
+		cause_serve(tl, cause, in_hand, cause->asked);
+		cause_free(tl, cause);
 	} else if (act->served.count && (!cause->time || cause->asked <= act->last_finish)) {
 		/* The pass also did what a stranger had raised it for, and that has its share. */
 		if (deferral->kind == DEFERRAL_SOFTIRQ && cause_may_be_strangers(tl, cause))
