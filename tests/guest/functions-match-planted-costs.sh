@@ -21,8 +21,6 @@ expect_planted()
 {
 	local place calls insns each
 
-	note "self ns: $(dperf-probe report --json "$CAPTURE" 2>/dev/null | jq -c '[.functions[] |
-		select(.name | startswith("kc_counted")) | {(.name): .self_ns_per_request}] | add')"
 	for each in "${PLANTED[@]}"; do
 		read -r place calls insns <<<"$each"
 		expect "$place: $calls calls, in the driver's module" \

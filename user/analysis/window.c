@@ -20,8 +20,8 @@ int window_cover_request(struct window_tally *window, const struct request *requ
 	int err = cover(&window->outstanding, window, request->start, request->end) ?:
 		  cover(&window->issued, window, request->issue, request->end);
 
-	window->issued_ns += time_since(max(request->issue, window->start),
-					min(request->end, window->end));
+	window->issued_ns += time_overlap(request->issue, request->end,
+					  window->start, window->end);
 	for (size_t i = 0; !err && i < request->nr_segments; i++) {
 		const struct segment *segment = &request->segments[i];
 		u64 start = segment->start, end = time_since(segment->probe_ns, segment->end);

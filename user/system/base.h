@@ -64,4 +64,10 @@ static inline u64 time_since(u64 from, u64 to)
 	return to > from ? to - from : 0;
 }
 
+/* How long two stretches of time have in common. */
+static inline u64 time_overlap(u64 start, u64 end, u64 other_start, u64 other_end)
+{
+	return time_since(max(start, other_start), min(end, other_end));
+}
+
 #endif /* DPERF_SYSTEM_BASE_H */

@@ -161,8 +161,8 @@ static void place_recorder(const struct interval *run, struct segments *segments
 {
 	array_for_each(segment, segments) {
 		if (segment->stage == STAGE_BLOCK || segment->stage == STAGE_QUEUE)
-			segment->probe_ns += time_since(max(segment->start, run->start),
-							min(segment->end, run->end));
+			segment->probe_ns += time_overlap(segment->start, segment->end,
+							  run->start, run->end);
 	}
 }
 

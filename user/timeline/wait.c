@@ -95,8 +95,8 @@ void waits_total(const struct timeline *tl, struct call *call, const struct slee
 			const struct segment *each = &segments[i];
 
 			if (each->stage == STAGE_INDIRECT || each->stage == STAGE_BLOCKED)
-				ns += time_since(max(each->start, sleep->start),
-						 min(each->end, sleep->end));
+				ns += time_overlap(each->start, each->end,
+						   sleep->start, sleep->end);
 		}
 		ns = min(ns, call->wait_ns[WAIT_OTHER]);
 		call->wait_ns[WAIT_OTHER] -= ns;

@@ -21,7 +21,7 @@ int nearby_open(struct nearby *nearby, const struct io *subject)
 
 static u64 nearby_overlap(const struct nearby *nearby, u64 start, u64 end)
 {
-	return time_since(max(start, nearby->from), min(end, nearby->to));
+	return time_overlap(start, end, nearby->from, nearby->to);
 }
 
 int nearby_add_io(struct nearby *nearby, const struct io *io, bool essential)

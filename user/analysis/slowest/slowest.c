@@ -146,7 +146,7 @@ static int slowest_choose(struct slowest *slowest, struct search *search, bool w
 static void blocker_consider(struct slow *slow, const struct io *other, u64 issue)
 {
 	const struct io *own = &slow->request;
-	u64 overlap = time_since(max(issue, own->start), min(other->end, own->end));
+	u64 overlap = time_overlap(issue, other->end, own->start, own->end);
 	struct blocker *place;
 
 	if (other->id >= own->id || !overlap || strcmp(other->disk->whole, own->disk->whole))
