@@ -11,10 +11,11 @@ $(BUILD)/tests/rogue: $(wildcard tests/helpers/rogue/*) kmod/uapi/dperf.h | libr
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) $(USER_LIBS)
 
+# Static, since the instruction clock leaps while a guest waits for a page of the host's libraries.
 $(BUILD)/tests/lab-reads: tests/load/reads.c | libraries
 	$(call say,CC,$@)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) $(LDFLAGS) -o $@ $< -Wl,--as-needed $(USER_LIBS)
+	$(Q)$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) $(LDFLAGS) -static -o $@ $< -luring
 
 # The programs on a guest's PATH.
 guest-programs: user $(if $(wildcard tests/load/reads.c),$(BUILD)/tests/lab-reads)
