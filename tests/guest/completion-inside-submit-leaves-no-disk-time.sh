@@ -12,7 +12,7 @@ expect "counts agree" counts_agree \
 	"none is the disk's, or unknown" 'stage("device", "unattributed").max_ns | equals(0)' \
 	"there is no interrupt" 'interrupts | equals(0)'
 
-# An emulated disk needs no instructions, so its interrupt can come before the routine returns.
+# The interrupt of a read comes before or after the routine returns, as the host's timing has it.
 direct_reads /dev/lab/ide 50
 before=$(interrupts_of ata_piix)
 probe_case IDE trace -d /dev/lab/ide -- "${READS[@]}"
@@ -20,6 +20,13 @@ expect "counts agree" counts_agree \
 	"interrupts agree" "interrupts | equals($(($(interrupts_of ata_piix) - before)))" \
 	"stages add up" '.request | stages_add_up' \
 	"submit and irq are found" 'stage("submit", "irq").min_ns | positive' \
-	"timed: the disk's time is near zero" 'stage("device").min_ns | between(0; 5000)' \
 	"nothing is unknown" 'stage("unattributed").max_ns | equals(0)'
+
+# QEMU answers CHECK POWER MODE as it is written, so that interrupt always comes inside the routine.
+probe_case "IDE at once" trace -d /dev/lab/ide -- /run/busybox sh -ec 'for _ in 1 2 3; do
+	sg_raw /dev/lab/ide 85 06 00 00 00 00 00 00 00 00 00 00 00 00 e5 00 2>/dev/null; done'
+expect "each has its interrupt" '[.requests, interrupts] | equals([3, 3])' \
+	"stages add up" '.request | stages_add_up' \
+	"submit and irq are found" 'stage("submit", "irq").min_ns | positive' \
+	"none is the disk's, or unknown" 'stage("device", "unattributed").max_ns | equals(0)'
 finish_cases
