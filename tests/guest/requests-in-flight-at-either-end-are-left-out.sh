@@ -4,6 +4,9 @@
 source tests/lib/cases.sh
 
 DEVICE_NS=20000000
+# What the disk's four tags finish in the capture, less the eight reads that began before it. Each
+# tag can finish one more or one fewer, by where in its read the capture starts.
+WHOLE=$((4 * 300000000 / DEVICE_NS - 8))
 
 load_dperf
 load_knowncost depth=4 device_ns=$DEVICE_NS memory_backed=0
@@ -17,7 +20,7 @@ for scheduler in none mq-deadline; do
 	expect "those in flight are counted" '.capture.cut_requests | between(8; 16)' \
 		"and not called lost" \
 		'.capture.unmatched_requests == 0, does_not_warn("unmatched_requests")' \
-		"timed: the rest are there" ".requests | near(4 * 300e6 / $DEVICE_NS; 0; 8)" \
+		"timed: the rest are there" ".requests | near($WHOLE; 0; 4)" \
 		"timed: each with the disk's whole time" \
 		"stage(\"device\") | .min_ns, .max_ns | near($DEVICE_NS; 2)" \
 		"timed: and no absurd latency" \
