@@ -13,12 +13,14 @@ DEFINE_PER_CPU(struct dperf_cpu, dperf_cpus);
 
 void dperf_context_write_name(struct dperf_cpu *cpu, const struct task_struct *task, u64 time)
 {
-	struct dperf_name *name = &cpu->names[task->pid & (DPERF_NAMES - 1)];
+	unsigned int set = task->pid & (DPERF_NAME_SETS - 1);
+	struct dperf_name *name = &cpu->names[0][set];
 	struct dperf_ev_task *event = dperf_ring_reserve(&cpu->ring);
 	u8 flags = (task->flags & PF_KTHREAD ? DPERF_TASK_KERNEL : 0) |
 		   (task->flags & PF_WQ_WORKER ? DPERF_TASK_WORKER : 0) |
 		   (dperf_is_drivers_thread(task) ? DPERF_TASK_DRIVER : 0);
 
+	cpu->names[1][set] = *name;
 	memcpy(name->comm, task->comm, sizeof(name->comm));
 	event->head = DPERF_HEAD(DPERF_EV_TASK, flags, time);
 	event->pid = task->pid;

@@ -21,7 +21,7 @@
 #include "ring.h"
 
 #define DPERF_MAX_FRAMES	10
-#define DPERF_NAMES		32
+#define DPERF_NAME_SETS		16
 #define DPERF_HANDLERS_SHIFT	4
 #define DPERF_FILE_TAG_BITS	6
 
@@ -58,10 +58,11 @@ struct dperf_cpu {
 	const struct bio *brief_bio;	/* the last bio, if its event was BRIEF_QUEUE */
 	u64 missed;
 	struct dperf_frame frames[DPERF_MAX_FRAMES];
+	/* By PID, the newest first. In sets of two, a task and its worker never evict each other. */
 	struct dperf_name {
 		u64 key;
 		u64 comm[2];
-	} __aligned(32) names[DPERF_NAMES];
+	} __aligned(32) names[2][DPERF_NAME_SETS];
 	u16 first_calls[DPERF_MAX_FRAMES];	/* by frame, as slots of the function tracer */
 	u32 named_handlers[1 << DPERF_HANDLERS_SHIFT];
 	/* What this CPU's ring has been told lately: see owner.h. */
@@ -164,14 +165,23 @@ static __always_inline u64 dperf_name_key(const struct task_struct *task, u64 ti
 	return dperf_second_of(time) | (u32)task->pid;
 }
 
+static __always_inline bool dperf_name_is_current(const struct dperf_name *name,
+						  const struct task_struct *task)
+{
+	return likely(name->comm[0] == get_unaligned((const u64 *)task->comm)) &&
+	       likely(name->comm[1] == get_unaligned((const u64 *)task->comm + 1));
+}
+
 static __always_inline bool dperf_context_has_named(const struct dperf_cpu *cpu,
 						    const struct task_struct *task, u64 time)
 {
-	const struct dperf_name *name = &cpu->names[task->pid & (DPERF_NAMES - 1)];
+	const struct dperf_name *name = &cpu->names[0][task->pid & (DPERF_NAME_SETS - 1)];
+	u64 key = dperf_name_key(task, time);
 
-	return likely(name->key == dperf_name_key(task, time)) &&
-	       likely(name->comm[0] == get_unaligned((const u64 *)task->comm)) &&
-	       likely(name->comm[1] == get_unaligned((const u64 *)task->comm + 1));
+	if (likely(name->key == key))
+		return dperf_name_is_current(name, task);
+	name = &cpu->names[1][task->pid & (DPERF_NAME_SETS - 1)];
+	return name->key == key && dperf_name_is_current(name, task);
 }
 
 static __always_inline void dperf_context_name(struct dperf_cpu *cpu,

@@ -14,20 +14,22 @@ calls none
 calls light
 calls full
 
-# timer NAME NANOSECONDS
+# timer NAME NANOSECONDS SCRIPT
 timer()
 {
 	load_null_blk irqmode=2 completion_nsec="$2"
-	must probe_json "$T/$1.json" trace -d nullb0 -- \
-		/run/busybox dd if=/dev/nullb0 of=/dev/null bs=4096 count=100 iflag=direct
+	must probe_json "$T/$1.json" trace -d nullb0 -- /run/busybox sh -c "$3"
 }
 
-timer timer 500000
-timer slow 3000000
+reads="/run/busybox dd if=/dev/nullb0 of=/dev/null bs=4096 count=100 iflag=direct"
+timer timer 500000 "$reads"
+timer slow 3000000 "$reads"
+# PIDs that are 32 apart fall into one set of the module's cache of names.
+timer pair 3000000 "$reads & next=\$((\$! + 31)); while [ \$! -lt \$next ]; do : & done; $reads & wait"
 
 echo "{\"none\": $(<"$T/none.json"), \"light\": $(<"$T/light.json"),
 	\"full\": $(<"$T/full.json"), \"timer\": $(<"$T/timer.json"),
-	\"slow\": $(<"$T/slow.json")}" >"$T/all"
+	\"slow\": $(<"$T/slow.json"), \"pair\": $(<"$T/pair.json")}" >"$T/all"
 
 # net DETAIL STATISTIC
 net()
@@ -45,5 +47,7 @@ check_json "$T/all" \
 	'.full.warnings | any(.code == "probe_cost")' \
 	"timed: a 500 µs timer is the device's time" '.timer.request.stages.device.mean_ns | near(500000; 2)' \
 	"timed: a handler takes as long after an idle millisecond" \
-	'.timer.request.stages.irq.min_ns as $quick | .slow.request.stages.irq.p50_ns | near($quick; 0; 25)'
+	'.timer.request.stages.irq.min_ns as $quick | .slow.request.stages.irq.p50_ns | near($quick; 0; 25)' \
+	"timed: two tasks that take turns cost no more than one" \
+	'.slow.request.stages.block.p50_ns as $one | .pair.request.stages.block.p50_ns | near($one; 0; 25)'
 finish
