@@ -8,19 +8,21 @@ METRICS=$T/dperf.prom
 # The fifth read of lab-reads.
 SECTOR=64
 
-is_hung()
+# has_reached REQUESTS IN_FLIGHT
+has_reached()
 {
 	local requests reads
 
 	read -r requests </sys/block/knowncost0/counters/requests
 	read -r reads _ </sys/block/knowncost0/inflight
-	((requests == 5 && reads == 1))
+	((requests == $1 && reads == $2))
 }
 
+# The reader then makes the rest of its ten reads.
 release()
 {
 	knowncost_set on_timeout=reap
-	wait_for eval '! is_hung'
+	wait_for has_reached 10 0
 	knowncost_set on_timeout=wait
 }
 
@@ -58,7 +60,7 @@ dperf-probe watch knowncost0 --json --interval 200ms --slower-than 500ms --prome
 watch=$!
 wait_for test -e "$METRICS"
 lab-reads -n 10 /dev/knowncost0 >/dev/null &
-wait_for is_hung
+wait_for has_reached 5 1
 /run/busybox sleep 2
 check_near "watch: timed: Prometheus has its age" "$(oldest_age_ms)" 2000 0 400
 check_match "watch: it is printed while it hangs" "$(grep '"type": *"unfinished"' "$T/lines")" \
