@@ -146,6 +146,33 @@ TEST_F(timeline, what_was_in_flight_before_the_probes_is_not_lost)
 	EXPECT_EQ(4, SCRIPT->counts.lost);
 }
 
+/* The kernel has counted it, but the submit routine that ended it has not returned. */
+TEST_F(timeline, what_has_ended_as_the_probes_pause_is_not_lost)
+{
+	script_pair(SCRIPT, STREAM_CONTROL, 1, EV_COUNTER, 0, 100, 0);
+	script_submit(SCRIPT, 0, 100, 1, PID);
+	complete(SCRIPT, 0, 150, 1);
+	script_pair(SCRIPT, STREAM_CONTROL, 160, EV_COUNTER, 0, 100 + 1 + 4, 0);
+	script_pair(SCRIPT, STREAM_CONTROL, 170, EV_PAUSE, 0, 1, 0);
+	script_play(SCRIPT, 100);
+	EXPECT_EQ(1, SCRIPT->counts.cut);
+	EXPECT_EQ(4, SCRIPT->counts.lost);
+}
+
+/* One had passed its last tracepoint. In the next slice, one was not yet counted as in flight. */
+TEST_F(timeline, each_slice_has_its_own_older_requests)
+{
+	script_pair(SCRIPT, STREAM_CONTROL, 1, EV_COUNTER, 0, 100, 1);
+	script_pair(SCRIPT, STREAM_CONTROL, 100, EV_COUNTER, 0, 101, 0);
+	script_pair(SCRIPT, STREAM_CONTROL, 110, EV_PAUSE, 0, 1, 0);
+	script_pair(SCRIPT, STREAM_CONTROL, 200, EV_PAUSE, 0, 0, 0);
+	script_pair(SCRIPT, STREAM_CONTROL, 210, EV_COUNTER, 0, 200, 0);
+	interrupt(SCRIPT, 0, 300, 7);
+	script_pair(SCRIPT, STREAM_CONTROL, 900, EV_COUNTER, 0, 200 + 1 + 4, 0);
+	script_play(SCRIPT, 100);
+	EXPECT_EQ(4, SCRIPT->counts.lost);
+}
+
 static struct dperf_ev_stack *on_stack(struct script *script, u64 time, u8 type, u32 bio,
 				       u64 sector)
 {

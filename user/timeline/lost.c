@@ -28,17 +28,15 @@ void lost_note_request(struct timeline *tl, const struct request *request)
 }
 
 /*
- * What the kernel has counted on a disk and we have not is lost. A stack's count
- * has its own idea of a bio, so there it only tells if we have seen none at all.
+ * What the kernel has counted on the disks and we have not. A stack's count has
+ * its own idea of a bio, so there it only tells if we have seen none at all.
  */
-void lost_count(struct timeline *tl)
+static u64 count_missing(struct timeline *tl, u64 *older)
 {
 	const struct disk_set *disks = &tl->setup->environment.disks;
-	const struct inflight_rq *rq;
-	u64 missing = 0, undelivered = 0, older = 0;
+	u64 missing = 0;
 
-	TAILQ_FOREACH(rq, &tl->all_rqs, link)
-		undelivered += rq->state == RQ_ENDED && !rq->left_out;
+	*older = 0;
 	tl->counts.lost_known = true;
 	for (unsigned int i = 0; i < disks->count; i++) {
 		const struct disk_state *disk = &tl->disks[i];
@@ -54,15 +52,44 @@ void lost_count(struct timeline *tl)
 		}
 		if (!is_stack || !seen) {
 			missing += time_since(seen + disk->passthrough_count, disk->kernel_count);
-			older += disk->older_count;
+			*older += disk->older_count;
 		}
 		if (!is_stack && (!disk->has_counter || (seen && !disk->kernel_count)))
 			tl->counts.lost_known = false;
 	}
+	return missing;
+}
+
+/* Those that are missing for a good reason, since the probes last came on. */
+static u64 count_excused(const struct timeline *tl, u64 older)
+{
+	const struct inflight_rq *rq;
+	u64 undelivered = 0;
+
+	TAILQ_FOREACH(rq, &tl->all_rqs, link)
+		undelivered += rq->state == RQ_ENDED && !rq->left_out;
 	/*
 	 * Requests from before the probes are mostly seen to end, as cut. But the kernel counts one
 	 * after its last tracepoint, and a task can be preempted in between.
 	 */
-	older = max(older, tl->counts.cut - tl->cut_by_pauses);
-	tl->counts.lost = time_since(older + undelivered, missing);
+	return max(older, tl->counts.cut - tl->cut_at_pause) + undelivered;
+}
+
+void lost_note_pause(struct timeline *tl)
+{
+	u64 older;
+
+	count_missing(tl, &older);
+	tl->excused += count_excused(tl, older);
+	for (unsigned int i = 0; i < tl->setup->environment.disks.count; i++) {
+		tl->disks[i].older_count = 0;
+		tl->disks[i].counter_is_stale = true;
+	}
+}
+
+void lost_count(struct timeline *tl)
+{
+	u64 older, missing = count_missing(tl, &older);
+
+	tl->counts.lost = time_since(tl->excused + count_excused(tl, older), missing);
 }

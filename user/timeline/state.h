@@ -97,7 +97,7 @@ struct disk_state {
 	bool has_counter, counter_is_stale;
 	u32 counter;			/* the kernel's latest count of its requests */
 	u64 kernel_count, seen_count;	/* since the first, by that count and by ours */
-	u64 older_count;		/* in flight each time that the probes came on */
+	u64 older_count;		/* in flight as the probes last came on */
 	u64 passthrough_count;		/* which only some kernels count */
 };
 
@@ -115,7 +115,8 @@ struct timeline {
 	u32 windows;			/* that the capture describes; one more may have opened */
 	u64 request_ids, call_ids, serials;
 	struct busy_clock with_drivers;	/* requests */
-	u64 cut_by_pauses;		/* they ended while the kernel's count was not read */
+	u64 cut_at_pause;		/* counts.cut, as the last pause left it */
+	u64 excused;			/* unseen but not lost, up to that pause */
 	u64 horizon;			/* as the sink was last told */
 	u64 id_marks[2];		/* when request_ids passed its last two round numbers */
 	u64 unswept;			/* events since all that is in flight was last looked at */

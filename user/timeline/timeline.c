@@ -44,20 +44,17 @@ static void on_gap(struct timeline *tl, struct cpu *cpu, const struct event *eve
 /* After a pause, everything is as at the start but for what has been learnt. */
 static void on_pause(struct timeline *tl, bool paused)
 {
-	u64 cut = tl->counts.cut;
-
 	tl->paused = paused;
 	if (!paused)
 		return;
 	contexts_end_preempted(tl);
 	deferrals_reset(tl);
 	recoveries_close(tl, true);
+	lost_note_pause(tl);
 	abandon(tl, &tl->counts.cut);
 	inflight_free(tl);
-	tl->cut_by_pauses += tl->counts.cut - cut;
+	tl->cut_at_pause = tl->counts.cut;
 	tl->after_gap = false;
-	for (unsigned int i = 0; i < tl->setup->environment.disks.count; i++)
-		tl->disks[i].counter_is_stale = true;
 }
 
 static const struct event_rule {
