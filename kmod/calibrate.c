@@ -103,6 +103,10 @@ static void within_submit(void *arg)
 	start(c);
 	dperf_transfer_dummy_pio();
 	stop(c, DPERF_EV_PIO);
+	__preempt_count_add(HARDIRQ_OFFSET);
+	FIRE(c, DPERF_EV_NESTED_ENTER, irq_handler_entry, 0, &c->action);
+	FIRE(c, DPERF_EV_NESTED_EXIT, irq_handler_exit, 0, &c->action, IRQ_HANDLED);
+	__preempt_count_sub(HARDIRQ_OFFSET);
 	start(c);
 }
 
@@ -201,6 +205,12 @@ static u32 excess(u32 ns, u32 over)
 	return ns - min(ns, over);
 }
 
+static void keep_excess(struct dperf_cost *cost, const struct dperf_cost *over)
+{
+	cost->before_ns = excess(cost->before_ns, over->before_ns);
+	cost->after_ns = excess(cost->after_ns, over->after_ns);
+}
+
 static void evaluate(struct calibration *c, struct dperf_cost costs[DPERF_EV_COUNT])
 {
 	u32 reading = dperf_calibration_mean(c->reading);
@@ -217,6 +227,8 @@ static void evaluate(struct calibration *c, struct dperf_cost costs[DPERF_EV_COU
 	costs[DPERF_EV_LATE].after_ns =
 		excess(dperf_calibration_mean(c->before[DPERF_EV_LATE]),
 		       costs[DPERF_EV_ENTER].after_ns + costs[DPERF_EV_COMPLETE].before_ns);
+	keep_excess(&costs[DPERF_EV_NESTED_ENTER], &costs[DPERF_EV_ENTER]);
+	keep_excess(&costs[DPERF_EV_NESTED_EXIT], &costs[DPERF_EV_EXIT]);
 
 	/* These run the same code as others do. */
 	costs[DPERF_EV_SPLIT] = costs[DPERF_EV_GETRQ];

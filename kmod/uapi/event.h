@@ -80,6 +80,8 @@ enum dperf_event_type {		/* layout	argument */
 	DPERF_EV_CALL_EXIT,	/* pair: pid, bytes	1 if the call counts */
 	DPERF_EV_ASYNC_END,	/* pair: the io_uring or aio request, bytes	the same */
 	DPERF_EV_DIRTY_PAUSE,	/* pair: pid; it has dirtied too much, and may have to sleep */
+	DPERF_EV_NESTED_ENTER,	/* never stored: what ENTER costs more within another context */
+	DPERF_EV_NESTED_EXIT,	/* never stored: the same for EXIT */
 	DPERF_EV_COUNT
 };
 

@@ -35,6 +35,25 @@ TEST_F(timeline, probes_leave_the_stage_that_they_fell_in_and_no_more)
 	EXPECT_EQ(95 - 17, FIRST.cost.cpu_ns);
 }
 
+TEST_F(timeline, the_probes_of_a_nested_interrupt_cost_more)
+{
+	struct dperf_cost *costs = SCRIPT->setup.probe.costs;
+
+	costs[DPERF_EV_ENTER].after_ns = 2;
+	costs[DPERF_EV_NESTED_ENTER] = (struct dperf_cost) { 4, 3 };
+	costs[DPERF_EV_NESTED_EXIT] = (struct dperf_cost) { 1, 5 };
+	script_submit(SCRIPT, 0, 100, 1, PID);
+	script_irq_enter(SCRIPT, 0, 150, PID);
+	complete(SCRIPT, 0, 160, 1);
+	script_irq_exit(SCRIPT, 0, 170, HANDLER);
+	script_submit(SCRIPT, 0, 1100, 2, PID);
+	interrupt(SCRIPT, 0, 1380, 2);
+	PLAY(2);
+	EXPECT_EQ(10 - 2 - 3, FIRST.stage_ns[STAGE_IRQ]);
+	EXPECT_EQ(50 - 2 - 7 - 6, FIRST.cost.cpu_ns);
+	EXPECT_EQ(40 - 2, SCRIPT->requests.at[1].stage_ns[STAGE_IRQ]);
+}
+
 TEST_F(timeline, a_completion_inside_submit_leaves_no_device_time)
 {
 	script_submit(SCRIPT, 0, 100, 1, PID);

@@ -121,13 +121,37 @@ static int misplaced(const struct event *event)
 			 event->type);
 }
 
+/* The module keeps a frame for each context, and none for a driver's thread. */
+static bool has_frame(const struct open_activity *act)
+{
+	return act && !act->threaded;
+}
+
+/* What the probe that wrote @event took, before its stamp and after it. */
+static struct dperf_cost cost_of(const struct timeline *tl, const struct cpu *cpu,
+				 const struct event *event)
+{
+	const struct dperf_cost *costs = tl->setup->probe.costs, *more;
+	const struct open_activity *top = cpu->top;
+	struct dperf_cost cost = costs[event->type];
+
+	if (event->type == DPERF_EV_ENTER && event->arg == DPERF_CONTEXT_POLL)
+		return costs[DPERF_EV_POLL_ENTER];
+	/* Only the outermost context takes the fast paths. */
+	if (event->type == DPERF_EV_ENTER && has_frame(top))
+		more = &costs[DPERF_EV_NESTED_ENTER];
+	else if (event->type == DPERF_EV_EXIT && top && (top->nested || has_frame(top->outer)))
+		more = &costs[DPERF_EV_NESTED_EXIT];
+	else
+		return cost;
+	return (struct dperf_cost) { cost.before_ns + more->before_ns, cost.after_ns + more->after_ns };
+}
+
 static int on_module_event(struct timeline *tl, const struct event *event)
 {
-	const struct dperf_cost *costs = tl->setup->probe.costs;
 	const struct event_rule *rule = &event_rules[event->type];
-	bool polls = event->type == DPERF_EV_ENTER && event->arg == DPERF_CONTEXT_POLL;
-	const struct dperf_cost *cost = &costs[polls ? DPERF_EV_POLL_ENTER : event->type];
-	u64 before = cost->before_ns, after = cost->after_ns;
+	struct dperf_cost cost;
+	u64 before, after;
 	struct cpu *cpu;
 
 	if (event->stream >= tl->setup->probe.cpus ||
@@ -135,6 +159,9 @@ static int on_module_event(struct timeline *tl, const struct event *event)
 		return misplaced(event);
 	cpu = &tl->cpus[event->stream];
 
+	cost = cost_of(tl, cpu, event);
+	before = cost.before_ns;
+	after = cost.after_ns;
 	if (event->type == DPERF_EV_COPY_END)
 		before += event->body->pair.b *
 			  probe_between(tl, DPERF_EV_COPY_SECTOR, DPERF_EV_COPY_SECTOR);
