@@ -14,6 +14,14 @@
 /* Well over the second after which the module says a task's name again. */
 #define TASK_LIFE_NS	(10 * NSEC_PER_SEC)
 
+/* No more events will come, so nothing that waits for one may hold an ended request back. */
+static void deliver_ended(struct timeline *tl)
+{
+	contexts_end_preempted(tl);
+	deferrals_reset(tl);
+	causes_drop(tl);
+}
+
 /* Forgets all that is in flight, and adds its requests to @counter. */
 static void abandon(struct timeline *tl, u64 *counter)
 {
@@ -47,8 +55,7 @@ static void on_pause(struct timeline *tl, bool paused)
 	tl->paused = paused;
 	if (!paused)
 		return;
-	contexts_end_preempted(tl);
-	deferrals_reset(tl);
+	deliver_ended(tl);
 	recoveries_close(tl, true);
 	lost_note_pause(tl);
 	abandon(tl, &tl->counts.cut);
@@ -306,8 +313,7 @@ int timeline_unfinished(struct timeline *timeline, u64 age_ns, unfinished_fn *ea
 
 int timeline_finish(struct timeline *tl)
 {
-	contexts_end_preempted(tl);
-	deferrals_reset(tl);
+	deliver_ended(tl);
 	tl->err = tl->err ?: unfinished_each(tl, tl->now, tl->sink.unfinished, tl->sink.context);
 	recoveries_close(tl, true);
 	abandon(tl, &tl->counts.cut);
