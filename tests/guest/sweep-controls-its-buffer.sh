@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount --disk virtio
+# kernels: 6.12 6.1 latest debug
+# PREEMPT_RT has no transparent huge pages to switch.
 source tests/lib/guest.sh
 
 SWEEP=(sweep --json --sizes "4k,128k" --count 15 /dev/lab/virtio)
