@@ -7,9 +7,9 @@
 
 void lost_note_counter(struct timeline *tl, u8 index, u32 counter, u32 in_flight);
 void lost_note_request(struct timeline *tl, const struct request *request);
-/* Brings the counts up to date. */
 /* Before the requests that are in flight are given up. */
 void lost_note_pause(struct timeline *tl);
+/* Brings the counts up to date. */
 void lost_count(struct timeline *tl);
 
 #endif /* DPERF_TIMELINE_LOST_H */
