@@ -175,4 +175,24 @@ TEST_F(timeline, waiting_behind_the_recorder_is_our_own_cost)
 		      [STAGE_SUBMIT] = 50, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40);
 }
 
+/* Another task interrupts the first request's recorder. The second is preempted twice. */
+TEST_F(timeline, each_run_of_the_recorder_is_our_own_cost)
+{
+	for (u32 id = 1; id <= 2; id++) {
+		script_submit(SCRIPT, 0, 1000 * id, id, PID);
+		interrupt(SCRIPT, 1, 1000 * id + 280, id);
+	}
+	script_pair(SCRIPT, 0, 1012, DPERF_EV_SWITCH, DPERF_SWITCH_PREEMPTED, PID, SCRIPT_RECORDER);
+	script_pair(SCRIPT, 0, 1019, DPERF_EV_SWITCH, DPERF_SWITCH_PREEMPTED, SCRIPT_RECORDER, 56);
+	script_pair(SCRIPT, 0, 1021, DPERF_EV_SWITCH, DPERF_SWITCH_SLEEPS, 56, SCRIPT_RECORDER);
+	script_pair(SCRIPT, 0, 1024, DPERF_EV_SWITCH, DPERF_SWITCH_SLEEPS, SCRIPT_RECORDER, PID);
+	yield_to_recorder(SCRIPT, 2002, DPERF_SWITCH_PREEMPTED);
+	yield_to_recorder(SCRIPT, 2012, DPERF_SWITCH_PREEMPTED);
+	PLAY(2);
+	EXPECT_STAGES(SCRIPT->requests.at[0], [STAGE_BLOCK] = 10, [STAGE_QUEUE] = 10,
+		      [STAGE_SUBMIT] = 50, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40, [STAGE_PROBE] = 10);
+	EXPECT_STAGES(SCRIPT->requests.at[1], [STAGE_BLOCK] = 4, [STAGE_QUEUE] = 14,
+		      [STAGE_SUBMIT] = 50, [STAGE_DEVICE] = 200, [STAGE_IRQ] = 40, [STAGE_PROBE] = 12);
+}
+
 TEST_HARNESS_MAIN

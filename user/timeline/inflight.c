@@ -15,6 +15,7 @@ static void destroy(void *object)
 	array_free(&rq->callers.submitted);
 	array_free(&rq->callers.waiting);
 	array_free(&rq->above);
+	array_free(&rq->behind_recorder);
 	function_tree_free(&rq->functions);
 	free(rq);
 }
@@ -32,6 +33,7 @@ struct inflight_rq *inflight_new(struct timeline *tl, u32 key, u8 event_disk)
 	stage_map_clear(&rq->map);
 	rq->callers.submitted.count = 0;
 	rq->above.count = 0;
+	rq->behind_recorder.count = 0;
 	rq->functions.nodes.count = 0;
 	rq->refs = 1;
 	rq->self = (struct rq_ref) { ++tl->serials, key };
@@ -190,8 +192,8 @@ static const struct request *make_record(struct timeline *tl, struct inflight_rq
 	if (!ensure(tl, stage_map_compose(&rq->map, record->start, record->end, segments)))
 		return NULL;
 	judge_remainder(rq, segments);
-	if (rq->behind_recorder.end)
-		place_recorder(&rq->behind_recorder, segments);
+	array_for_each(run, &rq->behind_recorder)
+		place_recorder(run, segments);
 	place_probes(rq, segments);
 	segments_total(segments, record->stage_ns);
 	record->segments = segments->at;

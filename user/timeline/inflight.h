@@ -53,12 +53,12 @@ struct inflight_rq {
 	u64 last_activity, newest_activity;
 	u64 first_sector;
 	u64 end_probe;		/* the probe clock of end_cpu, at its end */
-	struct interval behind_recorder;	/* which had the CPU of the task that issued it */
 	/* From here on, memory is kept for the next request. */
 	struct stage_map map;
 	struct callers callers;
 	struct function_tree functions;
 	ARRAY(struct bio_above { struct stack_ref ref; bool passed; }) above;
+	ARRAY(struct interval) behind_recorder;	/* which had the CPU of the task that issued it */
 };
 
 static inline bool inflight_with_driver(const struct inflight_rq *rq)

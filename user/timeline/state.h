@@ -36,6 +36,7 @@
 #include "timeline/timeline.h"
 
 #define RECENT_RESETS 16
+#define RECENT_RECORDER_RUNS 16
 #define RECENT_COMMITS 1024
 
 struct interval {
@@ -51,7 +52,8 @@ struct cpu {
 	ARRAY(u32) members;		/* further bios of the request that is named next */
 	u64 copy_start, copy_probe;
 	u64 recorder_since;
-	struct interval recorder_run;	/* the latest time that dperf's own process ran here */
+	/* When dperf's own process ran here, the latest first. */
+	struct interval recorder_runs[RECENT_RECORDER_RUNS];
 	ARRAY(char) components;		/* of the path that is being told, each with a slash after it */
 	u64 cgroup;			/* of its bios and calls */
 	enum dperf_data data;		/* of its next bio, and that one's file */

@@ -95,15 +95,21 @@ static void add_to_batch(struct timeline *tl, const struct cpu *cpu, struct infl
 	}
 }
 
-/* A preemptible kernel can switch to dperf's recorder while a task is on its way to the disk. */
-static void note_recorder(const struct cpu *cpu, struct open_activity *act)
+/*
+ * A preemptible kernel can switch to dperf's recorder while a task is on its way to the disk,
+ * and more than once. A request that is submitted again has the earlier runs already.
+ */
+static void note_recorder(struct timeline *tl, const struct cpu *cpu, struct inflight_rq *rq)
 {
-	if (!cpu->task->preempted || cpu->task->preempted > cpu->recorder_run.start)
+	const struct interval *runs = cpu->recorder_runs;
+	u64 since = max(cpu->task->preempted, rq->record.start);
+
+	if (!cpu->task->preempted)
 		return;
-	array_for_each(service, &act->served) {
-		if (service->rq->record.start <= cpu->recorder_run.start)
-			service->rq->behind_recorder = cpu->recorder_run;
-	}
+	array_for_each(run, &rq->behind_recorder)
+		since = max(since, run->end);
+	for (size_t i = 0; i < RECENT_RECORDER_RUNS && runs[i].start >= since; i++)
+		append(tl, &rq->behind_recorder, runs[i]);
 }
 
 void submit_on_exit(struct timeline *tl, struct cpu *cpu, const struct event *event)
@@ -116,7 +122,8 @@ void submit_on_exit(struct timeline *tl, struct cpu *cpu, const struct event *ev
 	act = cpu->top;
 	activity_close_slice(tl, act);
 	tl->disks[act->disk].last_submit = tl->now;
-	note_recorder(cpu, act);
+	array_for_each(service, &act->served)
+		note_recorder(tl, cpu, service->rq);
 	/* A call that issues nothing is there to commit the batch. */
 	if (!act->served.count && event->arg) {
 		act->commits = true;
