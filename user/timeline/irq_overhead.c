@@ -3,6 +3,8 @@
 
 /* An excess of more than so many pairs of probes is the driver's doing, such as a stall. */
 #define LIMIT_IN_PROBES 16
+/* In a call of over so many such limits, the way into an interrupt hardly shows. */
+#define SHORT_IN_LIMITS 4
 
 static u64 requests_hash(const struct open_activity *act)
 {
@@ -64,5 +66,7 @@ u64 irq_overhead_of(struct timeline *tl, const struct open_activity *act)
 		*excess = (struct irq_excess) { .interrupters = act->interrupters };
 	if (usual->requests == requests && llabs(beyond) < excess_limit(tl))
 		excess->ns[excess->count++ % IRQ_OVERHEAD_SAMPLES] = beyond;
+	if (!excess->count && (s64)act->cpu_ns < SHORT_IN_LIMITS * excess_limit(tl))
+		tl->counts.irq_left_in += act->served.count;
 	return min(excess_median(excess), act->cpu_ns);
 }

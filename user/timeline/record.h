@@ -284,6 +284,7 @@ struct timeline_counts {
 	u64 cut;		/* left out: in flight when the capture started or stopped */
 	u64 gaps;		/* times that a ring was full */
 	u64 submit_unseen;	/* in full detail, issued by no call that a probe saw */
+	u64 irq_left_in;	/* their short submit call keeps the way into an interrupt */
 	u64 lost;		/* completed by the kernel's own count, and missing here */
 	bool lost_known;	/* not in format 1, nor without iostats */
 };
