@@ -33,7 +33,7 @@ for kernel in ${KERNELS:-6.12 6.1}; do
 	timeout 1500 sha256sum /dev/zero &
 	hog=$!
 	for boot in 1 2 3; do
-		check_status "$kernel: boot $boot" 0 scripts/lab --kernel "$kernel" --cold --pin \
+		check_status "$kernel: boot $boot" 0 scripts/lab --kernel "$kernel" --cold \
 			--clock icount --insmod --disk nvme,virtio,ahci --results "$results" -- \
 			bash -eu tests/ab/unchanged-sweeps.sh $boot
 	done

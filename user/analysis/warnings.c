@@ -98,7 +98,7 @@ static int warn_of_interrupted_submits(struct result *result)
 	if (!(share > IRQ_LEFT_IN_SHARE_LIMIT))
 		return 0;
 	return warn(result, "interrupted_submits",
-		    "for %s of the requests, driver CPU includes the kernel's way into an interrupt: it struck inside the submit routine, and no undisturbed call had shown how much to take out. An emulated disk can answer that early. Take a longer capture, or in the lab use --pin.",
+		    "for %s of the requests, driver CPU includes the kernel's way into an interrupt: it struck inside the submit routine, and there were too few undisturbed calls to show how much to take out. An emulated disk can answer that early. Take the capture again, or a longer one.",
 		    units_percent(share).text);
 }
 
