@@ -89,29 +89,58 @@ TEST_F(timeline, an_unrelated_interrupt_is_not_the_drivers)
 	EXPECT_TRUE(FIRST.cost.interrupts == 1);
 }
 
-/* The second call is 10 longer for its interrupt. The third also stalls for 300. */
+/* Request @id's submit call takes @ns, and another disk's handler 20 more if it is @interrupted. */
+static void submit_for(struct script *script, u32 id, u64 ns, bool interrupted)
+{
+	u64 time = 1000 * id;
+
+	script->setup.probe.costs[DPERF_EV_EXIT].before_ns = 1;
+	script_queue(script, 0, time, id, PID, 0);
+	script_pair(script, 0, time + 10, DPERF_EV_GETRQ, 0, id, 0);
+	script_pair(script, 0, time + 30, DPERF_EV_SUBMIT_ENTER, 0, PID, 0);
+	script_issue(script, 0, time + 40, DPERF_EV_ISSUE, id, id, OP_READ);
+	if (interrupted) {
+		script_irq_enter(script, 0, time + 50, PID);
+		script_irq_exit(script, 0, time + 70, HANDLER + 1);
+	}
+	script_event(script, 0, time + 30 + ns + (interrupted ? 20 : 0), DPERF_EV_SUBMIT_EXIT, 1);
+	interrupt(script, 0, time + 600, id);
+}
+
+#define OWN_SUBMIT_NS(index) (SCRIPT->requests.at[index].cost.own_ns[STAGE_SUBMIT])
+
+/* The third call is 10 longer for its interrupt. The fourth also stalls for 300. */
 TEST_F(timeline, the_way_into_an_interrupt_is_not_the_submit_routines)
 {
-	SCRIPT->setup.probe.costs[DPERF_EV_EXIT].before_ns = 1;
-	for (u32 id = 1; id <= 3; id++) {
-		u64 time = 1000 * id;
+	submit_for(SCRIPT, 1, 50, false);
+	submit_for(SCRIPT, 2, 50, false);
+	submit_for(SCRIPT, 3, 60, true);
+	submit_for(SCRIPT, 4, 360, true);
+	PLAY(4);
+	EXPECT_EQ(50, OWN_SUBMIT_NS(0));
+	EXPECT_EQ(50, OWN_SUBMIT_NS(2));
+	EXPECT_EQ(350, OWN_SUBMIT_NS(3));
+	EXPECT_EQ(0, SCRIPT->counts.irq_left_in);
+}
 
-		script_queue(SCRIPT, 0, time, id, PID, 0);
-		script_pair(SCRIPT, 0, time + 10, DPERF_EV_GETRQ, 0, id, 0);
-		script_pair(SCRIPT, 0, time + 30, DPERF_EV_SUBMIT_ENTER, 0, PID, 0);
-		script_issue(SCRIPT, 0, time + 40, DPERF_EV_ISSUE, id, id, OP_READ);
-		if (id > 1) {
-			script_irq_enter(SCRIPT, 0, time + 50, PID);
-			script_irq_exit(SCRIPT, 0, time + 70, HANDLER + 1);
-		}
-		script_event(SCRIPT, 0, time + ((u64[]) { 80, 110, 410 })[id - 1],
-			     DPERF_EV_SUBMIT_EXIT, 1);
-		interrupt(SCRIPT, 0, time + 600, id);
-	}
+TEST_F(timeline, an_interrupted_call_is_measured_by_later_ones_and_not_by_a_slow_first)
+{
+	submit_for(SCRIPT, 1, 58, false);
+	submit_for(SCRIPT, 2, 60, true);
+	submit_for(SCRIPT, 3, 50, false);
 	PLAY(3);
-	EXPECT_EQ(50, SCRIPT->requests.at[0].cost.own_ns[STAGE_SUBMIT]);
-	EXPECT_EQ(50, SCRIPT->requests.at[1].cost.own_ns[STAGE_SUBMIT]);
-	EXPECT_EQ(350, SCRIPT->requests.at[2].cost.own_ns[STAGE_SUBMIT]);
+	EXPECT_EQ(58, OWN_SUBMIT_NS(0));
+	EXPECT_EQ(50, OWN_SUBMIT_NS(1));
+}
+
+TEST_F(timeline, calls_that_keep_the_way_into_an_interrupt_are_counted)
+{
+	submit_for(SCRIPT, 1, 58, false);
+	submit_for(SCRIPT, 2, 60, true);
+	submit_for(SCRIPT, 3, 60, true);
+	PLAY(3);
+	EXPECT_EQ(60, OWN_SUBMIT_NS(1));
+	EXPECT_EQ(2, SCRIPT->counts.irq_left_in);
 }
 
 TEST_F(timeline, every_interrupt_counts_even_for_the_first_request)

@@ -169,10 +169,13 @@ static void report(struct timeline *tl, struct open_activity *act, size_t parts)
 
 void activity_charge(struct timeline *tl, struct open_activity *act)
 {
+	u64 overhead = act->record.kind == ACTIVITY_SUBMIT ? irq_overhead_of(tl, act) : 0;
 	size_t parts = act->served.count + act->foreign;
 
-	if (act->record.kind == ACTIVITY_SUBMIT)
-		act->cpu_ns -= irq_overhead_of(tl, act);
+	if (overhead) {
+		act->cpu_ns -= overhead;
+		functions_refund(tl, act, overhead);
+	}
 	/* A submit routine that refuses a request, or an interrupt that finds none, costs too. */
 	if (!parts && act->disk != NO_DISK) {
 		add_share(&tl->disks[act->disk].unassigned_cost, act, 0, 1);

@@ -100,6 +100,7 @@ void context_pop(struct timeline *tl, struct cpu *cpu)
 		cpu->top->interrupters = irq_overhead_hash(cpu->top->interrupters,
 							   (u64)act->record.number << 8 |
 							   act->record.kind);
+		functions_note_interrupt(tl, cpu->top);
 		activity_open_slice(tl, cpu, cpu->top);
 	}
 	if (act->deferral)

@@ -87,6 +87,22 @@ void functions_note_completion(struct timeline *tl, struct open_activity *act)
 		ensure(tl, !function_stack_complete(stack, activity_cpu_ns(tl, act)));
 }
 
+void functions_note_interrupt(struct timeline *tl, struct open_activity *act)
+{
+	struct function_stack *stack = stack_of(tl, act);
+
+	if (stack)
+		function_stack_note_interrupt(stack);
+}
+
+void functions_refund(struct timeline *tl, struct open_activity *act, u64 ns)
+{
+	struct function_stack *stack = stack_of(tl, act);
+
+	if (stack)
+		ensure(tl, !function_stack_refund(stack, ns));
+}
+
 void functions_charge(struct timeline *tl, struct open_activity *act, enum stage stage,
 		      struct function_tree *tree, double share)
 {

@@ -14,6 +14,7 @@ void function_stack_reset(struct function_stack *stack)
 	stack->tree.nodes.count = 0;
 	stack->clock_ns = 0;
 	stack->part = PART_OWN;
+	stack->struck = 0;
 	stack->depth = 0;
 }
 
@@ -68,6 +69,7 @@ static int put_below(struct function_stack *stack, u32 function)
 	int node;
 
 	stack->tree = (struct function_tree) {};
+	stack->struck = 0;
 	node = function_tree_descend(&stack->tree, 0, function);
 	if (node > 0)
 		node = function_tree_add(&stack->tree, node, &inner, 0, 1, NULL);
@@ -102,6 +104,22 @@ int function_stack_complete(struct function_stack *stack, s64 cpu_ns)
 		stack->completion_depth = stack->depth;
 	stack->part = stack->completion_depth ? PART_UPPER : PART_OPEN;
 	return err;
+}
+
+void function_stack_note_interrupt(struct function_stack *stack)
+{
+	stack->struck = current_node(stack);
+}
+
+int function_stack_refund(struct function_stack *stack, u64 ns)
+{
+	int err = advance(stack, stack->clock_ns);
+
+	if (err)
+		return err;
+	stack->tree.nodes.at[stack->struck].parts[PART_OWN].self_ns -= (s64)ns;
+	stack->clock_ns -= ns;
+	return 0;
 }
 
 int function_stack_sample(struct function_stack *stack, const u16 *functions, size_t count,

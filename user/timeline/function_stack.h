@@ -16,6 +16,7 @@ struct function_stack {
 	s64 clock_ns;			/* up to which the time has been given out */
 	enum function_part part;
 	unsigned int completion_depth;	/* of the function that completed a request */
+	u32 struck;			/* the node that was last interrupted */
 	unsigned int depth;
 	struct function_frame {
 		u32 function, node;
@@ -37,6 +38,9 @@ int function_stack_enter(struct function_stack *stack, s64 cpu_ns, u32 function,
 int function_stack_exit(struct function_stack *stack, s64 cpu_ns, u32 function);
 /* The activity has completed a request. */
 int function_stack_complete(struct function_stack *stack, s64 cpu_ns);
+void function_stack_note_interrupt(struct function_stack *stack);
+/* Sets the clock back by @ns, which an interrupt had added to the function that it struck. */
+int function_stack_refund(struct function_stack *stack, u64 ns);
 /* @functions are the callers first. @in_callback: it is within the block layer's completion. */
 int function_stack_sample(struct function_stack *stack, const u16 *functions, size_t count,
 			  bool in_callback);

@@ -17,17 +17,19 @@
 struct open_activity;
 struct timeline;
 
-/* Two caches, in which a newcomer replaces whatever has its slot. All zeroes is empty. */
+struct irq_samples {
+	u64 key;
+	u64 count;
+	s64 ns[IRQ_OVERHEAD_SAMPLES];	/* the latest */
+};
+
+/* Caches, in which a newcomer replaces whatever has its slot. All zeroes is empty. */
 struct irq_overhead {
-	struct undisturbed_call {
-		u64 requests;		/* a hash of what it submitted */
-		u64 cpu_ns;
-	} undisturbed[IRQ_OVERHEAD_SLOTS];
-	struct irq_excess {
-		u64 interrupters;	/* a hash of what ran within the call */
-		u64 count;
-		s64 ns[IRQ_OVERHEAD_SAMPLES];	/* the latest */
-	} excess[IRQ_OVERHEAD_SLOTS];
+	/* The CPU time of undisturbed calls, by a hash of what they submitted. */
+	struct irq_samples undisturbed[IRQ_OVERHEAD_SLOTS];
+	struct irq_samples ahead[IRQ_OVERHEAD_SLOTS];	/* the same, from further on: replay.c */
+	/* What others took beyond that, by a hash of what ran within them. */
+	struct irq_samples excess[IRQ_OVERHEAD_SLOTS];
 };
 
 static inline u64 irq_overhead_hash(u64 hash, u64 value)

@@ -351,22 +351,3 @@ void timeline_free(struct timeline *tl)
 	free(tl->cpus);
 	free(tl);
 }
-
-int timeline_replay(const struct capture *capture, const struct timeline_sink *sink,
-		    struct timeline_counts *counts)
-{
-	struct timeline *tl = timeline_new(&capture->meta.setup, sink);
-	struct event_sink input;
-	int err;
-
-	if (!tl)
-		return -ENOMEM;
-	tl->format_1 = capture->version == 1;
-	tl->windows = capture->meta.windows.count;
-	input = timeline_input(tl);
-	err = capture_replay(capture, &input) ?: timeline_finish(tl);
-	if (counts)
-		*counts = *timeline_counts(tl);
-	timeline_free(tl);
-	return err;
-}
