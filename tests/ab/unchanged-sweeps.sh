@@ -4,16 +4,27 @@
 
 THP=/sys/kernel/mm/transparent_hugepage/enabled
 
+# sweep DISK SIZES NAME: one that dperf calls spoilt is taken again, as its warning advises.
+sweep()
+{
+	local json _
+
+	for _ in 1 2 3; do
+		json=$(dperf-probe sweep "/dev/lab/$1" --sizes "$2" --count 100 --json \
+			-o "/results/$3.dperf")
+		[[ $json == *'"interrupted_submits"'* ]] || return 0
+		echo "again: $3"
+	done
+}
+
 sweep_all()
 {
 	local disk
 
 	for disk in $LAB_DISKS; do
-		dperf-probe sweep "/dev/lab/$disk" --sizes 4k,32k,128k --count 100 \
-			-o "/results/$disk-sizes-$boot-$1.dperf"
-		dperf-probe sweep "/dev/lab/$disk" --sizes 4k --count 100 \
-			-o "/results/$disk-4k-$boot-$1.dperf"
-	done >/dev/null
+		sweep "$disk" 4k,32k,128k "$disk-sizes-$boot-$1"
+		sweep "$disk" 4k "$disk-4k-$boot-$1"
+	done
 }
 
 # Frees every other page of a file in memory. The allocator hands out such single pages first.

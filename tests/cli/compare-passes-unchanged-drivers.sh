@@ -36,6 +36,7 @@ for kernel in ${KERNELS:-6.12 6.1}; do
 		check_status "$kernel: boot $boot" 0 scripts/lab --kernel "$kernel" --cold \
 			--clock icount --insmod --disk nvme,virtio,ahci --results "$results" -- \
 			bash -eu tests/ab/unchanged-sweeps.sh $boot
+		[[ ! $OUT ]] || note "$OUT"
 	done
 	kill $hog
 
