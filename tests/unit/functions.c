@@ -53,6 +53,27 @@ TEST(work_between_completions_is_the_drivers_and_callbacks_are_not)
 	function_tree_free(&stack.tree);
 }
 
+TEST(the_way_into_an_interrupt_leaves_the_function_that_it_struck)
+{
+	struct function_stack stack = {};
+
+	ENTER(0, HANDLER);
+	ENTER(10, UNMAP);
+	function_stack_note_interrupt(&stack);
+	EXIT(530, UNMAP);
+	ENTER(540, PART);
+	EXIT(570, PART);
+	EXIT(600, HANDLER);
+	ASSERT_EQ(0, function_stack_refund(&stack, 480));
+	FINISH(600 - 480);
+
+	EXPECT_EQ(40, SELF(UNMAP, PART_OWN));
+	EXPECT_EQ(30, SELF(PART, PART_OWN));
+	EXPECT_EQ(50, SELF(HANDLER, PART_OWN));
+	EXPECT_EQ(0, SELF(0, PART_OWN));
+	function_tree_free(&stack.tree);
+}
+
 TEST(a_tail_call_returns_with_its_caller)
 {
 	struct function_stack stack = {};
