@@ -43,7 +43,6 @@ static void samples_add(struct irq_samples *samples, u64 key, s64 ns)
 	samples->ns[samples->count++ % IRQ_OVERHEAD_SAMPLES] = ns;
 }
 
-/* There is at least one. */
 static s64 samples_median(const struct irq_samples *samples)
 {
 	size_t count = samples_count(samples, samples->key);
@@ -57,7 +56,7 @@ static s64 samples_median(const struct irq_samples *samples)
 			sorted[at] = sorted[at - 1];
 		sorted[at] = samples->ns[i];
 	}
-	return sorted[(count - 1) / 2];
+	return count ? sorted[(count - 1) / 2] : 0;
 }
 
 /* A lone call is no measure: it may be the first, which does more than the others. */
