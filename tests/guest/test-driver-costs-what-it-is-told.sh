@@ -18,16 +18,30 @@ mean()
 	echo $(($(knowncost_counter "$1") / REQUESTS))
 }
 
+# least COUNTER [PARAMETER=VALUE]...: sets $least to the lowest of three means. The driver's clock
+# runs on through a tick of the kernel, and on PREEMPT_RT through the threads that it wakes.
+least()
+{
+	local now _
+
+	least=''
+	for _ in 1 2 3; do
+		(($# == 1)) || knowncost_set "${@:2}"
+		read_disk 6144
+		now=$(mean "$1")
+		((${least:-$now} < now)) || least=$now
+	done
+}
+
 # grows COUNTER BY PARAMETER=VALUE...: what the parameters add to the driver's fixed costs.
 grows()
 {
-	local before
+	local before least
 
-	read_disk 6144
-	before=$(mean "$1")
-	knowncost_set "${@:3}"
-	read_disk 6144
-	check_near "timed: ${*:3} adds $2 to $1" $(($(mean "$1") - before)) "$2" 0 400
+	least "$1"
+	before=$least
+	least "$1" "${@:3}"
+	check_near "timed: ${*:3} adds $2 to $1" $((least - before)) "$2" 0 400
 }
 
 load_knowncost size_mb=8 submit_before_ns=5000 device_ns=100000
