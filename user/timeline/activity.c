@@ -9,7 +9,7 @@
 #define RETURN_NS	1100
 #define SLEEP_NS	400	/* what the way into schedule() is longer than a return */
 #define SWITCH_NS	3000	/* the scheduler, on either side of a switch, unless seen */
-#define WAKE_NS		2000	/* waking the thread that goes on with an interrupt */
+#define WAKE_NS		3000	/* waking the thread that goes on with an interrupt, or with a tick */
 
 struct open_activity *activity_new(struct timeline *tl, enum activity_kind kind)
 {
