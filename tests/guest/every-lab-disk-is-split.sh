@@ -31,8 +31,11 @@ for disk in /dev/lab/*; do
 done
 
 # The driver of an SD card sleeps in its submit routine until a discard is done, unless QEMU is
-# done first.
-probe_case "sd discards" trace -d /dev/lab/sd -- blkdiscard -f -p 64k -l 1M /dev/lab/sd
+# done first. On a busy host it can be first for a whole capture.
+for attempt in {1..8}; do
+	probe_case "sd discards $attempt" trace -d /dev/lab/sd -- blkdiscard -f -p 64k -l 1M /dev/lab/sd
+	[[ $(case_csv device_ns) != *[1-9]* ]] || break
+done
 expect "counts agree" counts_agree "timed: little is unattributed" 'share("unattributed") | between(0; 0.05)' \
 	"the sleeps are the card's time" 'stage("device").sum_ns | positive'
 probe_case "sd writes" trace -d /dev/lab/sd -- \
