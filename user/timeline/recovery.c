@@ -34,9 +34,7 @@ static void close_reset(struct timeline *tl, struct disk_state *disk)
 					rq->state != RQ_ENDED && (!rq->left_out || rq->is_old);
 	table_sweep(&tl->bios, count_waiting_bio, &disk->reset);
 
-	memmove(disk->resets + 1, disk->resets, sizeof(disk->resets) - sizeof(*disk->resets));
-	disk->resets[0].start = disk->reset.start;
-	disk->resets[0].end = tl->now;
+	interval_remember(disk->resets, RECENT_RESETS, disk->reset.start, tl->now);
 	disk->reset_announced = false;
 	close_incident(tl, &disk->reset);
 }

@@ -37,11 +37,12 @@ static int scout_event(void *context, const struct event *event)
  */
 static void look_ahead(struct timeline *tl, const struct capture *capture)
 {
-	struct timeline *ahead = tl->full ? timeline_for(capture, &(struct timeline_sink) {}) : NULL;
-	struct scout scout = { timeline_input(ahead) };
+	struct timeline *ahead = timeline_for(capture, &(struct timeline_sink) {});
+	struct scout scout = {};
 
 	if (!ahead)
 		return;
+	scout.input = timeline_input(ahead);
 	capture_replay(capture, &(struct event_sink) { .event = scout_event, .context = &scout });
 	memcpy(tl->irq_overhead.ahead, ahead->irq_overhead.undisturbed,
 	       sizeof(tl->irq_overhead.ahead));
@@ -52,12 +53,14 @@ int timeline_replay(const struct capture *capture, const struct timeline_sink *s
 		    struct timeline_counts *counts)
 {
 	struct timeline *tl = timeline_for(capture, sink);
-	struct event_sink input = timeline_input(tl);
+	struct event_sink input;
 	int err;
 
 	if (!tl)
 		return -ENOMEM;
-	look_ahead(tl, capture);
+	if (tl->full)
+		look_ahead(tl, capture);
+	input = timeline_input(tl);
 	err = capture_replay(capture, &input) ?: timeline_finish(tl);
 	if (counts)
 		*counts = *timeline_counts(tl);

@@ -138,9 +138,8 @@ void sched_on_switch(struct timeline *tl, struct cpu *cpu, const struct event *e
 
 	switch_out(tl, cpu, task_make_current(tl, cpu, event->body->pair.a), event->arg);
 	if (event->body->pair.a == recorder && cpu->recorder_since) {
-		memmove(&cpu->recorder_runs[1], &cpu->recorder_runs[0],
-			sizeof(cpu->recorder_runs) - sizeof(cpu->recorder_runs[0]));
-		cpu->recorder_runs[0] = (struct interval) { cpu->recorder_since, tl->now };
+		interval_remember(cpu->recorder_runs, RECENT_RECORDER_RUNS, cpu->recorder_since,
+				  tl->now);
 		calls_lose_to_recorder(tl, cpu, tl->now - cpu->recorder_since);
 	}
 	cpu->recorder_since = event->body->pair.b == recorder ? tl->now : 0;

@@ -43,6 +43,13 @@ struct interval {
 	u64 start, end;
 };
 
+/* @recent holds the latest @count, the latest first. */
+static inline void interval_remember(struct interval *recent, size_t count, u64 start, u64 end)
+{
+	memmove(recent + 1, recent, (count - 1) * sizeof(*recent));
+	*recent = (struct interval) { start, end };
+}
+
 struct cpu {
 	u16 id;
 	struct task *task;
