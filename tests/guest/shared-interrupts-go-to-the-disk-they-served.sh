@@ -21,11 +21,24 @@ must test "$other" != "$disk"
 load_dperf
 keep_busy "$other"
 direct_reads "$disk" 100
+
+# On PREEMPT_RT every handler of a line gets its thread woken, whichever disk interrupted. One that
+# is slow to run can then find a request done that another CPU has issued meanwhile.
+irq_cpu=$(<"/proc/irq/$line/effective_affinity_list")
+probe_case "another CPU" trace -d "$disk" -- taskset -c $((!irq_cpu)) "${READS[@]}"
+expect "counts agree" counts_agree
+check_equal "another CPU: a wait is the disk's if an interrupt ended it, and else unattributed" \
+	"$(case_csv interrupts device_ns unattributed_ns | awk '$1 ? !$3 : $3 && !$2' | wc -l)" 100
+
+# On the line's own CPU those threads run before the next issue, so each request needs an interrupt.
+if is_realtime; then
+	READS=(taskset -c "$irq_cpu" "${READS[@]}")
+	must taskset -pc "$irq_cpu" "${BUSY[0]}" >/dev/null
+fi
 before=$(interrupts_of "^ *$line:")
 probe_case "one of two" trace -d "$disk" -- "${READS[@]}"
 all=$(($(interrupts_of "^ *$line:") - before))
 check "the line had the other disk's interrupts too" test $all -gt 150
-# On PREEMPT_RT every handler of a line gets its thread woken, whichever disk interrupted.
 is_realtime && most=$all || most=100
 expect "counts agree" counts_agree \
 	"only its own interrupts count" "interrupts | between(100; $most)" \
