@@ -23,9 +23,10 @@ load_dperf
 load_knowncost disks=2 device_ns=5000 memory_backed=0
 # The clock leaps while a program is first read, and the capture would grow with that time.
 must sh -c 'dd count=0 status=none'
-trace_beside 1
+# A CPU's first 128 interrupts are recorded whoever's they are, so both captures must get past those.
+trace_beside 200
 quiet=$BYTES
-trace_beside 4000
+trace_beside 4200
 # An event has 8 bytes or more. On PREEMPT_RT the timer thread's softirqs are recorded, once one of
 # them has been preempted, and they come with time.
 is_realtime && each=7 || each=1
