@@ -34,7 +34,7 @@ struct function_slot {
 };
 
 static struct function_table {
-	struct function_slot slots[1 << SLOT_BITS];
+	struct function_slot slots[(1 << SLOT_BITS) + MAX_PROBES];
 	unsigned long addresses[DPERF_MAX_FUNCTIONS];
 	atomic_t last_id;
 } *table;
@@ -53,7 +53,7 @@ static u64 missed;
 static noinline notrace struct function_slot *claim_slot(unsigned long address)
 {
 	for (u32 i = 0, hash = hash_long(address, SLOT_BITS); i < MAX_PROBES; i++) {
-		struct function_slot *slot = &table->slots[(hash + i) % ARRAY_SIZE(table->slots)];
+		struct function_slot *slot = &table->slots[hash + i];
 		unsigned long found = READ_ONCE(slot->address) ?: cmpxchg(&slot->address, 0, address);
 		u32 id;
 
@@ -72,10 +72,18 @@ static noinline notrace struct function_slot *claim_slot(unsigned long address)
 	return NULL;
 }
 
+/*
+ * One calibrated cost is taken out for every call, so a function whose hash collides
+ * must take no longer to find: the difference would be booked to its caller. Hence
+ * every lookup reads four slots, without a branch. At most one of them matches.
+ */
 static __always_inline struct function_slot *find_slot(unsigned long address)
 {
 	struct function_slot *slot = &table->slots[hash_long(address, SLOT_BITS)];
 
+	slot += (READ_ONCE(slot[1].address) == address) +
+		(READ_ONCE(slot[2].address) == address) * 2 +
+		(READ_ONCE(slot[3].address) == address) * 3;
 	return likely(READ_ONCE(slot->address) == address) ? slot : claim_slot(address);
 }
 
@@ -134,18 +142,21 @@ static __always_inline void enter(struct dperf_cpu *cpu, unsigned long address, 
 	struct function_slot *slot = find_slot(address);
 	const unsigned long *return_address = (void *)sp;
 	u8 type = DPERF_EV_FUNCTION_TAIL;
-	struct traced_call call;
+	u16 id;
 
 	if (unlikely(!slot))
 		return;
 	if (unlikely(READ_ONCE(learner) == current))
 		slot->ignored = !within_module(address, THIS_MODULE);
-	call.id = READ_ONCE(slot->id);
-	if (unlikely(slot->ignored || !call.id) || !worth_tracing(cpu, slot))
+	id = READ_ONCE(slot->id);
+	if (unlikely(slot->ignored || !id) || !worth_tracing(cpu, slot))
 		return;
 
 	/* After a tail call the return is hooked already, and ends both functions. */
 	if (*return_address != trampoline) {
+		struct traced_call call;
+
+		call.id = id;
 		call.regs.sp = sp;
 		returns.kp.pre_handler(&returns.kp, &call.regs);
 		if (unlikely(!trampoline))
@@ -154,7 +165,7 @@ static __always_inline void enter(struct dperf_cpu *cpu, unsigned long address, 
 			return;
 		type = DPERF_EV_FUNCTION_ENTER;
 	}
-	dperf_write_pair(cpu, type, interrupt_context_level(), dperf_stamp(cpu), call.id, irqs_on);
+	dperf_write_pair(cpu, type, interrupt_context_level(), dperf_stamp(cpu), id, irqs_on);
 }
 
 /* What another ftrace callback calls, such as a kprobe's handler, is not the driver's. */
