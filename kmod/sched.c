@@ -132,15 +132,18 @@ static __always_inline u32 wake_kind(const struct task_struct *task)
 
 /*
  * The way back from an interrupt may wake ksoftirqd or a handler's thread. Where that takes
- * time from a submit routine or a worker, user space needs to know, to find the doorbell.
+ * time from code that starts the disk or polls it, user space needs to know, to find the
+ * doorbell or the poll's first look. A driver's thread has no frame.
  */
 static bool any_wake_counts(struct dperf_cpu *cpu)
 {
 	const struct dperf_frame *frame = dperf_context_top(cpu);
 
-	return frame && cpu->announced == cpu->depth &&
+	if (!frame)
+		return dperf_is_drivers_thread(current);
+	return cpu->announced == cpu->depth &&
 	       (frame->context == DPERF_CONTEXT_SUBMIT || frame->context == DPERF_CONTEXT_WORK ||
-		frame->context == DPERF_CONTEXT_RESUMED);
+		frame->context == DPERF_CONTEXT_POLL || frame->context == DPERF_CONTEXT_RESUMED);
 }
 
 static noinline void write_wake(struct task_struct *task)
@@ -169,7 +172,8 @@ static noinline void write_wake(struct task_struct *task)
 void dperf_on_sched_waking(void *data, struct task_struct *task)
 {
 	if (!dperf_traces_sched(task)) {
-		if (unlikely(dperf_filter_is_learning() || this_cpu_read(dperf_cpus.announced)))
+		if (unlikely(dperf_filter_is_learning() || this_cpu_read(dperf_cpus.announced) ||
+			     dperf_is_drivers_thread(current)))
 			write_wake(task);
 	} else if (unlikely(dperf_filter.calls || test_bit(task->pid, dperf_filter.drivers)) ||
 		   !dperf_try(dperf_try_pair, DPERF_EV_WAKE, 0, task->pid, wake_kind(task))) {
