@@ -54,9 +54,12 @@ u64 kc_device_wait(struct kc_command *cmd)
 		while (ktime_get_ns() < cmd->due);
 		kc_device_signalled(cmd, ktime_get_ns());
 	} else {
+		unsigned long sleeps = current->nvcsw;
+
 		kc_device_start(cmd);
 		asleep_at = ktime_get_ns();
 		wait_for_completion(&cmd->woken);
+		cmd->record.never_slept = current->nvcsw == sleeps;
 	}
 	return ktime_get_ns() - asleep_at;
 }

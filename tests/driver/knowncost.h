@@ -108,6 +108,7 @@ struct kc_record {
 	u64 ended;
 	u64 device_ns;		/* from started to signalled, summed over the parts */
 	u64 recovery_ns;	/* from the first start of the device until the driver went on */
+	bool never_slept;	/* the device was done before its waiter got to sleep */
 };
 
 struct kc_log {

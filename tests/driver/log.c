@@ -44,13 +44,13 @@ static int log_show(struct seq_file *file, void *line)
 
 	if (line == SEQ_START_TOKEN) {
 		seq_puts(file, "sector,queue,attempts,device_ns,recovery_ns,");
-		seq_puts(file, "first_entered,entered,started,signalled,ended\n");
+		seq_puts(file, "first_entered,entered,started,signalled,ended,never_slept\n");
 		return 0;
 	}
-	seq_printf(file, "%llu,%u,%u,%llu,%llu,%llu,%llu,%llu,%llu,%llu\n", record->sector,
+	seq_printf(file, "%llu,%u,%u,%llu,%llu,%llu,%llu,%llu,%llu,%llu,%d\n", record->sector,
 		   record->queue, record->attempts, record->device_ns, record->recovery_ns,
 		   record->first_entered, record->entered, record->started, record->signalled,
-		   record->ended);
+		   record->ended, record->never_slept);
 	return 0;
 }
 

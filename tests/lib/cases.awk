@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Usage: awk -F, -f cases.awk LOG CSV
+# Usage: awk -F, [-v threaded=1] -f cases.awk LOG CSV
 #
 # Joins the test driver's log to dperf's request CSV by sector, and prints JSON. Its keys are the
 # numbers of the disk's 32 MiB zones, so that one capture can hold several loads. Each zone has:
 #
 #   logged, found      requests in the log, and how many of them dperf has
 #   near               those whose device time is within 2% or 2 µs of the log's
-#   short              those whose device time is more than 2 µs below it
+#   short              those whose device time is more than 2 µs below it, unless in_doubt()
 #   astray             those whose device time is over 250 µs above it, and by more than the
 #                      driver took to start the device
 #   shortest, longest  the largest errors on either side, as {sector, ns}
@@ -21,6 +21,15 @@ BEGIN { ZONE_SECTORS = 65536 }
 function abs(x) { return x < 0 ? -x : x }
 function max(a, b) { return a > b ? a : b }
 function field(name) { return name in column ? $column[name] + 0 : 0 }
+
+# A threaded handler's wake-ups are matched with its interrupts in order. If one woke nobody, no
+# event says which, and the requests that follow it in that run get the interrupt before their own.
+function in_doubt(key,	other) {
+	for (other in awake_until)
+		if (threaded && signalled[other] < signalled[key] && signalled[key] < awake_until[other])
+			return 1
+	return 0
+}
 
 FNR == 1 {
 	is_log = NR == 1
@@ -40,6 +49,9 @@ is_log {
 	device[key] = field("device_ns")
 	recovery[key] = field("recovery_ns")
 	to_start[key] = field("started") - field("entered")
+	signalled[key] = field("signalled")
+	if (field("never_slept"))
+		awake_until[key] = field("ended")
 	logged[zone]++
 	recovered[zone] += recovery[key] > 0
 	device_sum[zone] += device[key]
@@ -53,7 +65,7 @@ is_log {
 	interrupts[zone] += field("interrupts")
 	own_sum[zone] += field("driver_own_ns")
 	near[zone] += abs(error) <= max(device[key] / 50, 2000)
-	short[zone] += error < -2000
+	short[zone] += error < -2000 && !in_doubt(key)
 	astray[zone] += error > max(250000, to_start[key])
 	if (recovery[key])
 		misrecovered[zone] += abs(field("recovery_ns") - recovery[key]) > recovery[key] / 100

@@ -43,11 +43,14 @@ case_add()
 # gains "log", as cases.awk describes it, and "driver_saw", which holds the driver's counters.
 case_log()
 {
-	local log=${CAPTURE%.dperf}.log counter json=''
+	local log=${CAPTURE%.dperf}.log counter json='' threaded=0
 
+	if is_realtime || [[ $(</proc/cmdline) == *threadirqs* ]]; then
+		threaded=1
+	fi
 	must /run/busybox cp /sys/kernel/debug/knowncost0 "$log"
 	case_add log "$(dperf-probe report --format csv "$CAPTURE" 2>/dev/null |
-		awk -F, -f tests/lib/cases.awk "$log" -)"
+		awk -F, -v threaded=$threaded -f tests/lib/cases.awk "$log" -)"
 	for counter in /sys/block/knowncost0/counters/*; do
 		[[ $counter == */reset ]] || json+="${json:+,}\"${counter##*/}\":$(<"$counter")"
 	done

@@ -260,6 +260,41 @@ TEST_F(timeline, an_interrupt_on_the_way_to_sleep_is_after_the_doorbell)
 	EXPECT_EQ(105 * US, DEVICE(0));
 }
 
+/* A second request, after one that slept. Its routine is preempted from 210 to 900 µs. */
+static void submit_and_be_preempted(struct script *script)
+{
+	submit_and_sleep(script);
+	wake_by_interrupt(script, 110 * US, PID, DPERF_WAKE_BLOCKED);
+	script_queue(script, 0, 200 * US, 2, PID, 0);
+	script_pair(script, 0, 200 * US + 10, DPERF_EV_GETRQ, 0, 2, 0);
+	script_pair(script, 0, 200 * US + 30, DPERF_EV_SUBMIT_ENTER, 0, PID, 0);
+	script_issue(script, 0, 200 * US + 40, DPERF_EV_ISSUE, 2, 2, OP_READ);
+	switch_to(script, 210 * US, DPERF_SWITCH_PREEMPTED, PID, 0);
+	switch_to(script, 900 * US, DPERF_SWITCH_PREEMPTED, 0, PID);
+	complete(script, 0, 905 * US, 2);
+	script_event(script, 0, 910 * US, DPERF_EV_SUBMIT_EXIT, 1);
+}
+
+TEST_F(timeline, an_interrupt_that_wakes_nobody_is_for_the_routine_that_never_got_to_sleep)
+{
+	submit_and_be_preempted(SCRIPT);
+	handler(SCRIPT, 310 * US, HANDLER, 0);
+	PLAY(2);
+	EXPECT_STAGES(REQUEST(1), 10, 20, [STAGE_SUBMIT] = 15 * US - 30 - 3000,
+		      [STAGE_DEVICE] = 100 * US + 3000, [STAGE_IRQ] = 10,
+		      [STAGE_COMPLETE] = 590 * US - 10);
+	EXPECT_TRUE(REQUEST(1).cost.interrupts == 1);
+}
+
+TEST_F(timeline, a_strangers_interrupt_does_not_make_a_preemption_the_disks_time)
+{
+	submit_and_be_preempted(SCRIPT);
+	handler(SCRIPT, 310 * US, STRANGER, 0);
+	PLAY(2);
+	EXPECT_EQ(0, DEVICE(1));
+	EXPECT_TRUE(REQUEST(1).cost.interrupts == 0);
+}
+
 TEST_F(timeline, a_sleep_that_a_timer_ends_is_nobodys)
 {
 	submit_and_sleep(SCRIPT);
@@ -297,6 +332,26 @@ TEST_F(timeline, a_drivers_thread_works_while_it_runs_and_waits_for_the_disk_in_
 		      [STAGE_COMPLETE] = 180);
 	EXPECT_EQ(50 + 30 * US + 20, REQUEST(0).cost.cpu_ns);
 	EXPECT_TRUE(REQUEST(0).cost.interrupts == 2);
+}
+
+TEST_F(timeline, a_step_that_ends_while_the_thread_is_preempted_is_the_disks_time_too)
+{
+	thread_serves(SCRIPT, 0, 1);
+	script_submit(SCRIPT, 1, 1000 * US, 2, PID);
+	script_pair(SCRIPT, 1, 1000 * US + 50, DPERF_EV_WAKE, 0, THREAD,
+		    DPERF_WAKE_IDLE | DPERF_WAKE_DRIVER);
+	switch_to(SCRIPT, 1001 * US, DPERF_SWITCH_PREEMPTED, 0, THREAD);
+	switch_to(SCRIPT, 1011 * US, DPERF_SWITCH_PREEMPTED, THREAD, 0);
+	handler(SCRIPT, 1100 * US, HANDLER, 0);
+	switch_to(SCRIPT, 1500 * US, DPERF_SWITCH_PREEMPTED, 0, THREAD);
+	switch_to(SCRIPT, 1520 * US, DPERF_SWITCH_SLEEPS, THREAD, 0);
+	wake_by_interrupt(SCRIPT, 1600 * US, THREAD, DPERF_WAKE_BLOCKED | DPERF_WAKE_DRIVER);
+	switch_to(SCRIPT, 1601 * US, DPERF_SWITCH_PREEMPTED, 0, THREAD);
+	complete(SCRIPT, 0, 1605 * US, 2);
+	switch_to(SCRIPT, 1611 * US, DPERF_SWITCH_SLEEPS, THREAD, 0);
+	PLAY(2);
+	EXPECT_EQ((1100 - 1011 + 1600 - 1520) * US + 2 * 3000, DEVICE(1));
+	EXPECT_TRUE(REQUEST(1).cost.interrupts == 2);
 }
 
 TEST_F(timeline, a_threads_pid_is_forgotten_when_it_exits)
@@ -379,7 +434,16 @@ TEST_F(timeline, a_poll_that_is_interrupted_on_its_way_in_looks_only_afterwards)
 	EXPECT_EQ(2030, DEVICE(0));
 }
 
-TEST_F(timeline, and_so_does_one_that_is_preempted_there)
+TEST_F(timeline, and_later_still_if_the_way_back_wakes_a_thread)
+{
+	poll_finds(SCRIPT, 2180, 2150, 20 * US);
+	handler(SCRIPT, 2200, STRANGER, 0);
+	script_pair(SCRIPT, 0, 2800, DPERF_EV_WAKE, 0, THREAD, DPERF_WAKE_IDLE);
+	PLAY(1);
+	EXPECT_EQ(2030 + 3000, DEVICE(0));
+}
+
+TEST_F(timeline, a_poll_that_is_preempted_on_its_way_in_looks_only_afterwards)
 {
 	poll_finds(SCRIPT, 2180, 2150, 50 * US);
 	switch_to(SCRIPT, 5500, DPERF_SWITCH_PREEMPTED, PID, THREAD);

@@ -92,15 +92,15 @@ static bool is_only_passage(const struct open_activity *act, const struct slice 
 	       allowed + slice->probe_end - slice->probe_start;
 }
 
-u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
+u64 activity_find_doorbell_in(const struct timeline *tl, struct open_activity *act, size_t slices)
 {
 	u64 busy_until = max(max(act->last_finish, act->last_completion), act->left_at);
 	struct slice *slice;
 	u64 scheduled;
 
-	if (!act->slices.count)
+	if (!slices)
 		return act->record.start;
-	slice = &act->slices.at[act->slices.count - 1];
+	slice = &act->slices.at[slices - 1];
 	if (tl->format_1)
 		return slice->end;
 	/* A driver issues a request before it tells the disk, however little it does after that. */
@@ -115,13 +115,19 @@ u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
 	return slice->end - slice->after_doorbell_ns;
 }
 
-u64 activity_find_first_look(const struct open_activity *act)
+/* Where the driver's own code begins in @slice, which lasts until @end. */
+static u64 own_start(const struct slice *slice, u64 end)
+{
+	return min(slice->start + WAKE_NS * slice->wakes, end);
+}
+
+u64 activity_find_first_look(const struct timeline *tl, const struct open_activity *act)
 {
 	array_for_each(slice, &act->slices) {
 		if (!is_only_passage(act, slice, 0))
-			return slice->start;
+			return own_start(slice, slice->end);
 	}
-	return act->open.start ?: act->record.start;
+	return act->open.start ? own_start(&act->open, tl->now) : act->record.start;
 }
 
 bool activity_serves(const struct open_activity *act, const struct inflight_rq *rq)

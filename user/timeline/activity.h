@@ -16,7 +16,7 @@ struct slice {
 	u64 probe_start, probe_end;
 	u64 after_doorbell_ns;	/* its last part, which requests in the disk do not wait for */
 	u16 cpu;
-	u8 wakes;		/* of tasks that are not the driver's workers */
+	u8 wakes;		/* before any completion, of tasks that are not the driver's workers */
 	bool switched_out;	/* that is how it ended */
 };
 
@@ -108,10 +108,17 @@ void activity_close_slice(struct timeline *tl, struct open_activity *act);
 /* Its CPU time so far, without the probes'. */
 u64 activity_cpu_ns(const struct timeline *tl, const struct open_activity *act);
 void activity_note_schedule(const struct timeline *tl, struct open_activity *act);
-/* If it has just started the disk and ended, or gone to sleep: when it will have done so. */
-u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act);
+/* If starting the disk was the last thing that it did in its first @slices: when it did so. */
+u64 activity_find_doorbell_in(const struct timeline *tl, struct open_activity *act, size_t slices);
+
+/* The same, if it has just ended or gone to sleep. */
+static inline u64 activity_find_doorbell(const struct timeline *tl, struct open_activity *act)
+{
+	return activity_find_doorbell_in(tl, act, act->slices.count);
+}
+
 /* If it is a call of the poll routine: when it will first have looked at the queue. */
-u64 activity_find_first_look(const struct open_activity *act);
+u64 activity_find_first_look(const struct timeline *tl, const struct open_activity *act);
 bool activity_serves(const struct open_activity *act, const struct inflight_rq *rq);
 void activity_serve(struct timeline *tl, struct open_activity *act, struct service service);
 struct inflight_rq *activity_first_pending(const struct open_activity *act);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "timeline/deferral.h"
+#include "timeline/waiter.h"
 
 #define MAX_CAUSES	4096
 
@@ -16,6 +16,14 @@ struct deferral *deferral_get(struct timeline *tl, enum deferral_kind kind, u32 
 	}
 	deferral->used = tl->now;
 	return deferral;
+}
+
+struct deferral *deferral_for_sleeper(struct timeline *tl, struct open_activity *act)
+{
+	if (act->record.kind != ACTIVITY_SUBMIT)
+		return deferral_find(tl, act->deferral);
+	act->deferral = deferral_key(DEFERRAL_SUBMIT, act->record.process.tid);
+	return deferral_get(tl, DEFERRAL_SUBMIT, act->deferral);
 }
 
 struct cause *deferral_dequeue(struct deferral *deferral, struct cause *cause)
@@ -209,7 +217,7 @@ void deferral_end_interrupt(struct timeline *tl, const struct cpu *cpu, struct o
 	if (due)
 		deferral_add_cause(tl, due, cause);
 	else if (cause)
-		cause_give_to_oldest(tl, cause, false);
+		waiter_offer_cause(tl, cause, false);
 }
 
 void deferral_end_submit(struct timeline *tl, struct open_activity *act)

@@ -61,6 +61,8 @@ static inline struct deferral *deferral_find(const struct timeline *tl, u32 key)
 }
 
 struct deferral *deferral_get(struct timeline *tl, enum deferral_kind kind, u32 key);
+/* Where causes wait for @act. A submit routine is given that place only when it needs one. */
+struct deferral *deferral_for_sleeper(struct timeline *tl, struct open_activity *act);
 void deferral_add_cause(struct timeline *tl, struct deferral *deferral, struct cause *cause);
 struct cause *deferral_dequeue(struct deferral *deferral, struct cause *cause);
 /* Removes @cause from the queue, and makes it the last. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A run of deferred work: the requests that it starts, and the causes that it leaves. */
-#include "timeline/deferral.h"
+#include "timeline/waiter.h"
 
 /* A wake-up from another CPU can be stamped this long before the sleep that it ends. */
 #define WAKE_RACE_NS	(20 * NSEC_PER_USEC)
@@ -99,6 +99,7 @@ static void settle_cause(struct timeline *tl, struct deferral *deferral, struct 
 	struct inflight_rq *rq = find_request(tl, deferral, act);
 	struct inflight_rq *in_hand = find_request_in_hand(tl, act, cause);
 
+	waiter_note_step(tl, act, cause);
 	if (!act->finishes)
 		cause_add_step(cause, act);
 	if (due && due != deferral) {
@@ -123,7 +124,7 @@ static void settle_cause(struct timeline *tl, struct deferral *deferral, struct 
 		    cause_handler_is_known(tl, cause))) {
 		cause_free(tl, cause);
 	} else {
-		cause_give_to_oldest(tl, cause, act->finishes);
+		waiter_offer_cause(tl, cause, act->finishes);
 	}
 }
 

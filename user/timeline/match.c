@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds the interrupt that signalled a request which deferred work has finished. */
-#include "timeline/deferral.h"
+#include "timeline/waiter.h"
 
 static bool can_be_for(const struct cause *cause, const struct inflight_rq *rq)
 {
@@ -170,7 +170,7 @@ static bool match_elsewhere(struct timeline *tl, const struct open_activity *act
 static void signal_at_start(struct timeline *tl, const struct open_activity *act,
 			    struct inflight_rq *rq)
 {
-	rq->signal = act->record.kind == ACTIVITY_POLL ? activity_find_first_look(act) :
+	rq->signal = act->record.kind == ACTIVITY_POLL ? activity_find_first_look(tl, act) :
 							 act->record.start;
 	rq->device_until = UINT64_MAX;
 	if (act->slices.count)
@@ -212,6 +212,7 @@ void match_finish(struct timeline *tl, struct open_activity *act, struct infligh
 	} else {
 		match_deferred(tl, act, rq);
 	}
+	waiter_note_finish(tl, act, rq);
 	activity_serve(tl, act, (struct service) { rq, max(rq->signal, rq->record.issue), false });
 	act->finishes++;
 	act->last_finish = tl->now;

@@ -59,7 +59,7 @@ void poll_on_return(struct timeline *tl, struct cpu *cpu, const struct event *ev
 	for (u32 i = act->finishes; i < min_t(u32, poll->found, MAX_FOUND) && !act->served_unknown;
 	     i++)
 		deferral_add_cause(tl, queue,
-				   cause_new(tl, activity_find_first_look(act), act, cpu->id));
+				   cause_new(tl, activity_find_first_look(tl, act), act, cpu->id));
 	context_pop(tl, cpu);
 }
 

@@ -53,19 +53,9 @@ void sched_end_thread(struct timeline *tl, struct cpu *cpu)
 	deferral_forget(tl, thread_key(task));
 }
 
-/* Where causes wait for @act. A submit routine is given that place only when it needs one. */
-static struct deferral *deferral_for(struct timeline *tl, const struct task *task,
-				     struct open_activity *act)
-{
-	if (act->record.kind != ACTIVITY_SUBMIT)
-		return deferral_find(tl, act->deferral);
-	act->deferral = deferral_key(DEFERRAL_SUBMIT, task->process.tid);
-	return deferral_get(tl, DEFERRAL_SUBMIT, act->deferral);
-}
-
 static void go_to_sleep(struct timeline *tl, struct cpu *cpu)
 {
-	struct deferral *deferral = deferral_for(tl, cpu->task, cpu->top);
+	struct deferral *deferral = deferral_for_sleeper(tl, cpu->top);
 
 	if (cpu->top->record.kind == ACTIVITY_WORKER)
 		context_split(tl, cpu, true);
@@ -159,7 +149,7 @@ static struct deferral *find_sleeper(struct timeline *tl, const struct task *tas
 	while (act && act->record.kind != ACTIVITY_SUBMIT && act->record.kind != ACTIVITY_WORKER)
 		act = act->outer;
 	if (act)
-		return deferral_for(tl, task, act);
+		return deferral_for_sleeper(tl, act);
 	if (task->role == TASK_DRIVER_THREAD)
 		return deferral_get(tl, DEFERRAL_THREAD, thread_key(task));
 	return NULL;
@@ -203,6 +193,6 @@ void sched_on_wake(struct timeline *tl, struct cpu *cpu, const struct event *eve
 	sleeper = find_sleeper(tl, task);
 	if (sleeper)
 		wake_driver(tl, cpu, sleeper, flags);
-	else if (cpu->top)
+	else if (cpu->top && cpu->top->last_completion < cpu->top->open.start)
 		cpu->top->open.wakes += cpu->top->open.wakes < 2;
 }

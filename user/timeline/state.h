@@ -91,6 +91,7 @@ struct disk_state {
 	struct function_tree unassigned_functions;
 	u64 last_submit;		/* when its submit routine last returned */
 	u32 starter, finisher;		/* the deferrals that last started and finished a request */
+	bool has_waiters;		/* its last request was finished by the code that started it */
 
 	struct disk_mask stacks;	/* that lie directly on it */
 	bool makes_clones, takes_clones;	/* dm-multipath, and its paths */
