@@ -128,6 +128,13 @@ struct request {
 	const struct function_tree *functions;	/* the same by function; empty unless asked for */
 };
 
+/* Few consumers need a request's segments, so they ask for them. */
+static inline const struct segment *request_segments(const struct request *request, size_t *count)
+{
+	*count = request->nr_segments;
+	return request->segments;
+}
+
 /* What the stages `indirect` and `blocked` were spent waiting for. */
 enum wait { WAIT_OTHER, WAIT_JOURNAL, WAIT_WRITEBACK, WAIT_THROTTLE, WAIT_READ, WAIT_COUNT };
 
