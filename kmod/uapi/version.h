@@ -2,6 +2,6 @@
 #ifndef _UAPI_DPERF_VERSION_H
 #define _UAPI_DPERF_VERSION_H
 
-#define DPERF_VERSION "1.0.0"
+#define DPERF_VERSION "2.0.0"
 
 #endif /* _UAPI_DPERF_VERSION_H */
