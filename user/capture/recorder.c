@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
-#include <sys/statvfs.h>
 
 #include "capture/counter.h"
 #include "capture/file.h"
@@ -12,7 +11,7 @@
 #include "capture/recorder.h"
 #include "capture/sampler.h"
 #include "system/error.h"
-#include "system/output.h"
+#include "system/room.h"
 
 /*
  * The rings are visited on a timer, so that no probe ever has to wake a task.
@@ -22,7 +21,7 @@
 #define PRESENCE_NS	(250 * NSEC_PER_MSEC)
 #define WRITE_OUT_NS	(2 * NSEC_PER_SEC)
 
-/* A bounded capture keeps this for its window and outcome. */
+/* Kept free for the last window and the outcome. */
 #define CLOSING_BYTES	(16U << 10)
 
 struct recorder {
@@ -43,11 +42,12 @@ struct recorder {
 	bool drained;			/* something has been, in this round */
 	struct call_log *logs[META_MAX_THREADS];
 	unsigned int nr_logs;
-	u64 max_bytes, spare_bytes;	/* 0 unless it is bounded */
+	u64 max_bytes;
+	struct room file_room;
 	s64 room;			/* for this round */
 	u64 whole_until;		/* the start of the last round that is in the file */
 	bool is_full;
-	bool out_of_space;		/* it was the file system that set the bound */
+	bool out_of_room;		/* file_room set the bound, not max_bytes */
 	const struct disk *vanished;
 	int err;
 	struct error error;
@@ -95,19 +95,21 @@ static int write_functions(struct recorder *recorder, u64 time)
 /* How many more bytes of events the file may take. */
 static s64 room_find(struct recorder *recorder, u64 size)
 {
-	s64 room = recorder->max_bytes - size, available;
-	struct statvfs system;
+	s64 allowed = recorder->max_bytes - size, left;
 
 	if (recorder->is_full)
 		return -1;
-	if (!recorder->max_bytes)
-		return INT64_MAX;
-	if (!fstatvfs(recorder->fd, &system) && system.f_blocks) {
-		available = (u64)system.f_bavail * system.f_frsize - recorder->spare_bytes;
-		recorder->out_of_space = available < room;
-		room = min(room, available);
-	}
-	return room - CLOSING_BYTES;
+	left = room_left(&recorder->file_room, size);
+	recorder->out_of_room = left < allowed;
+	return min(allowed, left) - CLOSING_BYTES;
+}
+
+static const char *room_lacked(const struct recorder *recorder)
+{
+	if (!recorder->is_full || !recorder->out_of_room)
+		return NULL;
+	return recorder->file_room.memory_binds ? "it is kept in memory, which is running short" :
+						  "its file system is nearly full";
 }
 
 /* A round that does not fit is taken back whole, so that no CPU's events go on beyond another's. */
@@ -278,7 +280,8 @@ static void recorder_free(struct recorder *recorder)
 	free(recorder);
 }
 
-int recorder_start(struct recorder **out, int fd, struct setup *setup, u64 ring_bytes)
+int recorder_start(struct recorder **out, const struct output *output, struct setup *setup,
+		   u64 ring_bytes)
 {
 	struct recorder *recorder = calloc(1, sizeof(*recorder));
 	int err = 0;
@@ -286,7 +289,8 @@ int recorder_start(struct recorder **out, int fd, struct setup *setup, u64 ring_
 	if (!recorder)
 		return error_nomem();
 	recorder->setup = setup;
-	recorder->fd = fd;
+	recorder->fd = output->fd;
+	recorder->max_bytes = INT64_MAX;
 	pthread_mutex_init(&recorder->lock, NULL);
 	pthread_cond_init(&recorder->changed, NULL);
 
@@ -295,6 +299,8 @@ int recorder_start(struct recorder **out, int fd, struct setup *setup, u64 ring_
 		err = -ENOMEM;
 	else if (setup->detail != DETAIL_NONE)
 		err = module_start(&recorder->module, setup, ring_bytes);
+	/* Only now, since the rings have taken their part of the memory. */
+	room_init(&recorder->file_room, output->fd, output->folder);
 	recorder->symbols.module = recorder->module;
 	if (!err && setup->functions == FUNCTIONS_SAMPLE)
 		err = sampler_start(&recorder->sampler, &recorder->symbols, setup->probe.cpus,
@@ -303,7 +309,7 @@ int recorder_start(struct recorder **out, int fd, struct setup *setup, u64 ring_
 		log_counters(recorder);
 	if (!err)
 		err = start_thread(recorder);
-	if (!err && recorder->ended && !recorder->vanished) {
+	if (!err && recorder->err) {
 		stop_thread(recorder);
 		err = failure(recorder);
 	}
@@ -317,12 +323,8 @@ int recorder_start(struct recorder **out, int fd, struct setup *setup, u64 ring_
 
 void recorder_bound(struct recorder *recorder, u64 max_bytes)
 {
-	struct statvfs system = {};
-
-	fstatvfs(recorder->fd, &system);
 	pthread_mutex_lock(&recorder->lock);
-	recorder->max_bytes = max_bytes ?: INT64_MAX;
-	recorder->spare_bytes = output_spare_bytes(&system);
+	recorder->max_bytes = max_bytes;
 	pthread_mutex_unlock(&recorder->lock);
 }
 
@@ -358,16 +360,20 @@ int recorder_close_window(struct recorder *recorder, struct window *window)
 
 	window->end_ns = clock_now();
 	window->start_ns = recorder->window_start;
-	window->index = recorder->windows++;
+	window->index = recorder->windows;
 	call_log_mark(recorder->control, EV_WINDOW_CLOSE, window->index, window->end_ns);
 
 	pthread_mutex_lock(&recorder->lock);
 	write_round(recorder);
 	if (recorder->is_full)
 		window->end_ns = max(window->start_ns, min(window->end_ns, recorder->whole_until));
-	if (!recorder->err)
-		note(recorder, file_write_text(recorder->fd, CHUNK_WINDOW, window_encode(window)));
-	err = failure(recorder);
+	if (recorder->is_full && setup_has_workload(recorder->setup))
+		err = error_set(-ESHUTDOWN, "the capture ended before the test did");
+	else
+		err = failure(recorder) ?:
+		      note(recorder, file_write_text(recorder->fd, CHUNK_WINDOW,
+						     window_encode(window)));
+	recorder->windows += !err;
 	pthread_mutex_unlock(&recorder->lock);
 	return err;
 }
@@ -377,7 +383,8 @@ bool recorder_has_ended(const struct recorder *recorder)
 	return atomic_load_explicit(&recorder->ended, memory_order_relaxed);
 }
 
-int recorder_finish(struct recorder *recorder, struct outcome *outcome)
+int recorder_finish(struct recorder *recorder, struct outcome *outcome,
+		    struct recording *recording)
 {
 	/* Detaching takes a while, and the rings are drained until it is done. */
 	int err = recorder->module ? stop_module(recorder, outcome) : 0;
@@ -390,10 +397,13 @@ int recorder_finish(struct recorder *recorder, struct outcome *outcome)
 		note(recorder, outcome_warn(outcome, "disk_vanished",
 					    "%s was unplugged or lost its driver; %s",
 					    recorder->vanished->name, "the capture ends there"));
+	*recording = (struct recording) { recorder->windows, room_lacked(recorder) };
 	if (recorder->is_full)
-		note(recorder, outcome_warn(outcome, "ended_early", "%s", recorder->out_of_space ?
-					    "the capture ends early, since its file system is nearly full. Give -o or TMPDIR a place with more room, or try --detail light." :
-					    "the capture ends early, since it reached --max-size. Raise that, or try --detail light."));
+		note(recorder, outcome_warn(outcome, "ended_early",
+					    "the capture ends early, since %s. %s, or try --detail light.",
+					    recording->lacked ?: "it reached --max-size",
+					    recording->lacked ?
+					    "Give -o or TMPDIR a place with more room" : "Raise that"));
 	if (!recorder->err)
 		note(recorder, file_write_text(recorder->fd, CHUNK_OUTCOME,
 					       outcome_encode(outcome)));

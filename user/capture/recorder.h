@@ -8,21 +8,27 @@
 
 #include "capture/calls.h"
 #include "capture/meta.h"
+#include "system/output.h"
 
 struct recorder;
 
-/*
- * @fd is an empty regular file, and stays the caller's. With DETAIL_NONE the
- * module is left alone and only calls are recorded. @setup gets its probe part
- * filled in, and must outlive the recorder. If this fails before the module
- * has started, nothing has been written to @fd.
- */
-int recorder_start(struct recorder **out, int fd, struct setup *setup, u64 ring_bytes);
+/* What became of the file. */
+struct recording {
+	u32 windows;		/* that are in it */
+	const char *lacked;	/* why it ends early for lack of room, or NULL */
+};
 
 /*
- * From now on the capture ends, whole and with a warning, before it would be larger than
- * @max_bytes or would fill its file system. A @max_bytes of 0 leaves only the latter.
+ * @output is empty, and stays the caller's. With DETAIL_NONE the module is left alone and only
+ * calls are recorded. @setup gets its probe part filled in, and must outlive the recorder. If this
+ * fails before the module has started, nothing has been written.
+ *
+ * The capture ends, whole and with a warning, before it outgrows its room: see system/room.h.
  */
+int recorder_start(struct recorder **out, const struct output *output, struct setup *setup,
+		   u64 ring_bytes);
+
+/* From now on it also ends before it would be larger than @max_bytes. */
 void recorder_bound(struct recorder *recorder, u64 max_bytes);
 
 /*
@@ -32,7 +38,10 @@ void recorder_bound(struct recorder *recorder, u64 max_bytes);
  */
 int recorder_enrol(struct recorder *recorder, unsigned int index, struct call_log **log);
 
-/* One thread opens and closes windows. Closing fills in index, start and end. */
+/*
+ * One thread opens and closes windows. Closing fills in index, start and end. If the room ran out
+ * meanwhile, a trace's window is cut short, and a workload's is left out with -ESHUTDOWN.
+ */
 void recorder_open_window(struct recorder *recorder);
 int recorder_close_window(struct recorder *recorder, struct window *window);
 
@@ -47,6 +56,7 @@ bool recorder_has_ended(const struct recorder *recorder);
  * recorder. A vanished disk is a warning in @outcome, not an error. After an
  * error the file reads as a truncated capture.
  */
-int recorder_finish(struct recorder *recorder, struct outcome *outcome);
+int recorder_finish(struct recorder *recorder, struct outcome *outcome,
+		    struct recording *recording);
 
 #endif /* DPERF_CAPTURE_RECORDER_H */

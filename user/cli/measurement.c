@@ -5,6 +5,7 @@
 #include "system/error.h"
 #include "system/signal.h"
 #include "system/mount.h"
+#include "system/scratch.h"
 #include "system/text.h"
 #include "system/turn.h"
 #include "uapi/version.h"
@@ -38,11 +39,9 @@ int measurement_prepare(struct measurement *m, const char *const *inputs)
 
 	err = functions_choose(m) ?: present_check(&m->presentation, setup) ?:
 	      text_keep(&setup->version, DPERF_VERSION) ?: text_keep(&setup->label, m->label);
-	if (err)
+	if (err || !m->output_path)
 		return err;
-	if (m->output_path)
-		return output_open(&m->output, m->output_path, OUTPUT_PRIVATE, inputs);
-	return output_open_scratch(&m->output, m->target.file.st_dev);
+	return output_open(&m->output, m->output_path, OUTPUT_CAPTURE, inputs);
 }
 
 /* Somebody who asked for a level of detail is not given less. */
@@ -125,6 +124,8 @@ int measurement_start(struct measurement *m)
 		  environment_read_settings(&m->setup.environment) ?:
 		  (m->setup.detail == DETAIL_FULL ? 0 : bouncing_warn(m)) ?: interrupt_check();
 
+	if (!err && !m->output_path)
+		err = scratch_open(&m->output, &m->setup.environment.disks);
 	if (!err && m->setup.detail != DETAIL_NONE)
 		err = turn_ask(&m->turn_fd);
 	if (err)
@@ -134,27 +135,36 @@ int measurement_start(struct measurement *m)
 		if (m->idle_fd < 0)
 			return m->idle_fd;
 	}
-	return recorder_start(&m->recorder, m->output.fd, &m->setup, m->probe.ring_bytes);
+	return recorder_start(&m->recorder, &m->output, &m->setup, m->probe.ring_bytes);
 }
 
-static int capture_salvage(struct measurement *m, int err)
+/*
+ * Keeps what there is of a capture that cannot be saved as asked. If @has_results, the failure is
+ * held back until they have been shown.
+ */
+static int capture_salvage(struct measurement *m, int err, bool has_results)
 {
 	struct error cause = *error_last();
 
 	if (!m->output_path)
-		return error_set(err,
-				 "%s. It is a scratch file: set TMPDIR to a folder with more room, or use -o",
-				 cause.text);
-	if (lseek(m->output.fd, 0, SEEK_END) <= 0 || output_salvage(&m->output))
-		return error_set(err, "%s", cause.text);
-	return error_set(err, "%s. What was written until then is in %s", cause.text,
-			 m->output.path);
+		error_set(err, "%s. It is a scratch file: set TMPDIR to a folder with more room, or use -o",
+			  cause.text);
+	else if (lseek(m->output.fd, 0, SEEK_END) <= 0 || output_salvage(&m->output))
+		error_set(err, "%s", cause.text);
+	else
+		error_set(err, "%s. What was measured is in %s", cause.text, m->output.path);
+	if (!has_results)
+		return err;
+	m->save_err = err;
+	m->save_error = *error_last();
+	return 0;
 }
 
 int measurement_finish(struct measurement *m, int err)
 {
 	struct error cause = *error_last();
-	int recorder_err = recorder_finish(m->recorder, &m->outcome);
+	struct recording recording;
+	int recorder_err = recorder_finish(m->recorder, &m->outcome, &recording);
 
 	m->recorder = NULL;
 	target_close(&m->target);
@@ -163,9 +173,18 @@ int measurement_finish(struct measurement *m, int err)
 	m->idle_fd = m->turn_fd = -1;
 
 	if (recorder_err && err != -EINTR && err != -EILSEQ)
-		return capture_salvage(m, recorder_err);
-	if (!err)
-		return output_commit(&m->output);
+		return capture_salvage(m, recorder_err, recording.windows);
+	if (err == -ESHUTDOWN && recording.lacked) {
+		/* A scratch file need only hold each point once. Later repeats are left out. */
+		if (!m->output_path && recording.windows >= (m->setup.sweep.points.count ?: 1))
+			return 0;
+		err = error_set(-ENOSPC, "cannot write the capture: %s", recording.lacked);
+		return capture_salvage(m, err, recording.windows);
+	}
+	if (!err) {
+		err = output_commit(&m->output);
+		return err ? capture_salvage(m, err, true) : 0;
+	}
 	/* Repeats that were finished when the disk went are worth having. */
 	if (err != -EINTR && disk_set_vanished(&m->setup.environment.disks)) {
 		if (m->output_path && !output_salvage(&m->output))
@@ -178,7 +197,7 @@ int measurement_finish(struct measurement *m, int err)
 	return err;
 }
 
-int measurement_present(struct measurement *m)
+static int results_present(struct measurement *m)
 {
 	const char *const inputs[] = { m->target.path, m->output_path, NULL };
 	struct capture *capture;
@@ -202,6 +221,15 @@ int measurement_present(struct measurement *m)
 	err = present_capture(capture, &m->presentation);
 	capture_close(capture);
 	return err;
+}
+
+int measurement_present(struct measurement *m)
+{
+	int err = results_present(m);
+
+	if (m->save_err)
+		*error_last() = m->save_error;
+	return m->save_err ?: err;
 }
 
 void measurement_free(struct measurement *m)

@@ -6,6 +6,7 @@
 #include "capture/recorder.h"
 #include "cli/options.h"
 #include "cli/present.h"
+#include "system/error.h"
 #include "system/output.h"
 #include "workload/target.h"
 
@@ -22,6 +23,8 @@ struct measurement {
 	struct output output;
 	struct recorder *recorder;
 	int idle_fd, turn_fd;
+	int save_err;			/* why the capture could not be saved, or 0 */
+	struct error save_error;
 };
 
 #define MEASUREMENT_OF(command_) {						\
@@ -70,6 +73,7 @@ int measurement_fit_io(struct measurement *m, enum io_mode *io, bool chosen);
 int measurement_start(struct measurement *m);
 /* Stops the recorder and, if the workload's result @err allows, saves the capture. */
 int measurement_finish(struct measurement *m, int err);
+/* Shows the results even if the capture could not be saved, and only then fails for that. */
 int measurement_present(struct measurement *m);
 void measurement_free(struct measurement *m);
 

@@ -29,6 +29,8 @@ static const struct usage usage = {
 
 static int log_settle(struct measurement *m, const struct run_options *options, const char *target)
 {
+	int err;
+
 	if (options->no_log && options->log_given)
 		return error_usage("--log and --no-log contradict each other");
 	if (options->no_log) {
@@ -37,8 +39,9 @@ static int log_settle(struct measurement *m, const struct run_options *options, 
 	}
 	if (m->output_path && paths_collide(m->log_path, m->output_path))
 		return error_usage("the log and the capture cannot both be %s", m->log_path);
-	return output_check(m->log_path, (const char *[]){ target, NULL }) ?:
-	       (options->log_given ? output_check_writable(m->log_path) : 0);
+	err = output_check_usable(m->log_path, OUTPUT_LOG, (const char *[]){ target, NULL });
+	/* A folder that may only be read does not stop a run for which no log was asked. */
+	return !options->log_given && (err == -EACCES || err == -EROFS || err == -EPERM) ? 0 : err;
 }
 
 static int run_describe(struct run_setup *run, const struct run_options *options)

@@ -77,12 +77,9 @@ static int trace_aim(struct measurement *m, const struct trace *trace)
 		if (stat(inputs[i], &file) || S_ISBLK(file.st_mode) ||
 		    mount_find(&mount, inputs[i]))
 			continue;
-		m->target.file = file;
 		if (trace->disks.count == 1)
 			string_copy(environment->file_system, ENVIRONMENT_TEXT_MAX, mount.type);
 	}
-	if (!m->target.file.st_dev)
-		m->target.file.st_dev = disk_device(&environment->disks.at[0]);
 
 	err = measurement_prepare(m, inputs) ?: words_join(&m->setup.target, inputs, LIST_MAX);
 	if (!err && trace->command)
@@ -180,7 +177,8 @@ static int trace_record(struct measurement *m, struct trace *trace)
 	struct cpu_usage used;
 	int err;
 
-	recorder_bound(m->recorder, trace->max_bytes);
+	if (trace->max_bytes)
+		recorder_bound(m->recorder, trace->max_bytes);
 	recorder_open_window(m->recorder);
 	if (trace->command) {
 		err = child_start(trace, m->presentation.format == FORMAT_TEXT);

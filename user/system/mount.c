@@ -55,6 +55,37 @@ int mount_find(struct mount *mount, const char *path)
 	return 0;
 }
 
+bool path_is_in_memory(const char *path)
+{
+	struct mount mount, upper;
+
+	return !mount_find(&mount, path) &&
+	       (mount.in_memory || (*mount.upper && !mount_find(&upper, mount.upper) &&
+				    upper.in_memory));
+}
+
+bool mount_cgroup_folder(char folder[PATH_MAX], const char *controller, const char *cgroup)
+{
+	__autoput struct libmnt_table *table = table_read("/proc/self/mountinfo");
+	struct libmnt_iter *iter = mnt_new_iter(MNT_ITER_FORWARD);
+	struct libmnt_fs *fs;
+	bool found = false;
+
+	while (table && iter && !found && !mnt_table_next_fs(table, iter, &fs)) {
+		/* A container may have only a part of the hierarchy mounted. */
+		const char *root = mnt_fs_get_root(fs) ?: "/";
+		size_t len = strcmp(root, "/") ? strlen(root) : 0;
+
+		found = mnt_fs_match_fstype(fs, controller ? "cgroup" : "cgroup2") &&
+			(!controller || mnt_fs_match_options(fs, controller)) &&
+			!strncmp(cgroup, root, len) && (!cgroup[len] || cgroup[len] == '/');
+		if (found)
+			snprintf(folder, PATH_MAX, "%s%s", mnt_fs_get_target(fs), cgroup + len);
+	}
+	mnt_free_iter(iter);
+	return found;
+}
+
 static int source_matches(struct libmnt_fs *fs, void *file)
 {
 	const char *path = mnt_fs_get_srcpath(fs);
