@@ -121,6 +121,7 @@ static void overlay(struct timeline *tl, const struct request *request, bool awa
 	if (request->end >= call->last_end) {
 		call->last_end = request->end;
 		call->record.last_request = request->id;
+		call->record.last_disk = request->disk;
 	}
 }
 

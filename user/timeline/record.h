@@ -158,6 +158,7 @@ struct call {
 	u64 cpu_ns;
 	u32 requests;		/* its own, that it waited for */
 	u64 last_request;	/* the id of the last of those, or 0 */
+	u8 last_disk;		/* that request's */
 
 	u64 wait_ns[WAIT_COUNT];
 	u32 journal_requests;	/* that others made for a commit that it waited for */

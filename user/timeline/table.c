@@ -17,7 +17,7 @@ static bool grow(struct table *table)
 	return true;
 }
 
-bool table_put(struct table *table, u32 key, void *value)
+bool table_put(struct table *table, u64 key, void *value)
 {
 	struct table_slot *slot;
 
@@ -29,7 +29,7 @@ bool table_put(struct table *table, u32 key, void *value)
 	return true;
 }
 
-void *table_get_or_add(struct table *table, u32 key, size_t size)
+void *table_get_or_add(struct table *table, u64 key, size_t size)
 {
 	void *value = table_get(table, key);
 
@@ -57,7 +57,7 @@ static void remove_at(struct table *table, size_t hole)
 	table->count--;
 }
 
-void *table_take(struct table *table, u32 key)
+void *table_take(struct table *table, u64 key)
 {
 	struct table_slot *slot = table->size ? table_slot(table, key) : NULL;
 	void *value = slot ? slot->value : NULL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A hash table from 32-bit ids to pointers. All zeroes is an empty one. */
+/* A hash table from 64-bit ids to pointers. All zeroes is an empty one. */
 #ifndef DPERF_TIMELINE_TABLE_H
 #define DPERF_TIMELINE_TABLE_H
 
@@ -7,19 +7,19 @@
 
 struct table {
 	struct table_slot {
-		u32 key;
+		u64 key;
 		void *value;	/* NULL in a free slot */
 	} *slots;
 	size_t size, count;
 };
 
-static inline size_t table_home(const struct table *table, u32 key)
+static inline size_t table_home(const struct table *table, u64 key)
 {
 	return (key * 0x9e3779b97f4a7c15ULL >> 32) & (table->size - 1);
 }
 
 /* The key's slot, or the free one where it would go. The table has slots. */
-static inline struct table_slot *table_slot(const struct table *table, u32 key)
+static inline struct table_slot *table_slot(const struct table *table, u64 key)
 {
 	size_t at = table_home(table, key);
 
@@ -28,17 +28,17 @@ static inline struct table_slot *table_slot(const struct table *table, u32 key)
 	return &table->slots[at];
 }
 
-static inline void *table_get(const struct table *table, u32 key)
+static inline void *table_get(const struct table *table, u64 key)
 {
 	return table->size ? table_slot(table, key)->value : NULL;
 }
 
 /* Replaces any value that the key had. False if memory ran out. */
-bool table_put(struct table *table, u32 key, void *value);
+bool table_put(struct table *table, u64 key, void *value);
 /* The key's value, which is @size new bytes of zeroes if it had none. NULL if memory ran out. */
-void *table_get_or_add(struct table *table, u32 key, size_t size);
+void *table_get_or_add(struct table *table, u64 key, size_t size);
 /* Removes the key, and returns what it had. */
-void *table_take(struct table *table, u32 key);
+void *table_take(struct table *table, u64 key);
 /* Removes each value for which @drop says so. It may be asked twice about one that it keeps. */
 void table_sweep(struct table *table, bool (*drop)(void *value, void *context), void *context);
 void table_free(struct table *table);

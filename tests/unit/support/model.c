@@ -157,7 +157,7 @@ static int replay_transfer(const struct model *model, const struct timeline_sink
 	struct call call = {
 		.id = id, .window = t->window, .thread = t->thread, .op = t->op, .bytes = t->bytes,
 		.start = t->at, .end = request.end, .staged = traced, .requests = traced,
-		.last_request = traced ? id : 0, .cpu_ns = t->kernel_ns,
+		.last_request = traced ? id : 0, .last_disk = t->disk, .cpu_ns = t->kernel_ns,
 		.stage_ns[STAGE_KERNEL] = t->kernel_ns,
 	};
 	int err = traced ? replay_request(sink, t, &request) : 0;
