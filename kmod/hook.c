@@ -174,15 +174,20 @@ int dperf_hooks_attach(u32 wanted, u32 *attached, struct netlink_ext_ack *extack
 	return 0;
 }
 
-void dperf_hooks_detach(void)
+void dperf_hooks_detach_but(u32 kept)
 {
 	if (following)
 		unregister_tracepoint_module_notifier(&follower);
 	following = false;
 
 	for (struct hook *hook = hooks + ARRAY_SIZE(hooks); hook-- > hooks;) {
-		if (hook->tracepoint)
+		if (hook->tracepoint && !(hook->group & kept))
 			detach(hook);
 	}
 	tracepoint_synchronize_unregister();
+}
+
+void dperf_hooks_detach(void)
+{
+	dperf_hooks_detach_but(0);
 }

@@ -10,5 +10,7 @@ struct netlink_ext_ack;
 int dperf_hooks_attach(u32 wanted, u32 *attached, struct netlink_ext_ack *extack);
 /* No probe is running once this returns. */
 void dperf_hooks_detach(void);
+/* Leaves the groups in @kept attached. Those of a module's tracepoints cannot be kept. */
+void dperf_hooks_detach_but(u32 kept);
 
 #endif /* _DPERF_HOOK_H */
