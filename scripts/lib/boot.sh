@@ -6,6 +6,25 @@
 
 SNAPSHOTS_KEPT=32
 
+declare -A OPTION_OF_DRIVER=(
+	[ahci]=SATA_AHCI [ata_piix]=ATA_PIIX [mmc_block]=MMC_BLOCK [nvme]=BLK_DEV_NVME
+	[sd_mod]=BLK_DEV_SD [sdhci_pci]=MMC_SDHCI_PCI [sym53c8xx]=SCSI_SYM53C8XX_2 [uas]=USB_UAS
+	[ufshcd_pci]=SCSI_UFSHCD_PCI [usb_storage]=USB_STORAGE [virtio_blk]=VIRTIO_BLK
+	[virtio_scsi]=SCSI_VIRTIO [xhci_pci]=USB_XHCI_PCI
+)
+
+check_drivers()
+{
+	local driver option lacking=''
+
+	for driver in "${DRIVERS[@]}"; do
+		option=CONFIG_${OPTION_OF_DRIVER[$driver]}
+		grep -qx "$option=[ym]" "$KERNEL_DIR/build/.config" ||
+			[[ "$lacking " == *" $option "* ]] || lacking+=" $option"
+	done
+	[[ ! $lacking ]] || die "this kernel has no driver for those disks: it lacks$lacking"
+}
+
 make_initramfs()
 {
 	local root=$RUN/initramfs file order=10

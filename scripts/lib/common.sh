@@ -61,21 +61,52 @@ build()
 	flock "$TOP/build/.lock" env -u MAKEFLAGS make -s -C "$TOP" -j"${JOBS:-$(nproc)}" "$@" >&2
 }
 
+# A KERNEL is what the lab's --kernel takes: a name, or PATH[:OPTION]...
+is_kernel_path()
+{
+	[[ $1 == */* || $1 == .* ]]
+}
+
+# kernel_name KERNEL: what its folders are called, in the cache and in build/lab. The name of every
+# arm64 kernel ends in -arm64.
+kernel_name()
+{
+	local folder=${1%%:*} name hash
+
+	is_kernel_path "$1" || { echo "$1" && return; }
+	name=$(realpath -m -- "$folder")
+	hash=$(sha256sum <<<"$name${1#"$folder"}")
+	name=${name##*/}
+	name=${name//[^A-Za-z0-9._-]/_}-${hash::8}
+	if [[ $1: == *:arm64:* ]] || grep -qsx CONFIG_ARM64=y "$folder/.config"; then
+		name+=-arm64
+	fi
+	echo "$name"
+}
+
+kernel_folder()
+{
+	echo "$CACHE/kernel-$(kernel_name "$1")"
+}
+
 # programs_for KERNEL: the folder of the programs that run on it.
 programs_for()
 {
-	[[ $1 == *-arm64 ]] && echo build/arm64 || echo build
+	[[ $(kernel_name "$1") == *-arm64 ]] && echo build/arm64 || echo build
 }
 
-# Builds all that a guest with this kernel is given.
+# build_for_kernel KERNEL: builds all that a guest with this kernel is given.
 build_for_kernel()
 {
-	local programs=guest-programs
+	local programs=guest-programs name folder
 
-	if [[ $1 == *-arm64 ]]; then
+	name=$(kernel_name "$1")
+	if [[ $name == *-arm64 ]]; then
 		"$TOP/scripts/setup" cross || return
 		programs=arm64-guest-programs
 	fi
-	"$TOP/scripts/fetch" kernel "$1" >/dev/null &&
-		build "$programs" "build/lab/$1"/{dperf,knowncost}.ko
+	folder=$("$TOP/scripts/fetch" kernel "$1") || return
+	mkdir -p "$TOP/build/lab/$name"
+	[[ $TOP/build/lab/$name/kernel -ef $folder ]] || ln -sfn "$folder" "$TOP/build/lab/$name/kernel"
+	build "$programs" "build/lab/$name"/{dperf,knowncost}.ko
 }

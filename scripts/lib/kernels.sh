@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# How scripts/fetch gets the lab's kernels. Each function works in the kernel's folder of the cache.
+# How scripts/fetch gets Debian's kernels. Each function works in the kernel's folder of the cache.
 
-DEBUG_CONFIG=$TOP/scripts/lib/debug.config
+# The folders of modules that no guest needs, as a regular expression.
+NOT_STORAGE='sound|drivers/(gpu|net|media|iio|infiniband|staging|comedi|hid|input)'
+NOT_STORAGE+='|net/(netfilter|wireless|mac80211|bluetooth|sched)'
 
 # get_headers META: unpacks the headers that a meta-package stands for, and links them as build.
 get_headers()
@@ -59,8 +61,7 @@ keep_storage_modules()
 {
 	local from=lib/modules/$1/kernel
 
-	rm -rf "$from"/{sound,drivers/{gpu,net,media,iio,infiniband,staging,comedi,hid,input}} \
-		"$from"/net/{netfilter,wireless,mac80211,bluetooth,sched}
+	find "$from" -regextype egrep -regex ".*/kernel/($NOT_STORAGE)" -prune -exec rm -r {} +
 	find "$from" -name '*.ko.xz' -print0 | xargs -0r -n64 -P"$(nproc)" xz -d
 	ln -sfn "$PWD/build" "lib/modules/$1/build"
 	depmod -b . "$1"
@@ -131,36 +132,4 @@ unpack_linux()
 
 	folder=$(cached "linux-source-$1" get_linux_source "$1")
 	tar -xf "$folder/linux.tar.xz" "${@:2}"
-}
-
-# adapt_linux TREE: changes nothing that dperf touches, and does no harm a second time.
-adapt_linux()
-{
-	# QEMU 7.2's firmware computes the routes of PCI interrupts in a loop, which under the
-	# checkers outlasts ACPI's time limit, and for each device anew. The lab has one bus, so
-	# the first result is kept.
-	sed -i 's/(u64)acpi_gbl_max_loop_iterations/600ULL/' "$1/drivers/acpi/acpica/dscontrol.c"
-	sed -i -e 's/^\t\(struct acpi_buffer buffer\)/\tstatic \1/' -e '/kfree(buffer.pointer)/d' \
-		-e 's/= \(acpi_get_irq_routing_table\)/= buffer.pointer ? AE_OK : \1/' \
-		"$1/drivers/acpi/pci_irq.c"
-}
-
-build_debug_kernel()
-{
-	local tree missing
-
-	"$TOP/scripts/setup" debug
-	tree=$(cached linux-debug unpack_linux 6.12 --strip-components=1)
-	local make=(env -u MAKEFLAGS make -s -C "$tree" -j"${JOBS:-$(nproc)}")
-
-	say "building the debug kernel, which takes about half an hour of CPU time"
-	adapt_linux "$tree"
-	"${make[@]}" KCONFIG_ALLCONFIG="$DEBUG_CONFIG" allnoconfig
-	missing=$(grep ^CONFIG "$DEBUG_CONFIG" | grep -vxFf "$tree/.config") &&
-		die "these options did not take: $missing"
-	"${make[@]}" vmlinux modules
-	"${make[@]}" INSTALL_MOD_PATH="$PWD" modules_install
-	"${make[@]}" kernelrelease >release
-	cp "$tree/vmlinux" "$DEBUG_CONFIG" .
-	ln -s "$tree" build
 }

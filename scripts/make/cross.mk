@@ -10,7 +10,7 @@ with_arm64_libraries = root=$$(scripts/fetch arm64-sysroot)/root && PKG_CONFIG_S
 	PKG_CONFIG_LIBDIR=$$root/usr/lib/aarch64-linux-gnu/pkgconfig \
 	$(MAKE) BUILD=$(BUILD)/arm64 PKG_CONFIG=pkg-config CC="$(1)gcc --sysroot=$$root"
 
-$(BUILD)/lab/6.12-arm64/%.ko: CROSS_COMPILE := $(ARM64_CROSS)
+$(BUILD)/lab/%-arm64/dperf.ko $(BUILD)/lab/%-arm64/knowncost.ko: CROSS_COMPILE := $(ARM64_CROSS)
 
 arm64-guest-programs:
 	$(Q)scripts/setup cross
