@@ -262,6 +262,7 @@ void result_free(struct result *result)
 	array_free(&result->fits);
 	array_free(&result->run.threads);
 	array_free(&result->sweep.points);
+	array_free(&result->sweep.curves);
 	free(result->conclusion);
 	outcome_free(&result->notes);
 	memset(result, 0, sizeof(*result));

@@ -12,6 +12,7 @@
 #include "analysis/incident.h"
 #include "analysis/outlier.h"
 #include "analysis/stall.h"
+#include "analysis/sweep.h"
 
 /* With less of the bytes read coming from a disk, it is memory that was measured. */
 #define DISK_READ_SHARE_LIMIT 0.5
@@ -73,57 +74,6 @@ struct run_result {
 	bool from_slope;		/* raw-disk time and score are --slope's */
 	bool slope_misfits;		/* it leaves no time for the disk */
 	double slope_raw_disk_ns, slope_score;
-};
-
-enum cpu_source { CPU_MEASURED, CPU_SOAKED, CPU_ACCOUNTED, CPU_SOURCE_COUNT };
-
-struct point_result {
-	struct sweep_point point;
-	size_t series;		/* points that differ only in size share it; from 0 up */
-	size_t repeats;
-	u64 transfers, bytes;
-	double elapsed_ns, user_ns, system_ns;
-	double bytes_per_s, iops;
-	double disk_read_share;
-	double cpu_ns[CPU_SOURCE_COUNT];	/* per transfer */
-	enum cpu_source cpu_source;		/* the best of them, which the next three use */
-	double cpu_utilisation, clocks_per_byte, cpu_percent_per_mb_s;
-	double driver_ns, interrupts;		/* per transfer; what the driver's fit is over */
-	struct breakdown breakdown;
-};
-
-struct sweep_result {
-	ARRAY(struct point_result) points;
-	size_t nr_series;
-	double syscall_ns;
-	double zero_fixed_ns, zero_per_page_ns;	/* reading /dev/zero */
-};
-
-enum cost { COST_DRIVER, COST_CPU, COST_LATENCY, COST_COUNT };
-enum linearity { LINEARITY_UNKNOWN, LINEARITY_LINE, LINEARITY_BENT };
-
-struct fit_point {
-	double bytes, ns, fitted_ns;
-};
-
-struct fit_repeat {
-	double fixed_ns, per_page_ns;
-};
-
-/* cost = fixed + per page * bytes / PAGE_BYTES */
-struct cost_fit {
-	enum cost cost;
-	struct sweep_point series;	/* without a size; of a run, only the op and I/O mode */
-	enum cpu_source cpu_source;	/* COST_CPU */
-	double fixed_ns, per_page_ns;
-	double fixed_ci95_ns, per_page_ci95_ns;		/* half of the interval's width */
-	double r2;
-	bool has_slope;		/* the cost per page is clearly above zero */
-	double mean_ns;		/* per transfer, whatever its size */
-	enum linearity linearity;
-	double step_from_bytes, step_to_bytes, step_ns;	/* where it bends most */
-	ARRAY(struct fit_point) points;			/* by size */
-	ARRAY(struct fit_repeat) repeats;
 };
 
 struct result {
