@@ -198,6 +198,9 @@ struct incident_text incident_describe(const struct incident_row *row, const str
 	if (what->kind == INCIDENT_TIMEOUT)
 		sprintf(words.text, "%s timed out on %s, which cost %s%s", requests, disk, time.text,
 			still);
+	else if (what->kind == INCIDENT_RESET && !what->requests)
+		sprintf(words.text, "%s was in a reset or error handling for %s%s", disk, time.text,
+			still);
 	else if (what->kind == INCIDENT_RESET)
 		sprintf(words.text, "%s was in a reset or error handling for %s%s, and %s waited",
 			disk, time.text, still, requests);
