@@ -95,6 +95,27 @@ TEST(filters_select_and_shorten)
 	EXPECT_EQ(NULL, SELECTED(ONLY(DIM_DISK, .text = "sdz")));
 }
 
+/* A call on sdb ends after thousands of later requests on sda. */
+static int replay_late_call(const struct capture *capture, const struct timeline_sink *sink,
+			    struct timeline_counts *counts)
+{
+	const struct call call = { .id = 1, .disk = NO_DISK, .last_request = 1, .last_disk = 1 };
+
+	return model_replay(capture, sink, counts) ?: sink->call(sink->context, &call);
+}
+
+TEST(a_call_counts_for_its_requests_disk_however_many_came_between)
+{
+	__model struct model *model = opened(COMMAND_TRACE);
+
+	model_disk(model, "sdb");
+	for (u32 i = 0; i < 5000; i++)
+		MODEL_ADD(model, USUAL, .disk = !i);
+	ASSERT_EQ(0, result_make_with(&model->result, &model->capture, NULL, NULL, replay_late_call));
+	EXPECT_EQ(0, model->result.disks.at[0].breakdown.call.total.count);
+	EXPECT_EQ(1, model->result.disks.at[1].breakdown.call.total.count);
+}
+
 TEST(a_busy_process_is_found_among_thousands)
 {
 	__model struct model *model = opened(COMMAND_TRACE);

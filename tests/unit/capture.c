@@ -143,6 +143,46 @@ TEST(brief_events_come_out_in_full_and_each_cpu_has_its_own_last_bio)
 	EXPECT_EQ(8, seen.bodies[3].pair.a);
 }
 
+struct order {
+	u64 count, time;
+	u16 stream;
+};
+
+static int check_order(void *context, const struct event *event)
+{
+	struct order *last = context;
+	bool in_order = event->time > last->time ||
+			(event->time == last->time && event->stream >= last->stream);
+
+	*last = (struct order) { last->count + 1, event->time, event->stream };
+	return in_order && event->body->pair.a == event->time ? 0 : -EILSEQ;
+}
+
+TEST(streams_merge_by_time_then_number_wherever_their_pieces_end)
+{
+	struct order order = {};
+	struct merge *merge = merge_new(&(struct event_sink) { check_order, .context = &order }, -1,
+					event_bytes);
+	struct dperf_ev_pair events[500];
+
+	srand48(1);
+	for (int stream = 7; stream--;) {
+		u32 time = 1;
+
+		for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+			time += lrand48() % 8 ? lrand48() % 2 : 20;
+			events[i] = (struct dperf_ev_pair) { DPERF_HEAD(DPERF_EV_DONE, 0, time), time };
+		}
+		for (size_t at = 0, bytes; at < sizeof(events); at += bytes) {
+			bytes = min(8U * (1 + lrand48() % 30U), sizeof(events) - at);
+			ASSERT_EQ(0, merge_add(merge, stream, (char *)events + at, bytes));
+		}
+	}
+	EXPECT_EQ(0, merge_round(merge, &(struct round) { NSEC_PER_SEC, NSEC_PER_SEC }));
+	EXPECT_EQ(7 * ARRAY_SIZE(events), order.count);
+	merge_free(merge);
+}
+
 /* As a later version might write: a longer issue, a shorter one, and things that are unknown. */
 static int save_with_issue_of(struct script *script, size_t bytes)
 {

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fnmatch.h>
 #include <kselftest_harness.h>
 
+#include "analysis/busiest.h"
 #include "cli/selection.h"
 #include "report/group.h"
+#include "report/section.h"
 #include "support/model.h"
 #include "system/error.h"
 
@@ -117,6 +120,93 @@ TEST(rows_are_bounded_and_the_last_holds_the_rest)
 	json_object_put(document);
 }
 
+/* One process makes 50 requests, each of @others makes one, and the first makes 5 more. */
+static struct model *one_busy_among(u32 others)
+{
+	struct model *model = model_new(COMMAND_TRACE);
+
+	model_window(model, 0, 0);
+	for (u32 i = 0; i < 55 + others; i++) {
+		bool busy = i < 50 || i >= 50 + others;
+
+		MODEL_ADD(model, USUAL, .device_ns = (busy ? 700 : 200) * US,
+			  .origin.process = { busy ? 5 : 1000 + i, 1, "sh" },
+			  .origin.owner.cgroup = busy ? "/busy" : "/small");
+	}
+	return model;
+}
+
+TEST(the_busiest_row_of_a_capture_is_exact_however_many_there_are)
+{
+	for (u32 others = 600; others <= 30000; others *= 7) {
+		__model struct model *model = one_busy_among(others);
+		const struct result *result = model_analyse(model, FILTER("cgroup,process"));
+		const struct group_list *lists[] = { &result->processes, &result->groups };
+
+		for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+			const struct group_row *first = lists[i]->at;
+			const struct group_row *rest = &first[lists[i]->count - 1];
+
+			EXPECT_EQ(5, key_pid(&first->key[i]));
+			EXPECT_EQ(55, first->breakdown.counts.requests);
+			EXPECT_EQ(55 * 700 * US, first->breakdown.request.stages[STAGE_DEVICE].sum_ns);
+			EXPECT_EQ(others - (lists[i]->count - 2), rest->breakdown.counts.requests);
+			EXPECT_EQ(0, lists[i]->max_missed);
+		}
+		EXPECT_EQ(55 + others, result->all.counts.requests);
+	}
+}
+
+TEST(keys_that_are_too_many_to_count_at_once_take_more_replays)
+{
+	__cleanup(busiest_free) struct busiest table = { { BY_ONE(DIM_PROCESS) }, 20, 3000 };
+	const struct tally one = { .counts.requests = 1 };
+	int replays = 0;
+
+	/* Of 10,000 processes, every 500th makes a request in each of three rounds. */
+	for (; table.step != BUSIEST_DONE; replays++) {
+		for (u32 i = 0; i < 30000; i++)
+			if (i < 10000 || i % 500 == 0)
+				busiest_add(&table, &(struct io) { .origin.process.pid = i % 10000 },
+					    &one);
+		ASSERT_EQ(0, busiest_end_replay(&table));
+	}
+	EXPECT_EQ(4 + 1, replays);
+	ASSERT_EQ(20, table.groups.rows.count);
+	array_for_each(row, &table.groups.rows)
+		EXPECT_EQ(3, (*row)->tally.counts.requests);
+	EXPECT_EQ(10000 - 20, table.groups.rest.counts.requests);
+}
+
+TEST(a_live_table_states_how_much_a_row_may_lack)
+{
+	__cleanup(groups_free) struct groups total = { BY_ONE(DIM_PROCESS), .limit = 16 };
+	__cleanup(group_list_free) struct group_list list = {};
+	const struct tally one = { .counts.requests = 1 };
+	u64 made[400] = {}, shown[400] = {};
+
+	srand48(1);
+	for (int second = 0; second < 10; second++) {
+		__cleanup(groups_free) struct groups interval = { total.by, total.limit };
+
+		for (int i = 0; i < 1000; i++) {
+			u32 pid = pow(drand48(), 6) * ARRAY_SIZE(made);
+
+			made[pid]++;
+			groups_add_tally(&interval, &(struct io) { .origin.process.pid = pid }, &one);
+		}
+		ASSERT_EQ(0, groups_merge(&total, &interval));
+	}
+	ASSERT_EQ(0, group_list_make(&list, &total, (struct scope) { &(struct setup) {} }));
+	array_for_each(row, &list)
+		if (!row->is_rest)
+			shown[key_pid(row->key)] = row->breakdown.counts.requests;
+	for (size_t pid = 0; pid < ARRAY_SIZE(made); pid++)
+		EXPECT_LE(made[pid] - shown[pid], list.max_missed);
+	EXPECT_LE(list.max_missed, 2 * 10000 / total.limit);
+	EXPECT_LT(0, shown[0]);
+}
+
 TEST(a_stack_is_never_added_to_its_members)
 {
 	__model struct model *model = four_cpus(0, 0);
@@ -227,6 +317,39 @@ TEST(an_interrupt_lasts_as_long_as_its_handler_and_its_thread)
 	EXPECT_NEAR(41 * US, handlers->at[1].duration.p50_ns, 0);
 	EXPECT_NEAR(3, handlers->at[1].requests_per_interrupt, 0);
 	EXPECT_EQ(9 * 5 * US, handlers->at[1].thread_delay.sum_ns);
+}
+
+TEST(a_handler_and_its_thread_are_shown_apart_and_add_up)
+{
+	__model struct model *model = four_cpus(0, 0);
+	struct json_object *document = json_object_new_object(), *value;
+	__autofree char *text = NULL;
+	size_t length;
+	FILE *out = open_memstream(&text, &length);
+
+	/* Three interrupts in four wake the thread. */
+	for (u32 i = 0; i < 20; i++) {
+		struct handler_call call = {
+			.irq = 31, .name = "ufshcd", .start = model->window->start_ns, .cpu_ns = 2 * US,
+		};
+
+		*array_add(&model->handler_calls) = call;
+		call.thread = true;
+		call.cpu_ns = 40 * US;
+		if (i % 4)
+			*array_add(&model->handler_calls) = call;
+	}
+	json_put_handlers(document, model_analyse(model, NULL));
+#define MEAN(key) (json_pointer_get(document, "/handlers/0/" key "/mean_ns", &value) ? \
+		   NAN : json_object_get_double(value))
+	EXPECT_NEAR(32 * US, MEAN("duration"), 0);
+	EXPECT_NEAR(2 * US, MEAN("hard"), 0);
+	EXPECT_NEAR(30 * US, MEAN("thread"), 0);
+	EXPECT_NEAR(40 * US, MEAN("thread_duration"), 0);
+	json_object_put(document);
+	ASSERT_EQ(0, section_handlers(out, &model->result, true, false));
+	fclose(out);
+	EXPECT_EQ(0, fnmatch("*ufshcd*42.0*hard handler*2.00*thread*40.0*", text, 0));
 }
 
 TEST_HARNESS_MAIN

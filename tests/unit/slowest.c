@@ -73,17 +73,17 @@ TEST(a_shortlist_keeps_the_heaviest)
 	shortlist_free(&list);
 }
 
-struct census {
+struct plain_count {
 	const struct io *subject;
 	u64 longer, ahead;
 };
 
 static int count_request(void *context, const struct request *request)
 {
-	struct census *census = context;
+	struct plain_count *count = context;
 
-	census->longer += request->end - request->start > io_ns(census->subject);
-	census->ahead += request->id < census->subject->id && request->end > census->subject->start;
+	count->longer += request->end - request->start > io_ns(count->subject);
+	count->ahead += request->id < count->subject->id && request->end > count->subject->start;
 	return 0;
 }
 
@@ -96,12 +96,12 @@ TEST(ranks_and_blockers_agree_with_a_plain_count)
 	ASSERT_EQ(0, model_slowest(&slowest, capture, 20, timeline_replay));
 	ASSERT_EQ(20, slowest.list.count);
 	array_for_each(slow, &slowest.list) {
-		struct census census = { .subject = &slow->io };
-		const struct timeline_sink sink = { .request = count_request, .context = &census };
+		struct plain_count count = { .subject = &slow->io };
+		const struct timeline_sink sink = { .request = count_request, .context = &count };
 
 		ASSERT_EQ(0, timeline_replay(capture, &sink, NULL));
-		EXPECT_LE(census.longer, slow - slowest.list.at);
-		EXPECT_EQ(census.ahead, slow->ahead.ranking.offered);
+		EXPECT_LE(count.longer, slow - slowest.list.at);
+		EXPECT_EQ(count.ahead, slow->ahead.ranking.offered);
 	}
 	capture_close(capture);
 }
@@ -120,6 +120,7 @@ static void crowd(struct slow *slow, const struct disk *disk)
 	io.origin.process = activity.process;
 	io.origin.process.tid = 1;
 	io.disk = disk;
+	io.request = NULL;
 	io.segments = segments;
 	io.nr_segments = ARRAY_SIZE(segments);
 	io_keep(&slow->io, &io, io.nr_segments);

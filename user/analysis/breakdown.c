@@ -42,11 +42,12 @@ static int victims_add(struct victims *victims, const struct process *process, u
 }
 
 /* Most stages of most requests are zero, and those are not worth adding one by one. */
-static int stages_add(struct stage_tally *tally, const struct io *io, int nr_stages)
+static inline int stages_add(struct stage_tally *tally, const struct io *io, int nr_stages)
 {
 	if (!io->staged)
 		return histogram_add(&tally->unstaged, io_ns(io));
 	tally->hide_device += io_hides_device(io);
+#pragma GCC unroll 32
 	for (int i = 0; i < nr_stages; i++)
 		if (io->stage_ns[i] && histogram_add(&tally->stages[i], io->stage_ns[i]))
 			return -ENOMEM;
@@ -55,13 +56,8 @@ static int stages_add(struct stage_tally *tally, const struct io *io, int nr_sta
 
 struct histogram stage_histogram(const struct stage_tally *tally, enum stage stage)
 {
-	u64 count = tally->total.count - (stage == STAGE_DEVICE ? tally->hide_device : 0);
-	struct histogram histogram = tally->stages[stage];
-
-	if (histogram.count < count)
-		histogram.min = 0;
-	histogram.count = count;
-	return histogram;
+	return histogram_padded(&tally->stages[stage],
+				tally->total.count - (stage == STAGE_DEVICE ? tally->hide_device : 0));
 }
 
 int tally_add(struct tally *tally, const struct io *io)
@@ -223,9 +219,7 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struc
 			.total_cpu_ns = costed ? (double)tally->cost.cpu_ns : NAN,
 			.total_own_ns = costed ? (double)driver_cost_own_ns(&tally->cost) : NAN,
 		},
-		.calls = call_means_make(&tally->calls,
-					 tally->call.total.count + tally->call.unstaged.count,
-					 scope.setup->calls),
+		.calls = call_means_make(&tally->calls, tally_calls(tally), scope.setup->calls),
 		.counts = *counts,
 		.requests = traced * counts->requests,	.merges = queued * counts->merges,
 		.bytes = traced * counts->bytes,	.splits = queued * counts->splits,

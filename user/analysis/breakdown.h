@@ -64,6 +64,11 @@ struct tally {
 	struct victims interrupted;
 };
 
+static inline u64 tally_calls(const struct tally *tally)
+{
+	return tally->call.total.count + tally->call.unstaged.count;
+}
+
 /* With the zeroes. It shares the tally's memory. */
 struct histogram stage_histogram(const struct stage_tally *tally, enum stage stage);
 

@@ -2,151 +2,187 @@
 #include "analysis/collector.h"
 #include "system/error.h"
 
-#define SIZES_COUNTED	4096
+#define SIZES_COUNTED	65536
+
+struct tally *collector_part_tally(struct collector *c, size_t part)
+{
+	return map_find(&c->parts, part) ?: map_add(&c->parts, part, 0);
+}
 
 int collector_add_to_part(struct collector *c, size_t part, const struct io *io)
 {
-	struct group *group = groups_get(&c->parts, &KEY(part, NULL));
+	struct tally *tally = collector_part_tally(c, part);
 
-	return group ? tally_add(&group->tally, io) : -ENOMEM;
+	return tally ? tally_add(tally, io) : -ENOMEM;
 }
 
 int collector_part(struct collector *c, size_t part, struct breakdown *breakdown, bool activities)
 {
-	struct group *group = groups_get(&c->parts, &KEY(part, NULL));
+	const struct tally *tally = collector_part_tally(c, part);
 
-	return group ? breakdown_make(breakdown, &group->tally,
+	return tally ? breakdown_make(breakdown, tally,
 				      (struct scope) { c->scope.setup, activities }) : -ENOMEM;
 }
 
-static struct repeat *repeat_of(struct collector *c, const struct io *io)
+static inline size_t repeat_at(const struct collector *c, u32 window, u64 time)
 {
-	size_t slice = c->slice_ns ? time_since(c->windows[0].start, io->start) / c->slice_ns : 0;
-
-	return &c->result->repeats.at[c->slice_ns ? min(slice, c->result->repeats.count - 1) :
-						    io->window];
+	if (!c->slice_ns)
+		return window;
+	return min(time_since(c->windows[0].start, time) / c->slice_ns, c->result->repeats.count - 1);
 }
 
-/* Whatever is selected goes to one of the standing tables, and to the user's. */
-static struct group *add_to(struct collector *c, struct groups *table, const struct io *io)
+/* Write-back and the journal work for the workload too. */
+static bool is_workloads(const struct collector *c, const struct io *io)
 {
-	if (grouping_takes(&c->wanted.by, io) && !groups_add(&c->wanted, io))
-		return NULL;
-	return groups_add(table, io);
+	return c->result->has_workload &&
+	       (io->kind != IO_REQUEST || (io->origin.kind != ORIGIN_PROCESS &&
+		io->origin.kind != ORIGIN_CAPTURE && io->op != OP_PASSTHROUGH));
 }
 
-static int take_request(struct collector *c, const struct io *io)
+static void repeat_add(struct collector *c, const struct io *io, const struct tally *tally)
 {
-	const struct group *leaf = add_to(c, &c->leaves, io);
-	const struct request *request = io->request;
+	struct repeat *repeat = &c->result->repeats.at[repeat_at(c, io->window, io->start)];
 	struct window_tally *window = &c->windows[io->window];
-	struct repeat *repeat = repeat_of(c, io);
-	int err = !leaf ? -ENOMEM :
-		  window_cover_request(window, request) ?: latencies_add(&c->latencies, io) ?:
-		  stall_finder_add(&c->stalls, io, &leaf->tally) ?:
-		  profile_add(&c->result->profile, request);
+	const struct request_counts *counts = &tally->counts;
 
-	repeat->requests++;
-	repeat->device_requests += !io_hides_device(io);
-	repeat->bytes += io->bytes;
-	repeat->data_bytes += io_data_bytes(io);
-	if (request->phys_segments != UNKNOWN && io_data_bytes(io))
-		repeat->segments += request->phys_segments;
-	repeat->request_ns += io_ns(io);
+	repeat->calls += tally_calls(tally);
+	repeat->call_ns += tally->call.total.sum + tally->call.unstaged.sum;
+	if (io->op == OP_READ && (io->kind == IO_BIO || is_workloads(c, io)))
+		window->read_bytes += counts->bytes;
+	if (io->kind != IO_REQUEST)
+		return;
+	repeat->requests += counts->requests;
+	repeat->device_requests += counts->requests - tally->request.hide_device;
+	repeat->bytes += counts->bytes;
+	repeat->data_bytes += counts->data_bytes;
+	repeat->segments += counts->segments;
+	repeat->request_ns += tally->request.total.sum;
 	for (int i = 0; i < REQUEST_STAGE_COUNT; i++)
-		repeat->stage_ns[i] += io->stage_ns[i];
-	driver_cost_add(&repeat->cost, &request->cost);
-	if (err || !c->ops->take)
-		return err;
-
-	/* Write-back and the journal work for the workload too. */
-	c->result->foreign_requests += io->origin.kind == ORIGIN_PROCESS;
-	if (io->origin.kind == ORIGIN_PROCESS || io->origin.kind == ORIGIN_CAPTURE ||
-	    io->op == OP_PASSTHROUGH)
-		return 0;
-	repeat->own_driver_ns += driver_cost_own_ns(&request->cost);
-	window->bytes += io_data_bytes(io);
-	window->cpu_ns += request->cost.cpu_ns;
-	window->probe_cpu_ns += request->cost.probe_ns;
-	window->interrupts += request->cost.interrupts;
-	window->read_bytes += io->op == OP_READ ? io->bytes : 0;
-	return c->ops->take(c, io);
+		repeat->stage_ns[i] += tally->request.stages[i].sum;
+	driver_cost_add(&repeat->cost, &tally->cost);
+	if (c->result->has_workload && io->origin.kind == ORIGIN_PROCESS)
+		c->result->foreign_requests += counts->requests;
+	if (!is_workloads(c, io))
+		return;
+	repeat->own_driver_ns += driver_cost_own_ns(&tally->cost);
+	window->bytes += counts->data_bytes;
+	window->cpu_ns += tally->cost.cpu_ns;
+	window->probe_cpu_ns += tally->cost.probe_ns;
+	window->interrupts += tally->cost.interrupts;
 }
 
-static int take_leaf(struct collector *c, const struct io *io)
+/* The calls of our own workload name no system call, and count for no process. */
+static int fold_into_busiest(void *context, const struct row *row)
 {
-	if (!add_to(c, &c->leaves, io))
+	struct collector *c = context;
+	const struct io *io = &row->io;
+
+	if (grouping_takes(&c->wanted.groups.by, io) && busiest_add(&c->wanted, io, &row->tally))
 		return -ENOMEM;
-	return c->ops->take ? c->ops->take(c, io) : 0;
+	if (!grouping_takes(&c->processes.groups.by, io) ||
+	    (io->kind == IO_CALL && !io->origin.owner.call))
+		return 0;
+	return busiest_add(&c->processes, io, &row->tally);
 }
 
-/* It counts for its file's disk, or else for that of the last request that it waited for. */
-static int take_call(struct collector *c, struct io io)
+static int fold_row(void *context, const struct row *row)
 {
-	struct repeat *repeat = repeat_of(c, &io);
+	struct collector *c = context;
+	const struct io *io = &row->io;
 
+	if (fold_into_busiest(c, row) ||
+	    !groups_add_tally(io_is_stacked(io) ? &c->stacks : &c->leaves, io, &row->tally))
+		return -ENOMEM;
+	if (io_is_stacked(io))
+		return 0;
+	if (io->kind == IO_CALL && io->origin.owner.call &&
+	    !groups_add_tally(&c->syscalls, io, &row->tally))
+		return -ENOMEM;
+	repeat_add(c, io, &row->tally);
+	return c->ops->fold && is_workloads(c, io) ? c->ops->fold(c, row) : 0;
+}
+
+/* A call counts for its file's disk, or else for that of the last request that it waited for. */
+static struct row *add_call(struct collector *c, struct io io)
+{
 	if (io.last_request && !io.disk) {
-		io.disk_index = c->recent_disks[io.last_request % RECENT_REQUESTS];
+		io.disk_index = io.call->last_disk;
 		io.disk = &c->meta->setup.environment.disks.at[io.disk_index];
 	}
-	repeat->calls++;
-	repeat->call_ns += io_ns(&io);
-	if (io.staged) {
-		c->windows[io.window].staged_calls++;
-		c->windows[io.window].call_cpu_ns += io.call->cpu_ns;
-	}
-	if (io.origin.owner.call && (!groups_add(&c->processes, &io) || !groups_add(&c->syscalls, &io)))
-		return -ENOMEM;
-	return take_leaf(c, &io);
+	return rows_add(&c->rows, &io, repeat_at(c, io.window, io.start));
 }
 
-static int count_size(struct collector *c, const struct io *io)
+static inline struct row *add(struct collector *c, const struct io *io)
 {
-	struct group *group = groups_get(&c->sizes, &KEY(io->bytes, NULL));
+	if (io->kind == IO_CALL)
+		return add_call(c, *io);
+	return rows_add(&c->rows, io, repeat_at(c, io->window, io->start));
+}
 
-	if (!group)
-		return -ENOMEM;
-	group->tally.counts.requests++;
+static inline int count_size(struct collector *c, u32 bytes)
+{
+	struct request_size *size = map_find(&c->sizes, bytes);
+
+	/* The size 0 stands for all that found no room. */
+	if (!size) {
+		bytes = c->sizes.count < SIZES_COUNTED ? bytes : 0;
+		size = map_find(&c->sizes, bytes) ?: map_add(&c->sizes, bytes, 0);
+		if (!size)
+			return -ENOMEM;
+		size->bytes = bytes;
+	}
+	size->requests++;
 	return 0;
+}
+
+/* A row's private part points to its group among the leaves. */
+static int take_request(struct collector *c, const struct io *io, struct row *row)
+{
+	struct group **leaf = (struct group **)row->private;
+
+	*leaf = *leaf ?: groups_add_tally(&c->leaves, io, &(struct tally) {});
+	return !*leaf ? -ENOMEM :
+	       window_cover_request(&c->windows[io->window], io->request) ?:
+	       latencies_add(&c->latencies, io) ?:
+	       stall_finder_add(&c->stalls, io, &(*leaf)->tally) ?:
+	       c->result->profile.method ? profile_add(&c->result->profile, io->request) : 0;
 }
 
 static int take_io(void *context, const struct io *io)
 {
 	struct collector *c = context;
-	struct window_tally *window;
+	struct row *row;
+	int err = 0;
 
 	for (struct io_consumer *other = c->consumer.next; other; other = other->next)
 		if (other->take(other, io))
 			return -ENOMEM;
-	if (io->kind == IO_REQUEST)
-		c->recent_disks[io->id % RECENT_REQUESTS] = io->disk_index;
-	if (io->window < c->meta->windows.count && census_add(&c->census, io))
+	if (c->selection.count && io->window < c->meta->windows.count &&
+	    seen_values_add(&c->seen, io))
 		return -ENOMEM;
 	if (!selection_has(&c->selection, io))
 		return 0;
-	if (io->kind == IO_CALL)
-		return take_call(c, *io);
-	if (io_is_stacked(io))
-		return add_to(c, &c->stacks, io) ? 0 : -ENOMEM;
-	if (!groups_add(&c->processes, io) || (io_moves_data(io) && count_size(c, io)))
+	row = add(c, io);
+	if (!row || io_is_stacked(io))
+		return row ? 0 : -ENOMEM;
+	if (io->kind != IO_CALL && io_moves_data(io) && count_size(c, io->bytes))
 		return -ENOMEM;
-	if (io->kind == IO_REQUEST)
-		return take_request(c, io);
 
-	/* On a disk with neither requests nor members, such as a RAM disk, bios count instead. */
-	window = &c->windows[io->window];
-	window->read_bytes += io->op == OP_READ ? io->bytes : 0;
-	return window_cover_bio(window, io) ?: take_leaf(c, io);
+	if (io->kind == IO_REQUEST) {
+		err = take_request(c, io, row);
+	} else if (io->kind == IO_BIO) {
+		/* On a disk with neither requests nor members, such as a RAM disk, bios count. */
+		err = window_cover_bio(&c->windows[io->window], io);
+	} else if (io->staged) {
+		c->windows[io->window].staged_calls++;
+		c->windows[io->window].call_cpu_ns += io->call->cpu_ns;
+	}
+	return err ?: c->ops->take && is_workloads(c, io) ? c->ops->take(c, io) : 0;
 }
 
-static int take_activity(void *context, const struct activity *activity)
+static int take_served(struct collector *c, const struct activity *activity)
 {
-	struct collector *c = context;
-	int err = 0;
-
-	if (!activity->interrupts_task && !c->ops->take)
-		return 0;
-	for (size_t i = 0; !err && i < activity->nr_served; i++) {
+	for (size_t i = 0; i < activity->nr_served; i++) {
 		struct io io = io_of_activity(activity, i, &c->meta->setup);
 
 		if (!selection_has(&c->selection, &io))
@@ -155,20 +191,31 @@ static int take_activity(void *context, const struct activity *activity)
 			c->windows[io.window].inside_ns += activity_share_ns(activity);
 		else
 			c->windows[io.window].outside_ns += activity_share_ns(activity);
-		if (activity->interrupts_task)
-			err = take_leaf(c, &io);
+		if (activity->interrupts_task &&
+		    (!add(c, &io) || (c->ops->take && c->ops->take(c, &io))))
+			return -ENOMEM;
 	}
-	return err;
+	return 0;
+}
+
+static int take_activity(void *context, const struct activity *activity)
+{
+	struct collector *c = context;
+
+	return activity->interrupts_task || c->result->has_workload ? take_served(c, activity) : 0;
 }
 
 static int take_handler(void *context, const struct handler_call *call)
 {
 	struct collector *c = context;
+	struct repeat *repeat;
 
 	if (call->window >= c->meta->windows.count ||
 	    !selection_overlaps(&c->selection, &c->meta->setup, call->disk, call->start,
 				call->start))
 		return 0;
+	repeat = &c->result->repeats.at[repeat_at(c, call->window, call->start)];
+	*(call->thread ? &repeat->irq_thread_ns : &repeat->hard_irq_ns) += call->cpu_ns;
 	return handler_table_add(&c->handlers, call);
 }
 
@@ -193,9 +240,9 @@ static int take_unfinished(void *context, const struct unfinished *unfinished)
 	if (!selection_overlaps(&c->selection, setup, unfinished->disk, unfinished->start,
 				unfinished->now))
 		return 0;
-	err = (c->likes.rows.count ? 0 :
-	       groups_merge(&c->likes, &c->leaves) ?: groups_merge(&c->likes, &c->stacks)) ?:
-	      unfinished_add(&c->result->incidents, unfinished, &c->likes, setup, &is_hung);
+	err = (c->peers.rows.count ? 0 : rows_fold(&c->rows) ?:
+	       groups_merge(&c->peers, &c->leaves) ?: groups_merge(&c->peers, &c->stacks)) ?:
+	      unfinished_add(&c->result->incidents, unfinished, &c->peers, setup, &is_hung);
 	if (err || !is_hung || unfinished->window >= c->meta->windows.count)
 		return err;
 	return window_cover_hung(&c->windows[unfinished->window], unfinished);
@@ -213,19 +260,19 @@ static int take_horizon(void *context, u64 time)
 
 static int collector_prepare(struct collector *c)
 {
-	/* These two are given their keys. */
-	c->parts = c->sizes = (struct groups) { .by.count = 1 };
-	c->sizes.limit = SIZES_COUNTED;
+	const struct grouping *by = &c->result->filter.by;
+
+	c->rows = (struct rows) { by, true, fold_row, c, sizeof(struct group *) };
 	c->leaves.by = (struct grouping) {
 		4, { &dimensions[DIM_DISK], &dimensions[DIM_OP], &dimensions[DIM_SIZE],
 		     &dimensions[DIM_EXACT_OP] }
 	};
-	c->stacks.by = c->likes.by = BY_TWO(DIM_DISK, DIM_OP);
-	c->processes = (struct groups) { BY_ONE(DIM_PROCESS), .limit = PROCESSES_MAX };
+	c->stacks.by = c->peers.by = BY_TWO(DIM_DISK, DIM_OP);
 	c->syscalls.by = BY_ONE(DIM_SYSCALL);
-	c->wanted = (struct groups) { c->result->filter.by, .limit = GROUP_ROWS_MAX };
+	c->processes = (struct busiest) { { BY_ONE(DIM_PROCESS) }, PROCESSES_MAX, BUSIEST_MAX_COUNTED };
+	c->wanted = (struct busiest) { { *by }, GROUP_ROWS_MAX, BUSIEST_MAX_COUNTED };
 	c->result->epoch = c->selection.epoch;
-	c->census.filter = &c->result->filter;
+	c->seen.filter = &c->result->filter;
 	c->scope = (struct scope) { &c->meta->setup, c->selection.has_activities };
 	c->windows = calloc(c->meta->windows.count + 1, sizeof(*c->windows));
 	if (!c->windows)
@@ -241,6 +288,32 @@ static int collector_prepare(struct collector *c)
 			return -ENOMEM;
 	}
 	return c->ops->prepare ? c->ops->prepare(c) : 0;
+}
+
+static int take_again(void *context, const struct io *io)
+{
+	struct collector *c = context;
+
+	return !selection_has(&c->selection, io) || add(c, io) ? 0 : -ENOMEM;
+}
+
+/* Replays the capture for as long as a table has too many keys to be exact. */
+static int busiest_finish(struct collector *c, const struct capture *capture,
+			  typeof(timeline_replay) *replay)
+{
+	const struct timeline_sink sink = io_sink(&c->consumer);
+	int err;
+
+	do {
+		err = rows_fold(&c->rows) ?: busiest_end_replay(&c->processes) ?:
+		      busiest_end_replay(&c->wanted);
+		if (c->processes.step == BUSIEST_DONE && c->wanted.step == BUSIEST_DONE)
+			break;
+		c->consumer.take = take_again;
+		c->rows.fold = fold_into_busiest;
+		err = err ?: replay(capture, &sink, NULL);
+	} while (!err);
+	return err;
 }
 
 int collector_run(struct collector *c, const struct capture *capture, struct result *result,
@@ -259,7 +332,7 @@ int collector_run(struct collector *c, const struct capture *capture, struct res
 	c->meta = &capture->meta;
 	c->result = result;
 	err = selection_make(&c->selection, &result->filter, c->meta) ?: collector_prepare(c) ?:
-	      replay(capture, &sink, &result->counts);
+	      replay(capture, &sink, &result->counts) ?: busiest_finish(c, capture, replay);
 	for (size_t i = 0; c->windows && i < c->meta->windows.count; i++)
 		window_retire(&c->windows[i], UINT64_MAX);
 	return err ?: tables_finish(c, result);
@@ -280,18 +353,21 @@ double collector_disk_read_bytes(const struct collector *c, size_t index)
 
 void collector_free(struct collector *c)
 {
+	rows_free(&c->rows);
 	groups_free(&c->leaves);
 	groups_free(&c->stacks);
-	groups_free(&c->processes);
 	groups_free(&c->syscalls);
-	groups_free(&c->sizes);
-	groups_free(&c->parts);
-	groups_free(&c->wanted);
-	groups_free(&c->latencies);
+	groups_free(&c->peers);
+	busiest_free(&c->processes);
+	busiest_free(&c->wanted);
+	array_for_each(part, &c->parts)
+		tally_free(*part);
+	map_free(&c->parts);
+	map_free(&c->sizes);
+	latencies_free(&c->latencies);
 	array_free(&c->stalls.slowest);
-	groups_free(&c->likes);
 	handler_table_free(&c->handlers);
-	census_free(&c->census);
+	seen_values_free(&c->seen);
 	for (size_t i = 0; c->windows && i < c->meta->windows.count; i++)
 		for (int direction = 0; direction < DIRECTION_COUNT; direction++)
 			array_free(&c->windows[i].sizes[direction]);

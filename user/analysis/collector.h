@@ -5,10 +5,11 @@
 
 #include <stdio.h>
 
-#include "analysis/census.h"
+#include "analysis/busiest.h"
+#include "analysis/row.h"
+#include "analysis/seen.h"
 #include "analysis/window.h"
 
-#define RECENT_REQUESTS		4096
 #define PROCESSES_MAX		128
 
 struct collector {
@@ -19,29 +20,33 @@ struct collector {
 	struct scope scope;
 	struct result *result;		/* whose repeats fill up meanwhile */
 
-	/* The first is by disk, op and size, and the tables of each of those are sums of it. */
-	struct groups leaves, stacks, processes, syscalls, sizes;
-	struct groups wanted;		/* by the user's dimensions */
-	struct groups latencies;	/* to find outliers in */
-	struct groups handlers;
-	struct groups likes;		/* by disk and op, to judge what is unfinished */
+	struct rows rows;
+	/* Sums of the rows. The first is by disk, op and size, and has no bios of stacks. */
+	struct groups leaves, stacks, syscalls;
+	struct groups peers;		/* by disk and op, to judge what is unfinished */
+	struct busiest processes, wanted;	/* the second is by the user's dimensions */
+	MAP(struct tally) parts;	/* the command's: points, or threads and directions */
+
+	/* These need more than a row tells. */
+	MAP(struct request_size) sizes;
+	struct latencies latencies;
 	struct stall_finder stalls;
-	struct census census;
-	struct groups parts;		/* the command's: points, or threads and directions */
+	struct handler_table handlers;
+	struct seen_values seen;
 
 	struct window_tally *windows;
 	size_t first_open;
 	u64 slice_ns;			/* a trace's repeats are slices of this length */
 
 	ARRAY(struct request) waiting;	/* run: for their calls, to learn their threads */
-	u8 recent_disks[RECENT_REQUESTS];	/* by request id */
 };
 
 /* What a command adds to the analysis. */
 extern const struct analysis_ops {
 	int (*prepare)(struct collector *c);
-	/* Each I/O of the command's own workload; NULL if it has none. */
+	/* Each I/O of the command's own workload, and each row of it. Either may be NULL. */
 	int (*take)(struct collector *c, const struct io *io);
+	int (*fold)(struct collector *c, const struct row *row);
 	int (*finish)(struct collector *c, struct result *result);
 	void (*conclude)(FILE *out, const struct result *result);
 } run_analysis, sweep_analysis, trace_analysis;
@@ -55,6 +60,7 @@ int collector_run(struct collector *c, const struct capture *capture, struct res
 void collector_free(struct collector *c);
 
 /* A part is known by its number. One that was given nothing has an empty breakdown. */
+struct tally *collector_part_tally(struct collector *c, size_t part);
 int collector_add_to_part(struct collector *c, size_t part, const struct io *io);
 int collector_part(struct collector *c, size_t part, struct breakdown *breakdown, bool activities);
 /* Of the bytes that the workload read in a window, how many came from a disk; or NAN. */

@@ -6,7 +6,7 @@
 #include "system/number.h"
 #include "system/text.h"
 
-/* The size classes end at 4 KiB, 16 KiB and so on up to 1 MiB. One more holds the rest. */
+/* As in io_size_class(). */
 #define FIRST_CLASS_BYTES	(4U << 10)
 #define LAST_CLASS_BYTES	(1U << 20)
 #define CLASS_RATIO		4
@@ -29,18 +29,17 @@ static struct key exact_op_of(const struct io *io)
 
 static struct key size_of(const struct io *io)
 {
-	u32 limit = FIRST_CLASS_BYTES;
+	unsigned int class = io_size_class(io);
 
-	if (io->kind == IO_CALL || !io_moves_data(io))
+	if (!class)
 		return (struct key) {};
-	while (limit < io->bytes)
-		limit = limit < LAST_CLASS_BYTES ? limit * CLASS_RATIO : UINT32_MAX;
-	return KEY(limit, NULL);
+	return KEY(class < SIZE_CLASSES ? FIRST_CLASS_BYTES << 2 * (class - 1) : UINT32_MAX, NULL);
 }
 
 /* Which worker happened to clean the page cache says nothing about who dirtied it. */
-static struct key process_key(const struct origin *origin)
+static struct key process_of(const struct io *io)
 {
+	const struct origin *origin = &io->origin;
 	struct key key = { true, .number = (u64)origin->kind << 32, .task = &origin->process };
 
 	if (origin->kind != ORIGIN_WRITEBACK && origin->kind != ORIGIN_UNKNOWN) {
@@ -50,26 +49,25 @@ static struct key process_key(const struct origin *origin)
 	return key;
 }
 
-static struct key process_of(const struct io *io)
+static struct key request_key(const struct io *io, u32 number)
 {
-	return process_key(&io->origin);
+	return io->kind == IO_REQUEST && number != UNKNOWN ? KEY(number, NULL) : (struct key) {};
 }
 
-static struct key number_key(u32 number)
+static struct key cpu_of(const struct io *io)
 {
-	return number != UNKNOWN ? KEY(number, NULL) : (struct key) {};
+	return request_key(io, io->cpu);
 }
 
-/* Defines @name_of(), for a field of a request that holds a number. */
-#define REQUEST_NUMBER(name, field)							\
-static struct key name##_of(const struct io *io)					\
-{											\
-	return number_key(io->kind == IO_REQUEST ? io->request->field : UNKNOWN);	\
+static struct key queue_of(const struct io *io)
+{
+	return request_key(io, io->queue);
 }
 
-REQUEST_NUMBER(cpu, issue_cpu)
-REQUEST_NUMBER(queue, queue)
-REQUEST_NUMBER(irq, irq)
+static struct key irq_of(const struct io *io)
+{
+	return request_key(io, io->irq);
+}
 
 static struct key text_key(const char *text)
 {
@@ -114,9 +112,9 @@ const struct dimension dimensions[] = {
 	[DIM_EXACT_OP]	= { "exact_op", "exact operation", KEY_NAME, TRANSFERS, exact_op_of,
 			    .names = exact_op_names, EXACT_COUNT },
 	[DIM_SYSCALL]	= { "syscall", "call", KEY_NAME, OWNED, syscall_of, .needs_calls = true },
-	{ "cpu", "CPU", KEY_NUMBER, KIND(REQUEST), cpu_of, .peer_rank = 3 },
-	{ "queue", "queue", KEY_NUMBER, KIND(REQUEST), queue_of, .peer_rank = 1 },
-	{ "irq", "irq", KEY_NUMBER, KIND(REQUEST), irq_of, .peer_rank = 2 },
+	[DIM_CPU]	= { "cpu", "CPU", KEY_NUMBER, KIND(REQUEST), cpu_of },
+	[DIM_QUEUE]	= { "queue", "queue", KEY_NUMBER, KIND(REQUEST), queue_of },
+	[DIM_IRQ]	= { "irq", "irq", KEY_NUMBER, KIND(REQUEST), irq_of },
 	{ "cgroup", "cgroup", KEY_NAME, OWNED, cgroup_of, .busiest_first = true },
 	{ "file", "file", KEY_NAME, OWNED, file_of, true, .needs_calls = true },
 	{ "cause", "cause", KEY_PROCESS, OWNED, cause_of, true, .needs_calls = true },

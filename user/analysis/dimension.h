@@ -26,7 +26,7 @@ enum key_type {
 #define ALL_KINDS	((1U << IO_KIND_COUNT) - 1)
 
 /* The code names these. Those after them need only their row. */
-enum { DIM_DISK, DIM_OP, DIM_SIZE, DIM_PROCESS, DIM_EXACT_OP, DIM_SYSCALL };
+enum { DIM_DISK, DIM_OP, DIM_SIZE, DIM_PROCESS, DIM_EXACT_OP, DIM_SYSCALL, DIM_CPU, DIM_QUEUE, DIM_IRQ };
 
 /* The table ends with an empty row. */
 extern const struct dimension {
@@ -36,11 +36,6 @@ extern const struct dimension {
 	struct key (*key_of)(const struct io *io);
 	/* Its values are many and mean nothing as numbers, so rows are not in their order. */
 	bool busiest_first;
-	/*
-	 * Its values should all be equally fast, and one that is not is reported. Of
-	 * those that tell of the same requests, the one with the lowest rank is named.
-	 */
-	unsigned int peer_rank;
 	const char *const *names;	/* KEY_NAME: all that there are, if they are fixed */
 	unsigned int nr_names;
 	bool needs_calls;		/* only `trace --calls` records it */

@@ -118,11 +118,8 @@ bool selection_allows(const struct selection *selection, const struct dimension 
 	return !has_conditions;
 }
 
-bool selection_has(const struct selection *selection, const struct io *io)
+bool selection_meets_conditions(const struct selection *selection, const struct io *io)
 {
-	if (io->window >= selection->nr_windows || io->op >= OP_COUNT ||
-	    io->start < selection->from || io->start >= selection->to)
-		return false;
 	array_for_each(condition, selection) {
 		const struct dimension *dimension = condition->dimension;
 

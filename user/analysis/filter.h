@@ -44,8 +44,16 @@ int selection_make(struct selection *selection, const struct filter *filter,
 /* For records that come live, with no windows. */
 int selection_make_live(struct selection *selection, const struct filter *filter,
 			const struct setup *setup);
+bool selection_meets_conditions(const struct selection *selection, const struct io *io);
+
 /* False outside the windows. An I/O counts at its start. */
-bool selection_has(const struct selection *selection, const struct io *io);
+static inline bool selection_has(const struct selection *selection, const struct io *io)
+{
+	return io->window < selection->nr_windows && io->op < OP_COUNT &&
+	       io->start >= selection->from && io->start < selection->to &&
+	       (!selection->count || selection_meets_conditions(selection, io));
+}
+
 bool selection_has_disk(const struct selection *selection, const struct setup *setup, u8 disk);
 /* For what is of no one request: only the conditions on disks and time apply. */
 bool selection_overlaps(const struct selection *selection, const struct setup *setup, u8 disk,

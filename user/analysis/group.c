@@ -49,179 +49,132 @@ static void keys_free(const struct grouping *by, struct key *key)
 		free((char *)key[i].text);
 }
 
-static unsigned int bucket_of(const struct grouping *by, const struct key *key)
+static u64 keys_id(const struct grouping *by, const struct key *key)
 {
-	u64 hash = 0;
+	u64 id = 0;
 
-	for (unsigned int i = 0; i < by->count; i++) {
-		if (!key[i].is_numbered && !key[i].number)
-			for (const char *at = key[i].text; at && *at; at++)
-				hash = hash * 31 + *at;
-		hash = (hash + key[i].number) * 0x9e3779b97f4a7c15ULL;
+	for (const struct key *end = key + by->count; key < end; key++) {
+		id = id_add(id, key->known ? key->number : UINT64_MAX);
+		if (key->text && !key->is_numbered)
+			id = id_add_text(id, key->text);
 	}
-	return hash / (UINT64_MAX / GROUP_BUCKETS + 1);
+	return id;
 }
 
-static inline bool key_equals(const struct key *a, const struct key *b)
+u64 grouping_keys(const struct grouping *by, const struct io *io, struct key *key)
 {
-	return a->number == b->number && a->known == b->known &&
-	       (a->is_numbered || a->text == b->text || !strcmp(a->text ?: "", b->text ?: ""));
-}
-
-static inline bool keys_equal(const struct grouping *by, const struct key *a, const struct key *b)
-{
-	for (const struct key *end = a + by->count; a < end; a++, b++)
-		if (!key_equals(a, b))
-			return false;
-	return true;
+	for (unsigned int i = 0; i < by->count; i++)
+		key[i] = by->at[i]->key_of(io);
+	return keys_id(by, key);
 }
 
 struct group *groups_find(const struct groups *groups, const struct key *key)
 {
-	struct group *group = groups->buckets[bucket_of(&groups->by, key)];
-
-	while (group && !keys_equal(&groups->by, group->key, key))
-		group = group->next;
-	return group;
+	return map_find(&groups->rows, keys_id(&groups->by, key));
 }
 
-static struct group *group_new(struct groups *groups)
+static void group_remove(struct groups *groups, struct group **place)
 {
-	struct group *group = calloc(1, sizeof(*group) + groups->private_bytes);
-
-	if (group && array_reserve(&groups->rows, groups->rows.count + 1))
-		return groups->rows.at[groups->rows.count++] = group;
-	free(group);
-	error_nomem();
-	return NULL;
+	tally_free(&(*place)->tally);
+	keys_free(&groups->by, (*place)->key);
+	free(table_take(&groups->rows.table, (*place)->id));
+	*place = groups->rows.at[--groups->rows.count];
 }
 
-static void group_unlink(struct groups *groups, struct group *group)
+int groups_evict(struct groups *groups, struct group **place)
 {
-	struct group **link = &groups->buckets[group->bucket];
+	int err = tally_merge(&groups->rest, &(*place)->tally);
 
-	while (*link != group)
-		link = &(*link)->next;
-	*link = group->next;
-	groups->latest = NULL;
-	tally_free(&group->tally);
-	keys_free(&groups->by, group->key);
+	group_remove(groups, place);
+	return err;
 }
 
-static struct group *group_evict(struct groups *groups)
+static struct group *group_get(struct groups *groups, u64 id, const struct key *key)
 {
-	struct group *lightest = groups->rows.at[0];
+	struct group *group = map_find(&groups->rows, id), **lightest = groups->rows.at;
 
-	array_for_each(row, &groups->rows)
-		if ((*row)->weight < lightest->weight)
-			lightest = *row;
-	if (tally_merge(&groups->rest, &lightest->tally))
+	if (group)
+		return group;
+	if (groups->limit && groups->rows.count == groups->limit) {
+		array_for_each(row, &groups->rows)
+			if ((*row)->weight < (*lightest)->weight)
+				lightest = row;
+		groups->evicted_weight = max(groups->evicted_weight, (*lightest)->weight);
+		if (groups_evict(groups, lightest))
+			return NULL;
+	}
+	group = map_add(&groups->rows, id, groups->private_bytes);
+	if (!group)
 		return NULL;
-	group_unlink(groups, lightest);
-	memset(lightest->private, 0, groups->private_bytes);
-	return lightest;
+	group->id = id;
+	group->weight = groups->evicted_weight;
+	return keys_copy(&groups->by, group->key, key) ? NULL : group;
 }
 
 struct group *groups_get(struct groups *groups, const struct key *key)
 {
-	struct group *group = groups->latest;
-
-	if (!group || !keys_equal(&groups->by, group->key, key))
-		group = groups_find(groups, key);
-	if (!group) {
-		group = groups->limit && groups->rows.count == groups->limit ?
-			group_evict(groups) : group_new(groups);
-		if (!group || keys_copy(&groups->by, group->key, key))
-			return NULL;
-		group->bucket = bucket_of(&groups->by, key);
-		group->next = groups->buckets[group->bucket];
-		groups->buckets[group->bucket] = group;
-	}
-	group->weight++;
-	groups->latest = group;
-	return group;
-}
-
-/* Most I/O is like the one before, which shows without gathering all its keys. */
-static bool is_in_row(const struct grouping *by, const struct group *group, const struct io *io)
-{
-	for (unsigned int i = 0; i < by->count; i++) {
-		struct key key = by->at[i]->key_of(io);
-
-		if (!key_equals(&group->key[i], &key))
-			return false;
-	}
-	return true;
-}
-
-struct group *groups_find_for(struct groups *groups, const struct io *io, struct key *key)
-{
-	if (groups->latest && is_in_row(&groups->by, groups->latest, io))
-		return groups->latest;
-	for (unsigned int i = 0; i < groups->by.count; i++)
-		key[i] = groups->by.at[i]->key_of(io);
-	return groups->latest = groups_find(groups, key);
+	return group_get(groups, keys_id(&groups->by, key), key);
 }
 
 struct group *groups_add(struct groups *groups, const struct io *io)
 {
 	struct key key[GROUPING_MAX];
-	struct group *group = groups_find_for(groups, io, key);
+	struct group *group = group_get(groups, grouping_keys(&groups->by, io, key), key);
 
-	if (group)
-		group->weight++;
-	else
-		group = groups_get(groups, key);
-	return !group || tally_add(&group->tally, io) ? NULL : group;
+	if (!group || tally_add(&group->tally, io))
+		return NULL;
+	group->weight += io->kind == IO_REQUEST || io->kind == IO_BIO;
+	return group;
+}
+
+static struct group *group_merge(struct group *group, const struct tally *tally)
+{
+	if (!group || tally_merge(&group->tally, tally))
+		return NULL;
+	group->weight += tally->counts.requests;
+	return group;
+}
+
+struct group *groups_add_tally(struct groups *groups, const struct io *io,
+			       const struct tally *tally)
+{
+	struct key key[GROUPING_MAX];
+
+	return group_merge(group_get(groups, grouping_keys(&groups->by, io, key), key), tally);
 }
 
 int groups_merge(struct groups *into, const struct groups *from)
 {
 	array_for_each(row, &from->rows) {
 		struct key key[GROUPING_MAX];
-		struct group *group;
 
 		for (unsigned int i = 0; i < into->by.count; i++)
 			for (unsigned int j = 0; j < from->by.count; j++)
 				if (into->by.at[i] == from->by.at[j])
 					key[i] = (*row)->key[j];
-		group = groups_get(into, key);
-		if (!group || tally_merge(&group->tally, &(*row)->tally))
+		if (!group_merge(groups_get(into, key), &(*row)->tally))
 			return -ENOMEM;
 	}
+	into->merged_missed += from->merged_missed + from->evicted_weight;
 	return tally_merge(&into->rest, &from->rest);
 }
 
 void groups_drop(struct groups *groups, const struct dimension *dimension, u64 number)
 {
-	size_t kept = 0;
-
-	array_for_each(row, &groups->rows) {
-		bool goes = false;
-
-		for (unsigned int i = 0; i < groups->by.count; i++)
-			goes |= groups->by.at[i] == dimension && (*row)->key[i].number == number;
-		if (goes) {
-			group_unlink(groups, *row);
-			free(*row);
-		} else {
-			groups->rows.at[kept++] = *row;
-		}
-	}
-	groups->rows.count = kept;
+	for (unsigned int i = 0; i < groups->by.count; i++)
+		for (size_t at = groups->rows.count; groups->by.at[i] == dimension && at--;)
+			if (groups->rows.at[at]->key[i].number == number)
+				group_remove(groups, &groups->rows.at[at]);
 }
 
 void groups_free(struct groups *groups)
 {
-	array_for_each(row, &groups->rows) {
-		tally_free(&(*row)->tally);
-		keys_free(&groups->by, (*row)->key);
-		free(*row);
-	}
-	array_free(&groups->rows);
-	groups->latest = NULL;
-	memset(groups->buckets, 0, sizeof(groups->buckets));
+	while (groups->rows.count)
+		group_remove(groups, groups->rows.at);
+	map_free(&groups->rows);
 	tally_free(&groups->rest);
+	groups->evicted_weight = 0;
+	groups->merged_missed = 0;
 }
 
 static int row_compare(const void *left, const void *right, void *context)
@@ -252,12 +205,15 @@ int group_list_make(struct group_list *list, const struct groups *groups, struct
 	int err = 0;
 
 	list->by = groups->by;
+	list->max_missed = groups->merged_missed + groups->evicted_weight;
 	scope.has_activities &= !!(grouping_kinds(&list->by) & KIND(ACTIVITY));
 	array_for_each(row, &groups->rows)
 		err = err ?: row_add(list, (*row)->key, &(*row)->tally, scope);
 	if (list->count > 1)
 		qsort_r(list->at, list->count, sizeof(*list->at), row_compare, &list->by);
-	return err ?: groups->rest.counts.requests ? row_add(list, NULL, &groups->rest, scope) : 0;
+	if (err || !(groups->rest.counts.requests || tally_calls(&groups->rest)))
+		return err;
+	return row_add(list, NULL, &groups->rest, scope);
 }
 
 void group_list_prune(struct group_list *list, bool keep_empty)

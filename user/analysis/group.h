@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The one way to group I/O: a tally for each combination of keys, in bounded memory. */
+/* The tables that are shown: a tally for each combination of keys. row.h fills them cheaply. */
 #ifndef DPERF_ANALYSIS_GROUP_H
 #define DPERF_ANALYSIS_GROUP_H
 
 #include "analysis/breakdown.h"
 #include "analysis/dimension.h"
+#include "analysis/stats/map.h"
 
 #define GROUPING_MAX	12
-#define GROUP_BUCKETS	1024
 /* The limit of a table that the user asks for. */
 #define GROUP_ROWS_MAX	512
 
@@ -20,9 +20,8 @@ struct grouping {
 #define BY_TWO(a, b)	((struct grouping) { 2, { &dimensions[a], &dimensions[b] } })
 
 struct group {
-	struct group *next;	/* in its bucket */
-	unsigned int bucket;
-	u64 weight;		/* how often it was looked up, and what it inherited */
+	u64 id;
+	u64 weight;		/* its requests, and the most that may have gone to the rest before */
 	struct key key[GROUPING_MAX];
 	struct tally tally;
 	u64 private[];		/* @private_bytes of zeroes, for the table's owner */
@@ -30,15 +29,16 @@ struct group {
 
 /*
  * When a table is full, a new key takes the place and the weight of the lightest
- * row, whose tally goes to @rest. So a key that has more than one in @limit of
- * all I/O stays in the table.
+ * group, whose tally goes to @rest. That weight is at most one in @limit of all
+ * requests, and no key has more than that in @rest. busiest.h is exact, for a capture.
  */
 struct groups {
 	struct grouping by;
 	size_t limit, private_bytes;	/* a limit of 0 is for keys that are few by nature */
-	ARRAY(struct group *) rows;
-	struct group *buckets[GROUP_BUCKETS], *latest;
+	MAP(struct group) rows;
 	struct tally rest;
+	u64 evicted_weight;		/* the latest, which is the highest */
+	u64 merged_missed;		/* what the tables that were added to this one had missed */
 };
 
 /* The kinds of I/O of which every one of the dimensions can be told. */
@@ -50,13 +50,19 @@ unsigned int grouping_kinds(const struct grouping *by);
  */
 bool grouping_takes(const struct grouping *by, const struct io *io);
 
-/* NULL if there is no such row. @key has an element for each dimension. */
+/* Fills in a key for each dimension, and returns the id of their combination. */
+u64 grouping_keys(const struct grouping *by, const struct io *io, struct key *key);
+
+/* NULL if there is no such group. @key has an element for each dimension. */
 struct group *groups_find(const struct groups *groups, const struct key *key);
-/* The row of @io. If there is none, @key is left with the keys that it would have. */
-struct group *groups_find_for(struct groups *groups, const struct io *io, struct key *key);
-/* These add the row if need be, and return NULL with the error set if they cannot. */
+/* These add the group if need be, and return NULL with the error set if they cannot. */
 struct group *groups_get(struct groups *groups, const struct key *key);
 struct group *groups_add(struct groups *groups, const struct io *io);
+/* @tally is of I/O that all has the keys of @io. */
+struct group *groups_add_tally(struct groups *groups, const struct io *io,
+			       const struct tally *tally);
+/* Moves a group's tally to the rest. The last group takes its place. */
+int groups_evict(struct groups *groups, struct group **place);
 /* Adds the rows of a table that has at least the same dimensions. */
 int groups_merge(struct groups *into, const struct groups *from);
 /* Forgets the rows that have this number in that dimension. */
@@ -73,6 +79,7 @@ struct group_list {
 		struct breakdown breakdown;
 	} *at;
 	size_t count, room;
+	u64 max_missed;		/* the most requests that a row may lack; 0 if all are exact */
 };
 
 /* The list starts as all zeroes, and is to be freed either way. */

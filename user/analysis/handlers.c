@@ -5,93 +5,99 @@
 
 #define MAX_HANDLERS 4096
 
-/* The private part of a row. */
 struct handler_tally {
-	struct histogram duration, hard, thread, delay;
+	u32 irq;
+	char *name;
+	struct histogram duration, hard, thread, thread_duration, thread_delay;
 	u64 requests;
-	bool is_open;		/* the latest interrupt, to which its thread may yet add */
-	u64 open_ns;
+	/* The latest interrupt, to which its thread may yet add. */
+	bool is_open;
+	u64 hard_ns, thread_ns;
 };
 
 static int interrupt_close(struct handler_tally *tally)
 {
-	int err = tally->is_open ? histogram_add(&tally->duration, tally->open_ns) : 0;
-
-	tally->is_open = false;
-	tally->open_ns = 0;
-	return err;
+	return !tally->is_open ? 0 :
+	       histogram_add(&tally->duration, tally->hard_ns + tally->thread_ns) ?:
+	       histogram_add(&tally->hard, tally->hard_ns) ?:
+	       tally->thread_ns ? histogram_add(&tally->thread, tally->thread_ns) : 0;
 }
 
-int handler_table_add(struct groups *table, const struct handler_call *call)
+int handler_table_add(struct handler_table *table, const struct handler_call *call)
 {
-	const struct key key = KEY(call->irq, call->name);
-	struct handler_tally *tally;
-	struct group *row;
+	u64 id = id_add_text(call->irq, call->name);
+	struct handler_tally *tally = map_find(&table->all, id);
 	int err;
 
-	table->by.count = 1;
-	table->private_bytes = sizeof(*tally);
-	if (table->rows.count == MAX_HANDLERS && !groups_find(table, &key))
+	if (!tally && table->all.count == MAX_HANDLERS)
 		return 0;
-	row = groups_get(table, &key);
-	if (!row)
-		return -ENOMEM;
-	tally = (struct handler_tally *)row->private;
-	if (call->thread)
-		err = histogram_add(&tally->thread, call->cpu_ns) ?:
+	if (!tally) {
+		tally = map_add(&table->all, id, 0);
+		if (!tally || text_keep(&tally->name, call->name))
+			return -ENOMEM;
+		tally->irq = call->irq;
+	}
+	if (call->thread) {
+		err = histogram_add(&tally->thread_duration, call->cpu_ns) ?:
 		      call->delay_ns == UNKNOWN_NS ? 0 :
-		      histogram_add(&tally->delay, call->delay_ns);
-	else
-		err = interrupt_close(tally) ?: histogram_add(&tally->hard, call->cpu_ns);
+		      histogram_add(&tally->thread_delay, call->delay_ns);
+		tally->thread_ns += call->cpu_ns;
+	} else {
+		err = interrupt_close(tally);
+		tally->hard_ns = call->cpu_ns;
+		tally->thread_ns = 0;
+	}
 	tally->is_open = true;
-	tally->open_ns += call->cpu_ns;
 	tally->requests += call->requests;
 	return err;
 }
 
-static int row_compare(const void *left, const void *right)
+static int tally_compare(const void *left, const void *right)
 {
-	const struct group *a = *(struct group *const *)left, *b = *(struct group *const *)right;
+	const struct handler_tally *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return key_compare(a->key, b->key);
+	return (a->irq > b->irq) - (a->irq < b->irq) ?: strcmp(a->name ?: "", b->name ?: "");
 }
 
-int handler_table_finish(struct groups *table, struct handlers *handlers)
+int handler_table_finish(struct handler_table *table, struct handlers *handlers)
 {
-	if (table->rows.count)
-		qsort(table->rows.at, table->rows.count, sizeof(*table->rows.at), row_compare);
-	array_for_each(row, &table->rows) {
-		struct handler_tally *tally = (struct handler_tally *)(*row)->private;
+	if (table->all.count)
+		qsort(table->all.at, table->all.count, sizeof(*table->all.at), tally_compare);
+	array_for_each(each, &table->all) {
 		struct handler *handler = array_add(handlers);
-		const struct key *key = (*row)->key;
+		struct handler_tally *tally = *each;
+		struct histogram thread;
 
 		if (!handler || interrupt_close(tally))
 			return -ENOMEM;
+		thread = histogram_padded(&tally->thread,
+					  tally->thread_duration.count ? tally->duration.count : 0);
 		*handler = (struct handler) {
-			.irq = key->number != UNKNOWN ? (double)key->number : NAN,
+			.irq = tally->irq != UNKNOWN ? (double)tally->irq : NAN,
+			.name = tally->name,
 			.duration = histogram_summary(&tally->duration),
-			.hard_duration = histogram_summary(&tally->hard),
-			.thread_duration = histogram_summary(&tally->thread),
-			.thread_delay = histogram_summary(&tally->delay),
+			.hard = histogram_summary(&tally->hard),
+			.thread = histogram_summary(&thread),
+			.thread_duration = histogram_summary(&tally->thread_duration),
+			.thread_delay = histogram_summary(&tally->thread_delay),
 			.requests_per_interrupt = quotient(tally->requests, tally->duration.count),
 		};
-		if (text_keep(&handler->name, key->text))
-			return -ENOMEM;
+		tally->name = NULL;
 	}
 	return 0;
 }
 
-void handler_table_free(struct groups *table)
+void handler_table_free(struct handler_table *table)
 {
-	array_for_each(row, &table->rows) {
-		struct handler_tally *tally = (struct handler_tally *)(*row)->private;
-
-		histogram_free(&tally->duration);
-		histogram_free(&tally->hard);
-		histogram_free(&tally->thread);
-		histogram_free(&tally->delay);
+	array_for_each(tally, &table->all) {
+		free((*tally)->name);
+		histogram_free(&(*tally)->duration);
+		histogram_free(&(*tally)->hard);
+		histogram_free(&(*tally)->thread);
+		histogram_free(&(*tally)->thread_duration);
+		histogram_free(&(*tally)->thread_delay);
 	}
-	groups_free(table);
+	map_free(&table->all);
 }
 
 void handlers_free(struct handlers *handlers)

@@ -3,14 +3,16 @@
 #ifndef DPERF_ANALYSIS_HANDLERS_H
 #define DPERF_ANALYSIS_HANDLERS_H
 
-#include "analysis/group.h"
+#include "analysis/breakdown.h"
+#include "analysis/stats/map.h"
 
 struct handler {
 	double irq;
 	char *name;			/* as in /proc/interrupts, or NULL */
-	/* For each interrupt: the handler and the thread that it woke, and then each by itself. */
-	struct summary duration, hard_duration, thread_duration;
-	struct summary thread_delay;
+	/* For each interrupt: its CPU time, and the parts in the handler and in its thread. */
+	struct summary duration, hard, thread;
+	/* For each run of the thread, which may serve several interrupts. */
+	struct summary thread_duration, thread_delay;
 	double requests_per_interrupt;
 };
 
@@ -20,10 +22,14 @@ struct handlers {
 	size_t count, room;
 };
 
-/* @table starts as all zeroes. */
-int handler_table_add(struct groups *table, const struct handler_call *call);
-int handler_table_finish(struct groups *table, struct handlers *handlers);
-void handler_table_free(struct groups *table);
+/* All zeroes is an empty one. */
+struct handler_table {
+	MAP(struct handler_tally) all;
+};
+
+int handler_table_add(struct handler_table *table, const struct handler_call *call);
+int handler_table_finish(struct handler_table *table, struct handlers *handlers);
+void handler_table_free(struct handler_table *table);
 void handlers_free(struct handlers *handlers);
 
 #endif /* DPERF_ANALYSIS_HANDLERS_H */

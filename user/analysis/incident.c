@@ -6,10 +6,10 @@
 
 #define INCIDENTS_KEPT	1000
 #define UNFINISHED_KEPT	32
-/* Nothing younger than the first is hung. With too few likes to go by, the second is. */
+/* Nothing younger than the first is hung. With too few peers to go by, the second is. */
 #define HUNG_LEAST_NS	(100 * NSEC_PER_MSEC)
-#define HUNG_UNLIKE_NS	NSEC_PER_SEC
-#define MIN_LIKES	8
+#define HUNG_PEERLESS_NS	NSEC_PER_SEC
+#define MIN_PEERS	8
 
 static u64 length_of(const struct incident *incident)
 {
@@ -100,19 +100,19 @@ void unfinished_begin(struct incidents *incidents)
 		row->what.ongoing &= row->what.kind != INCIDENT_UNFINISHED;
 }
 
-static bool is_too_old(const struct io *io, const struct groups *likes)
+static bool is_too_old(const struct io *io, const struct groups *peers)
 {
 	const struct key key[] = { dimensions[DIM_DISK].key_of(io), dimensions[DIM_OP].key_of(io) };
-	const struct group *row = io_ns(io) >= HUNG_LEAST_NS ? groups_find(likes, key) : NULL;
+	const struct group *row = io_ns(io) >= HUNG_LEAST_NS ? groups_find(peers, key) : NULL;
 	const struct histogram *ended;
 
 	if (!row)
-		return io_ns(io) >= HUNG_UNLIKE_NS;
+		return io_ns(io) >= HUNG_PEERLESS_NS;
 	ended = row->tally.request.total.count ? &row->tally.request.total :
 						 &row->tally.request.unstaged;
-	if (io_ns(io) >= max(HUNG_UNLIKE_NS, 2 * ended->max))
+	if (io_ns(io) >= max(HUNG_PEERLESS_NS, 2 * ended->max))
 		return true;
-	return ended->count >= MIN_LIKES &&
+	return ended->count >= MIN_PEERS &&
 	       io_ns(io) >= INCIDENT_STALL_RATIO * histogram_percentile(ended, 0.5);
 }
 
@@ -136,13 +136,13 @@ static int unfinished_keep(struct incidents *incidents, const struct unfinished_
 }
 
 int unfinished_add(struct incidents *incidents, const struct unfinished *unfinished,
-		   const struct groups *likes, const struct setup *setup, bool *is_hung)
+		   const struct groups *peers, const struct setup *setup, bool *is_hung)
 {
 	struct disk_incidents *disk = &incidents->disks[unfinished->disk];
 	const struct io io = io_of_unfinished(unfinished, setup);
 	struct incident_row *hung = &disk->hung;
 
-	*is_hung = unfinished->stage != STAGE_THROTTLE && is_too_old(&io, likes);
+	*is_hung = unfinished->stage != STAGE_THROTTLE && is_too_old(&io, peers);
 	disk->oldest_ns = max(disk->oldest_ns, io_ns(&io));
 	if (*is_hung && (!hung->what.requests || io.start < hung->what.start)) {
 		hung->what = (struct incident) {

@@ -17,7 +17,7 @@ struct incident_row {
 
 struct unfinished_row {
 	struct unfinished what;
-	bool is_hung;		/* it is much older than its likes ever get */
+	bool is_hung;		/* it is much older than its peers ever get */
 };
 
 /* All zeroes is an empty one. Its memory is bounded. */
@@ -38,10 +38,10 @@ int incidents_add(struct incidents *incidents, const struct incident *incident, 
 int incidents_add_stall(struct incidents *incidents, const struct incident *stall,
 			enum stage stage, double longest_ns, double usual_ns);
 
-/* A look at all that is in flight replaces the last one. @likes is by disk and op. */
+/* A look at all that is in flight replaces the last one. @peers is by disk and op. */
 void unfinished_begin(struct incidents *incidents);
 int unfinished_add(struct incidents *incidents, const struct unfinished *unfinished,
-		   const struct groups *likes, const struct setup *setup, bool *is_hung);
+		   const struct groups *peers, const struct setup *setup, bool *is_hung);
 int unfinished_end(struct incidents *incidents);
 
 void incidents_forget(struct incidents *incidents, unsigned int disk);

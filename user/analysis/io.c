@@ -35,7 +35,7 @@ static int take_call(void *context, const struct call *call)
 }
 
 /* Leaves the fields alone that no request has. */
-static void describe_request(struct io *io, const struct request *request,
+static inline void describe_request(struct io *io, const struct request *request,
 			     const struct setup *setup)
 {
 	io->kind = IO_REQUEST;
@@ -50,14 +50,15 @@ static void describe_request(struct io *io, const struct request *request,
 	io->end = request->end;
 	io->staged = true;
 	memcpy(io->stage_ns, request->stage_ns, sizeof(request->stage_ns));
-	io->segments = request->segments;
-	io->nr_segments = request->nr_segments;
 	io->disk = &setup->environment.disks.at[request->disk];
 	io->disk_index = request->disk;
 	io->sector = request->sector;
 	io->error = request->error;
 	io->requeues = request->requeues;
 	io->depth = request->depth;
+	io->queue = request->queue;
+	io->irq = request->irq;
+	io->cpu = request->issue_cpu;
 }
 
 struct io io_of_request(const struct request *request, const struct setup *setup)
@@ -136,39 +137,34 @@ static int segment_compare_lengths(const void *left, const void *right)
 
 int io_keep(struct io *kept, const struct io *io, size_t max_segments)
 {
-	size_t count = max_segments ? io->nr_segments : 0;
-	struct segment *segments = NULL;
-	char *file = NULL;
+	size_t all = 0;
+	const struct segment *from = max_segments ? io_segments(io, &all) : NULL;
+	struct segment *segments = all ? malloc(all * sizeof(*segments)) : NULL;
 
-	if (text_keep(&file, io->origin.owner.file))
-		return -ENOMEM;
-	if (count) {
-		segments = calloc(count, sizeof(*segments));
-		if (!segments) {
-			free(file);
-			return error_nomem();
-		}
-		memcpy(segments, io->segments, count * sizeof(*segments));
-	}
-	if (count > max_segments) {
-		qsort(segments, count, sizeof(*segments), segment_compare_lengths);
-		count = max_segments;
-		qsort(segments, count, sizeof(*segments), segment_compare_starts);
-	}
 	io_free(kept);
+	if (all && !segments)
+		return error_nomem();
+	if (all)
+		memcpy(segments, from, all * sizeof(*segments));
+	if (all > max_segments) {
+		qsort(segments, all, sizeof(*segments), segment_compare_lengths);
+		qsort(segments, max_segments, sizeof(*segments), segment_compare_starts);
+	}
 	*kept = *io;
 	kept->request = NULL;
-	kept->origin.owner.file = file;
-	kept->origin.owner.cgroup = NULL;
 	kept->segments = segments;
-	kept->nr_segments = count;
-	kept->segments_left_out = io->nr_segments - count;
-	return 0;
+	kept->nr_segments = min(all, max_segments);
+	kept->segments_left_out = all - kept->nr_segments;
+	kept->origin.owner.file = NULL;
+	kept->origin.owner.cgroup = NULL;
+	return text_keep((char **)&kept->origin.owner.file, io->origin.owner.file) ?:
+	       text_keep((char **)&kept->origin.owner.cgroup, io->origin.owner.cgroup);
 }
 
 void io_free(struct io *kept)
 {
 	free((void *)kept->segments);
 	free((void *)kept->origin.owner.file);
+	free((void *)kept->origin.owner.cgroup);
 	*kept = (struct io){};
 }

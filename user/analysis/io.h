@@ -28,6 +28,7 @@ struct io {
 
 	bool staged;
 	u64 stage_ns[STAGE_COUNT];
+	/* Of a call, or of a copy that is kept. For any I/O, ask io_segments(). */
 	const struct segment *segments;
 	size_t nr_segments, segments_left_out;
 
@@ -35,12 +36,15 @@ struct io {
 	u32 thread, requests;
 	u64 last_request, wait_ns[WAIT_COUNT];
 
-	/* A request's, and all but the last line a bio's. */
+	/* A request's or a bio's. A call has the disk of its file, if that is known. */
 	const struct disk *disk;
 	u8 disk_index;
 	u64 sector;
 	int error;
+
+	/* A request's. */
 	u32 requeues, depth;
+	u32 queue, irq, cpu;
 };
 
 /* Embed this as the first member of the context that the sink's other callbacks expect. */
@@ -65,6 +69,15 @@ struct io io_of_activity(const struct activity *activity, size_t served, const s
 int io_keep(struct io *kept, const struct io *io, size_t max_segments);
 void io_free(struct io *kept);
 
+/* A request's are built on demand, so only those who keep or print them should ask. */
+static inline const struct segment *io_segments(const struct io *io, size_t *count)
+{
+	if (io->kind == IO_REQUEST && io->request)
+		return request_segments(io->request, count);
+	*count = io->nr_segments;
+	return io->segments;
+}
+
 /* A bio of dm or md, whose data is counted again on the disks below. */
 static inline bool io_is_stacked(const struct io *io)
 {
@@ -74,6 +87,17 @@ static inline bool io_is_stacked(const struct io *io)
 static inline bool io_moves_data(const struct io *io)
 {
 	return (io->op == OP_READ || io->op == OP_WRITE) && io->bytes;
+}
+
+/* The size classes end at 4 KiB, 16 KiB and so on up to 1 MiB. One more holds the rest. */
+#define SIZE_CLASSES 6U
+
+/* From 1 up; 0 for a call, and for what moves no data. */
+static inline unsigned int io_size_class(const struct io *io)
+{
+	if (io->kind == IO_CALL || !io_moves_data(io))
+		return 0;
+	return min((23 - __builtin_clz((io->bytes - 1) | 0xfff)) / 2U, SIZE_CLASSES);
 }
 
 static inline u32 io_data_bytes(const struct io *io)
@@ -107,6 +131,13 @@ static inline bool io_hides_device(const struct io *io)
 {
 	return !io->stage_ns[STAGE_DEVICE] &&
 	       (io->stage_ns[STAGE_UNATTRIBUTED] || io->stage_ns[STAGE_RECOVERY]);
+}
+
+static inline void stages_sum(u64 *restrict sum_ns, const u64 *restrict stage_ns)
+{
+#pragma GCC unroll 32
+	for (int stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
+		sum_ns[stage] += stage_ns[stage];
 }
 
 /* In these stages it can only wait for others, or for its turn. */

@@ -10,162 +10,145 @@
 #include "analysis/stats/estimate.h"
 #include "system/error.h"
 
-#define MAX_ROWS	4096
+#define MAX_CELLS	4096
 #define MIN_REQUESTS	20
 #define MIN_RATIO	1.2
 
-/* A row's key: the kind of request, then each dimension that has peers, by rank. */
-enum { AT_DISK, AT_OP, AT_SIZE, AT_PEERS };
+/* Of outliers that are made of the same requests, the one that comes first here is described. */
+static const int compared[] = { DIM_QUEUE, DIM_IRQ, DIM_CPU };
 
-/* Of a row's tally, only the totals are used. This is its private part. */
-struct stage_sums {
-	u64 ns[REQUEST_STAGE_COUNT];
+struct latency_cell {
+	u32 kind;			/* the disk, the operation and the size class */
+	u32 at[ARRAY_SIZE(compared)];	/* each may be UNKNOWN */
 	bool explained;
+	struct histogram total;
+	u64 stage_ns[REQUEST_STAGE_COUNT];
 };
 
-#define totals_of(group)	(&(group)->tally.request.unstaged)
-#define sums_of(group)		((struct stage_sums *)(group)->private)
+#define disk_of(cell) ((u8)(cell)->kind)
 
-static void latencies_init(struct groups *latencies)
+/* A cell that finds no room is left out, since those that are compared must be whole. */
+int latencies_add(struct latencies *latencies, const struct io *request)
 {
-	latencies->private_bytes = sizeof(struct stage_sums);
-	latencies->by = (struct grouping) {
-		AT_PEERS, { &dimensions[DIM_DISK], &dimensions[DIM_OP], &dimensions[DIM_SIZE] }
-	};
-	for (unsigned int rank = 1; rank < GROUPING_MAX; rank++)
-		for (const struct dimension *dimension = dimensions; dimension->name; dimension++)
-			if (dimension->peer_rank == rank)
-				latencies->by.at[latencies->by.count++] = dimension;
-}
+	u32 kind = request->disk_index | request->op << 8 | io_size_class(request) << 16;
+	u64 id = id_add(0, kind | (u64)request->cpu << 32) ^ request->queue ^ (u64)request->irq << 32;
+	struct latency_cell *cell = map_find(&latencies->cells, id);
 
-/* Rows that find no room are left out: what a row is compared with must be whole. */
-int latencies_add(struct groups *latencies, const struct io *request)
-{
-	struct key key[GROUPING_MAX];
-	struct group *row;
-
-	if (!latencies->by.count)
-		latencies_init(latencies);
-	row = groups_find_for(latencies, request, key);
-	if (!row && latencies->rows.count == MAX_ROWS)
+	if (request->op == OP_PASSTHROUGH || (!cell && latencies->cells.count == MAX_CELLS))
 		return 0;
-	row = row ?: groups_get(latencies, key);
-	if (!row)
-		return -ENOMEM;
-	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
-		sums_of(row)->ns[stage] += request->stage_ns[stage];
-	return histogram_add(totals_of(row), io_ns(request));
+	if (!cell) {
+		cell = map_add(&latencies->cells, id, 0);
+		if (!cell)
+			return -ENOMEM;
+		*cell = (struct latency_cell) { kind, { request->queue, request->irq, request->cpu } };
+	}
+	stages_sum(cell->stage_ns, request->stage_ns);
+	return histogram_add(&cell->total, io_ns(request));
 }
 
-/* Adds up the rows that differ only in the peers' dimensions other than the one @at. */
-static int project(struct groups *to, const struct groups *latencies, unsigned int at)
+void latencies_free(struct latencies *latencies)
 {
-	to->by.count = AT_PEERS + 1;
-	to->private_bytes = sizeof(struct stage_sums);
-	array_for_each(from, &latencies->rows) {
-		const struct key *key = (*from)->key;
-		struct group *row;
+	array_for_each(cell, &latencies->cells)
+		histogram_free(&(*cell)->total);
+	map_free(&latencies->cells);
+}
 
-		if (!key[at].known || key[AT_OP].number == OP_PASSTHROUGH)
+/* Adds up the cells of each kind and each value of the dimension @at, which goes to at[0]. */
+static int project(struct latencies *to, const struct latencies *latencies, size_t at)
+{
+	array_for_each(each, &latencies->cells) {
+		const struct latency_cell *from = *each;
+		u64 id = from->kind | (u64)from->at[at] << 32;
+		struct latency_cell *cell;
+
+		if (from->at[at] == UNKNOWN)
 			continue;
-		row = groups_get(to, (struct key[]) {
-			key[AT_DISK], key[AT_OP], key[AT_SIZE], key[at]
-		});
-		if (!row || histogram_merge(totals_of(row), totals_of(*from)))
+		cell = map_find(&to->cells, id) ?: map_add(&to->cells, id, 0);
+		if (!cell || histogram_merge(&cell->total, &from->total))
 			return -ENOMEM;
-		for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
-			sums_of(row)->ns[stage] += sums_of(*from)->ns[stage];
+		cell->kind = from->kind;
+		cell->at[0] = from->at[at];
+		stages_sum(cell->stage_ns, from->stage_ns);
 	}
 	return 0;
 }
 
-static bool are_peers(const struct group *a, const struct group *b)
+static bool are_peers(const struct latency_cell *a, const struct latency_cell *b)
 {
-	for (int i = 0; i < AT_PEERS; i++)
-		if (key_compare(&a->key[i], &b->key[i]))
-			return false;
-	return a != b && totals_of(a)->count >= MIN_REQUESTS && totals_of(b)->count >= MIN_REQUESTS;
+	return a != b && a->kind == b->kind && min(a->total.count, b->total.count) >= MIN_REQUESTS;
 }
 
 enum verdict { NO_PEERS, AS_FAST, SLOWER };
 
 /* It is slower if three in four of its requests take longer than three in four of a peer's. */
-static enum verdict judge(const struct groups *table, const struct group *row, double *scratch,
-			  struct outlier *found)
+static enum verdict judge(const struct latencies *table, const struct latency_cell *cell,
+			  double *scratch, struct outlier *found)
 {
-	double *medians = scratch, *quartiles = scratch + table->rows.count;
+	double *medians = scratch, *quartiles = scratch + table->cells.count;
 	double stage_ns[REQUEST_STAGE_COUNT] = {}, most = -INFINITY;
 	size_t peers = 0;
 
-	array_for_each(other, &table->rows) {
-		if (!are_peers(row, *other))
+	array_for_each(other, &table->cells) {
+		if (!are_peers(cell, *other))
 			continue;
-		medians[peers] = histogram_percentile(totals_of(*other), 0.5);
-		quartiles[peers++] = histogram_percentile(totals_of(*other), 0.75);
+		medians[peers] = histogram_percentile(&(*other)->total, 0.5);
+		quartiles[peers++] = histogram_percentile(&(*other)->total, 0.75);
 		for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
-			stage_ns[stage] += quotient(sums_of(*other)->ns[stage],
-						    totals_of(*other)->count);
+			stage_ns[stage] += quotient((*other)->stage_ns[stage], (*other)->total.count);
 	}
 	if (!peers)
 		return NO_PEERS;
-	found->p50_ns = histogram_percentile(totals_of(row), 0.5);
+	found->p50_ns = histogram_percentile(&cell->total, 0.5);
 	found->peers_p50_ns = estimate_median(medians, peers);
 	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++) {
-		double more = quotient(sums_of(row)->ns[stage], totals_of(row)->count) -
+		double more = quotient(cell->stage_ns[stage], cell->total.count) -
 			      stage_ns[stage] / peers;
 
 		found->stage = more > most ? stage : found->stage;
 		most = fmax(most, more);
 	}
 	return found->p50_ns >= MIN_RATIO * found->peers_p50_ns &&
-	       histogram_percentile(totals_of(row), 0.25) > estimate_median(quartiles, peers) ?
+	       histogram_percentile(&cell->total, 0.25) > estimate_median(quartiles, peers) ?
 	       SLOWER : AS_FAST;
 }
 
-static bool is_of(const struct group *row, unsigned int at, const struct key *disk, u64 value)
-{
-	return row->key[AT_DISK].number == disk->number && row->key[at].known &&
-	       row->key[at].number == value;
-}
-
 /* Whether most of the requests that can be compared are slower, of @first's disk and value. */
-static bool is_outlier(const struct groups *table, struct group *const *first, double *scratch,
-		       struct outlier *outlier)
+static bool is_outlier(const struct latencies *table, struct latency_cell *const *first,
+		       double *scratch, struct outlier *outlier)
 {
-	u64 requests[SLOWER + 1] = {}, most = 0, value = (*first)->key[AT_PEERS].number;
+	u64 requests[SLOWER + 1] = {}, most = 0;
 
-	array_for_each(row, &table->rows) {
-		u64 count = totals_of(*row)->count;
+	array_for_each(cell, &table->cells) {
+		u64 count = (*cell)->total.count;
 		struct outlier found = {};
 		enum verdict verdict;
 
-		if (!is_of(*row, AT_PEERS, (*first)->key, value))
+		if (disk_of(*cell) != disk_of(*first) || (*cell)->at[0] != (*first)->at[0])
 			continue;
-		if (row < first)
-			return false;	/* it has had its turn */
-		verdict = judge(table, *row, scratch, &found);
+		if (cell < first)
+			return false;	/* this disk and value have had their turn */
+		verdict = judge(table, *cell, scratch, &found);
 		requests[verdict] += count;
 		if (verdict == SLOWER && count > most) {
 			most = count;
 			*outlier = found;
 		}
 	}
-	outlier->value = value;
+	outlier->value = (*first)->at[0];
 	outlier->requests = requests[NO_PEERS] + requests[AS_FAST] + requests[SLOWER];
 	return requests[SLOWER] > requests[AS_FAST];
 }
 
 /* A slow queue makes its CPUs and its line look slow too. That is said once. */
-static void describe(struct outlier *outlier, struct groups *latencies, unsigned int at,
-		     const struct key *disk)
+static void describe(struct outlier *outlier, struct latencies *latencies, size_t at, u8 disk)
 {
 	u64 explained = 0;
 
-	array_for_each(row, &latencies->rows) {
-		if (!is_of(*row, at, disk, outlier->value))
+	array_for_each(cell, &latencies->cells) {
+		if (disk_of(*cell) != disk || (*cell)->at[at] != outlier->value)
 			continue;
-		explained += sums_of(*row)->explained ? totals_of(*row)->count : 0;
-		sums_of(*row)->explained = true;
+		explained += (*cell)->explained ? (*cell)->total.count : 0;
+		(*cell)->explained = true;
 	}
 	if (explained <= outlier->requests / 2)
 		snprintf(outlier->sentence, sizeof(outlier->sentence),
@@ -176,25 +159,25 @@ static void describe(struct outlier *outlier, struct groups *latencies, unsigned
 			 stage_table[outlier->stage].phrase);
 }
 
-int outliers_find(struct outliers *outliers, struct groups *latencies, const struct setup *setup)
+int outliers_find(struct outliers *outliers, struct latencies *latencies, const struct setup *setup)
 {
-	__autofree double *scratch = calloc(2 * latencies->rows.count + 1, sizeof(*scratch));
+	__autofree double *scratch = calloc(2 * latencies->cells.count + 1, sizeof(*scratch));
 
 	if (!scratch)
 		return error_nomem();
-	for (unsigned int at = AT_PEERS; at < latencies->by.count; at++) {
-		__cleanup(groups_free) struct groups table = {};
+	for (size_t at = 0; at < ARRAY_SIZE(compared); at++) {
+		__cleanup(latencies_free) struct latencies table = {};
 
 		if (project(&table, latencies, at))
 			return -ENOMEM;
-		array_for_each(row, &table.rows) {
+		array_for_each(cell, &table.cells) {
 			struct outlier outlier = {};
 
-			if (!is_outlier(&table, row, scratch, &outlier))
+			if (!is_outlier(&table, cell, scratch, &outlier))
 				continue;
-			outlier.dimension = latencies->by.at[at];
-			outlier.disk = &setup->environment.disks.at[(*row)->key[AT_DISK].number];
-			describe(&outlier, latencies, at, (*row)->key);
+			outlier.dimension = &dimensions[compared[at]];
+			outlier.disk = &setup->environment.disks.at[disk_of(*cell)];
+			describe(&outlier, latencies, at, disk_of(*cell));
 			if (!array_add(outliers))
 				return -ENOMEM;
 			outliers->at[outliers->count - 1] = outlier;

@@ -21,8 +21,13 @@ struct outliers {
 	size_t count, room;
 };
 
-/* @latencies starts as all zeroes, and is freed with groups_free(). */
-int latencies_add(struct groups *latencies, const struct io *request);
-int outliers_find(struct outliers *outliers, struct groups *latencies, const struct setup *setup);
+/* Latencies by disk, operation, size class, queue, line and CPU. All zeroes is an empty one. */
+struct latencies {
+	MAP(struct latency_cell) cells;
+};
+
+int latencies_add(struct latencies *latencies, const struct io *request);
+void latencies_free(struct latencies *latencies);
+int outliers_find(struct outliers *outliers, struct latencies *latencies, const struct setup *setup);
 
 #endif /* DPERF_ANALYSIS_OUTLIER_H */

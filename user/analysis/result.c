@@ -181,7 +181,7 @@ static int analyse(struct collector *c, struct result *result)
 
 	time_finish(c, result);
 	result->all.driver.mapping_ns = result->profile.mapping_ns;
-	err = census_check(&c->census);
+	err = seen_values_check(&c->seen);
 	if (err && result->filter.lenient)
 		err = outcome_warn(&result->notes, "unknown_value", "%s", error_last()->text);
 	err = err ?: c->ops->finish(c, result) ?: warnings_add(result, &c->meta->outcome);
@@ -214,7 +214,7 @@ int result_make_with(struct result *result, const struct capture *capture,
 
 	*result = (struct result) {
 		.setup = &capture->meta.setup,
-		.has_workload = c.ops && c.ops->take,
+		.has_workload = setup_has_workload(&capture->meta.setup),
 		.filter = filter ? *filter : (struct filter) {},
 		.lost_events = capture->meta.outcome.lost_events,
 		.missed_probes = capture->meta.outcome.missed_probes,

@@ -40,6 +40,7 @@ struct repeat {
 	u64 device_requests;		/* those whose device time was seen */
 	u64 segments;		/* likewise; 0 if they are not known */
 	u64 own_driver_ns;	/* for the workload's own requests, up to their completion */
+	u64 hard_irq_ns, irq_thread_ns;	/* in the disks' interrupt handlers, and in their threads */
 	u64 calls, call_ns;
 	u64 transfers, transfer_bytes;
 	double accounted_ns, measured_ns, soaked_ns;	/* all CPU time, three ways */

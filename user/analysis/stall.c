@@ -4,9 +4,9 @@
 
 /* Which requests stalled is known only at the end, so this many of the slowest are kept. */
 #define SLOWEST_KEPT	2048
-/* With fewer likes, a request is held against all others, and given more room. */
-#define MIN_LIKES	8
-#define UNLIKE_RATIO	10
+/* With fewer peers, a request is held against all others, and given more room. */
+#define MIN_PEERS	8
+#define PEERLESS_RATIO	10
 /* They are set apart if they are at most the first share of requests, with the second of time. */
 #define FEW_REQUESTS	0.2
 #define MUCH_TIME	0.1
@@ -16,7 +16,7 @@
 struct slow_request {
 	struct request_sums own;
 	u64 start, end;
-	const struct tally *likes;
+	const struct tally *peers;
 	double usual_ns;
 	u8 disk;
 };
@@ -35,27 +35,20 @@ static bool is_split(const u64 *stage_ns)
 	       !stage_ns[STAGE_RECOVERY];
 }
 
-static inline void sums_add(struct request_sums *sums, u64 total_ns, const u64 *stage_ns,
-			    int sign)
+static inline void sums_add(struct request_sums *sums, u64 total_ns, const u64 *stage_ns)
 {
-	sums->requests += sign;
-	sums->total_ns += sign * (s64)total_ns;
+	sums->requests++;
+	sums->total_ns += total_ns;
+	stages_sum(sums->stage_ns, stage_ns);
+}
+
+static struct request_sums sums_less(struct request_sums sums, const struct request_sums *part)
+{
+	sums.requests -= part->requests;
+	sums.total_ns -= part->total_ns;
 	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
-		sums->stage_ns[stage] += sign * (s64)stage_ns[stage];
-}
-
-static void finder_count(struct stall_finder *finder, u64 total_ns, const u64 *stage_ns, int sign)
-{
-	sums_add(is_split(stage_ns) ? &finder->split : &finder->unsplit, total_ns, stage_ns, sign);
-}
-
-static struct request_sums finder_all(const struct stall_finder *finder)
-{
-	struct request_sums all = finder->split;
-
-	sums_add(&all, finder->unsplit.total_ns, finder->unsplit.stage_ns, 1);
-	all.requests = finder->split.requests + finder->unsplit.requests;
-	return all;
+		sums.stage_ns[stage] -= part->stage_ns[stage];
+	return sums;
 }
 
 static int compare_slowness(const void *left, const void *right)
@@ -66,11 +59,12 @@ static int compare_slowness(const void *left, const void *right)
 }
 
 int stall_finder_add(struct stall_finder *finder, const struct io *request,
-		     const struct tally *likes)
+		     const struct tally *peers)
 {
 	struct slow_request *slow;
 
-	finder_count(finder, io_ns(request), request->stage_ns, 1);
+	if (!is_split(request->stage_ns))
+		sums_add(&finder->unsplit, io_ns(request), request->stage_ns);
 	if (io_ns(request) <= finder->floor_ns)
 		return 0;
 	if (finder->slowest.count == 2 * SLOWEST_KEPT) {
@@ -82,10 +76,10 @@ int stall_finder_add(struct stall_finder *finder, const struct io *request,
 	if (!slow)
 		return -ENOMEM;
 	*slow = (struct slow_request) {
-		.start = request->start, .end = request->end, .likes = likes,
+		.start = request->start, .end = request->end, .peers = peers,
 		.disk = request->disk_index,
 	};
-	sums_add(&slow->own, io_ns(request), request->stage_ns, 1);
+	sums_add(&slow->own, io_ns(request), request->stage_ns);
 	return 0;
 }
 
@@ -104,14 +98,14 @@ static void keep_stalled(struct stall_finder *finder, double median_ns)
 	size_t kept = 0;
 
 	array_for_each(slow, &finder->slowest) {
-		const struct histogram *likes = &slow->likes->request.total;
+		const struct histogram *peers = &slow->peers->request.total;
 
-		if (likes->count >= MIN_LIKES && slow->own.total_ns <= STALL_RATIO * likes->min)
+		if (peers->count >= MIN_PEERS && slow->own.total_ns <= STALL_RATIO * peers->min)
 			continue;
-		if (likes != latest)
-			usual_ns = likes->count < MIN_LIKES ? UNLIKE_RATIO * median_ns :
-							      histogram_percentile(likes, 0.5);
-		latest = likes;
+		if (peers != latest)
+			usual_ns = peers->count < MIN_PEERS ? PEERLESS_RATIO * median_ns :
+							      histogram_percentile(peers, 0.5);
+		latest = peers;
 		slow->usual_ns = usual_ns;
 		if (slow->own.total_ns > STALL_RATIO * slow->usual_ns)
 			finder->slowest.at[kept++] = *slow;
@@ -151,16 +145,16 @@ static struct cluster cluster_take(const struct stall_finder *finder, size_t *ne
 	return cluster;
 }
 
-static void usual_make(struct usual *usual, const struct stall_finder *finder,
-		       const struct latency *latency)
+static void usual_make(struct usual *usual, const struct request_sums *all,
+		       const struct request_sums *unsplit, const struct latency *latency)
 {
-	const struct request_sums all = finder_all(finder), *sums;
+	const struct request_sums split = sums_less(*all, unsplit), *sums;
 
 	usual->is_split = latency->measured[STAGE_DEVICE] &&
-			  finder->split.requests > ENOUGH_SPLIT * all.requests;
-	sums = usual->is_split ? &finder->split : &all;
+			  split.requests > ENOUGH_SPLIT * all->requests;
+	sums = usual->is_split ? &split : all;
 	usual->requests = sums->requests;
-	usual->share = quotient(sums->requests, all.requests);
+	usual->share = quotient(sums->requests, all->requests);
 	usual->total_ns = quotient(sums->total_ns, sums->requests);
 	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++) {
 		bool known = latency->measured[stage] && (usual->is_split || stage != STAGE_DEVICE);
@@ -174,11 +168,14 @@ static u64 service_ns(const struct request_sums *sums)
 	return sums->total_ns - sums->stage_ns[STAGE_BLOCK] - sums->stage_ns[STAGE_QUEUE];
 }
 
-int stall_finder_finish(struct stall_finder *finder, struct result *result)
+int stall_finder_finish(struct stall_finder *finder, const struct tally *tally, struct result *result)
 {
-	struct request_sums all = finder_all(finder), stalled = {};
+	struct request_sums all = { tally->request.total.count, tally->request.total.sum };
+	struct request_sums stalled = {}, stalled_unsplit = {};
 	struct stall stall = {};
 
+	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
+		all.stage_ns[stage] = tally->request.stages[stage].sum;
 	keep_stalled(finder, result->all.request.total.p50_ns);
 	for (size_t next = 0; next < finder->slowest.count;) {
 		struct cluster cluster = cluster_take(finder, &next);
@@ -194,16 +191,19 @@ int stall_finder_finish(struct stall_finder *finder, struct result *result)
 			stall = (struct stall) { .max_ns = cluster.longest->own.total_ns,
 						 .start = cluster.start, .stage = cluster.stage };
 	}
-	array_for_each(slow, &finder->slowest)
-		sums_add(&stalled, slow->own.total_ns, slow->own.stage_ns, 1);
+	array_for_each(slow, &finder->slowest) {
+		sums_add(&stalled, slow->own.total_ns, slow->own.stage_ns);
+		if (!is_split(slow->own.stage_ns))
+			sums_add(&stalled_unsplit, slow->own.total_ns, slow->own.stage_ns);
+	}
 	stall.requests = stalled.requests;
 	stall.share = quotient(stalled.total_ns, all.total_ns);
 	if (stalled.requests <= FEW_REQUESTS * all.requests &&
 	    fmax(stall.share, quotient(service_ns(&stalled), service_ns(&all))) >= MUCH_TIME) {
 		result->stall = stall;
-		array_for_each(slow, &finder->slowest)
-			finder_count(finder, slow->own.total_ns, slow->own.stage_ns, -1);
+		all = sums_less(all, &stalled);
+		finder->unsplit = sums_less(finder->unsplit, &stalled_unsplit);
 	}
-	usual_make(&result->usual, finder, &result->all.request);
+	usual_make(&result->usual, &all, &finder->unsplit, &result->all.request);
 	return 0;
 }

@@ -8,7 +8,7 @@
 
 #include "analysis/breakdown.h"
 
-/* A request has stalled if it takes this many times the median of its likes. */
+/* A request has stalled if it takes this many times the median of its peers. */
 #define STALL_RATIO 10
 
 /* The means on which a verdict rests. */
@@ -34,17 +34,17 @@ struct request_sums {
 
 /* All zeroes is an empty one. */
 struct stall_finder {
-	struct request_sums split, unsplit;
+	struct request_sums unsplit;	/* of the requests whose device time is in doubt */
 	ARRAY(struct slow_request) slowest;
 	u64 floor_ns;		/* none that was faster is among them */
 };
 
 struct result;
 
-/* @likes is the tally of its kind, which must last until the end. */
+/* @peers is the tally of its disk, operation and size class, and must last until the end. */
 int stall_finder_add(struct stall_finder *finder, const struct io *request,
-		     const struct tally *likes);
-/* The result must have its breakdown of all requests. */
-int stall_finder_finish(struct stall_finder *finder, struct result *result);
+		     const struct tally *peers);
+/* @tally is of all requests, and the result must have its breakdown. */
+int stall_finder_finish(struct stall_finder *finder, const struct tally *tally, struct result *result);
 
 #endif /* DPERF_ANALYSIS_STALL_H */

@@ -32,30 +32,29 @@ static int leaves_finish(struct collector *c, struct group_list *list, struct gr
 
 static int size_compare(const void *left, const void *right)
 {
-	const struct group *a = *(struct group *const *)left, *b = *(struct group *const *)right;
+	const struct request_size *a = left, *b = right;
 
-	if (a->tally.counts.requests != b->tally.counts.requests)
-		return a->tally.counts.requests < b->tally.counts.requests ? 1 : -1;
-	return key_compare(a->key, b->key);
+	return (a->requests < b->requests) - (a->requests > b->requests) ?:
+	       (a->bytes > b->bytes) - (a->bytes < b->bytes);
 }
 
-static int sizes_finish(struct groups *sizes, struct result *result)
+static int sizes_finish(const struct collector *c, struct result *result)
 {
-	u64 total = sizes->rest.counts.requests;
+	__auto_type list = &result->request_sizes;
+	u64 total = 0;
 
-	array_for_each(row, &sizes->rows)
-		total += (*row)->tally.counts.requests;
-	if (total)
-		qsort(sizes->rows.at, sizes->rows.count, sizeof(*sizes->rows.at), size_compare);
-	for (size_t i = 0; i < min(sizes->rows.count, SIZES_REPORTED); i++) {
-		const struct group *row = sizes->rows.at[i];
-		struct request_size *size = array_add(&result->request_sizes);
-
-		if (!size)
-			return -ENOMEM;
-		*size = (struct request_size) { row->key->number, row->tally.counts.requests,
-						quotient(row->tally.counts.requests, total) };
+	if (!array_reserve(list, c->sizes.count))
+		return -ENOMEM;
+	array_for_each(size, &c->sizes) {
+		total += (*size)->requests;
+		if ((*size)->bytes)
+			list->at[list->count++] = **size;
 	}
+	if (total)
+		qsort(list->at, list->count, sizeof(*list->at), size_compare);
+	list->count = min(list->count, SIZES_REPORTED);
+	array_for_each(size, list)
+		size->share = quotient(size->requests, total);
 	return 0;
 }
 
@@ -77,14 +76,14 @@ int tables_finish(struct collector *c, struct result *result)
 	err = err ?: breakdown_make(&result->all, &all, c->scope) ?:
 	      disks_finish(c, &result->disks) ?: leaves_finish(c, &result->ops, BY_ONE(DIM_OP)) ?:
 	      leaves_finish(c, &result->size_classes, BY_ONE(DIM_SIZE)) ?:
-	      group_list_make(&result->processes, &c->processes, c->scope) ?:
+	      group_list_make(&result->processes, &c->processes.groups, c->scope) ?:
 	      group_list_make(&result->syscalls, &c->syscalls, c->scope) ?:
-	      group_list_make(&result->groups, &c->wanted, c->scope) ?:
+	      group_list_make(&result->groups, &c->wanted.groups, c->scope) ?:
 	      leaves_finish(c, &result->exact_ops, BY_ONE(DIM_EXACT_OP)) ?:
 	      handler_table_finish(&c->handlers, &result->handlers) ?:
-	      unfinished_end(&result->incidents) ?: stall_finder_finish(&c->stalls, result) ?:
+	      unfinished_end(&result->incidents) ?: stall_finder_finish(&c->stalls, &all, result) ?:
 	      outliers_find(&result->outliers, &c->latencies, result->setup) ?:
-	      sizes_finish(&c->sizes, result);
+	      sizes_finish(c, result);
 	group_list_prune(&result->disks, true);
 	group_list_prune(&result->ops, false);
 	group_list_prune(&result->exact_ops, false);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/window.h"
 
-static int cover(struct coverage *coverage, const struct window_tally *window, u64 start, u64 end)
+static inline int cover(struct coverage *coverage, const struct window_tally *window, u64 start,
+			u64 end)
 {
 	return coverage_add(coverage, max(start, window->start), min(end, window->end));
 }
@@ -15,15 +16,13 @@ static int cover_doubt(struct window_tally *window, enum stage stage, u64 start,
 	       stage == STAGE_RECOVERY ? cover(&window->recovery, window, start, end) : 0;
 }
 
-int window_cover_request(struct window_tally *window, const struct request *request)
+static int cover_segments(struct window_tally *window, const struct request *request)
 {
-	int err = cover(&window->outstanding, window, request->start, request->end) ?:
-		  cover(&window->issued, window, request->issue, request->end);
+	size_t count;
+	const struct segment *segment = request_segments(request, &count);
+	int err = 0;
 
-	window->issued_ns += time_overlap(request->issue, request->end,
-					  window->start, window->end);
-	for (size_t i = 0; !err && i < request->nr_segments; i++) {
-		const struct segment *segment = &request->segments[i];
+	for (; !err && count--; segment++) {
 		u64 start = segment->start, end = time_since(segment->probe_ns, segment->end);
 
 		if (segment->stage == STAGE_DEVICE)
@@ -33,6 +32,18 @@ int window_cover_request(struct window_tally *window, const struct request *requ
 			err = cover_doubt(window, segment->stage, start, end);
 	}
 	return err;
+}
+
+int window_cover_request(struct window_tally *window, const struct request *request)
+{
+	const u64 *stage_ns = request->stage_ns;
+
+	window->issued_ns += time_overlap(request->issue, request->end,
+					  window->start, window->end);
+	return cover(&window->outstanding, window, request->start, request->end) ?:
+	       cover(&window->issued, window, request->issue, request->end) ?:
+	       stage_ns[STAGE_DEVICE] | stage_ns[STAGE_UNATTRIBUTED] | stage_ns[STAGE_RECOVERY] ?
+	       cover_segments(window, request) : 0;
 }
 
 int window_cover_bio(struct window_tally *window, const struct io *bio)

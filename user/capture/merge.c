@@ -14,29 +14,32 @@
 
 #define HOLD_BACK_NS (10 * NSEC_PER_MSEC)
 
+/* Room before a piece's data for the part of an event that ended the piece before. */
+#define HEADROOM 256
+
 struct piece {
 	STAILQ_ENTRY(piece) link;
 	struct chunk_header header;
-	u64 offset;		/* in the file, or 0 if the data is here */
+	u64 offset;		/* in the file */
 	u64 round_end;
-	u8 data[];
+	u8 *buffer;		/* NULL until it is read from there */
 };
 
 struct stream {
 	u16 id;
 	bool heaped;
-	u64 time;		/* of the event at `at`, while heaped */
-	u64 round_end, offset;	/* of the piece that is being read */
 	u32 brief_bio;		/* of the last DPERF_EV_BRIEF_QUEUE */
-	size_t at;
-	ARRAY(u8) buffer;
+	u64 time;		/* of the event at @at, while heaped */
+	struct piece *piece;	/* that is being decoded */
+	const u8 *at, *end;
 	STAILQ_HEAD(, piece) pieces;
 };
 
 struct merge {
 	struct event_sink sink;
 	int fd;
-	struct event_sizes sizes;
+	u32 bytes[256];		/* by type; UINT32_MAX if the capture states no size */
+	bool needs_copy[256];	/* the sink expects a longer form than the streams have */
 	u64 near, now;
 	struct stream *by_id[STREAM_COUNT];
 	ARRAY(struct stream *) streams;
@@ -54,8 +57,29 @@ struct merge *merge_new(const struct event_sink *sink, int fd, const u8 sizes[25
 	}
 	merge->sink = *sink;
 	merge->fd = fd;
-	memcpy(&merge->sizes, sizes, sizeof(merge->sizes));
+	for (int type = 0; type < 256; type++) {
+		merge->bytes[type] = sizes[type] ?: UINT32_MAX;
+		merge->needs_copy[type] = sizes[type] < event_bytes[type] ||
+					  type == DPERF_EV_BRIEF_QUEUE ||
+					  type == DPERF_EV_BRIEF_GETRQ;
+	}
 	return merge;
+}
+
+static void piece_free(struct piece *piece)
+{
+	if (piece)
+		free(piece->buffer);
+	free(piece);
+}
+
+static struct piece *take_piece(struct stream *stream)
+{
+	struct piece *piece = STAILQ_FIRST(&stream->pieces);
+
+	if (piece)
+		STAILQ_REMOVE_HEAD(&stream->pieces, link);
+	return piece;
 }
 
 void merge_free(struct merge *merge)
@@ -63,17 +87,13 @@ void merge_free(struct merge *merge)
 	if (!merge)
 		return;
 	array_for_each(stream, &merge->streams) {
-		struct piece *piece;
-
-		while ((piece = STAILQ_FIRST(&(*stream)->pieces))) {
-			STAILQ_REMOVE_HEAD(&(*stream)->pieces, link);
-			free(piece);
-		}
-		array_free(&(*stream)->buffer);
+		for (struct piece *piece = (*stream)->piece ?: take_piece(*stream); piece;
+		     piece = take_piece(*stream))
+			piece_free(piece);
 		free(*stream);
 	}
 	array_for_each(piece, &merge->fresh)
-		free(*piece);
+		piece_free(*piece);
 	array_free(&merge->streams);
 	array_free(&merge->heap);
 	array_free(&merge->fresh);
@@ -105,23 +125,33 @@ static struct piece *add_piece(struct merge *merge, const struct chunk_header *h
 
 	if (get_stream(merge, header->stream) &&
 	    array_reserve(&merge->fresh, merge->fresh.count + 1))
-		piece = malloc(sizeof(*piece) + (offset ? 0 : header->bytes));
+		piece = malloc(sizeof(*piece));
 	if (piece) {
-		piece->header = *header;
-		piece->offset = offset;
+		*piece = (struct piece) { .header = *header, .offset = offset };
 		merge->fresh.at[merge->fresh.count++] = piece;
 	}
 	return piece;
+}
+
+/* Returns where the data goes. One more head follows it, so that a head can always be read. */
+static u8 *piece_allocate(struct piece *piece)
+{
+	piece->buffer = malloc(HEADROOM + piece->header.bytes + sizeof(u64));
+	if (!piece->buffer)
+		return NULL;
+	memset(piece->buffer + HEADROOM + piece->header.bytes, 0, sizeof(u64));
+	return piece->buffer + HEADROOM;
 }
 
 int merge_add(void *merge, unsigned int stream, const void *data, size_t bytes)
 {
 	struct chunk_header header = { .stream = stream, .bytes = bytes };
 	struct piece *piece = add_piece(merge, &header, 0);
+	u8 *to = piece ? piece_allocate(piece) : NULL;
 
-	if (!piece)
+	if (!to)
 		return error_nomem();
-	memcpy(piece->data, data, bytes);
+	memcpy(to, data, bytes);
 	return 0;
 }
 
@@ -130,48 +160,39 @@ int merge_add_stored(struct merge *merge, const struct chunk_header *header, u64
 	return add_piece(merge, header, offset) ? 0 : error_nomem();
 }
 
-/* Appends the next piece to what is left of the last, which may be part of an event. */
 static int load_piece(struct merge *merge, struct stream *stream)
 {
-	struct piece *piece __autofree = STAILQ_FIRST(&stream->pieces);
-	size_t left = stream->buffer.count - stream->at;
+	struct piece *piece = STAILQ_FIRST(&stream->pieces);
+	size_t left = stream->end - stream->at;
+	u8 *data = piece->buffer ? piece->buffer + HEADROOM : piece_allocate(piece);
 
-	STAILQ_REMOVE_HEAD(&stream->pieces, link);
-	if (!array_reserve(&stream->buffer, left + piece->header.bytes + sizeof(u64)))
-		return -ENOMEM;
-	memmove(stream->buffer.at, stream->buffer.at + stream->at, left);
-	stream->buffer.count = left + piece->header.bytes;
-	stream->at = 0;
-	stream->round_end = piece->round_end;
-	stream->offset = piece->offset;
-	if (piece->offset)
-		return file_read_payload(merge->fd, &piece->header, piece->offset,
-					 stream->buffer.at + left);
-	memcpy(stream->buffer.at + left, piece->data, piece->header.bytes);
-	return 0;
-}
-
-static const union event_body *next_body(const struct stream *stream)
-{
-	return (const void *)(stream->buffer.at + stream->at);
+	if (!data)
+		return error_nomem();
+	if (left)
+		memcpy(data - left, stream->at, left);
+	piece_free(stream->piece);
+	stream->piece = take_piece(stream);
+	stream->at = data - left;
+	stream->end = data + piece->header.bytes;
+	return piece->offset ? file_read_payload(merge->fd, &piece->header, piece->offset, data) : 0;
 }
 
 /* Returns 1 if the stream has a whole event, and then notes its time. */
 static inline int peek(struct merge *merge, struct stream *stream)
 {
 	for (;;) {
-		size_t left = stream->buffer.count - stream->at;
 		int err;
 
-		if (left) {
-			u64 head = next_body(stream)->head;
-			size_t bytes = merge->sizes.bytes[DPERF_HEAD_TYPE(head)];
+		if (stream->at != stream->end) {
+			u64 head = *(const u64 *)stream->at;
+			u32 bytes = merge->bytes[DPERF_HEAD_TYPE(head)];
 
-			if (!bytes)
-				return file_damaged(stream->offset, "an event of no stated size");
 			stream->time = event_time(head, merge->near);
-			if (bytes <= left)
+			if (bytes <= stream->end - stream->at)
 				return 1;
+			if (bytes == UINT32_MAX)
+				return file_damaged(stream->piece->offset,
+						    "an event of no stated size");
 		}
 		if (STAILQ_EMPTY(&stream->pieces))
 			return 0;
@@ -218,9 +239,14 @@ static int fill_heap(struct merge *merge)
 	return 0;
 }
 
-/* The module's brief events are given on in their full forms, so nothing else knows of them. */
-static inline void expand(struct stream *stream, struct event *event, union event_body *full)
+/* The sink knows no brief events, and no short ones of an older release. */
+static inline void expand(struct stream *stream, struct event *event, union event_body *full,
+			  size_t bytes)
 {
+	if (bytes < event_bytes[event->type]) {
+		memset(full, 0, sizeof(*full));
+		event->body = memcpy(full, event->body, bytes);
+	}
 	if (event->type == DPERF_EV_BRIEF_QUEUE) {
 		struct dperf_ev_pair brief = event->body->pair;
 
@@ -233,45 +259,60 @@ static inline void expand(struct stream *stream, struct event *event, union even
 									   DPERF_EXACT_READ,
 			.partition = (u8)(brief.b >> DPERF_BRIEF_PID_BITS),
 		};
-	} else if (stream->brief_bio) {
+	} else if (event->type == DPERF_EV_BRIEF_GETRQ && stream->brief_bio) {
+		/* There is no bio only if a snapshot began between the two events. */
 		event->type = DPERF_EV_GETRQ;
 		full->pair = (struct dperf_ev_pair) { .a = stream->brief_bio };
 	} else {
-		/* A snapshot began between the two. */
 		return;
 	}
 	full->head = DPERF_HEAD(event->type, event->arg, event->time);
 	event->body = full;
 }
 
+/* Delivers a stream's events up to the time @until, or to the end of its piece. */
+static int deliver_run(struct merge *merge, struct stream *stream, u64 until)
+{
+	struct event event = {
+		.time = merge->now, .gap_end = stream->piece->round_end, .stream = stream->id
+	};
+	const u8 *at = stream->at;
+	union event_body full;
+	int err = 0;
+
+	while (!err) {
+		u64 head = *(const u64 *)at, time = event_time(head, merge->near);
+		size_t type = DPERF_HEAD_TYPE(head), bytes = merge->bytes[type];
+
+		if (time > until || (uintptr_t)at + bytes > (uintptr_t)stream->end)
+			break;
+		event.time = max(event.time, time);
+		event.type = type;
+		event.arg = DPERF_HEAD_ARG(head);
+		event.body = (const void *)at;
+		at += bytes;
+		if (merge->needs_copy[type])
+			expand(stream, &event, &full, bytes);
+		err = merge->sink.event(merge->sink.context, &event);
+	}
+	stream->at = at;
+	merge->now = event.time;
+	return err;
+}
+
 int merge_flush(struct merge *merge, u64 time)
 {
 	struct stream **heap = merge->heap.at;
 	int ret = fill_heap(merge);
-	union event_body padded;
 
 	while (ret >= 0 && merge->heap.count && heap[0]->time <= time) {
 		struct stream *stream = heap[0];
-		const union event_body *body = next_body(stream);
-		struct event event = {
-			.time = max(merge->now, stream->time),
-			.gap_end = stream->round_end,
-			.stream = stream->id,
-			.type = DPERF_HEAD_TYPE(body->head),
-			.arg = DPERF_HEAD_ARG(body->head),
-			.body = body,
-		};
-		size_t bytes = merge->sizes.bytes[event.type];
+		u64 until = time;
 
-		if (bytes < event_bytes[event.type]) {
-			memset(&padded, 0, sizeof(padded));
-			event.body = memcpy(&padded, body, bytes);
-		}
-		if (event.type == DPERF_EV_BRIEF_QUEUE || event.type == DPERF_EV_BRIEF_GETRQ)
-			expand(stream, &event, &padded);
-		merge->now = event.time;
-		stream->at += bytes;
-		ret = merge->sink.event(merge->sink.context, &event) ?: peek(merge, stream);
+		/* The run ends where another stream's turn comes; of equals, the lower id is first. */
+		for (size_t i = 1; i < min(merge->heap.count, 3U); i++)
+			until = min(until, heap[i]->time - (heap[i]->id < stream->id));
+		ret = deliver_run(merge, stream, until) ?: peek(merge, stream);
 		if (!ret) {
 			stream->heaped = false;
 			heap[0] = heap[--merge->heap.count];

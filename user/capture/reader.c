@@ -7,7 +7,7 @@
 #include "system/error.h"
 
 /* Where a walk through the chunks stands. */
-struct cursor {
+struct chunk_walk {
 	struct chunk_header header;
 	u64 payload, next;
 	struct round round;	/* the latest */
@@ -28,22 +28,22 @@ static bool has_right_size(const struct chunk_header *header)
 	}
 }
 
-static int read_round(const struct capture *capture, struct cursor *cursor)
+static int read_round(const struct capture *capture, struct chunk_walk *walk)
 {
-	u64 previous = cursor->round.start_ns;
-	int err = file_read_payload(capture->fd, &cursor->header, cursor->payload, &cursor->round);
+	u64 previous = walk->round.start_ns;
+	int err = file_read_payload(capture->fd, &walk->header, walk->payload, &walk->round);
 
-	if (!err && (cursor->round.start_ns < previous ||
-		     cursor->round.end_ns < cursor->round.start_ns))
-		return file_damaged(cursor->payload, "time runs backwards");
+	if (!err && (walk->round.start_ns < previous ||
+		     walk->round.end_ns < walk->round.start_ns))
+		return file_damaged(walk->payload, "time runs backwards");
 	return err;
 }
 
 /* Returns 1 for a whole chunk, and 0 where the file ends. */
-static int next_chunk(const struct capture *capture, struct cursor *cursor)
+static int next_chunk(const struct capture *capture, struct chunk_walk *walk)
 {
-	struct chunk_header *header = &cursor->header;
-	u64 offset = max(cursor->next, sizeof(struct file_header));
+	struct chunk_header *header = &walk->header;
+	u64 offset = max(walk->next, sizeof(struct file_header));
 	ssize_t got;
 
 	if (offset + sizeof(*header) > capture->bytes)
@@ -54,11 +54,11 @@ static int next_chunk(const struct capture *capture, struct cursor *cursor)
 	if (got != sizeof(*header) || !chunk_header_is_sound(header) || !has_right_size(header))
 		return file_damaged(offset, "a chunk's header is wrong");
 
-	cursor->payload = offset + sizeof(*header);
-	cursor->next = cursor->payload + header->bytes;
-	if (cursor->next > capture->bytes)
+	walk->payload = offset + sizeof(*header);
+	walk->next = walk->payload + header->bytes;
+	if (walk->next > capture->bytes)
 		return 0;
-	return header->type == CHUNK_ROUND ? read_round(capture, cursor) ?: 1 : 1;
+	return header->type == CHUNK_ROUND ? read_round(capture, walk) ?: 1 : 1;
 }
 
 static int read_file_header(struct capture *capture)
@@ -91,69 +91,69 @@ static int read_file_header(struct capture *capture)
 	return 0;
 }
 
-static int read_sizes(struct capture *capture, const struct cursor *cursor)
+static int read_sizes(struct capture *capture, const struct chunk_walk *walk)
 {
-	int err = file_read_payload(capture->fd, &cursor->header, cursor->payload, &capture->sizes);
+	int err = file_read_payload(capture->fd, &walk->header, walk->payload, &capture->sizes);
 
 	for (size_t type = 0; !err && type < sizeof(capture->sizes); type++) {
 		if (capture->sizes.bytes[type] % sizeof(u64))
-			return file_damaged(cursor->payload, "an event's size is no multiple of 8");
+			return file_damaged(walk->payload, "an event's size is no multiple of 8");
 	}
 	return err;
 }
 
-static int read_text(struct capture *capture, const struct cursor *cursor)
+static int read_text(struct capture *capture, const struct chunk_walk *walk)
 {
-	char *text __autofree = malloc(cursor->header.bytes + 1);
-	size_t len = cursor->header.bytes;
+	char *text __autofree = malloc(walk->header.bytes + 1);
+	size_t len = walk->header.bytes;
 	struct meta *meta = &capture->meta;
 	struct window *window;
 	int err;
 
 	if (!text)
 		return error_nomem();
-	err = file_read_payload(capture->fd, &cursor->header, cursor->payload, text);
+	err = file_read_payload(capture->fd, &walk->header, walk->payload, text);
 	if (err)
 		return err;
 	text[len] = '\0';
 
-	if (cursor->header.type == CHUNK_SETUP)
+	if (walk->header.type == CHUNK_SETUP)
 		return setup_decode(&meta->setup, text, len);
-	if (cursor->header.type == CHUNK_OUTCOME)
+	if (walk->header.type == CHUNK_OUTCOME)
 		return outcome_decode(&meta->outcome, text, len);
 	window = array_add(&meta->windows);
 	err = window ? window_decode(window, &meta->setup, text, len) : -ENOMEM;
 	if (!err && window->index != meta->windows.count - 1)
-		return file_damaged(cursor->payload, "a window is missing");
+		return file_damaged(walk->payload, "a window is missing");
 	return err;
 }
 
-static int read_function(struct capture *capture, const struct cursor *cursor)
+static int read_function(struct capture *capture, const struct chunk_walk *walk)
 {
 	struct meta *meta = &capture->meta;
 	char **name;
 
-	if (cursor->header.stream != meta->functions.count ||
-	    meta->functions.count == DPERF_MAX_FUNCTIONS || cursor->header.bytes >= SYMBOL_MAX)
-		return file_damaged(cursor->payload, "a function's name is out of place");
+	if (walk->header.stream != meta->functions.count ||
+	    meta->functions.count == DPERF_MAX_FUNCTIONS || walk->header.bytes >= SYMBOL_MAX)
+		return file_damaged(walk->payload, "a function's name is out of place");
 	name = array_add(&meta->functions);
 	if (name)
-		*name = calloc(1, cursor->header.bytes + 1);
+		*name = calloc(1, walk->header.bytes + 1);
 	if (!name || !*name)
 		return error_nomem();
-	return file_read_payload(capture->fd, &cursor->header, cursor->payload, *name);
+	return file_read_payload(capture->fd, &walk->header, walk->payload, *name);
 }
 
 /* Finds the head of the event that opened the window after the last closed one. */
-static int find_opening(const struct capture *capture, const struct cursor *cursor, u64 *head)
+static int find_opening(const struct capture *capture, const struct chunk_walk *walk, u64 *head)
 {
-	size_t count = cursor->header.bytes / sizeof(u64), step;
+	size_t count = walk->header.bytes / sizeof(u64), step;
 	u64 *words __autofree = calloc(count + 1, sizeof(u64));
 	int err;
 
 	if (!words)
 		return error_nomem();
-	err = file_read_payload(capture->fd, &cursor->header, cursor->payload, words);
+	err = file_read_payload(capture->fd, &walk->header, walk->payload, words);
 	for (size_t i = 0; !err && i < count; i += max(step, (size_t)1)) {
 		step = capture->sizes.bytes[DPERF_HEAD_TYPE(words[i])] / sizeof(u64);
 		if (DPERF_HEAD_TYPE(words[i]) == EV_WINDOW_OPEN &&
@@ -188,42 +188,42 @@ static int salvage(struct capture *capture, u64 opened, u64 end)
 static int read_meta(struct capture *capture)
 {
 	u64 opening = 0, opened = 0;
-	struct cursor cursor = {};
+	struct chunk_walk walk = {};
 	bool first = true;
 	int ret;
 
-	while ((ret = next_chunk(capture, &cursor)) > 0) {
-		enum chunk_type type = cursor.header.type;
+	while ((ret = next_chunk(capture, &walk)) > 0) {
+		enum chunk_type type = walk.header.type;
 
 		if (first != (type == CHUNK_SETUP))
-			return file_damaged(cursor.payload, "the setup is not in its place");
+			return file_damaged(walk.payload, "the setup is not in its place");
 		first = false;
 
 		if (type == CHUNK_ROUND) {
-			opened = opening ? event_time(opening, cursor.round.start_ns) : opened;
+			opened = opening ? event_time(opening, walk.round.start_ns) : opened;
 			opening = 0;
 		} else if (type == CHUNK_SETUP || type == CHUNK_WINDOW || type == CHUNK_OUTCOME) {
-			ret = read_text(capture, &cursor);
+			ret = read_text(capture, &walk);
 			opened = 0;
 		} else if (type == CHUNK_SIZES) {
-			ret = read_sizes(capture, &cursor);
+			ret = read_sizes(capture, &walk);
 		} else if (type == CHUNK_FUNCTION) {
-			ret = read_function(capture, &cursor);
-		} else if (type == CHUNK_EVENTS && cursor.header.stream == STREAM_CONTROL) {
-			ret = find_opening(capture, &cursor, &opening);
+			ret = read_function(capture, &walk);
+		} else if (type == CHUNK_EVENTS && walk.header.stream == STREAM_CONTROL) {
+			ret = find_opening(capture, &walk, &opening);
 		}
 		if (ret < 0)
 			return ret;
 		if (type == CHUNK_OUTCOME)
-			return cursor.next == capture->bytes ?
-			       0 : file_damaged(cursor.next, "there is more after its end");
+			return walk.next == capture->bytes ?
+			       0 : file_damaged(walk.next, "there is more after its end");
 	}
 	if (ret)
 		return ret;
 	if (first)
 		return error_set(-EBADMSG, "the capture is truncated before anything was recorded");
 	capture->truncated = true;
-	return salvage(capture, opened, cursor.round.start_ns);
+	return salvage(capture, opened, walk.round.start_ns);
 }
 
 /* Takes over @fd. */
@@ -278,20 +278,20 @@ void capture_close(struct capture *capture)
 int capture_replay(const struct capture *capture, const struct event_sink *sink)
 {
 	struct merge *merge = merge_new(sink, capture->fd, capture->sizes.bytes);
-	struct cursor cursor = {};
+	struct chunk_walk walk = {};
 	int ret = merge ? 0 : -ENOMEM;
 
-	while (!ret && (ret = next_chunk(capture, &cursor)) > 0) {
-		if (cursor.header.type == CHUNK_EVENTS)
-			ret = merge_add_stored(merge, &cursor.header, cursor.payload);
-		else if (cursor.header.type == CHUNK_ROUND)
-			ret = merge_round(merge, &cursor.round);
+	while (!ret && (ret = next_chunk(capture, &walk)) > 0) {
+		if (walk.header.type == CHUNK_EVENTS)
+			ret = merge_add_stored(merge, &walk.header, walk.payload);
+		else if (walk.header.type == CHUNK_ROUND)
+			ret = merge_round(merge, &walk.round);
 		else
 			ret = 0;
 	}
 	/* What follows the start of the last round may lack its causes, unless nothing followed. */
 	if (!ret)
-		ret = merge_flush(merge, capture->truncated ? cursor.round.start_ns : UINT64_MAX);
+		ret = merge_flush(merge, capture->truncated ? walk.round.start_ns : UINT64_MAX);
 	merge_free(merge);
 	return ret;
 }

@@ -90,21 +90,21 @@ static void io_describe(struct trace_file *file, const struct io *io)
 	if (io->kind == IO_REQUEST) {
 		track_number(file, "depth", true, io->depth);
 		track_number(file, "requeues", true, io->requeues);
-		track_number(file, "queue", io->request->queue != UNKNOWN, io->request->queue);
+		track_number(file, "queue", io->queue != UNKNOWN, io->queue);
 	}
 }
 
 static void io_draw(struct trace_file *file, struct spot spot, const struct io *io)
 {
 	const char *call = io->kind == IO_CALL ? call_kinds[io->origin.owner.call].name : NULL;
+	size_t count;
+	const struct segment *segments = io_segments(io, &count);
 
 	track_slice(file, spot, io->end, io_kind_names[io->kind], call ?: io_op_name(io));
 	io_describe(file, io);
-	for (size_t i = 0; i < io->nr_segments; i++) {
-		const struct segment *segment = &io->segments[i];
-
-		spot.time = segment->start;
-		track_slice(file, spot, segment->end, "stage", stage_name(segment->stage));
+	for (size_t i = 0; i < count; i++) {
+		spot.time = segments[i].start;
+		track_slice(file, spot, segments[i].end, "stage", stage_name(segments[i].stage));
 	}
 }
 

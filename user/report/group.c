@@ -130,6 +130,9 @@ int group_list_print(FILE *out, const struct group_list *list, size_t rows, bool
 	err = table_print(table, out);
 	if (rows < list->count)
 		text_line(out, "  and %zu more, which --verbose lists", list->count - rows);
+	if (list->max_missed)
+		text_line(out, "  There were too many rows: each may lack up to %s request%s.",
+			  units_count(list->max_missed).text, units_plural(list->max_missed));
 	return err;
 }
 
@@ -230,6 +233,7 @@ void json_put_groups(struct json_object *to, const struct group_list *list)
 
 	for (unsigned int i = 0; i < list->by.count; i++)
 		json_put_text(array, NULL, list->by.at[i]->name);
+	json_put_count(to, "groups_max_missed", list->max_missed);
 	array = json_put_array(to, "groups");
 	array_for_each(row, list) {
 		struct json_object *object = json_put_object(array, NULL), *key = NULL;

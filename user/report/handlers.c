@@ -21,6 +21,18 @@ static bool is_among_busiest(const struct handlers *handlers, const struct handl
 	return busier < BRIEF_HANDLERS;
 }
 
+static void times_print(struct table *table, const struct summary *times)
+{
+	table_more(table, units_time(times->p50_ns).text, units_time(times->p99_ns).text,
+		   units_time(times->max_ns).text);
+}
+
+static void part_print(struct table *table, const char *name, const struct summary *times)
+{
+	table_add(table, name, "", "");
+	times_print(table, times);
+}
+
 int section_handlers(FILE *out, const struct result *result, bool wanted, bool verbose)
 {
 	const struct handlers *handlers = &result->handlers;
@@ -40,13 +52,15 @@ int section_handlers(FILE *out, const struct result *result, bool wanted, bool v
 		table_row(table);
 		table_cell(table, "  %s", handler->name ?: "(no name)");
 		table_cell(table, isnan(handler->irq) ? "n/a" : "%.0f", handler->irq);
-		table_more(table, units_count(handler->duration.count).text,
-			   units_time(handler->duration.p50_ns).text,
-			   units_time(handler->duration.p99_ns).text,
-			   units_time(handler->duration.max_ns).text,
-			   units_number(handler->requests_per_interrupt).text,
+		table_more(table, units_count(handler->duration.count).text);
+		times_print(table, &handler->duration);
+		table_more(table, units_number(handler->requests_per_interrupt).text,
 			   time_or_blank(handler->thread_delay.p50_ns).text,
 			   verbose ? time_or_blank(handler->thread_delay.p99_ns).text : "");
+		if (handler->thread.count) {
+			part_print(table, "    hard handler", &handler->hard);
+			part_print(table, "    thread", &handler->thread);
+		}
 	}
 	fputc('\n', out);
 	err = table_print(table, out);
@@ -70,7 +84,9 @@ void json_put_handlers(struct json_object *to, const struct result *result)
 		json_put_number(to, "irq", handler->irq);
 		json_put_text(to, "name", handler->name);
 		json_put_summary(to, "duration", &handler->duration);
-		json_put_summary(to, "hard_duration", &handler->hard_duration);
+		json_put_summary(to, "hard", &handler->hard);
+		json_put_summary(to, "thread", &handler->thread);
+		json_put_summary(to, "hard_duration", &handler->hard);
 		json_put_summary(to, "thread_duration", &handler->thread_duration);
 		json_put_summary(to, "thread_delay", &handler->thread_delay);
 		json_put_number(to, "requests_per_interrupt", handler->requests_per_interrupt);

@@ -21,7 +21,7 @@ struct cause {
 	char sentence[320];
 };
 
-/* @peers are the likes of @io, itself among them. */
+/* @peers are of the same kind as @io, itself among them. */
 void cause_find(struct cause *cause, const struct io *io, const struct tally *peers,
 		struct queueing ahead, enum detail detail);
 

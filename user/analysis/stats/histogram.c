@@ -13,7 +13,7 @@ static u64 bucket_middle(u32 index)
 }
 
 /* Widens the range, by whole powers of two, until it holds @index. */
-int histogram_reach(struct histogram *histogram, u32 index)
+static int histogram_reach(struct histogram *histogram, u32 index)
 {
 	u32 first = index - index % HISTOGRAM_STEPS, end = first + HISTOGRAM_STEPS;
 	u64 *buckets;
@@ -34,6 +34,18 @@ int histogram_reach(struct histogram *histogram, u32 index)
 	histogram->buckets = buckets;
 	histogram->first = first;
 	histogram->nr_buckets = end - first;
+	return 0;
+}
+
+int histogram_add_extreme(struct histogram *histogram, u64 value)
+{
+	if (value && histogram_reach(histogram, histogram_index(value)))
+		return -ENOMEM;
+	if (value)
+		histogram->buckets[histogram_index(value) - histogram->first]++;
+	histogram->min = histogram->count++ ? min(histogram->min, value) : value;
+	histogram->max = max(histogram->max, value);
+	histogram->sum += value;
 	return 0;
 }
 

@@ -31,26 +31,30 @@ static inline u32 histogram_index(u64 value)
 	return shift * HISTOGRAM_STEPS + (value >> shift);
 }
 
-int histogram_reach(struct histogram *histogram, u32 index);
+/* For a value that is zero, or outside the range so far. */
+int histogram_add_extreme(struct histogram *histogram, u64 value);
 
 static inline int histogram_add(struct histogram *histogram, u64 value)
 {
-	if (value) {
-		u32 index = histogram_index(value);
+	u32 bucket = histogram_index(value) - histogram->first;
 
-		if (index - histogram->first >= histogram->nr_buckets) {
-			int err = histogram_reach(histogram, index);
-
-			if (err)
-				return err;
-		}
-		histogram->buckets[index - histogram->first]++;
-		histogram->sum += value;
-		histogram->max = max(histogram->max, value);
-	}
-	if (!histogram->count++ || value < histogram->min)
-		histogram->min = value;
+	if (__builtin_expect(!value || value < histogram->min || value > histogram->max ||
+			     bucket >= histogram->nr_buckets, 0))
+		return histogram_add_extreme(histogram, value);
+	histogram->buckets[bucket]++;
+	histogram->sum += value;
+	histogram->count++;
 	return 0;
+}
+
+/* A view of it with as many zeroes as bring it to @count. It shares the buckets. */
+static inline struct histogram histogram_padded(const struct histogram *histogram, u64 count)
+{
+	struct histogram padded = *histogram;
+
+	padded.min = padded.count < count ? 0 : padded.min;
+	padded.count = count;
+	return padded;
 }
 
 int histogram_merge(struct histogram *into, const struct histogram *from);

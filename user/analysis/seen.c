@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "analysis/census.h"
+#include "analysis/seen.h"
 #include "system/error.h"
 #include "system/text.h"
 
@@ -15,33 +15,38 @@ static bool is_open(const struct condition *condition)
 	       dimension->type != KEY_SIZE && dimension != &dimensions[DIM_DISK];
 }
 
-static struct groups *values_of(const struct census *census, const struct dimension *dimension)
+static struct groups *values_of(const struct seen_values *seen, const struct dimension *dimension)
 {
-	array_for_each(values, &census->values)
+	array_for_each(values, &seen->values)
 		if (values->by.at[0] == dimension)
 			return values;
 	return NULL;
 }
 
-int census_add(struct census *census, const struct io *io)
+int seen_values_add(struct seen_values *seen, const struct io *io)
 {
-	array_for_each(condition, census->filter) {
+	array_for_each(condition, seen->filter) {
 		const struct dimension *dimension = condition->dimension;
-		bool *met = &census->met[condition - census->filter->at];
+		bool *met = &seen->met[condition - seen->filter->at];
 		struct groups *values;
+		struct group *group;
 		struct key key;
 
 		if (*met || !is_open(condition) || !(dimension->kinds >> io->kind & 1))
 			continue;
 		key = dimension->key_of(io);
 		*met = key_matches(&key, &condition->key);
-		values = values_of(census, dimension) ?: array_add(&census->values);
+		values = values_of(seen, dimension) ?: array_add(&seen->values);
 		if (!values)
 			return -ENOMEM;
 		values->by = (struct grouping) { 1, { dimension } };
 		values->limit = VALUES_KEPT;
-		if (key.known && !groups_get(values, &key))
+		if (!key.known)
+			continue;
+		group = groups_get(values, &key);
+		if (!group)
 			return -ENOMEM;
+		group->weight++;
 	}
 	return 0;
 }
@@ -88,17 +93,17 @@ static int refuse(const struct condition *condition, struct groups *values)
 			   values->rows.count > VALUES_LISTED ? " and more" : "");
 }
 
-int census_check(const struct census *census)
+int seen_values_check(const struct seen_values *seen)
 {
-	array_for_each(condition, census->filter)
-		if (is_open(condition) && !census->met[condition - census->filter->at])
-			return refuse(condition, values_of(census, condition->dimension));
+	array_for_each(condition, seen->filter)
+		if (is_open(condition) && !seen->met[condition - seen->filter->at])
+			return refuse(condition, values_of(seen, condition->dimension));
 	return 0;
 }
 
-void census_free(struct census *census)
+void seen_values_free(struct seen_values *seen)
 {
-	array_for_each(values, &census->values)
+	array_for_each(values, &seen->values)
 		groups_free(values);
-	array_free(&census->values);
+	array_free(&seen->values);
 }
