@@ -8,6 +8,8 @@
 
 #include <linux/blk-mq.h>
 #include <linux/ftrace.h>
+#include <linux/hrtimer.h>
+#include <linux/irq_work.h>
 
 #ifdef DPERF_HAS_LINUX_UNALIGNED
 #include <linux/unaligned.h>
@@ -207,6 +209,16 @@ static inline bool dperf_entry_is_patched(const u8 *code)
 /* An empty filter holds no memory. */
 #if defined(DPERF_CAN_REDIRECT) && !defined(DPERF_HAS_FTRACE_FREE_FILTER)
 #define ftrace_free_filter(ops) ftrace_set_filter(ops, NULL, 0, true)
+#endif
+
+#ifndef DPERF_HAS_HRTIMER_SETUP
+#define hrtimer_setup(timer, callback, clock, mode) \
+	(hrtimer_init(timer, clock, mode), (timer)->function = (callback))
+#endif
+
+/* Before PREEMPT_RT was merged, all irq_work ran in a hard interrupt. */
+#ifndef IRQ_WORK_INIT_HARD
+#define IRQ_WORK_INIT_HARD(callback) { .func = (callback) }
 #endif
 
 /* The union that holds a dentry's d_alias used to have a name. */

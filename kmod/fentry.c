@@ -10,16 +10,26 @@ static notrace void on_entry(unsigned long ip, unsigned long parent_ip, struct f
 							   ftrace_regs_get_argument(fregs, 1));
 }
 
+static int set_filter(struct dperf_fentry *fentry)
+{
+	char name[KSYM_NAME_LEN];
+	int err = 0;
+
+	if (fentry->function) {
+		/* ftrace takes the pattern apart in place. */
+		strscpy(name, fentry->function, sizeof(name));
+		return ftrace_set_filter(&fentry->ops, (u8 *)name, strlen(name), true);
+	}
+	for (size_t i = 0; !err && i < ARRAY_SIZE(fentry->addresses) && fentry->addresses[i]; i++)
+		err = ftrace_set_filter_ip(&fentry->ops, (unsigned long)fentry->addresses[i], 0, 0);
+	return err;
+}
+
 bool dperf_fentries_attach(struct dperf_fentry *fentries, unsigned int count)
 {
 	for (struct dperf_fentry *each = fentries; each < fentries + count; each++) {
-		char name[KSYM_NAME_LEN];
-
-		/* ftrace takes the pattern apart in place. */
-		strscpy(name, each->function, sizeof(name));
 		each->ops = (struct ftrace_ops) { .func = on_entry };
-		each->attached = !ftrace_set_filter(&each->ops, (u8 *)name, strlen(name), true) &&
-				 !register_ftrace_function(&each->ops);
+		each->attached = !set_filter(each) && !register_ftrace_function(&each->ops);
 		if (!each->attached) {
 			ftrace_free_filter(&each->ops);
 			dperf_fentries_detach(fentries, count);

@@ -11,6 +11,7 @@
 struct dperf_fentry {
 	const char *function;
 	void (*probe)(void *first, unsigned long second);	/* gets two arguments */
+	void *addresses[3];	/* instead of a name, which takes ftrace far longer to find */
 	struct ftrace_ops ops;
 	bool attached;
 };
