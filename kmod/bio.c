@@ -4,7 +4,7 @@
 #include <linux/workqueue.h>
 
 #include "block.h"
-#include "disk.h"
+#include "counting.h"
 #include "fast.h"
 #include "kprobe.h"
 #include "owner.h"
@@ -115,7 +115,7 @@ static __always_inline bool try_queue(struct dperf_cpu *cpu, const struct dperf_
 	return true;
 }
 
-void dperf_on_block_bio_queue(void *data, struct bio *bio)
+static __always_inline void stamp_queue(struct bio *bio)
 {
 	const struct dperf_disk *disk = dperf_disk_find(dperf_bio_queue(bio));
 
@@ -125,6 +125,22 @@ void dperf_on_block_bio_queue(void *data, struct bio *bio)
 		write_stack(DPERF_EV_STACK_QUEUE, disk, bio, bio->bi_iter.bi_sector, 0);
 	else if (unlikely(!is_plain(bio)) || !dperf_try(try_queue, disk, bio))
 		write_queue(disk, bio);
+}
+
+static noinline void count_and_stamp_queue(struct bio *bio)
+{
+	dperf_count_queue(bio);
+	stamp_queue(bio);
+}
+
+void dperf_on_block_bio_queue(void *data, struct bio *bio)
+{
+	if (!dperf_is_counting())
+		stamp_queue(bio);
+	else if (dperf_is_paused())
+		dperf_count_queue(bio);
+	else
+		count_and_stamp_queue(bio);
 }
 
 /* A stack passes a bio down. Moving from a partition to its own disk is not that. */
@@ -142,11 +158,15 @@ void dperf_on_block_bio_complete(void *data, struct request_queue *queue, struct
 	if (dperf_disk_find(queue))
 		dperf_write_event(DPERF_EV_STACK_END, 0, dperf_id(bio),
 				  -blk_status_to_errno(bio->bi_status));
+	if (dperf_is_counting())
+		dperf_count_bio_end(queue, bio);
 }
 
 /* The front of a split is chained to the remainder. On dm it is not, and the id matches none. */
 void dperf_on_block_split(void *data, struct bio *bio, unsigned int sector)
 {
+	if (dperf_is_counting())
+		dperf_count_split(bio);
 	if (dperf_disk_find(dperf_bio_queue(bio)))
 		dperf_write_event(DPERF_EV_SPLIT, 0, dperf_id(bio), dperf_id(bio->bi_private));
 }
@@ -173,6 +193,8 @@ void dperf_on_block_rq_remap(void *data, struct request *rq, dev_t dev, sector_t
 {
 	const struct dperf_disk *disk = dperf_disk_find(rq->q);
 
+	if (dperf_is_counting())
+		dperf_count_clone(rq);
 	if (!disk || !rq->bio)
 		return;
 	dperf_for_each_disk(above) {

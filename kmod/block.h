@@ -37,6 +37,23 @@ static __always_inline u8 exact_op_of(blk_opf_t opf)
 
 #undef OP
 
+/* In a flush sequence the data completes first, and the request once more at the very end. */
+static __always_inline enum dperf_extent dperf_extent_of(const struct request *rq,
+							 unsigned int bytes)
+{
+	if (unlikely(rq->bio && bytes < blk_rq_bytes(rq)))
+		return DPERF_EXTENT_PART;
+	if (unlikely(rq->rq_flags & RQF_FLUSH_SEQ) && req_op(rq) != REQ_OP_FLUSH)
+		return DPERF_EXTENT_DATA;
+	return DPERF_EXTENT_FINAL;
+}
+
+/* A request's deadline tells when it was issued. */
+static inline long dperf_ticks_since_issue(const struct request *rq)
+{
+	return jiffies - (READ_ONCE(rq->deadline) - rq->timeout);
+}
+
 void dperf_throttle_attach(void);
 /* Tells of the requests that look hung already. The disks are shown. */
 void dperf_block_write_old_requests(void);

@@ -28,13 +28,13 @@ static struct {
 	struct pid *owner;
 	u32 ring_bytes;
 	u32 hooks;
-	u32 wanted_hooks;
-	bool attached, paused;
+	bool attached;
+	bool is_counting;		/* so the block layer's hooks are to stay */
 } capture;
 
 static int check_ring_bytes(u32 bytes, struct netlink_ext_ack *extack)
 {
-	u64 total = (u64)bytes * num_possible_cpus();
+	u64 total = (u64)bytes * num_present_cpus();
 
 	if (!is_power_of_2(bytes) || !PAGE_ALIGNED(bytes) ||
 	    bytes < DPERF_MIN_RING_BYTES || bytes > DPERF_MAX_RING_BYTES) {
@@ -50,7 +50,7 @@ static int check_ring_bytes(u32 bytes, struct netlink_ext_ack *extack)
 
 static void check_hooks(void)
 {
-	if (!capture.attached || capture.paused)
+	if (!capture.attached)
 		return;
 	if (!dperf_kprobes_fire())
 		capture.hooks &= ~DPERF_HOOK_KPROBES;
@@ -66,11 +66,10 @@ static void detach(void)
 	dperf_disks_hide();
 	dperf_functions_detach();
 	dperf_calls_detach();
-	dperf_hooks_detach();
+	dperf_hooks_detach_but(capture.is_counting ? DPERF_HOOK_BLOCK : 0);
 	dperf_wrappers_detach();
 	dperf_kprobes_detach();
 	capture.attached = false;
-	capture.paused = false;
 }
 
 /* Undoes any part of prepare() and attach(). */
@@ -85,6 +84,12 @@ static void release(void)
 	dperf_functions_free();
 	dperf_calls_free();
 	dperf_disks_put();
+}
+
+/* A hypervisor may announce a hundred CPUs that never come. One that does still needs a ring. */
+static u32 ring_bytes_of(unsigned int cpu, u32 bytes)
+{
+	return cpu_present(cpu) ? bytes : min(bytes, DPERF_ABSENT_RING_BYTES);
 }
 
 static int prepare(const struct dperf_config *config, struct netlink_ext_ack *extack)
@@ -103,7 +108,8 @@ static int prepare(const struct dperf_config *config, struct netlink_ext_ack *ex
 
 		memset(state, 0, sizeof(*state));
 		if (!err)
-			err = dperf_ring_alloc(&state->ring, config->ring_bytes);
+			err = dperf_ring_alloc(&state->ring, ring_bytes_of(cpu, config->ring_bytes),
+					       cpu_to_node(cpu));
 	}
 	if (err)
 		NL_SET_ERR_MSG(extack, "no memory for the rings");
@@ -122,7 +128,6 @@ static int attach_kprobes(u32 flags, struct netlink_ext_ack *extack)
 		NL_SET_ERR_MSG(extack, "cannot put kprobes on the driver; try --detail light");
 		return err;
 	}
-	dperf_kprobes_rest_are_rare();
 	dperf_recovery_attach();
 	dperf_throttle_attach();
 	if (dperf_filter.full && flags & DPERF_F_TRANSFERS)
@@ -180,7 +185,6 @@ static int attach(u32 flags, struct dperf_started *started, struct netlink_ext_a
 			return err;
 		wanted |= DPERF_HOOK_CALLS | DPERF_HOOK_URING;
 	}
-	capture.wanted_hooks = wanted;
 	err = dperf_hooks_attach(wanted, &capture.hooks, extack);
 	if (err)
 		return err;
@@ -238,59 +242,29 @@ int dperf_capture_enrol(const struct file *file, struct netlink_ext_ack *extack)
 	return err;
 }
 
-int dperf_capture_pause(const struct file *file, u32 flags, struct netlink_ext_ack *extack)
+int dperf_capture_pause(const struct file *file, struct netlink_ext_ack *extack)
 {
 	int err;
 
 	mutex_lock(&lock);
 	err = check_owner(file, extack);
-	if (!err && capture.attached && !capture.paused) {
-		check_hooks();
-		capture.paused = true;
+	if (!err)
 		dperf_disks_hide();
-		dperf_hooks_detach();
-	}
-	if (!err && capture.paused && flags & DPERF_F_UNHOOK) {
-		dperf_kprobes_pause();
-		dperf_wrappers_pause();
-	}
 	mutex_unlock(&lock);
 	return err;
 }
 
-/* A submit hook that is lost stays so: by now the routine's address may be another's. */
-static int resume(u32 flags, struct netlink_ext_ack *extack)
-{
-	int err;
-
-	/* A wrapper or a kprobe that found its disk before the pause may have run until now. */
-	synchronize_rcu();
-	dperf_contexts_reset();
-	if (!(flags & DPERF_F_NO_KPROBES)) {
-		dperf_kprobes_resume();
-		if (capture.hooks & DPERF_HOOK_WRAPPER)
-			dperf_wrappers_attach();
-	}
-	capture.paused = false;
-	check_hooks();
-	err = dperf_hooks_attach(capture.wanted_hooks, &capture.hooks, extack);
-	if (err) {
-		detach();
-		return err;
-	}
-	dperf_disks_show(NULL);
-	dperf_block_write_old_requests();
-	return 0;
-}
-
-int dperf_capture_resume(const struct file *file, u32 flags, struct netlink_ext_ack *extack)
+int dperf_capture_resume(const struct file *file, struct netlink_ext_ack *extack)
 {
 	int err;
 
 	mutex_lock(&lock);
 	err = check_owner(file, extack);
-	if (!err && capture.paused)
-		err = resume(flags, extack);
+	if (!err && capture.attached && dperf_is_paused()) {
+		dperf_contexts_reset();
+		dperf_disks_show_again();
+		dperf_block_write_old_requests();
+	}
 	mutex_unlock(&lock);
 	return err;
 }
@@ -376,4 +350,31 @@ pid_t dperf_capture_owner(void)
 	owner = pid_vnr(capture.owner);
 	mutex_unlock(&lock);
 	return owner;
+}
+
+/* A capture that runs has selected the clock and attached these hooks already. */
+int dperf_capture_keep_block_hooks(u32 flags, struct netlink_ext_ack *extack)
+{
+	u32 attached = 0;
+	int err = 0;
+
+	mutex_lock(&lock);
+	if (!capture.attached) {
+		dperf_clock_select(flags & DPERF_F_TSC);
+		err = dperf_hooks_attach(DPERF_HOOK_BLOCK, &attached, extack);
+	}
+	if (err)
+		dperf_hooks_detach_but(0);
+	capture.is_counting = !err;
+	mutex_unlock(&lock);
+	return err;
+}
+
+void dperf_capture_drop_block_hooks(void)
+{
+	mutex_lock(&lock);
+	capture.is_counting = false;
+	if (!capture.attached)
+		dperf_hooks_detach_but(0);
+	mutex_unlock(&lock);
 }

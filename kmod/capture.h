@@ -28,8 +28,8 @@ struct dperf_stats {
 int dperf_capture_start(struct file *file, const struct dperf_config *config,
 			struct dperf_started *started, struct netlink_ext_ack *extack);
 int dperf_capture_enrol(const struct file *file, struct netlink_ext_ack *extack);
-int dperf_capture_pause(const struct file *file, u32 flags, struct netlink_ext_ack *extack);
-int dperf_capture_resume(const struct file *file, u32 flags, struct netlink_ext_ack *extack);
+int dperf_capture_pause(const struct file *file, struct netlink_ext_ack *extack);
+int dperf_capture_resume(const struct file *file, struct netlink_ext_ack *extack);
 int dperf_capture_stop(const struct file *file, struct netlink_ext_ack *extack);
 int dperf_capture_count(const struct file *file, struct dperf_stats *stats,
 			struct netlink_ext_ack *extack);
@@ -39,5 +39,8 @@ int dperf_capture_mmap(struct file *file, struct vm_area_struct *vma);
 void dperf_capture_close(const struct file *file);
 /* As the caller's pid namespace sees it, or 0. */
 pid_t dperf_capture_owner(void);
+/* For the counters, which share the block layer's hooks with any capture that comes and goes. */
+int dperf_capture_keep_block_hooks(u32 flags, struct netlink_ext_ack *extack);
+void dperf_capture_drop_block_hooks(void);
 
 #endif /* _DPERF_CAPTURE_H */

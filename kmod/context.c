@@ -59,6 +59,18 @@ void dperf_write_event(u8 type, u8 arg, u32 a, u32 b)
 		write_event(type, arg, a, b);
 }
 
+void dperf_context_forget_frames(void)
+{
+	unsigned long flags;
+	struct dperf_cpu *cpu = dperf_cpu_get(flags);
+
+	cpu->depth = 0;
+	cpu->announced = 0;
+	cpu->sectors = 0;
+	dperf_cpu_put(flags);
+}
+
+/* A probe that began before the pause may still run. None of these fields is an index. */
 void dperf_contexts_reset(void)
 {
 	int id;
@@ -66,15 +78,15 @@ void dperf_contexts_reset(void)
 	for_each_possible_cpu(id) {
 		struct dperf_cpu *cpu = per_cpu_ptr(&dperf_cpus, id);
 
-		cpu->depth = 0;
-		cpu->announced = 0;
-		cpu->raised = 0;
-		cpu->brief_bio = NULL;
-		cpu->sectors = 0;
-		cpu->empty_polls = (struct dperf_empty_polls) {};
+		WRITE_ONCE(cpu->raised, 0);
+		WRITE_ONCE(cpu->brief_bio, NULL);
+		WRITE_ONCE(cpu->empty_polls.count, 0);
+		WRITE_ONCE(cpu->empty_polls.ns, 0);
 	}
-	if (dperf_filter.full)
-		bitmap_zero(dperf_filter.switched_out, PID_MAX_LIMIT);
+	if (!dperf_filter.full)
+		return;
+	for_each_set_bit(id, dperf_filter.switched_out, PID_MAX_LIMIT)
+		clear_bit(id, dperf_filter.switched_out);
 }
 
 void dperf_context_announce(struct dperf_cpu *cpu)

@@ -17,6 +17,7 @@
 
 #include "clock.h"
 #include "compat.h"
+#include "disk.h"
 #include "filter.h"
 #include "ring.h"
 
@@ -122,8 +123,9 @@ static __always_inline void dperf_cpu_settle(struct dperf_cpu *cpu)
 
 /* Stamps and writes a pair, for a probe that has nothing else to do. */
 void dperf_write_event(u8 type, u8 arg, u32 a, u32 b);
-/* Forgets what each CPU and task was in the middle of. No probe is attached. */
+/* At the end of a pause: forgets what each CPU and task was about to do before it. */
 void dperf_contexts_reset(void);
+void dperf_context_forget_frames(void);
 void dperf_context_announce(struct dperf_cpu *cpu);
 void dperf_context_announce_late(struct dperf_cpu *cpu);
 void dperf_context_write_name(struct dperf_cpu *cpu, const struct task_struct *task, u64 time);
@@ -132,6 +134,19 @@ void dperf_context_finish_elsewhere(struct dperf_cpu *cpu, u64 time, bool by_dri
 void dperf_context_note_packet(const struct dperf_frame *frame);
 void dperf_context_end_copy(struct dperf_cpu *cpu, u64 time);
 void dperf_context_overflow(struct dperf_cpu *cpu);
+
+/*
+ * For a probe at the end of a context. In a pause each CPU drops its own frames, as soon as it
+ * leaves one. So resuming has neither to interrupt a CPU nor to wait for it.
+ */
+static __always_inline bool dperf_context_exits_in_pause(void)
+{
+	if (likely(!dperf_is_paused()))
+		return false;
+	if (unlikely(this_cpu_read(dperf_cpus.depth)))
+		dperf_context_forget_frames();
+	return true;
+}
 
 /* The time of an event that is about to be written. */
 static __always_inline u64 dperf_stamp(struct dperf_cpu *cpu)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* /dev/dperf: the rings are mapped from it, and a capture lives as long as it is open. */
+/* /dev/dperf: the rings are mapped from it, and a capture or counters last while it is open. */
 #include <linux/capability.h>
 #include <linux/file.h>
 #include <linux/fs.h>
@@ -7,12 +7,14 @@
 #include <linux/module.h>
 
 #include "capture.h"
+#include "counting.h"
 #include "device.h"
 
 static int device_open(struct inode *inode, struct file *file)
 {
 	if (!capable(CAP_SYS_ADMIN))
 		return -EPERM;
+	file->private_data = NULL;
 	return nonseekable_open(inode, file);
 }
 
@@ -20,6 +22,7 @@ static int device_open(struct inode *inode, struct file *file)
 static int device_release(struct inode *inode, struct file *file)
 {
 	dperf_capture_close(file);
+	dperf_counting_close(file);
 	return 0;
 }
 

@@ -50,9 +50,9 @@ static void add_stack(const struct dperf_disk *disk)
 	dperf_disks.stacks[dperf_disks.nr_stacks++].queue = disk->queue;
 }
 
-static int add_gendisk(struct gendisk *gendisk, bool is_partition, struct netlink_ext_ack *extack)
+static int get_gendisk(struct dperf_disk *disk, struct gendisk *gendisk,
+		       struct netlink_ext_ack *extack)
 {
-	struct dperf_disk *disk = &dperf_disks.at[dperf_disks.count];
 	struct request_queue *queue = gendisk->queue;
 	int err = -ENODEV;
 
@@ -64,16 +64,11 @@ static int add_gendisk(struct gendisk *gendisk, bool is_partition, struct netlin
 		*disk = (struct dperf_disk) {
 			.queue = queue,
 			.dev = disk_devt(gendisk),
-			.index = dperf_disks.count++,
 			.bio_based = !queue_is_mq(queue),
-			.is_partition = is_partition,
 		};
-		disk->head_arg = DPERF_HEAD(0, disk->index, 0);
 		if (disk_to_dev(gendisk)->parent)
 			find_family(disk, disk_to_dev(gendisk)->parent);
-		if (disk->bio_based)
-			add_stack(disk);
-		else
+		if (!disk->bio_based)
 			copy_routines(disk, queue->tag_set);
 		err = 0;
 	}
@@ -85,21 +80,23 @@ out:
 }
 
 /* The paths of an NVMe multipath head have the requests, and cannot be opened. */
-static int add_hidden(struct gendisk *head, const char *name, struct netlink_ext_ack *extack)
+static int get_hidden(struct dperf_disk *disk, struct gendisk *head, const char *name,
+		      struct netlink_ext_ack *extack)
 {
 	struct device *dev = class_find_device_by_name(disk_to_dev(head)->class, name);
 	int err = -ENODEV;
 
 	if (dev && dev->type == disk_to_dev(head)->type &&
 	    dev_to_disk(dev)->flags & GENHD_FL_HIDDEN)
-		err = add_gendisk(dev_to_disk(dev), false, extack);
+		err = get_gendisk(disk, dev_to_disk(dev), extack);
 	else
 		NL_SET_ERR_MSG(extack, "there is no hidden disk of that name");
 	put_device(dev);
 	return err;
 }
 
-static int add_named(const struct dperf_disk_name *name, struct netlink_ext_ack *extack)
+int dperf_disk_get(struct dperf_disk *disk, const struct dperf_disk_name *name,
+		   struct netlink_ext_ack *extack)
 {
 	struct file *file = fget(name->fd);
 	int err = -ENOTBLK;
@@ -107,8 +104,13 @@ static int add_named(const struct dperf_disk_name *name, struct netlink_ext_ack 
 	if (file && S_ISBLK(file_inode(file)->i_mode)) {
 		struct block_device *bdev = I_BDEV(file->f_mapping->host);
 
-		err = name->hidden ? add_hidden(bdev->bd_disk, name->hidden, extack) :
-				     add_gendisk(bdev->bd_disk, bdev_partno(bdev), extack);
+		err = name->hidden ? get_hidden(disk, bdev->bd_disk, name->hidden, extack) :
+				     get_gendisk(disk, bdev->bd_disk, extack);
+		if (!err && !name->hidden && bdev_partno(bdev)) {
+			disk->is_partition = true;
+			disk->first_sector = get_start_sect(bdev);
+			disk->sectors = i_size_read(file->f_mapping->host) >> SECTOR_SHIFT;
+		}
 	} else {
 		NL_SET_ERR_MSG(extack, "a disk's descriptor is not that of a block device");
 	}
@@ -120,11 +122,18 @@ static int add_named(const struct dperf_disk_name *name, struct netlink_ext_ack 
 int dperf_disks_get(const struct dperf_disk_name *names, unsigned int count,
 		    struct netlink_ext_ack *extack)
 {
-	int err = 0;
+	for (unsigned int i = 0; i < count; i++) {
+		struct dperf_disk *disk = &dperf_disks.at[i];
+		int err = dperf_disk_get(disk, &names[i], extack);
 
-	for (unsigned int i = 0; i < count && !err; i++)
-		err = add_named(&names[i], extack);
-	return err;
+		if (err)
+			return err;
+		disk->index = dperf_disks.count++;
+		disk->head_arg = DPERF_HEAD(0, disk->index, 0);
+		if (disk->bio_based)
+			add_stack(disk);
+	}
+	return 0;
 }
 
 void dperf_disks_put(void)
@@ -160,6 +169,13 @@ void dperf_disks_show(struct dperf_disk *dummy)
 		dperf_disks.factor = get_random_u64() | 1;
 	} while (!fill_slots(dummy ?: dperf_disks.at, dummy ? 1 : dperf_disks.count,
 			     dperf_disks.factor));
+	dperf_disks_show_again();
+}
+
+void dperf_disks_show_again(void)
+{
+	dperf_disks.shown_for = task_tgid_nr(current);
+	dperf_disks.shown_at = ktime_get_mono_fast_ns();
 	/* Pairs with the acquire in dperf_disk_find(). */
 	smp_store_release(&dperf_disks.shown, dperf_disks.factor);
 }

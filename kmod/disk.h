@@ -21,6 +21,7 @@ enum dperf_family { DPERF_FAMILY_OTHER, DPERF_FAMILY_SCSI, DPERF_FAMILY_NVME };
 struct dperf_disk {
 	struct request_queue *queue;
 	u64 head_arg;		/* the index, where an event's head has it */
+	sector_t first_sector, sectors;	/* of a partition */
 	dev_t dev;
 	u8 index;
 	bool bio_based;
@@ -45,6 +46,8 @@ struct dperf_disk {
 struct dperf_disks {
 	u64 shown;	/* the factor, or 0, which hides every disk */
 	u64 factor;
+	u64 shown_at;	/* the time since which they have been shown, */
+	pid_t shown_for;	/* and the process whose capture it is */
 	unsigned int count, nr_stacks;
 	struct {
 		dev_t dev;
@@ -56,12 +59,26 @@ struct dperf_disks {
 
 extern struct dperf_disks dperf_disks;
 
+/* Describes one disk, and takes a reference to its queue. */
+int dperf_disk_get(struct dperf_disk *disk, const struct dperf_disk_name *name,
+		   struct netlink_ext_ack *extack);
 int dperf_disks_get(const struct dperf_disk_name *names, unsigned int count,
 		    struct netlink_ext_ack *extack);
 void dperf_disks_put(void);
 /* Shows the capture's disks to the probes, or else only @dummy. No probe has one before. */
 void dperf_disks_show(struct dperf_disk *dummy);
 void dperf_disks_hide(void);
+/* After a pause. The slots stay as they are, so a probe that is late can still use them. */
+void dperf_disks_show_again(void);
+
+/*
+ * Hiding the disks is all that it takes to pause a capture: no hook is touched, and no kernel text
+ * changes. A probe that looks up no disk begins by asking this.
+ */
+static __always_inline bool dperf_is_paused(void)
+{
+	return !READ_ONCE(dperf_disks.shown);
+}
 
 static __always_inline struct dperf_disk **dperf_slot_of(const struct request_queue *queue,
 							 u64 factor)

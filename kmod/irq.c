@@ -34,6 +34,8 @@ static bool is_among_first(void)
 /* A line can be shared, so a handler is known by its action. */
 void dperf_on_irq_handler_entry(void *data, int irq, struct irqaction *action)
 {
+	if (dperf_is_paused())
+		return;
 	if (is_cpus_own(action)) {
 		if (is_ipi(action))
 			dperf_on_call_function_single_entry(data, irq);
@@ -47,6 +49,8 @@ void dperf_on_irq_handler_entry(void *data, int irq, struct irqaction *action)
 
 void dperf_on_irq_handler_exit(void *data, int irq, struct irqaction *action, int ret)
 {
+	if (dperf_context_exits_in_pause())
+		return;
 	if (is_cpus_own(action)) {
 		if (is_ipi(action))
 			dperf_on_call_function_single_exit(data, irq);
@@ -58,11 +62,15 @@ void dperf_on_irq_handler_exit(void *data, int irq, struct irqaction *action, in
 
 void dperf_on_hrtimer_expire_entry(void *data, struct hrtimer *timer, dperf_hrtimer_now_t now)
 {
+	if (dperf_is_paused())
+		return;
 	dperf_context_enter(DPERF_CONTEXT_TIMER, 0, false);
 }
 
 void dperf_on_hrtimer_expire_exit(void *data, struct hrtimer *timer)
 {
+	if (dperf_context_exits_in_pause())
+		return;
 	/* A handler that it called has taken its frame over, and left. */
 	if (in_hardirq() && !this_cpu_read(dperf_cpus.depth))
 		return;
@@ -71,21 +79,29 @@ void dperf_on_hrtimer_expire_exit(void *data, struct hrtimer *timer)
 
 void dperf_on_timer_expire_entry(void *data, struct timer_list *timer, unsigned long now)
 {
+	if (dperf_is_paused())
+		return;
 	dperf_context_enter(DPERF_CONTEXT_TIMER, 0, false);
 }
 
 void dperf_on_timer_expire_exit(void *data, struct timer_list *timer)
 {
+	if (dperf_context_exits_in_pause())
+		return;
 	dperf_context_exit(DPERF_CONTEXT_TIMER, NULL, NULL);
 }
 
 void dperf_on_call_function_single_entry(void *data, int vector)
 {
+	if (dperf_is_paused())
+		return;
 	dperf_context_enter(DPERF_CONTEXT_IPI, 0, false);
 }
 
 void dperf_on_call_function_single_exit(void *data, int vector)
 {
+	if (dperf_context_exits_in_pause())
+		return;
 	dperf_context_exit(DPERF_CONTEXT_IPI, NULL, NULL);
 }
 
@@ -129,6 +145,8 @@ void dperf_on_softirq_raise(void *data, unsigned int vector)
 	unsigned long flags;
 	bool unseen;
 
+	if (dperf_is_paused())
+		return;
 	if (!(BIT(vector) & (DRIVER_SOFTIRQS | BIT(BLOCK_SOFTIRQ))) &&
 	    !(vector == NET_RX_SOFTIRQ && READ_ONCE(dperf_filter.networked)))
 		return;
@@ -153,8 +171,11 @@ void dperf_on_softirq_raise(void *data, unsigned int vector)
 /* A softirq does not leave its CPU, even where it can be preempted. */
 void dperf_on_softirq_entry(void *data, unsigned int vector)
 {
-	bool raised = this_cpu_read(dperf_cpus.raised) & BIT(vector);
+	bool raised;
 
+	if (dperf_is_paused())
+		return;
+	raised = this_cpu_read(dperf_cpus.raised) & BIT(vector);
 	if (raised)
 		this_cpu_and(dperf_cpus.raised, ~(1U << vector));
 	dperf_context_enter(DPERF_CONTEXT_SOFTIRQ, vector, raised);
@@ -162,5 +183,7 @@ void dperf_on_softirq_entry(void *data, unsigned int vector)
 
 void dperf_on_softirq_exit(void *data, unsigned int vector)
 {
+	if (dperf_context_exits_in_pause())
+		return;
 	dperf_context_exit(DPERF_CONTEXT_SOFTIRQ, NULL, NULL);
 }

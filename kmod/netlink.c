@@ -8,9 +8,12 @@
 #include <net/genetlink.h>
 
 #include "capture.h"
+#include "counting.h"
 #include "device.h"
 #include "netlink.h"
 #include "uapi/version.h"
+
+#define NOTICES_BYTES (DPERF_MAX_NOTICES * sizeof(struct dperf_notice))
 
 static struct genl_family family;
 
@@ -28,6 +31,8 @@ static const struct nla_policy policy[DPERF_A_MAX + 1] = {
 	[DPERF_A_FUNCTION]	= { .type = NLA_U32 },
 	[DPERF_A_ADDRESS]	= { .type = NLA_U64 },
 	[DPERF_A_FILE_SYSTEMS]	= { .type = NLA_BINARY },
+	[DPERF_A_INDEX]		= { .type = NLA_U32 },
+	[DPERF_A_SLOW_NS]	= { .type = NLA_U64 },
 };
 
 static int fill_info(struct genl_info *info, struct file *file, struct sk_buff *reply)
@@ -42,10 +47,27 @@ static int fill_info(struct genl_info *info, struct file *file, struct sk_buff *
 	return 0;
 }
 
+static int parse_disk(struct genl_info *info, const struct nlattr *attr,
+		      struct dperf_disk_name *name)
+{
+	struct nlattr *disk[DPERF_DISK_A_MAX + 1];
+	int err = nla_parse_nested(disk, DPERF_DISK_A_MAX, attr, disk_policy, info->extack);
+
+	if (err)
+		return err;
+	if (!disk[DPERF_DISK_A_FD]) {
+		NL_SET_ERR_MSG_ATTR(info->extack, attr, "a disk needs a descriptor");
+		return -EINVAL;
+	}
+	name->fd = nla_get_u32(disk[DPERF_DISK_A_FD]);
+	if (disk[DPERF_DISK_A_HIDDEN])
+		name->hidden = nla_data(disk[DPERF_DISK_A_HIDDEN]);
+	return 0;
+}
+
 static int parse_disks(struct genl_info *info, struct dperf_config *config)
 {
-	struct nlattr *attr, *disk[DPERF_DISK_A_MAX + 1];
-	struct dperf_disk_name *name;
+	struct nlattr *attr;
 	int left, err;
 
 	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left) {
@@ -55,29 +77,28 @@ static int parse_disks(struct genl_info *info, struct dperf_config *config)
 			NL_SET_ERR_MSG_ATTR(info->extack, attr, "too many disks for one capture");
 			return -E2BIG;
 		}
-		err = nla_parse_nested(disk, DPERF_DISK_A_MAX, attr, disk_policy, info->extack);
+		err = parse_disk(info, attr, &config->disks[config->nr_disks++]);
 		if (err)
 			return err;
-		if (!disk[DPERF_DISK_A_FD]) {
-			NL_SET_ERR_MSG_ATTR(info->extack, attr, "a disk needs a descriptor");
-			return -EINVAL;
-		}
-		name = &config->disks[config->nr_disks++];
-		name->fd = nla_get_u32(disk[DPERF_DISK_A_FD]);
-		if (disk[DPERF_DISK_A_HIDDEN])
-			name->hidden = nla_data(disk[DPERF_DISK_A_HIDDEN]);
 	}
 	return 0;
+}
+
+static int check_abi(struct genl_info *info)
+{
+	if (info->attrs[DPERF_A_ABI] && nla_get_u32(info->attrs[DPERF_A_ABI]) == DPERF_ABI)
+		return 0;
+	GENL_SET_ERR_MSG(info, "tool and module are of different versions");
+	return -EPROTO;
 }
 
 static int parse_config(struct genl_info *info, struct dperf_config *config)
 {
 	struct nlattr **attrs = info->attrs;
+	int err = check_abi(info);
 
-	if (!attrs[DPERF_A_ABI] || nla_get_u32(attrs[DPERF_A_ABI]) != DPERF_ABI) {
-		GENL_SET_ERR_MSG(info, "tool and module are of different versions");
-		return -EPROTO;
-	}
+	if (err)
+		return err;
 	if (!attrs[DPERF_A_RING_BYTES] || !attrs[DPERF_A_FLAGS] || !attrs[DPERF_A_DISK]) {
 		GENL_SET_ERR_MSG(info, "a capture needs a ring size, flags and a disk");
 		return -EINVAL;
@@ -125,19 +146,14 @@ static int fill_stop(struct genl_info *info, struct file *file, struct sk_buff *
 	return dperf_capture_stop(file, info->extack);
 }
 
-static u32 flags_of(const struct genl_info *info)
-{
-	return info->attrs[DPERF_A_FLAGS] ? nla_get_u32(info->attrs[DPERF_A_FLAGS]) : 0;
-}
-
 static int fill_pause(struct genl_info *info, struct file *file, struct sk_buff *reply)
 {
-	return dperf_capture_pause(file, flags_of(info), info->extack);
+	return dperf_capture_pause(file, info->extack);
 }
 
 static int fill_resume(struct genl_info *info, struct file *file, struct sk_buff *reply)
 {
-	return dperf_capture_resume(file, flags_of(info), info->extack);
+	return dperf_capture_resume(file, info->extack);
 }
 
 static int fill_stats(struct genl_info *info, struct file *file, struct sk_buff *reply)
@@ -173,6 +189,68 @@ static int fill_name(struct genl_info *info, struct file *file, struct sk_buff *
 	return nla_put_string(reply, DPERF_A_NAME, str_has_prefix(name, "0x") ? "" : name);
 }
 
+/* One that is missing is refused like any that is too high. */
+static u32 index_of(const struct genl_info *info)
+{
+	return info->attrs[DPERF_A_INDEX] ? nla_get_u32(info->attrs[DPERF_A_INDEX]) : U32_MAX;
+}
+
+static int fill_count(struct genl_info *info, struct file *file, struct sk_buff *reply)
+{
+	struct dperf_count_config config = { .index = index_of(info) };
+	struct nlattr **attrs = info->attrs;
+	int err = check_abi(info);
+	u32 hooks;
+
+	if (err)
+		return err;
+	if (!attrs[DPERF_A_FLAGS] || !attrs[DPERF_A_SLOW_NS] || !attrs[DPERF_A_DISK]) {
+		GENL_SET_ERR_MSG(info, "counting needs flags, a time that is slow and a disk");
+		return -EINVAL;
+	}
+	config.flags = nla_get_u32(attrs[DPERF_A_FLAGS]);
+	config.slow_ns = nla_get_u64(attrs[DPERF_A_SLOW_NS]);
+	return parse_disk(info, attrs[DPERF_A_DISK], &config.name) ?:
+	       dperf_counting_add(file, &config, &hooks, info->extack) ?:
+	       nla_put_u32(reply, DPERF_A_HOOKS, hooks);
+}
+
+static int fill_uncount(struct genl_info *info, struct file *file, struct sk_buff *reply)
+{
+	return dperf_counting_remove(file, index_of(info), info->extack);
+}
+
+static int fill_counts(struct genl_info *info, struct file *file, struct sk_buff *reply)
+{
+	struct dperf_disk_counts *counts = kzalloc(sizeof(*counts), GFP_KERNEL);
+	int err = counts ? dperf_counting_read(file, index_of(info), counts, info->extack) : -ENOMEM;
+
+	err = err ?: nla_put(reply, DPERF_A_COUNTS, sizeof(*counts), counts);
+	kfree(counts);
+	return err;
+}
+
+static int fill_notices(struct genl_info *info, struct file *file, struct sk_buff *reply)
+{
+	struct dperf_notice *notices = kvmalloc(NOTICES_BYTES, GFP_KERNEL);
+	unsigned int count;
+	u64 unlisted;
+	int err;
+
+	if (!notices)
+		return -ENOMEM;
+	count = dperf_notices_take(file, notices, &unlisted);
+	err = nla_put(reply, DPERF_A_NOTICES, count * sizeof(*notices), notices) ?:
+	      nla_put_u64_64bit(reply, DPERF_A_LOST, unlisted, DPERF_A_PAD);
+	kvfree(notices);
+	return err;
+}
+
+static int fill_busy(struct genl_info *info, struct file *file, struct sk_buff *reply)
+{
+	return nla_put_u32(reply, DPERF_A_BUSY, dperf_counting_is_busy(file));
+}
+
 static int (*const fill[])(struct genl_info *, struct file *, struct sk_buff *) = {
 	[DPERF_CMD_INFO]	= fill_info,
 	[DPERF_CMD_START]	= fill_start,
@@ -182,12 +260,18 @@ static int (*const fill[])(struct genl_info *, struct file *, struct sk_buff *) 
 	[DPERF_CMD_NAME]	= fill_name,
 	[DPERF_CMD_PAUSE]	= fill_pause,
 	[DPERF_CMD_RESUME]	= fill_resume,
+	[DPERF_CMD_COUNT]	= fill_count,
+	[DPERF_CMD_UNCOUNT]	= fill_uncount,
+	[DPERF_CMD_COUNTS]	= fill_counts,
+	[DPERF_CMD_NOTICES]	= fill_notices,
+	[DPERF_CMD_BUSY]	= fill_busy,
 };
 
 static int answer(struct genl_info *info, struct file *file)
 {
-	struct sk_buff *reply = genlmsg_new(NLMSG_GOODSIZE, GFP_KERNEL);
 	u8 cmd = info->genlhdr->cmd;
+	size_t bytes = NLMSG_GOODSIZE + (cmd == DPERF_CMD_NOTICES ? NOTICES_BYTES : 0);
+	struct sk_buff *reply = genlmsg_new(bytes, GFP_KERNEL);
 	void *header;
 	int err;
 
@@ -238,9 +322,17 @@ static const struct genl_small_ops ops[] = {
 	{ .cmd = DPERF_CMD_NAME,	.doit = answer_admin },
 	{ .cmd = DPERF_CMD_PAUSE,	.doit = answer_admin },
 	{ .cmd = DPERF_CMD_RESUME,	.doit = answer_admin },
+	{ .cmd = DPERF_CMD_COUNT,	.doit = answer_admin },
+	{ .cmd = DPERF_CMD_UNCOUNT,	.doit = answer_admin },
+	{ .cmd = DPERF_CMD_COUNTS,	.doit = answer_admin },
+	{ .cmd = DPERF_CMD_NOTICES,	.doit = answer_admin },
+	{ .cmd = DPERF_CMD_BUSY,	.doit = answer_admin },
 };
 
-/* There is no MODULE_ALIAS_GENL_FAMILY on purpose: it would let any user load the module. */
+/*
+ * There is no MODULE_ALIAS_GENL_FAMILY on purpose: it would let any user load the module. Nor is
+ * there .netnsok, so the family is not found from a container's network namespace.
+ */
 static struct genl_family family __ro_after_init = {
 	.name		= DPERF_NAME,
 	.version	= DPERF_ABI,
@@ -248,7 +340,6 @@ static struct genl_family family __ro_after_init = {
 	.policy		= policy,
 	.small_ops	= ops,
 	.n_small_ops	= ARRAY_SIZE(ops),
-	.netnsok	= true,
 	.parallel_ops	= true,
 	.module		= THIS_MODULE,
 };

@@ -24,30 +24,42 @@ static int on_timeout(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
-static void write_reset(unsigned long controller, bool begins)
+const char *dperf_state_routine_of(enum dperf_family family)
 {
+	return family == DPERF_FAMILY_SCSI ? "scsi_host_set_state" : "nvme_change_ctrl_state";
+}
+
+enum dperf_reset dperf_reset_of(enum dperf_family family, int state)
+{
+	if (family == DPERF_FAMILY_NVME)
+		return state == NVME_CTRL_RESETTING || state == NVME_CTRL_CONNECTING ?
+		       DPERF_RESET_BEGINS : DPERF_RESET_ENDS;
+	/* This state is tried, and refused, whenever a host is in recovery already. */
+	if (state == SHOST_CANCEL_RECOVERY)
+		return DPERF_RESET_NO_NEWS;
+	return state == SHOST_RECOVERY ? DPERF_RESET_BEGINS : DPERF_RESET_ENDS;
+}
+
+static void write_reset(enum dperf_family family, struct pt_regs *regs)
+{
+	const void *controller = (void *)regs_get_kernel_argument(regs, 0);
+	enum dperf_reset change = dperf_reset_of(family, regs_get_kernel_argument(regs, 1));
+
 	dperf_for_each_disk(disk) {
-		if (disk->controller == (void *)controller && dperf_disk_is_shown(disk))
-			dperf_write_event(DPERF_EV_RESET, disk->index, begins, 0);
+		if (change && disk->controller == controller && dperf_disk_is_shown(disk))
+			dperf_write_event(DPERF_EV_RESET, disk->index, change == DPERF_RESET_BEGINS, 0);
 	}
 }
 
 static int on_scsi_state(struct kprobe *probe, struct pt_regs *regs)
 {
-	enum scsi_host_state state = regs_get_kernel_argument(regs, 1);
-
-	/* This one is tried, and refused, whenever a host is in recovery already. */
-	if (state != SHOST_CANCEL_RECOVERY)
-		write_reset(regs_get_kernel_argument(regs, 0), state == SHOST_RECOVERY);
+	write_reset(DPERF_FAMILY_SCSI, regs);
 	return 0;
 }
 
 static int on_nvme_state(struct kprobe *probe, struct pt_regs *regs)
 {
-	int state = regs_get_kernel_argument(regs, 1);
-
-	write_reset(regs_get_kernel_argument(regs, 0),
-		    state == NVME_CTRL_RESETTING || state == NVME_CTRL_CONNECTING);
+	write_reset(DPERF_FAMILY_NVME, regs);
 	return 0;
 }
 
@@ -57,9 +69,9 @@ void dperf_recovery_attach(void)
 		const struct dperf_disk *disk = &dperf_disks.at[i];
 
 		dperf_kprobe_add(AT_ADDRESS(disk->timeout), on_timeout);
-		if (disk->family == DPERF_FAMILY_SCSI)
-			dperf_kprobe_add(AT_SYMBOL("scsi_host_set_state"), on_scsi_state);
-		else if (disk->family == DPERF_FAMILY_NVME)
-			dperf_kprobe_add(AT_SYMBOL("nvme_change_ctrl_state"), on_nvme_state);
+		if (disk->family != DPERF_FAMILY_OTHER)
+			dperf_kprobe_add(AT_SYMBOL(dperf_state_routine_of(disk->family)),
+					 disk->family == DPERF_FAMILY_SCSI ? on_scsi_state :
+									     on_nvme_state);
 	}
 }

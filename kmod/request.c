@@ -4,7 +4,7 @@
  * probe: a request names its bios when it is issued, and that tells all that they did.
  */
 #include "block.h"
-#include "disk.h"
+#include "counting.h"
 #include "fast.h"
 #include "probes.h"
 
@@ -63,13 +63,11 @@ static __always_inline void write_request(struct dperf_cpu *cpu, u8 type, u8 ind
 	dperf_ring_commit(&cpu->ring, event, sizeof(*event));
 }
 
-/* Without statistics a request has no start time, but its deadline tells when it was issued. */
+/* Without statistics a request has no start time. */
 static u64 age_of(const struct request *rq)
 {
-	long ticks = jiffies - (READ_ONCE(rq->deadline) - rq->timeout);
-
 	return rq->start_time_ns ? ktime_get_ns() - rq->start_time_ns :
-				   jiffies_to_nsecs(max(ticks, 0L));
+				   jiffies_to_nsecs(max(dperf_ticks_since_issue(rq), 0L));
 }
 
 static bool write_if_old(struct request *rq, void *data)
@@ -150,7 +148,7 @@ static __always_inline bool try_issue(struct dperf_cpu *cpu, const struct dperf_
 	return true;
 }
 
-void dperf_on_block_rq_issue(void *data, struct request *rq)
+static __always_inline void stamp_issue(const struct request *rq)
 {
 	struct dperf_disk *disk = dperf_disk_find(rq->q);
 
@@ -161,12 +159,28 @@ void dperf_on_block_rq_issue(void *data, struct request *rq)
 		write_issue(disk, rq);
 }
 
+static noinline void count_and_stamp_issue(const struct request *rq)
+{
+	dperf_count_issue(rq);
+	stamp_issue(rq);
+}
+
+void dperf_on_block_rq_issue(void *data, struct request *rq)
+{
+	if (unlikely(dperf_count_needs_issue(rq)))
+		count_and_stamp_issue(rq);
+	else
+		stamp_issue(rq);
+}
+
 void dperf_on_block_rq_requeue(void *data, struct request *rq)
 {
 	struct dperf_frame *frame;
 	struct dperf_cpu *cpu;
 	unsigned long flags;
 
+	if (dperf_is_counting())
+		dperf_count_requeue(rq);
 	if (!dperf_disk_find(rq->q))
 		return;
 	cpu = dperf_cpu_get(flags);
@@ -175,16 +189,6 @@ void dperf_on_block_rq_requeue(void *data, struct request *rq)
 	if (frame)
 		frame->flags |= DPERF_FRAME_FINISHED;
 	dperf_cpu_put(flags);
-}
-
-/* In a flush sequence the data completes first, and the request once more at the very end. */
-static __always_inline enum dperf_extent extent_of(const struct request *rq, unsigned int bytes)
-{
-	if (unlikely(rq->bio && bytes < blk_rq_bytes(rq)))
-		return DPERF_EXTENT_PART;
-	if (unlikely(rq->rq_flags & RQF_FLUSH_SEQ) && req_op(rq) != REQ_OP_FLUSH)
-		return DPERF_EXTENT_DATA;
-	return DPERF_EXTENT_FINAL;
 }
 
 static noinline void write_unissued(struct dperf_cpu *cpu, const struct dperf_disk *disk,
@@ -215,8 +219,9 @@ static noinline void write_complete(struct dperf_disk *disk, struct request *rq,
 		if (unlikely(dperf_filter_is_learning()))
 			end_learning(disk, hctx_bit(rq));
 	}
-	dperf_write_pair(cpu, DPERF_EV_COMPLETE, extent_of(rq, bytes) | (error ? quiesced(rq) : 0),
-			 now, dperf_id(rq), error);
+	dperf_write_pair(cpu, DPERF_EV_COMPLETE,
+			 dperf_extent_of(rq, bytes) | (error ? quiesced(rq) : 0), now,
+			 dperf_id(rq), error);
 	dperf_cpu_put(flags);
 }
 
@@ -241,8 +246,8 @@ static noinline void retry_complete(struct dperf_disk *disk, struct request *rq)
 		write_complete(disk, rq, BLK_STS_OK, blk_rq_bytes(rq));
 }
 
-void dperf_on_block_rq_complete(void *data, struct request *rq, blk_status_t error,
-				unsigned int bytes)
+static __always_inline void stamp_complete(struct request *rq, blk_status_t error,
+					   unsigned int bytes)
 {
 	struct dperf_disk *disk = dperf_disk_find(rq->q);
 
@@ -255,4 +260,23 @@ void dperf_on_block_rq_complete(void *data, struct request *rq, blk_status_t err
 	} else if (!dperf_try(try_complete, rq)) {
 		retry_complete(disk, rq);
 	}
+}
+
+/* In this order, counting is no part of the request's time. */
+static noinline void stamp_and_count_complete(struct request *rq, blk_status_t error,
+					      unsigned int bytes)
+{
+	stamp_complete(rq, error, bytes);
+	dperf_count_complete(rq, error, bytes);
+}
+
+void dperf_on_block_rq_complete(void *data, struct request *rq, blk_status_t error,
+				unsigned int bytes)
+{
+	if (!dperf_is_counting())
+		stamp_complete(rq, error, bytes);
+	else if (dperf_is_paused())
+		dperf_count_complete(rq, error, bytes);
+	else
+		stamp_and_count_complete(rq, error, bytes);
 }

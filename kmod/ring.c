@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/mm.h>
+#include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "ring.h"
@@ -27,20 +28,42 @@ static void make_room(struct dperf_ring *ring, u32 room)
 	ring->bias = ring->head - (unsigned long)ring->next;
 }
 
-int dperf_ring_alloc(struct dperf_ring *ring, u32 bytes)
+static unsigned int ring_pages(const struct dperf_ring *ring)
 {
-	ring->page = vmalloc_user(PAGE_SIZE + bytes);
+	return 1 + (ring->bytes >> PAGE_SHIFT);
+}
+
+/* vmalloc_user() cannot be given a node, and would have a program killed rather than fail. */
+int dperf_ring_alloc(struct dperf_ring *ring, u32 bytes, int node)
+{
+	const gfp_t gfp = GFP_KERNEL | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN;
+
+	ring->bytes = bytes;
+	ring->pages = kvcalloc(ring_pages(ring), sizeof(*ring->pages), GFP_KERNEL);
+	if (!ring->pages)
+		return -ENOMEM;
+	for (unsigned int i = 0; i < ring_pages(ring); i++) {
+		ring->pages[i] = alloc_pages_node(node, gfp, 0);
+		if (!ring->pages[i])
+			return -ENOMEM;
+		cond_resched();
+	}
+	ring->page = vmap(ring->pages, ring_pages(ring), VM_MAP | VM_USERMAP, PAGE_KERNEL);
 	if (!ring->page)
 		return -ENOMEM;
-	ring->bytes = bytes;
 	dperf_ring_rewind(ring);
 	return 0;
 }
 
+/* Also one whose allocation has failed. */
 void dperf_ring_free(struct dperf_ring *ring)
 {
-	vfree(ring->page);
+	vunmap(ring->page);
+	for (unsigned int i = 0; ring->pages && i < ring_pages(ring) && ring->pages[i]; i++)
+		__free_page(ring->pages[i]);
+	kvfree(ring->pages);
 	ring->page = NULL;
+	ring->pages = NULL;
 }
 
 /* Only before the reader has mapped it. */
@@ -53,8 +76,10 @@ void dperf_ring_rewind(struct dperf_ring *ring)
 
 int dperf_ring_mmap(struct dperf_ring *ring, struct vm_area_struct *vma)
 {
-	if (!(vma->vm_flags & VM_SHARED) || vma->vm_end - vma->vm_start != PAGE_SIZE + ring->bytes)
+	if (!(vma->vm_flags & VM_SHARED))
 		return -EINVAL;
+	if (vma_pages(vma) != ring_pages(ring))
+		return -ERANGE;
 	return remap_vmalloc_range(vma, ring->page, 0);
 }
 

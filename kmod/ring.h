@@ -24,10 +24,11 @@ struct dperf_ring {
 	bool dropping;
 	u64 dropping_tail;
 	u64 lost;
+	struct page **pages;
 	u64 spare[DPERF_MAX_EVENT_BYTES / sizeof(u64)];
 };
 
-int dperf_ring_alloc(struct dperf_ring *ring, u32 bytes);
+int dperf_ring_alloc(struct dperf_ring *ring, u32 bytes, int node);
 void dperf_ring_free(struct dperf_ring *ring);
 void dperf_ring_rewind(struct dperf_ring *ring);
 int dperf_ring_mmap(struct dperf_ring *ring, struct vm_area_struct *vma);

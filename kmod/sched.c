@@ -86,6 +86,8 @@ static noinline void note_switch(struct dperf_cpu *cpu, bool preempt, struct tas
 void dperf_on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 			   struct task_struct *next, unsigned int state)
 {
+	if (dperf_context_exits_in_pause())
+		return;
 	if (unlikely(__this_cpu_read(dperf_cpus.depth)))
 		write_switch(preempt, prev, next, state);
 	else if (dperf_traces_sched(prev) || dperf_traces_sched(next))
@@ -171,6 +173,8 @@ static noinline void write_wake(struct task_struct *task)
 
 void dperf_on_sched_waking(void *data, struct task_struct *task)
 {
+	if (dperf_is_paused())
+		return;
 	if (!dperf_traces_sched(task)) {
 		if (unlikely(dperf_filter_is_learning() || this_cpu_read(dperf_cpus.announced) ||
 			     dperf_is_drivers_thread(current)))
@@ -242,12 +246,16 @@ static noinline void write_work(const struct work_struct *work)
 void dperf_on_workqueue_queue_work(void *data, int target, struct pool_workqueue *pwq,
 				   struct work_struct *work)
 {
+	if (dperf_is_paused())
+		return;
 	if (this_cpu_read(dperf_cpus.depth) || current->flags & PF_KTHREAD || queued_by_process())
 		write_work(work);
 }
 
 void dperf_on_workqueue_execute_start(void *data, struct work_struct *work)
 {
+	if (dperf_is_paused())
+		return;
 	if (dperf_filter_knows(dperf_id(work->func)))
 		dperf_context_enter(DPERF_CONTEXT_WORK, dperf_id(work), true);
 }
@@ -255,6 +263,8 @@ void dperf_on_workqueue_execute_start(void *data, struct work_struct *work)
 /* The work item may have freed itself. */
 void dperf_on_workqueue_execute_end(void *data, struct work_struct *work, work_func_t func)
 {
+	if (dperf_context_exits_in_pause())
+		return;
 	/* It has finished a request, though its start was not recorded. The next one's will be. */
 	if (unlikely(dperf_is_drivers_thread(current))) {
 		clear_bit(current->pid, dperf_filter.drivers);

@@ -34,13 +34,10 @@
  *	From now on everything that keeps this thread from running is recorded.
  *
  * DPERF_CMD_PAUSE, DPERF_CMD_RESUME
- *	request: FD, FLAGS (to pause DPERF_F_UNHOOK or 0, to resume DPERF_F_NO_KPROBES or 0)
+ *	request: FD
  *
- *	In between nothing is stamped, and the tracepoints are detached. The rings,
- *	the costs and what the filters have learnt all stay. So do the hooks on
- *	functions, unless DPERF_F_UNHOOK is given, at once or later in the pause:
- *	ftrace walks all the kernel's functions to attach or detach one, which
- *	costs more than most pauses save.
+ *	In between nothing is stamped. Each only sets a flag: every hook stays
+ *	where it is, and no other CPU is interrupted or waited for.
  *
  * DPERF_CMD_STOP
  *	request: FD
@@ -54,11 +51,32 @@
  *	request: FD, and FUNCTION or ADDRESS
  *	reply:   NAME, as "name", "name [module]" or ""; none if FUNCTION is not in use yet
  *
+ * Counting needs no capture, and any number of descriptors can count at once, until
+ * they are closed. counts.h has the types.
+ *
+ * DPERF_CMD_COUNT
+ *	request: ABI, FD, FLAGS, DISK, SLOW_NS, and an INDEX that is free on this FD
+ *	reply:   HOOKS, which lacks DPERF_HOOK_KPROBES if time-outs cannot be counted
+ *
+ * DPERF_CMD_UNCOUNT, DPERF_CMD_COUNTS
+ *	request: FD, INDEX
+ *	reply:   for the latter COUNTS, from zero at DPERF_CMD_COUNT
+ *
+ * DPERF_CMD_NOTICES
+ *	request: FD
+ *	reply:   NOTICES since the last time, in no order, and LOST: all that have found no room
+ *
+ * DPERF_CMD_BUSY
+ *	request: FD
+ *	reply:   BUSY: whether a request is in flight, or one has ended since the last time
+ *
  * The ring of CPU n, for n below CPUS, is at offset n * (page size +
  * RING_BYTES): one page that starts with struct dperf_ring_page, then the
  * data. A CPU that can never come online has no ring, and mmap fails with
- * ENXIO. Head and tail count bytes and never wrap; the data does, at any
- * multiple of eight bytes, also in the middle of an event.
+ * ENXIO. One that is not present at the start has DPERF_ABSENT_RING_BYTES at
+ * most, and mapping any other length fails with ERANGE. Head and tail count bytes
+ * and never wrap; the data does, at any multiple of eight bytes, also in the
+ * middle of an event.
  *
  * The module writes an event, then stores head with release semantics. The
  * reader loads head with acquire semantics, copies what lies before it, then
@@ -72,12 +90,13 @@
 #include <linux/types.h>
 
 #define DPERF_NAME		"dperf"
-#define DPERF_ABI		2
+#define DPERF_ABI		3
 
 #define DPERF_MAX_DISKS		250
 #define DPERF_MAX_FILE_SYSTEMS	256
 #define DPERF_MIN_RING_BYTES	(4U << 10)
 #define DPERF_MAX_RING_BYTES	(1U << 30)
+#define DPERF_ABSENT_RING_BYTES	(64U << 10)
 #define DPERF_MAX_TOTAL_BYTES	(4ULL << 30)
 
 enum dperf_cmd {
@@ -90,6 +109,11 @@ enum dperf_cmd {
 	DPERF_CMD_NAME,
 	DPERF_CMD_PAUSE,
 	DPERF_CMD_RESUME,
+	DPERF_CMD_COUNT,
+	DPERF_CMD_UNCOUNT,
+	DPERF_CMD_COUNTS,
+	DPERF_CMD_NOTICES,
+	DPERF_CMD_BUSY,
 };
 
 enum dperf_attr {
@@ -113,6 +137,11 @@ enum dperf_attr {
 	DPERF_A_ADDRESS,	/* u64: within a function */
 	DPERF_A_NAME,		/* string */
 	DPERF_A_FILE_SYSTEMS,	/* struct dperf_file_system[] */
+	DPERF_A_INDEX,		/* u32: below DPERF_MAX_DISKS */
+	DPERF_A_SLOW_NS,	/* u64: a request that takes longer gets a notice */
+	DPERF_A_COUNTS,		/* struct dperf_disk_counts */
+	DPERF_A_NOTICES,	/* struct dperf_notice[] */
+	DPERF_A_BUSY,		/* u32 */
 	__DPERF_A_LAST
 };
 
@@ -135,8 +164,7 @@ enum dperf_disk_attr {
 #define DPERF_F_CALLS		(1U << 5)	/* time other programs' calls, and name files */
 #define DPERF_F_CHILDREN	(1U << 6)	/* only the calls of the caller's descendants */
 #define DPERF_F_NO_WRAPPER	(1U << 7)	/* stacks are wanted, and without one in them */
-#define DPERF_F_UNHOOK		(1U << 8)	/* in a pause, no request is to meet a hook */
-#define DPERF_F_ALL		((1U << 9) - 1)
+#define DPERF_F_ALL		((1U << 8) - 1)
 
 #define DPERF_HOOK_BLOCK	(1U << 0)
 #define DPERF_HOOK_SUBMIT	(1U << 1)

@@ -190,7 +190,7 @@ stress()
 	timed "the module stays while it is in use" while_watching refuses_to_unload
 	timed "$kills kills" repeat "$kills" kill_at_random
 	timed "of two that race, one starts" $ROGUE race "${DISKS[0]}" "$changes"
-	timed "pauses, with and without the hooks" $ROGUE pause "${DISKS[0]}" $((changes * 4))
+	timed "pauses" $ROGUE pause "${DISKS[0]}" $((changes * 4))
 	timed "a reader that stalls" $ROGUE stall "${DISKS[0]}" "$changes"
 	timed "a reader that scribbles" $ROGUE scribble "${DISKS[0]}" "$messages"
 	timed "malformed requests" $ROGUE malformed "${DISKS[0]}" "$messages"

@@ -6,13 +6,12 @@
 #include "capture/format.h"
 #include "capture/genl.h"
 #include "capture/module.h"
+#include "capture/ring_size.h"
 #include "system/error.h"
 #include "system/sysfs.h"
 #include "system/text.h"
 
 #define DEVICE			"/dev/" DPERF_NAME
-#define DEFAULT_RING_BYTES	(16U << 20)
-#define DEFAULT_TOTAL_BYTES	(256U << 20)
 
 #define __autoreply __cleanup(genl_reply_free)
 
@@ -75,20 +74,6 @@ static int ask(struct module *module, struct nl_msg *request, struct genl_reply 
 	err = genl_ask(&module->genl, request, reply);
 	pthread_mutex_unlock(&module->lock);
 	return err;
-}
-
-static u64 choose_ring_bytes(u64 wanted, u64 page_bytes)
-{
-	u64 cpus = max(sysconf(_SC_NPROCESSORS_CONF), 1L), bytes = page_bytes;
-
-	if (wanted) {
-		while (bytes < min(wanted, 2ULL * DPERF_MAX_RING_BYTES))
-			bytes *= 2;
-		return bytes;
-	}
-	while (bytes < DEFAULT_RING_BYTES && 2 * bytes * cpus <= DEFAULT_TOTAL_BYTES)
-		bytes *= 2;
-	return bytes;
 }
 
 static int explain_busy(struct module *module)
@@ -171,8 +156,6 @@ static int ask_start(struct module *module, const struct setup *setup, const int
 	}
 
 	err = genl_ask(&module->genl, request, reply);
-	if (err == -ENOMEM)
-		return error_prefix(err, "try a smaller --ring-size");
 	return err == -EBUSY ? explain_busy(module) : err;
 }
 
@@ -193,6 +176,11 @@ static int attach(struct module *module, struct setup *setup)
 	}
 	if (!err)
 		err = ask_start(module, setup, fds, &reply);
+	/* Another program may have taken the memory since the size was chosen. */
+	while (err == -ENOMEM && probe->ring_bytes > module->page_bytes) {
+		probe->ring_bytes /= 2;
+		err = ask_start(module, setup, fds, &reply);
+	}
 	while (opened)
 		close(fds[--opened]);
 	if (err)
@@ -207,25 +195,31 @@ static int attach(struct module *module, struct setup *setup)
 	return 0;
 }
 
+static bool map_ring(const struct module *module, struct ring *ring, off_t offset, size_t bytes)
+{
+	u8 *map = mmap(NULL, module->page_bytes + bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+		       module->fd, offset);
+
+	if (map == MAP_FAILED)
+		return false;
+	/* A child must not keep the capture open. */
+	madvise(map, module->page_bytes + bytes, MADV_DONTFORK);
+	*ring = (struct ring) { (void *)map, map + module->page_bytes, bytes };
+	return true;
+}
+
 static int map_rings(struct module *module, const struct probe_setup *probe)
 {
-	size_t bytes = module->page_bytes + probe->ring_bytes;
-
 	for (unsigned int cpu = 0; cpu < probe->cpus; cpu++) {
+		off_t offset = cpu * (module->page_bytes + probe->ring_bytes);
 		struct ring *ring = array_add(&module->rings);
-		void *map;
 
 		if (!ring)
 			return -ENOMEM;
-		map = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, module->fd,
-			   cpu * bytes);
-		if (map == MAP_FAILED && errno == ENXIO)
+		if (map_ring(module, ring, offset, probe->ring_bytes) || errno == ENXIO)
 			continue;
-		if (map == MAP_FAILED)
+		if (errno != ERANGE || !map_ring(module, ring, offset, DPERF_ABSENT_RING_BYTES))
 			return error_errno("cannot map the ring of CPU %u", cpu);
-		/* A child must not keep the capture open. */
-		madvise(map, bytes, MADV_DONTFORK);
-		*ring = (struct ring) { map, (u8 *)map + module->page_bytes, probe->ring_bytes };
 	}
 	return 0;
 }
@@ -248,7 +242,7 @@ int module_start(struct module **out, struct setup *setup, u64 ring_bytes)
 	module->fd = -1;
 	module->page_bytes = sysconf(_SC_PAGESIZE);
 	pthread_mutex_init(&module->lock, NULL);
-	setup->probe.ring_bytes = choose_ring_bytes(ring_bytes, module->page_bytes);
+	setup->probe.ring_bytes = ring_size_choose(ring_bytes);
 
 	if (setup->functions == FUNCTIONS_TRACE && ftrace_is_off()) {
 		module_close(module);
@@ -283,31 +277,26 @@ int module_enrol(struct module *module, u32 *tid)
 	return ask_for_tid(module, DPERF_CMD_ENROL, tid);
 }
 
-static int ask_with_flags(struct module *module, enum dperf_cmd cmd, u32 flags)
+static int tell(struct module *module, enum dperf_cmd cmd)
 {
 	struct genl_reply reply __autoreply = {};
-	struct nl_msg *request = request_for(module, cmd);
 
-	if (request)
-		nla_put_u32(request, DPERF_A_FLAGS, flags);
-	return ask(module, request, &reply);
+	return ask(module, request_for(module, cmd), &reply);
 }
 
-int module_pause(struct module *module, bool unhook)
+int module_pause(struct module *module)
 {
-	return ask_with_flags(module, DPERF_CMD_PAUSE, unhook ? DPERF_F_UNHOOK : 0);
+	return tell(module, DPERF_CMD_PAUSE);
 }
 
 int module_resume(struct module *module)
 {
-	return ask_with_flags(module, DPERF_CMD_RESUME, ftrace_is_off() ? DPERF_F_NO_KPROBES : 0);
+	return tell(module, DPERF_CMD_RESUME);
 }
 
 int module_stop(struct module *module)
 {
-	struct genl_reply reply __autoreply = {};
-
-	return ask(module, request_for(module, DPERF_CMD_STOP), &reply);
+	return tell(module, DPERF_CMD_STOP);
 }
 
 int module_count(struct module *module, struct outcome *outcome)

@@ -27,8 +27,8 @@ int module_start(struct module **out, struct setup *setup, u64 ring_bytes);
 int module_identify(struct module *module, u32 *tid);
 /* The same, and from now on all that keeps the thread from running is recorded. */
 int module_enrol(struct module *module, u32 *tid);
-/* In between nothing is stamped. With @unhook, no request meets a hook either. It may be repeated. */
-int module_pause(struct module *module, bool unhook);
+/* In between nothing is stamped. Both take effect at once, and disturb no other CPU. */
+int module_pause(struct module *module);
 int module_resume(struct module *module);
 int module_stop(struct module *module);
 int module_count(struct module *module, struct outcome *outcome);

@@ -252,16 +252,6 @@ static int analyse(struct probes *probes)
 	return err;
 }
 
-/* Putting the hooks back will cost as much as taking them off. */
-static int unhook_consider(struct probes *probes)
-{
-	u64 cpu_before = thread_cpu_now();
-	int err = live_expect_pause(probes->live, duty_pause_in_slices(&probes->duty));
-
-	probes->duty.cpu_ns += 2 * (thread_cpu_now() - cpu_before);
-	return err;
-}
-
 static int duty_follow(struct probes *probes)
 {
 	int err = clock_now() >= probes->duty.round_end ? round_close(probes) : 0;
@@ -281,7 +271,7 @@ static int duty_follow(struct probes *probes)
 	probes->is_paused = !probes->is_paused;
 	if (err || !probes->is_paused)
 		return err;
-	return live_pause(probes->live) ?: analyse(probes) ?: unhook_consider(probes);
+	return live_pause(probes->live) ?: analyse(probes);
 }
 
 u64 probes_next_poll(const struct probes *probes)

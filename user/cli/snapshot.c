@@ -5,12 +5,16 @@
 #include "capture/file.h"
 #include "cli/snapshot.h"
 #include "system/error.h"
+#include "system/memory.h"
 #include "system/number.h"
 #include "system/output.h"
+#include "system/room.h"
 
 /* What is held is long enough for a trigger that has to wait out the pause between two files. */
 #define HELD_NS		(15 * NSEC_PER_SEC)
 #define HELD_BYTES	(64 * MIB)
+/* Of the memory that is available, they take at most one part in so many. */
+#define MEMORY_PARTS	8
 #define AFTER_NS	NSEC_PER_SEC
 #define PAUSE_NS	(10 * NSEC_PER_SEC)
 
@@ -37,18 +41,19 @@ static int chunk_hold(struct snapshots *snapshots, enum chunk_type type, unsigne
 		      const void *data, size_t bytes)
 {
 	struct held_chunk *chunk = malloc(sizeof(*chunk) + bytes);
+	u64 now = clock_now();
 
 	if (!chunk)
 		return error_nomem();
 	*chunk = (struct held_chunk) {
-		.type = type, .stream = stream, .time = clock_now(), .bytes = bytes
+		.type = type, .stream = stream, .time = now, .bytes = bytes
 	};
 	memcpy(chunk->data, data, bytes);
 	STAILQ_INSERT_TAIL(&snapshots->chunks, chunk, link);
 	snapshots->bytes += sizeof(*chunk) + bytes;
 	snapshots->bytes_since += bytes;
-	while (snapshots->bytes > HELD_BYTES ||
-	       chunk->time - STAILQ_FIRST(&snapshots->chunks)->time > HELD_NS)
+	while (snapshots->bytes > snapshots->max_bytes ||
+	       (snapshots->bytes && now - STAILQ_FIRST(&snapshots->chunks)->time > HELD_NS))
 		chunk_drop(snapshots);
 	return 0;
 }
@@ -66,6 +71,7 @@ static int round_hold(void *context, const struct round *round)
 struct live_tap snapshots_tap(struct snapshots *snapshots)
 {
 	snapshots->whole_since = clock_now();
+	snapshots->max_bytes = min_t(u64, HELD_BYTES, memory_available() / MEMORY_PARTS);
 	return (struct live_tap) { events_hold, round_hold, snapshots };
 }
 
@@ -136,10 +142,7 @@ static int capture_write(int fd, const struct snapshots *snapshots, const struct
 
 static int room_check(const struct snapshots *snapshots)
 {
-	struct statvfs system;
-
-	if (!statvfs(snapshots->folder, &system) && system.f_blocks &&
-	    (u64)system.f_bavail * system.f_frsize < snapshots->bytes + output_spare_bytes(&system))
+	if (folder_room(snapshots->folder) < snapshots->bytes)
 		return error_set(-ENOSPC, "%s is nearly full", snapshots->folder);
 	return 0;
 }
@@ -160,7 +163,7 @@ static int snapshot_write(struct snapshots *snapshots, const struct setup *setup
 		name = NULL;
 		return error_nomem();
 	}
-	err = room_check(snapshots) ?: output_open(&output, name, OUTPUT_PRIVATE, NULL) ?:
+	err = room_check(snapshots) ?: output_open(&output, name, OUTPUT_CAPTURE, NULL) ?:
 	      capture_write(output.fd, snapshots, setup) ?: output_salvage(&output);
 	if (err)
 		return err;
@@ -178,11 +181,11 @@ int snapshots_save(struct snapshots *snapshots, const struct setup *setup, bool 
 {
 	u64 now = clock_now();
 	bool is_ripe = now - snapshots->trigger >= AFTER_NS ||
-		       snapshots->bytes_since > HELD_BYTES / 4;
+		       snapshots->bytes_since > snapshots->max_bytes / 4;
 	int err = 0;
 
 	/* If it has waited until its cause is no longer held, there is nothing to save. */
-	if (snapshots->bytes_since > HELD_BYTES)
+	if (snapshots->bytes_since > snapshots->max_bytes)
 		snapshots->trigger = 0;
 	if (snapshots->trigger && (is_last || (is_ripe && now >= snapshots->not_before))) {
 		err = snapshot_write(snapshots, setup, path);

@@ -13,7 +13,7 @@
 struct snapshots {
 	const char *folder;
 	STAILQ_HEAD(, held_chunk) chunks;	/* the oldest first */
-	u64 bytes;
+	u64 bytes, max_bytes;
 	u64 whole_since;			/* the probes' start, or 0 once a chunk is dropped */
 
 	u64 trigger, bytes_since;		/* of the snapshot that is due; 0 if none is */

@@ -46,7 +46,7 @@ static const struct usage usage = {
 static int metrics_write(const struct watch *watch)
 {
 	__cleanup(output_close) struct output output = OUTPUT_NONE;
-	int err = output_open(&output, watch->metrics_path, OUTPUT_PUBLIC, NULL);
+	int err = output_open(&output, watch->metrics_path, OUTPUT_METRICS, NULL);
 	FILE *out;
 
 	if (err)
@@ -170,7 +170,8 @@ static int watch_prepare(struct watch *watch, const struct operands *words)
 	if (watch->quiet && !watch->metrics_path && !watch->shows_slow && !watch->snapshots.folder)
 		return error_usage("--quiet leaves nothing to show without --prometheus, --slower-than or --snapshot");
 	if (watch->metrics_path)
-		err = output_check(watch->metrics_path, (const char *const *)words->at);
+		err = output_check_usable(watch->metrics_path, OUTPUT_METRICS,
+					  (const char *const *)words->at);
 	for (unsigned int i = 0; !err && i < words->count; i++)
 		err = disk_set_add(disks, words->at[i], SCOPE_PARTITION);
 	watch->probes.follows_disks = !words->count && !names_disks(&watch->filter);

@@ -4,12 +4,6 @@
 #include "system/error.h"
 #include "timeline/live.h"
 
-/*
- * Taking the hooks off a driver's functions costs about as much as this many requests do in
- * passing through them. So does putting them back, but watch makes the pause longer for both.
- */
-#define WORTH_UNHOOKING 500000
-
 struct live {
 	struct module *module;
 	struct timeline *timeline;
@@ -17,7 +11,6 @@ struct live {
 	const struct disk_set *disks;
 	struct live_tap tap;
 	u64 counted;
-	u64 requests_at_pause;
 	bool paused;		/* or stopped */
 };
 
@@ -93,16 +86,8 @@ int live_pause(struct live *live)
 {
 	if (live->paused)
 		return 0;
-	return add_counters(live) ?: add_pause(live, true) ?: module_pause(live->module, false);
-}
-
-int live_expect_pause(struct live *live, double slices)
-{
-	u64 requests = timeline_counts(live->timeline)->requests;
-	double expected = (requests - live->requests_at_pause) * slices;
-
-	live->requests_at_pause = requests;
-	return expected > WORTH_UNHOOKING ? module_pause(live->module, true) : 0;
+	/* In this order, the timeline has each request that the module takes to be stamped. */
+	return add_counters(live) ?: module_pause(live->module) ?: add_pause(live, true);
 }
 
 int live_resume(struct live *live)

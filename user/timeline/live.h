@@ -26,15 +26,9 @@ int live_start(struct live **out, struct setup *setup, u64 ring_bytes,
 	       const struct timeline_sink *sink);
 void live_set_tap(struct live *live, const struct live_tap *tap);
 int live_poll(struct live *live);
-/*
- * In between nothing is stamped. What is in flight at either end is cut, and
- * what the kernel counts meanwhile is not lost. Both wait for RCU: a pause takes
- * effect at once and returns after tenths of a second, resuming after less.
- */
+/* In between nothing is stamped. What is in flight at either end is cut. */
 int live_pause(struct live *live);
 int live_resume(struct live *live);
-/* The pause will last @slices times as long as the stamping before it, which has been polled. */
-int live_expect_pause(struct live *live, double slices);
 /* Detaches the probes and delivers all that is left. */
 int live_stop(struct live *live);
 /* The totals so far. Only the counters of @outcome are touched. */

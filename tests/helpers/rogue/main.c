@@ -46,22 +46,19 @@ static void cycle(struct client *client, u64 rounds)
 	}
 }
 
-/* With and without the hooks. It ends paused, and a request in flight may still leave an event. */
+/* It ends paused, and a request in flight may still leave an event. */
 static void pause_and_resume(struct client *client, u64 rounds)
 {
 	client_open(client);
 	expect(!client_start(client, LARGE_RING, DPERF_F_FULL));
 	for (u64 round = 0; round < rounds; round++) {
-		struct nl_msg *pause = message_new(client, DPERF_CMD_PAUSE);
 		u64 written = bytes_written(client);
 
 		for (unsigned int cpu = 0; cpu < client->cpus; cpu++)
 			client->rings[cpu]->tail = client->rings[cpu]->head;
 		expect(!client_command(client, DPERF_CMD_RESUME));
 		disk_read(client, PAUSE_READS);
-		expect(!nla_put_u32(pause, DPERF_A_FD, client->device) &&
-		       !nla_put_u32(pause, DPERF_A_FLAGS, round % 3 == 1 ? DPERF_F_UNHOOK : 0) &&
-		       !client_send(client, pause));
+		expect(!client_command(client, DPERF_CMD_PAUSE));
 		expect(bytes_written(client) - written > PAUSE_READS * sizeof(struct dperf_ev_issue));
 		written = bytes_written(client);
 		disk_read(client, PAUSE_READS);

@@ -66,7 +66,7 @@ static void bad_order(struct client *client)
 
 	for (u8 command = DPERF_CMD_ENROL; command <= DPERF_CMD_STATS; command++)
 		refused(client_command(client, command), ENXIO);
-	expect(client_command(client, DPERF_CMD_RESUME + 1) == -EOPNOTSUPP);
+	expect(client_command(client, DPERF_CMD_BUSY + 1) == -EOPNOTSUPP);
 	expect(!maps(client, size, MAP_SHARED, 0));
 
 	expect(!client_start(client, RING, DPERF_F_FULL));
