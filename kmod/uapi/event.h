@@ -60,6 +60,15 @@ enum dperf_event_type {		/* layout	argument */
 	DPERF_EV_POLL,		/* poll		disk */
 	DPERF_EV_OLD_REQUEST,	/* old_request	disk */
 	DPERF_EV_SCHEDULE,	/* pair: a driver has called schedule(), to sleep */
+	DPERF_EV_FREED,		/* bare: a request is freed, so the upper layers' callbacks are over */
+	/*
+	 * Never stored. Their costs are the kernel's way into a context (before) and out of
+	 * it (after), as the code that it interrupts sees them. In enum dperf_context's order.
+	 */
+	DPERF_EV_IRQ_WAY,
+	DPERF_EV_TIMER_WAY,
+	DPERF_EV_IPI_WAY,
+	DPERF_EV_SOFTIRQ_WAY,
 	DPERF_EV_LATE = 45,	/* bare: it took a later event to announce a context */
 	DPERF_EV_BRIEF_QUEUE,	/* pair: the bio, DPERF_BRIEF_*	disk */
 	DPERF_EV_BRIEF_GETRQ,	/* bare: for the bio of this CPU's last BRIEF_QUEUE */

@@ -46,6 +46,7 @@ const u8 event_bytes[256] = {
 	[DPERF_EV_POLL]		= sizeof(struct dperf_ev_poll),
 	[DPERF_EV_OLD_REQUEST]	= sizeof(struct dperf_ev_old_request),
 	[DPERF_EV_SCHEDULE]	= PAIR,
+	[DPERF_EV_FREED]	= BARE,
 	[DPERF_EV_LATE]		= BARE,
 	[DPERF_EV_BRIEF_QUEUE]	= PAIR,
 	[DPERF_EV_BRIEF_GETRQ]	= BARE,
