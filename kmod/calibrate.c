@@ -12,10 +12,12 @@
 #include <linux/libata.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
+#include <linux/tracepoint.h>
 #include <scsi/scsi_cmnd.h>
 
 #include "calibrate.h"
 #include "context.h"
+#include "counting.h"
 #include "disk.h"
 #include "driver.h"
 #include "function.h"
@@ -132,6 +134,9 @@ static void time_interrupt_probes(struct calibration *c)
 	stop(c, DPERF_EV_DONE);
 	FIRE(c, DPERF_EV_COMPLETE, block_rq_complete, c->rq, BLK_STS_OK, 0);
 	FIRE(c, DPERF_EV_WAKE, sched_waking, current);
+	start(c);
+	dperf_driver_dummy_free(c->disk.queue);
+	stop(c, DPERF_EV_FREED);
 	FIRE(c, DPERF_EV_EXIT, irq_handler_exit, 0, &c->action, IRQ_HANDLED);
 
 	/* From stamp to stamp, where the completion has to announce its context. */
@@ -220,6 +225,9 @@ static void evaluate(struct calibration *c, struct dperf_cost costs[DPERF_EV_COU
 		u32 after = dperf_calibration_mean(c->after[type]);
 		u32 total = before + after - min(before + after, reading);
 
+		/* Those are dperf_calibrate_interrupts()'s. */
+		if (type >= DPERF_EV_IRQ_WAY && type <= DPERF_EV_SOFTIRQ_WAY)
+			continue;
 		costs[type].before_ns = min(total, before - min(before, reading / 2));
 		costs[type].after_ns = total - costs[type].before_ns;
 	}
@@ -283,6 +291,8 @@ int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT])
 	dperf_disks_hide();
 	/* A hook on another CPU may still be looking at the slots. */
 	synchronize_rcu_expedited();
+	if (dperf_is_counting())
+		tracepoint_synchronize_unregister();
 
 	dperf_filter_reset();
 	for_each_possible_cpu(cpu) {

@@ -3,8 +3,8 @@
  * CLOCK_MONOTONIC, for a quarter of what ktime_get_mono_fast_ns() costs.
  *
  * Where the TSC or Arm's counter is the clock source, each CPU reads the real clock
- * at most once a millisecond and counts cycles from there. Between two readings it
- * is off by no more than NTP's correction: 50 ns for a crystal that is 50 ppm out.
+ * at most once a millisecond and counts cycles from there, at the rate that NTP has
+ * given the real clock. So all CPUs agree, however fast that clock is slewed.
  */
 #ifndef _DPERF_CLOCK_H
 #define _DPERF_CLOCK_H
@@ -21,6 +21,9 @@ struct dperf_clock {
 };
 
 void dperf_clock_select(bool tsc);
+/* The rate follows NTP's in between. To stop without having begun does no harm. */
+void dperf_clock_follow(void);
+void dperf_clock_unfollow(void);
 u64 dperf_clock_anchor(struct dperf_clock *clock);
 
 static __always_inline u64 dperf_clock_cycles(void)

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The moment at which a driver calls a request done. */
+/*
+ * Both ends of a completion, as the driver sees it: the moment at which it calls a request
+ * done, and the one at which the upper layers' callbacks give it the CPU back.
+ */
 #include "disk.h"
 #include "driver.h"
 #include "fast.h"
+#include "fentry.h"
 #include "kprobe.h"
 #include "probes.h"
 
@@ -67,16 +71,55 @@ notrace void dperf_on_scsi_dispatch_cmd_done(void *data, struct scsi_cmnd *cmd)
 		dperf_context_count_foreign(rq);
 }
 
-static int on_complete_request(struct kprobe *probe, struct pt_regs *regs)
+static notrace void on_complete_request(void *first, unsigned long second)
 {
-	struct request *rq = (void *)regs_get_kernel_argument(regs, 0);
+	struct request *rq = first;
 	const struct dperf_disk *disk = dperf_disk_find(rq->q);
 
 	if (!disk)
 		dperf_context_count_foreign(rq);
 	else if (!disk->marks_done)
 		mark_done(rq);
+}
+
+static int on_complete_request_kprobe(struct kprobe *probe, struct pt_regs *regs)
+{
+	on_complete_request((void *)regs_get_kernel_argument(regs, 0), 0);
 	return 0;
+}
+
+static __always_inline bool try_freed(struct dperf_cpu *cpu)
+{
+	u64 now;
+
+	if (!dperf_try_stamp(cpu, sizeof(struct dperf_ev_bare), &now))
+		return false;
+	dperf_write_fast(cpu, struct dperf_ev_bare, DPERF_HEAD(DPERF_EV_FREED, 0, now));
+	return true;
+}
+
+static noinline notrace void write_freed(void)
+{
+	unsigned long flags;
+	struct dperf_cpu *cpu = dperf_cpu_get(flags);
+
+	/* A context that is not announced has completed nothing. */
+	if (cpu->announced == cpu->depth) {
+		u64 now = dperf_stamp(cpu);
+
+		dperf_write_bare(cpu, DPERF_EV_FREED, 0, now);
+	}
+	dperf_cpu_put(flags);
+}
+
+/*
+ * The last thing that ending a request does is to drop its reference to the queue. Ending a
+ * batch does not come by here, and runs none of the driver's code between its requests.
+ */
+static notrace void on_queue_exit(void *queue, unsigned long second)
+{
+	if (dperf_disk_find(queue) && !dperf_try(try_freed))
+		write_freed();
 }
 
 static noinline void dummy_done(struct request *rq)
@@ -84,7 +127,14 @@ static noinline void dummy_done(struct request *rq)
 	barrier_data(rq);
 }
 
-/* Called through a hidden pointer, or the compiler would call a clone that has no probe. */
+/* Its body differs from the one above, or the compiler would merge the two. */
+static noinline void dummy_queue_exit(struct request_queue *queue)
+{
+	barrier();
+	barrier_data(queue);
+}
+
+/* Each is called through a hidden pointer, or the compiler would call a clone that has no hook. */
 notrace void dperf_driver_dummy_done(struct request *rq)
 {
 	typeof(&dummy_done) done = probing_done ? dummy_done : mark_done;
@@ -93,22 +143,59 @@ notrace void dperf_driver_dummy_done(struct request *rq)
 	done(rq);
 }
 
-static int probe_done(void *routine)
+notrace void dperf_driver_dummy_free(struct request_queue *queue)
 {
-	return dperf_kprobe_add(AT_ADDRESS(routine), on_complete_request);
+	typeof(&dummy_queue_exit) queue_exit = dummy_queue_exit;
+
+	OPTIMIZER_HIDE_VAR(queue_exit);
+	queue_exit(queue);
 }
+
+/* The first may or may not have the second inlined. Marking twice does no harm. */
+static struct dperf_fentry done_hook = {
+	.addresses = { blk_mq_complete_request, blk_mq_complete_request_remote, dummy_done },
+	.probe = on_complete_request,
+};
+
+static struct dperf_fentry freed_hook = { .probe = on_queue_exit };
 
 int dperf_driver_attach(void)
 {
 	bool unmarked = false;
+	int err = 0;
 
 	dperf_for_each_disk(disk)
 		unmarked |= !disk->bio_based && !disk->marks_done;
 	/* With one CPU the block layer defers no completion, so there is nothing to tie. */
 	probing_done = unmarked && num_possible_cpus() > 1;
-	if (!probing_done)
+	if (!probing_done || dperf_fentries_attach(&done_hook, 1))
 		return 0;
-	/* The first may or may not have the second inlined. Marking twice does no harm. */
-	return probe_done(blk_mq_complete_request) ?: probe_done(blk_mq_complete_request_remote) ?:
-	       probe_done(dummy_done);
+	for (size_t i = 0; !err && i < ARRAY_SIZE(done_hook.addresses); i++)
+		err = dperf_kprobe_add(AT_ADDRESS(done_hook.addresses[i]), on_complete_request_kprobe);
+	return err;
+}
+
+/* Only kprobes can tell a module the address of a function that is not exported. */
+static void *find_function(const char *name)
+{
+	struct kprobe probe = { .symbol_name = name, .flags = KPROBE_FLAG_DISABLED };
+
+	if (register_kprobe(&probe))
+		return NULL;
+	unregister_kprobe(&probe);
+	return probe.addr;
+}
+
+bool dperf_driver_attach_freed(void)
+{
+	if (!freed_hook.addresses[0])
+		freed_hook.addresses[0] = find_function("blk_queue_exit");
+	freed_hook.addresses[1] = dummy_queue_exit;
+	return freed_hook.addresses[0] && dperf_fentries_attach(&freed_hook, 1);
+}
+
+void dperf_driver_detach(void)
+{
+	dperf_fentries_detach(&done_hook, 1);
+	dperf_fentries_detach(&freed_hook, 1);
 }

@@ -10,7 +10,7 @@
 
 static __always_inline bool driver_is_about_to_sleep(void)
 {
-	return in_task() && !task_is_running(current) &&
+	return !dperf_is_paused() && in_task() && !task_is_running(current) &&
 	       (this_cpu_read(dperf_cpus.announced) || dperf_in_drivers_thread());
 }
 
