@@ -18,7 +18,8 @@ _dperf_probe_values()
 	run:--detail | sweep:--detail) echo full light none ;;
 	*:--detail) echo full light ;;
 	*:--io) echo direct sync buffered ;;
-	sweep:--op) echo read write ;;
+	sweep:--op) echo read write mixed ;;
+	*:--api) echo psync io_uring poll ;;
 	*:--op) echo read write flush discard passthrough other ;;
 	*:--by) _dperf_probe_dimensions ;;
 	*:--where) _dperf_probe_dimensions | sed -E 's/( |$)/= /g' ;;

@@ -66,6 +66,13 @@ example_measure()
     $dd"
 }
 
+example_scaling()
+{
+	load_test_driver depth=4 device_ns=500000
+	show scaling \
+		"dperf-probe sweep --sizes 4k --pattern random --depth 1,2,4,8,16 --count 300 /dev/knowncost0"
+}
+
 example_functions()
 {
 	show functions "dperf-probe sweep --functions --sizes 4k,32k --count 100 /dev/nvme0n1"

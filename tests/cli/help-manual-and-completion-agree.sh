@@ -32,7 +32,7 @@ for command in $commands; do
 	check_equal "$command: so has the completion" "$(completions "$command" --)" "$flags"
 	check_match "$command: its help has an example" "$help" "Example:.  dperf-probe $command"
 	check_equal "$command: and fits the screen" "$(grep -c '.\{81\}' <<<"$help")" 0
-	for flag in --format --io --op --pattern --soak --detail --decimal --by --buffer; do
+	for flag in --format --io --api --op --pattern --soak --detail --decimal --by --buffer; do
 		[[ $flags == *"$flag "* ]] || continue
 		read -ra values <<<"$(completions "$command" "$flag" =)"
 		check_status "$command: it takes each $flag that is offered" 0 \

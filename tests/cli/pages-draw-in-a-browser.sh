@@ -43,7 +43,7 @@ draws sweep "fits points stages distribution heat-map slowest groups handlers en
 	report $FIXTURES/sweep-2000.dperf
 check_equal "sweep: a dot for each size and cost" "$(grep -o '<circle' <<<"$PAGE" | wc -l)" 9
 
-draws compare "driver differences fits metrics stages distribution" \
+draws compare "driver points differences fits metrics stages distribution" \
 	compare $FIXTURES/sweep-{2000,4000}.dperf
 check_match "compare: the cost per page has doubled, and stands out" "$PAGE" \
 	'cost per page</b>.{0,250}>(\+9[5-9]\..%|2\.0.x)</b>'

@@ -113,7 +113,7 @@ TEST(only_a_clear_rise_above_the_limit_is_a_regression)
 
 	EXPECT_EQ(1, gate_try(&pair->comparison, GATE_DRIVER, 10));
 	EXPECT_EQ(0, gate_try(&pair->comparison, GATE_DRIVER, 100 * (figure->ratio - 1) - 0.1));
-	EXPECT_NE(NULL, strstr(pair->comparison.conclusion, "clear rise in driver CPU per request: b"));
+	EXPECT_NE(NULL, strstr(pair->comparison.conclusion, "clear rise from a to b: driver CPU per request is dearer"));
 }
 
 TEST(two_repeats_are_too_few)

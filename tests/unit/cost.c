@@ -4,6 +4,7 @@
 #include "analysis/fit/cost.h"
 #include "analysis/fit/normalisation.h"
 #include "support/model.h"
+#include "system/number.h"
 
 #define SIZES 9
 
@@ -106,6 +107,34 @@ TEST(a_step_is_found_where_it_is)
 	EXPECT_NEAR(8192, fit->step_from_bytes, 0);
 	EXPECT_NEAR(16384, fit->step_to_bytes, 0);
 	EXPECT_NEAR(5 * US, fit->step_ns, 0.5 * US);
+}
+
+/* NVMe's costs where memory is cleared as it is allocated. */
+TEST(a_cost_that_is_no_line_is_given_as_its_steps)
+{
+	static const struct {
+		u32 kib[9], ns[9];
+		const char *said;
+	} cases[] = {
+		{ { 4, 16, 64 }, { 810, 6630, 9470 },
+		  "0.81 µs at 4 KiB, +5.82 µs to 16 KiB, +2.84 µs to 64 KiB" },
+		{ { 1, 2, 4, 8, 16, 32, 64, 128 }, { 810, 810, 810, 5730, 6630, 7580, 9470, 13350 },
+		  "0.81 µs at 1 KiB, the same to 4 KiB, +4.92 µs to 8 KiB, +0.90 µs to 16 KiB, +0.24 µs per page to 128 KiB" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		__model struct model *model = model_new(COMMAND_SWEEP);
+		const struct result *result;
+
+		for (size_t j = 0; cases[i].kib[j]; j++) {
+			model_window(model, 0, model_point(model, cases[i].kib[j] * KIB));
+			MODEL_ADD(model, .bytes = cases[i].kib[j] * KIB, .submit_ns = cases[i].ns[j]);
+		}
+		result = model_analyse(model, NULL);
+		EXPECT_STREQ(cases[i].said, result->conclusion + strlen("driver overhead, not a line: "));
+		EXPECT_NEAR(4096, result->fits.at->step_from_bytes, 0);
+		EXPECT_LT(0, (int)result->fits.at->step_ns);
+	}
 }
 
 TEST(large_sizes_do_not_drown_the_fixed_part)

@@ -207,7 +207,7 @@ static int compare_with(struct _test_data_pair *self, const char *caller, const 
 	profile_make(&self->profiles[1], &self->metas[1], caller, callee, caller_ns, callee_ns);
 	return function_changes_make(&self->changes, (struct profile_pool[]) {
 		{ &profiles[0], 1 }, { &profiles[1], 1 }
-	});
+	}, false);
 }
 
 TEST_F(pair, compiler_suffixes_do_not_make_another_function)
@@ -238,6 +238,14 @@ TEST_F(pair, functions_that_came_and_went_are_listed_by_size)
 	EXPECT_STREQ("gone", self->changes.list.at[1].fate);
 	EXPECT_EQ(-300, lround(self->changes.list.at[1].delta_ns));
 	EXPECT_NE(NULL, strstr(self->changes.sentence, "kmalloc"));
+}
+
+TEST_F(pair, a_rise_is_explained_by_what_rose)
+{
+	ASSERT_EQ(0, compare_with(self, "prepare [drv]", "kmalloc", 900, 250));
+	EXPECT_STREQ("dma_map_sg_attrs", self->changes.top->name.name);
+	EXPECT_TRUE(strstr(self->changes.sentence, "The function that rose most is kmalloc") ==
+		    self->changes.sentence);
 }
 
 TEST_HARNESS_MAIN

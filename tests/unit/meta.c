@@ -10,7 +10,9 @@
 
 static char *sample_encode(void)
 {
-	struct sweep_point point = { OP_WRITE, PATTERN_RANDOM, IO_SYNC, 4096, 32, 2, 1ULL << 40 };
+	struct sweep_point point = {
+		OP_WRITE, true, PATTERN_RANDOM, IO_SYNC, API_POLL, 4096, 32, 2, 1ULL << 40
+	};
 	struct record_spec record = { 10, 2000 };
 	struct setup setup = {
 		.command = COMMAND_SWEEP, .label = HOSTILE, .detail = DETAIL_FULL,

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A sweep's points, and the lines through them. */
 #include "analysis/collector.h"
+#include "analysis/fit/scaling.h"
 #include "analysis/stats/estimate.h"
 #include "system/error.h"
+
+/* Of more curves, the conclusion gives the first, and the table the rest. */
+#define CURVES_SAID 4
 
 double repeat_cpu_ns(const struct repeat *repeat, enum cpu_source source)
 {
@@ -16,6 +20,11 @@ double repeat_cpu_ns(const struct repeat *repeat, enum cpu_source source)
 	}
 }
 
+static bool is_selected(const struct collector *c, enum op op)
+{
+	return selection_allows(&c->selection, &dimensions[DIM_OP], &(struct io) { .op = op });
+}
+
 static int sweep_prepare(struct collector *c)
 {
 	const struct sweep_setup *sweep = &c->meta->setup.sweep;
@@ -24,17 +33,18 @@ static int sweep_prepare(struct collector *c)
 		const struct window *window = &c->meta->windows.at[i];
 
 		c->windows[i].whole &= window->transfers && window->point < sweep->points.count &&
-			selection_allows(&c->selection, &dimensions[DIM_OP],
-					 &(struct io) { .op = sweep->points.at[window->point].op });
+			is_selected(c, sweep->points.at[window->point].op) &&
+			(!sweep->points.at[window->point].mixed || is_selected(c, OP_READ));
 	}
 	return 0;
 }
 
-static int sweep_take(struct collector *c, const struct io *io)
+static int sweep_fold(struct collector *c, const struct row *row)
 {
-	if (!c->windows[io->window].whole)
-		return 0;
-	return collector_add_to_part(c, c->meta->windows.at[io->window].point, io);
+	u32 window = row->io.window;
+	struct tally *point = collector_part_tally(c, c->meta->windows.at[window].point);
+
+	return !point ? -ENOMEM : c->windows[window].whole ? tally_merge(point, &row->tally) : 0;
 }
 
 /*
@@ -61,6 +71,8 @@ static void point_add_repeat(struct point_result *point, const struct collector 
 	point->repeats++;
 	point->transfers += window->transfers;
 	point->bytes += window->bytes;
+	point->read_bytes += window->read_bytes;
+	point->disk_busy_share += repeat->time.raw_disk_ns + repeat->time.unattributed_ns;
 	point->elapsed_ns += repeat->time.elapsed_ns;
 	point->user_ns += window->user_ns;
 	point->system_ns += window->system_ns;
@@ -79,12 +91,18 @@ static void point_finish(struct point_result *point, const struct result *result
 
 	point->bytes_per_s = quotient(point->bytes, seconds);
 	point->iops = quotient(point->transfers, seconds);
-	point->disk_read_share = point->point.op == OP_READ && environment->disks.count ?
-				 quotient(point->disk_read_share, point->bytes) : NAN;
+	point->disk_read_share = environment->disks.count ?
+				 quotient(point->disk_read_share, point->read_bytes) : NAN;
+	point->disk_busy_share = quotient(point->disk_busy_share, point->elapsed_ns);
 	while (point->cpu_source < CPU_ACCOUNTED && isnan(point->cpu_ns[point->cpu_source]))
 		point->cpu_source++;
 	cpu_ns = point->cpu_ns[point->cpu_source];
 	point->cpu_utilisation = quotient(cpu_ns, point->elapsed_ns * environment->cpus);
+	point->iops_per_core = quotient(point->transfers, cpu_ns / NSEC_PER_SEC);
+	point->cpu_busy_share = quotient(fmax(cpu_ns, point->cpu_ns[CPU_ACCOUNTED]), point->elapsed_ns *
+					 min(point->point.threads, environment->cpus));
+	if (point->cpu_busy_share > 1)
+		point->cpu_busy_share = 1;
 	point->clocks_per_byte = clocks_per_byte(cpu_ns, environment->cpu_hz, point->bytes);
 	point->cpu_percent_per_mb_s = cpu_percent_per_mb_s(cpu_ns, point->bytes);
 	for (int source = 0; source < CPU_SOURCE_COUNT; source++)
@@ -227,32 +245,42 @@ static int sweep_finish(struct collector *c, struct result *result)
 	for (size_t series = 0; !err && series < result->sweep.nr_series; series++)
 		err = series_fit(result, series, seen);
 	baselines_finish(&result->sweep, &result->setup->sweep);
-	return err;
+	return err ?: curves_find(&result->sweep);
+}
+
+static void fit_conclude(FILE *out, const struct result *result, const struct cost_fit *fit)
+{
+	fputs(fit->cost == COST_DRIVER ? "driver overhead" : "CPU cost, all layers together", out);
+	if (fit->linearity == LINEARITY_BENT)
+		fprintf(out, ", not a line: %s", fit_steps(fit).text);
+	else if (fit->has_slope)
+		fprintf(out, ": %s µs per transfer + %s µs per page",
+			units_micros(fit->fixed_ns).text, units_micros(fit->per_page_ns).text);
+	else
+		fprintf(out, ": %s µs per transfer, with no clear cost per page",
+			units_micros(fit->mean_ns).text);
+	if (result->sweep.nr_series > 1)
+		fprintf(out, " (%s)", series_name(&fit->series).text);
 }
 
 static void sweep_conclude(FILE *out, const struct result *result)
 {
 	const struct cost_fit *fit = cost_fit_find(result, COST_DRIVER) ?:
 				     cost_fit_find(result, COST_CPU);
+	size_t said = 0, most = result->sweep.curves.count > CURVES_SAID ? 1 : CURVES_SAID;
 
-	if (!fit) {
+	if (fit)
+		fit_conclude(out, result, fit);
+	array_for_each(curve, &result->sweep.curves)
+		if (*curve->sentence && said < most)
+			fprintf(out, "%s%s", said++ ? " " : fit ? ". " : "", curve->sentence);
+	if (!fit && !said)
 		conclude_breakdown(out, result);
-		return;
-	}
-	fprintf(out, "%s: %s µs per transfer",
-		fit->cost == COST_DRIVER ? "driver overhead" : "CPU cost, all layers together",
-		units_micros(fit->has_slope ? fit->fixed_ns : fit->mean_ns).text);
-	if (fit->has_slope)
-		fprintf(out, " + %s µs per page", units_micros(fit->per_page_ns).text);
-	else
-		fputs(", with no clear cost per page", out);
-	if (result->sweep.nr_series > 1)
-		fprintf(out, " (%s)", series_name(&fit->series).text);
 }
 
 const struct analysis_ops sweep_analysis = {
 	.prepare = sweep_prepare,
-	.take = sweep_take,
+	.fold = sweep_fold,
 	.finish = sweep_finish,
 	.conclude = sweep_conclude,
 };

@@ -11,20 +11,32 @@ struct point_result {
 	struct sweep_point point;
 	size_t series;		/* points that differ only in size share it; from 0 up */
 	size_t repeats;
-	u64 transfers, bytes;
+	u64 transfers, bytes, read_bytes;
 	double elapsed_ns, user_ns, system_ns;
 	double bytes_per_s, iops;
 	double disk_read_share;
 	double cpu_ns[CPU_SOURCE_COUNT];	/* per transfer */
-	enum cpu_source cpu_source;		/* the best of them, which the next three use */
+	enum cpu_source cpu_source;		/* the best of them, which the next four use */
 	double cpu_utilisation, clocks_per_byte, cpu_percent_per_mb_s;
+	double iops_per_core;
+	double cpu_busy_share;		/* of the CPUs that its threads can use, probes included */
+	double disk_busy_share;		/* of the time, with a request in the disk */
+	double iops_share;		/* of the fastest point of its size */
+	struct point_result *next;	/* on its curve, with more transfers in flight */
 	double driver_ns, interrupts;		/* per transfer; what the driver's fit is over */
 	struct breakdown breakdown;
 };
 
+enum limit { LIMIT_UNKNOWN, LIMIT_CPU, LIMIT_DISK, LIMIT_COUNT };
+
 /* Points that differ only in their depth, or else in their number of threads. */
 struct curve {
-	const struct point_result *first;	/* the one with the fewest transfers in flight */
+	struct point_result *first;		/* with the fewest transfers in flight */
+	const struct point_result *knee;	/* where throughput stops growing, or NULL */
+	bool over_threads;
+	enum limit limit;
+	char name[128];				/* what tells it from the other curves */
+	char sentence[512];			/* empty if it has only one point */
 };
 
 struct sweep_result {

@@ -16,6 +16,7 @@ const char *const declared_protocol_names[] = {
 };
 const char *const io_mode_names[] = { "direct", "sync", "buffered" };
 const char *const buffer_layout_names[] = { NULL, "scattered", "contiguous" };
+const char *const api_names[] = { NULL, "psync", "io_uring", "poll" };
 const char *const pattern_names[] = { "seq", "random" };
 const char *const soak_names[] = { "none", "cpu", "memory" };
 const char *const target_kind_names[] = { "none", "folder", "file", "device" };
@@ -75,7 +76,8 @@ static const struct field environment_fields[] = {
 	CHARS(file_system), INLINE("disks", disks.at, disk_fields, offsetof(OF, disks.count)),
 	IF_KNOWN(page_bytes), CHARS(huge_pages), LIST(mitigations, setting_fields, MAX_SETTINGS),
 	LIST(modules, setting_fields, MAX_SETTINGS), LIST(parameters, setting_fields, MAX_SETTINGS),
-	{}
+	LIST(kernel_arguments, setting_fields, MAX_SETTINGS),
+	LIST(queue_settings, setting_fields, MAX_SETTINGS), {}
 };
 #undef OF
 
@@ -111,7 +113,8 @@ static const struct field run_fields[] = {
 static const struct field point_fields[] = {
 	ROW(op, FIELD_ENUM, .names = op_names, .most = OP_WRITE), ENUM(pattern, pattern_names),
 	ENUM(io, io_mode_names), RANGE(bytes, 1, UINT32_MAX), RANGE(depth, 1, UINT16_MAX),
-	RANGE(threads, 1, META_MAX_THREADS), NUMBER(offset_bytes), {}
+	RANGE(threads, 1, META_MAX_THREADS), NUMBER(offset_bytes), BOOL(mixed),
+	ENUM(api, api_names), {}
 };
 #undef OF
 

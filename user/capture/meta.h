@@ -26,6 +26,8 @@ enum function_method { FUNCTIONS_NONE, FUNCTIONS_TRACE, FUNCTIONS_SAMPLE, FUNCTI
 enum io_mode { IO_DIRECT, IO_SYNC, IO_BUFFERED };
 /* Captures of format 1 left it to chance. */
 enum buffer_layout { BUFFER_UNKNOWN, BUFFER_SCATTERED, BUFFER_CONTIGUOUS };
+/* API_BY_DEPTH is psync at depth 1, and io_uring above it. */
+enum api { API_BY_DEPTH, API_PSYNC, API_IO_URING, API_POLL };
 enum pattern { PATTERN_SEQ, PATTERN_RANDOM };
 enum soak { SOAK_NONE, SOAK_CPU, SOAK_MEMORY };
 enum target_kind { TARGET_NONE, TARGET_FOLDER, TARGET_FILE, TARGET_DEVICE };
@@ -47,6 +49,7 @@ extern const char *const function_method_names[FUNCTIONS_SAMPLE + 1];
 extern const char *const declared_protocol_names[DPERF_PROTOCOL_DMA + 1];
 extern const char *const io_mode_names[IO_BUFFERED + 1];
 extern const char *const buffer_layout_names[BUFFER_CONTIGUOUS + 1];
+extern const char *const api_names[API_POLL + 1];
 extern const char *const pattern_names[PATTERN_RANDOM + 1];
 extern const char *const soak_names[SOAK_MEMORY + 1];
 extern const char *const target_kind_names[TARGET_DEVICE + 1];
@@ -76,11 +79,23 @@ struct run_setup {
 
 struct sweep_point {
 	enum op op;
+	bool mixed;		/* with OP_WRITE: half of the transfers are reads instead */
 	enum pattern pattern;
 	enum io_mode io;
+	enum api api;
 	u32 bytes, depth, threads;
 	u64 offset_bytes;
 };
+
+static inline enum api point_api(const struct sweep_point *point)
+{
+	return point->api ?: point->depth > 1 ? API_IO_URING : API_PSYNC;
+}
+
+static inline const char *point_op_name(const struct sweep_point *point)
+{
+	return point->mixed ? "mixed" : op_names[point->op];
+}
 
 /* CPU time per call without any disk: reading /dev/zero, or with 0 bytes a bare system call. */
 struct baseline {

@@ -80,10 +80,11 @@ static int judge(struct gate *gate, const struct comparison *comparison)
 		return err;
 	fflush(stdout);
 	array_for_each(found, &gate->regressions)
-		text_line(stderr, PROGRAM ": regression: %s of %s is clearly more than %g%% above that of %s (%s)",
-			  found->row->title, comparison->sides[found->side].name,
-			  gate->limits[found->metric].percent, comparison->sides[0].name,
-			  row_change(found->row, found->side).text);
+		text_line(stderr, PROGRAM ": regression: %s of %s is clearly more than %g%% above that of %s (%s%s%s)",
+			  found->row->title, comparison->sides[found->side].name, found->percent,
+			  comparison->sides[0].name, row_change(found->row, found->side).text,
+			  found->row->point ? " at " : "",
+			  found->row->point ? row_point_name(comparison, found->row).text : "");
 	return EXIT_REGRESSION;
 }
 
@@ -94,6 +95,7 @@ static int limit_parse(const struct flag *flag, const char *text)
 	const struct flag choice = FLAG_CHOICE(flag->name, NULL, &metric, gate_metric_names, NULL);
 	const char *equals = strchr(text, '=');
 	struct gate *gate = flag->to;
+	struct gate_limit *limit = &gate->bare;
 
 	if (equals) {
 		__autofree char *name = strndup(text, equals - text);
@@ -101,10 +103,10 @@ static int limit_parse(const struct flag *flag, const char *text)
 
 		if (err)
 			return err;
+		limit = &gate->limits[metric];
 	}
-	gate->limits[metric].given = true;
-	return number_parse_real(equals ? equals + 1 : text, 0, MAX_PERCENT,
-				 &gate->limits[metric].percent);
+	limit->given = true;
+	return number_parse_real(equals ? equals + 1 : text, 0, MAX_PERCENT, &limit->percent);
 }
 
 static int compare_files(struct comparison *comparison, const struct operands *files,
@@ -138,14 +140,14 @@ int compare_command(int argc, char **argv)
 		FLAG_CHOICE("format", "FORMAT", &style, style_names,
 			    "text (default), json, html, folded, or brief: a few lines for a commit message"),
 		FLAG_CONSTANT("json", &style, STYLE_JSON, "short for --format json"),
-		FLAG_BOOL("verbose", &verbose, "give every ratio, and each point of a sweep",
+		FLAG_BOOL("verbose", &verbose, "give every ratio, also at each point of a sweep",
 			  .letter = 'v'),
 		FLAG_BOOL("pool", &comparison.pool,
 			  "make one side of the captures that have the same label, with intervals from the spread between them"),
 		FLAG_BOOL("cpu-only", &comparison.cpu_only,
 			  "leave out what depends on the disk's speed, as for an emulated disk"),
 		FLAG("fail-above", "[METRIC=]PERCENT", limit_parse, &gate,
-		     "exit with 4 if driver (the default), submit, irq, interrupts, per-page or submit-calls has clearly grown by more; may be repeated"),
+		     "exit with 4 if driver, cpu (by default both), submit, irq, interrupts, per-page or submit-calls has clearly grown by more, at any point; may be repeated"),
 		{}
 	};
 	struct operands files;

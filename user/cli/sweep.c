@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/fit/series.h"
 #include "cli/commands.h"
 #include "cli/measurement.h"
 #include "system/error.h"
+#include "system/sysfs.h"
 #include "system/text.h"
 #include "workload/baseline.h"
 #include "workload/generator.h"
@@ -20,10 +22,8 @@
 /* Marks an offset that is a percentage of the way from the first possible one to the last. */
 #define PERCENT			(1ULL << 63)
 
-/* From the one that changes fastest to the slowest. */
-enum axis {
-	AXIS_SIZE, AXIS_OFFSET, AXIS_THREADS, AXIS_DEPTH, AXIS_IO, AXIS_PATTERN, AXIS_OP, AXES
-};
+/* A value of --op, which a point spells as a write with some reads. */
+#define OP_MIXED		(OP_WRITE + 1)
 
 struct sweep_options {
 	struct number_list axes[AXES];
@@ -134,13 +134,46 @@ static int points_make(struct sweep_setup *sweep, const struct number_list *axes
 			at[axis] = axes[axis].at[rest % axes[axis].count];
 			rest /= axes[axis].count;
 		}
+		if (at[AXIS_API] == API_PSYNC && at[AXIS_DEPTH] > 1)
+			continue;
 		sweep->points.at[sweep->points.count++] = (struct sweep_point){
-			.op = at[AXIS_OP], .pattern = at[AXIS_PATTERN], .io = at[AXIS_IO],
-			.bytes = at[AXIS_SIZE], .depth = at[AXIS_DEPTH],
-			.threads = at[AXIS_THREADS], .offset_bytes = at[AXIS_OFFSET],
+			.op = at[AXIS_OP] == OP_READ ? OP_READ : OP_WRITE,
+			.mixed = at[AXIS_OP] == OP_MIXED, .pattern = at[AXIS_PATTERN],
+			.io = at[AXIS_IO], .api = at[AXIS_API], .bytes = at[AXIS_SIZE],
+			.depth = at[AXIS_DEPTH], .threads = at[AXIS_THREADS],
+			.offset_bytes = at[AXIS_OFFSET],
 		};
 	}
 	return 0;
+}
+
+static bool list_has(const struct number_list *list, u64 value)
+{
+	for (unsigned int i = 0; i < list->count; i++)
+		if (list->at[i] == value)
+			return true;
+	return false;
+}
+
+/* Beside another API, psync does the points of depth 1. Alone, it must be able to do all. */
+static int apis_check(const struct number_list *axes, const struct disk_set *disks)
+{
+	const struct number_list *apis = &axes[AXIS_API], *depths = &axes[AXIS_DEPTH];
+
+	if (list_has(apis, API_PSYNC) &&
+	    (apis->count == 1 ? list_largest(depths) > 1 : !list_has(depths, 1)))
+		return error_usage("--api psync has one transfer in flight per thread. Give --depth 1, and --threads for more");
+	if (!list_has(apis, API_POLL))
+		return 0;
+	if (axes[AXIS_IO].count > 1 || !list_has(&axes[AXIS_IO], IO_DIRECT))
+		return error_usage("--api poll needs direct I/O");
+	/* Without poll queues io_uring spins all the same, but the disk interrupts. */
+	for (unsigned int i = 0; i < disks->count; i++)
+		if (!sysfs_number(SYSFS_BLOCK "%s/queue/io_poll", disks->at[i].whole))
+			return error_missing(-EOPNOTSUPP,
+					     "--api poll needs poll queues, and %s has none. Load its driver with poll_queues=1, as nvme, virtio_blk and null_blk allow",
+					     disks->at[i].whole);
+	return disks->count ? 0 : error_missing(-EOPNOTSUPP, "--api poll needs a local disk");
 }
 
 static int sweep_plan(struct measurement *m, struct sweep_options *options)
@@ -165,6 +198,7 @@ static int sweep_plan(struct measurement *m, struct sweep_options *options)
 	if (!sweep->region_bytes)
 		sweep->region_bytes = region_choose(options, &m->target, block);
 	err = offsets_resolve(m, &options->axes[AXIS_OFFSET], block) ?:
+	      apis_check(options->axes, &m->setup.environment.disks) ?:
 	      points_make(sweep, options->axes) ?: matrix_check(sweep, &m->target);
 	if (!err && !effort->count && !effort->time_ns)
 		effort->time_ns = min(max(DEFAULT_TOTAL_NS / sweep->points.count, DEFAULT_LEAST_NS),
@@ -185,12 +219,15 @@ static int effort_settle(struct effort *effort)
 
 int sweep_command(int argc, char **argv)
 {
-	static const char *const transfer_names[] = { [OP_READ] = "read", [OP_WRITE] = "write" };
+	static const char *const transfer_names[] = {
+		[OP_READ] = "read", [OP_WRITE] = "write", [OP_MIXED] = "mixed"
+	};
 	__cleanup(measurement_free) struct measurement m = MEASUREMENT_OF(COMMAND_SWEEP);
 	struct sweep_options options = { .axes = {
 		[AXIS_OFFSET] = { 1, { 0 } },		[AXIS_THREADS] = { 1, { 1 } },
 		[AXIS_DEPTH] = { 1, { 1 } },		[AXIS_IO] = { 1, { IO_DIRECT } },
 		[AXIS_PATTERN] = { 1, { PATTERN_SEQ } }, [AXIS_OP] = { 1, { OP_READ } },
+		[AXIS_API] = { 1, { API_BY_DEPTH } },
 	} };
 	struct number_list *axes = options.axes;
 	struct sweep_setup *sweep = &m.setup.sweep;
@@ -199,11 +236,14 @@ int sweep_command(int argc, char **argv)
 		FLAG_NUMBERS("sizes", "LIST", &axes[AXIS_SIZE], UNIT_SIZE, 1,
 			     TARGET_MAX_TRANSFER_BYTES,
 			     "bytes per transfer; the default doubles from one sector to 128k"),
-		FLAG_CHOICES("op", "LIST", &axes[AXIS_OP], transfer_names, "read (default), write"),
+		FLAG_CHOICES("op", "LIST", &axes[AXIS_OP], transfer_names,
+			     "read (default), write, mixed: half of each"),
 		FLAG_CHOICES("pattern", "LIST", &axes[AXIS_PATTERN], pattern_names,
 			     "seq (default), random"),
 		FLAG_CHOICES("io", "LIST", &axes[AXIS_IO], io_mode_names,
 			     "direct (default), buffered, sync", .given = &options.io_given),
+		FLAG_CHOICES("api", "LIST", &axes[AXIS_API], api_names,
+			     "psync (default at depth 1), io_uring (default above it), poll"),
 		FLAG_NUMBERS("depth", "LIST", &axes[AXIS_DEPTH], UNIT_COUNT, 1, GENERATOR_MAX_DEPTH,
 			     "transfers in flight per thread (default 1)"),
 		FLAG_NUMBERS("threads", "LIST", &axes[AXIS_THREADS], UNIT_COUNT, 1,

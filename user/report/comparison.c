@@ -35,6 +35,12 @@ static void add_judgement(struct table *table, const struct metric_row *row, siz
 		table_more(table, row_change_interval(row, side).text);
 }
 
+static void add_ratio(struct table *table, const struct metric_row *row, size_t side)
+{
+	table_more(table, row_value(row, 0).text, row_value(row, side).text);
+	add_judgement(table, row, side);
+}
+
 static int print_pair(FILE *out, const struct comparison *comparison, size_t side, bool verbose)
 {
 	struct table *table = table_new("lrrrl");
@@ -42,28 +48,82 @@ static int print_pair(FILE *out, const struct comparison *comparison, size_t sid
 	table_add(table, "", comparison->sides[0].name, comparison->sides[side].name, "ratio",
 		  "95% interval");
 	array_for_each(row, &comparison->rows) {
-		if (!verbose && (row->point || row->empty || row_is(row, METRIC_DETAIL)))
-			continue;
-		if (row->point && row_is(row, METRIC_DETAIL))
+		bool is_part = row->metric == METRIC_DRIVER_PART;
+
+		if (row->says_nothing || (!verbose && row_is(row, METRIC_DETAIL)))
 			continue;
 		table_row(table);
-		table_cell(table, "%s%s", row->metric == METRIC_DRIVER_PART ? "  " : "", row->title);
-		table_more(table, row_value(row, 0).text, row_value(row, side).text);
-		add_judgement(table, row, side);
+		table_cell(table, "%s%s", is_part ? "  " : "", row->title);
+		add_ratio(table, row, side);
+		for_each_point_row(point, comparison, row) {
+			if (!verbose)
+				break;
+			table_row(table);
+			table_cell(table, "    %s", row_point_name(comparison, point).text);
+			add_ratio(table, point, side);
+		}
 	}
 	fputc('\n', out);
 	return table_print(table, out);
 }
 
-static int print_leading(FILE *out, const struct comparison *comparison)
+static void add_point(struct table *table, const struct comparison *comparison,
+		      const struct metric_row *whole, const struct sweep_point *point)
 {
-	const struct metric_row *row = comparison->leading;
+	for_each_point_row(row, comparison, whole) {
+		const struct figure *figure = &row->figures[1];
+
+		if (row->point != point)
+			continue;
+		table_more(table, row_value(row, 0).text, row_value(row, 1).text);
+		table_cell(table, "%s%s", figure->verdict == VERDICT_UNCLEAR ? "~" : "",
+			   isnan(figure->delta_ci95) ? "n/a" : row_change(row, 1).text);
+		return;
+	}
+	table_more(table, "n/a", "n/a", "n/a");
+}
+
+/* The figures that the verdict rests on, at each point. */
+static int print_points(FILE *out, const struct comparison *comparison)
+{
+	const struct metric_row *rows[] = {
+		comparison_row(comparison, METRIC_DRIVER_CPU), comparison_row(comparison, METRIC_CPU)
+	};
+	struct table *table;
+	int err;
+
+	if (!comparison->axes)
+		return 0;
+	table = table_new("lrrrrrr");
+	table_add(table, "");
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		table_cell(table, "%s: %s", i ? "all" : "driver", comparison->sides[0].name);
+		table_more(table, comparison->sides[1].name, "change");
+	}
+	array_for_each(point, &comparison->points) {
+		table_add(table, point_name(point, comparison->axes).text);
+		for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+			if (rows[i])
+				add_point(table, comparison, rows[i], point);
+			else
+				table_more(table, "", "", "");
+		}
+	}
+	fputs("\nDriver CPU and all CPU at each point\n", out);
+	err = table_print(table, out);
+	text_line(out, "~ no clear difference. --verbose gives the intervals.");
+	return err;
+}
+
+static int print_ranking(FILE *out, const struct comparison *comparison,
+			 const struct metric_row *row)
+{
 	struct table *table;
 
 	if (!row)
 		return 0;
 	table = table_new("lrrlL");
-	table_add(table, "", metric_kinds[row->metric].title, "ratio", "95% interval", "");
+	table_add(table, "", row->title, "ratio", "95% interval", "");
 	for_each_side(i, comparison) {
 		table_add(table, comparison->sides[i].name, row_value(row, i).text);
 		add_judgement(table, row, i);
@@ -97,19 +157,19 @@ static int print_parts(FILE *out, const struct comparison *comparison, const cha
 	if (!total)
 		return 0;
 	array_for_each(row, &comparison->rows)
-		if (row->metric == part && !row->empty)
+		if (row->metric == part && !row->says_nothing)
 			strcat(columns, stage_table[row->stage].owner == OWNER_BLOCK_LAYER ||
 					stage_table[row->stage].owner == OWNER_DPERF ? "R" : "r");
 	table = table_new(strcat(columns, "r"));
 	table_add(table, title);
 	array_for_each(row, &comparison->rows)
-		if (row->metric == part && !row->empty)
+		if (row->metric == part && !row->says_nothing)
 			table_more(table, stage_name(row->stage));
 	table_more(table, "total");
 	for_each_side(i, comparison) {
 		table_add(table, comparison->sides[i].name);
 		array_for_each(row, &comparison->rows)
-			if (row->metric == part && !row->empty)
+			if (row->metric == part && !row->says_nothing)
 				add_marked(table, row, i);
 		add_marked(table, total, i);
 	}
@@ -136,7 +196,7 @@ static int print_costs(FILE *out, const struct comparison *comparison)
 			const struct metric_row *row = comparison_row(comparison,
 								      columns[j].metric);
 
-			if (i && row)
+			if (i && row && !row->says_nothing)
 				add_marked(table, row, i - 1);
 			else
 				table_more(table, i ? "" : columns[j].title);
@@ -148,7 +208,9 @@ static int print_costs(FILE *out, const struct comparison *comparison)
 
 static int print_many(FILE *out, const struct comparison *comparison)
 {
-	int err = print_leading(out, comparison) ?:
+	const struct metric_row *cpu = comparison_row(comparison, METRIC_CPU);
+	int err = print_ranking(out, comparison, comparison->leading) ?:
+		  print_ranking(out, comparison, cpu != comparison->leading ? cpu : NULL) ?:
 		  print_parts(out, comparison, "Driver CPU, µs", METRIC_DRIVER_PART,
 			      METRIC_DRIVER_CPU) ?:
 		  print_parts(out, comparison, "Request, µs", METRIC_STAGE, METRIC_REQUEST) ?:
@@ -235,6 +297,8 @@ int comparison_print(FILE *out, const struct comparison *comparison, bool verbos
 	else
 		for (size_t i = 1; !err && i < comparison->count; i++)
 			err = print_pair(out, comparison, i, verbose);
+	if (!err && comparison->count == 2 && !verbose)
+		err = print_points(out, comparison);
 	fputc('\n', out);
 	text_paragraph(out, 0, "%s", comparison->caveat);
 	err = err ?: function_changes_print(out, &comparison->functions, (const char *[]) {

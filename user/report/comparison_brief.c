@@ -2,7 +2,6 @@
 /* A comparison in a few lines, for a commit message. */
 #include <stdarg.h>
 
-#include "analysis/fit/cost.h"
 #include "report/comparison.h"
 #include "system/error.h"
 #include "system/text.h"
@@ -57,11 +56,11 @@ static struct quantity in_ascii(struct quantity quantity)
 	return quantity;
 }
 
-static void print_row(FILE *out, const struct metric_row *row, size_t side)
+static void print_row(FILE *out, const char *title, const struct metric_row *row, size_t side)
 {
 	const struct figure *figure = &row->figures[side];
 	char change[2 * sizeof(struct quantity) + 4];
-	int used = fprintf(out, "  %-*.*s", TITLE_COLUMNS, COLUMNS - 2, row->title);
+	int used = fprintf(out, "  %-*.*s", TITLE_COLUMNS, COLUMNS - 2, title);
 
 	if (used > TITLE_COLUMNS + 2)
 		used = fprintf(out, "\n%*s", TITLE_COLUMNS + 2, "") - 1;
@@ -78,17 +77,39 @@ static void print_row(FILE *out, const struct metric_row *row, size_t side)
 		fprintf(out, " %s\n", change);
 }
 
-/* The leading figure, and whatever else of the driver's has clearly changed. */
-static int print_side(FILE *out, const struct comparison *comparison, size_t side)
+/* Below a mean, the points at which it rose and fell most. */
+static void print_extremes(FILE *out, const struct comparison *comparison,
+			   const struct metric_row *whole, size_t side)
 {
-	int err = print_wrapped(out, "From %s to %s:", comparison->sides[0].name,
-				comparison->sides[side].name);
+	for (enum verdict verdict = VERDICT_HIGHER; verdict >= VERDICT_LOWER; verdict--) {
+		const struct metric_row *row = row_extreme(comparison, whole, side, verdict);
+		char title[sizeof(struct series_name) + 8];
 
-	array_for_each(row, &comparison->rows)
-		if (row == comparison->leading ||
-		    (!row->point && row_is(row, METRIC_HEADLINE) &&
-		     figure_is_clear(&row->figures[side])))
-			print_row(out, row, side);
+		if (!row || !row->point)
+			continue;
+		sprintf(title, "  at %s", row_point_name(comparison, row).text);
+		print_row(out, title, row, side);
+	}
+}
+
+/* The totals, and whatever else of the driver's has clearly changed. */
+static int print_side(FILE *out, const struct comparison *comparison, size_t index)
+{
+	const struct side *side = &comparison->sides[index];
+	int err = print_wrapped(out, "From %s to %s%s:", comparison->sides[0].name, side->name,
+				side->rose && side->fell ? ", both gains and losses" : "");
+
+	array_for_each(row, &comparison->rows) {
+		if (!row_is_total(comparison, row) &&
+		    (!row_is(row, METRIC_HEADLINE) || row->says_nothing ||
+		     !row_changed(comparison, row, index)))
+			continue;
+		print_row(out, row->title, row, index);
+		print_extremes(out, comparison, row, index);
+	}
+	if (!comparison->kind->own_workload)
+		fprintf(out, "  %-*s not measured by a trace\n", TITLE_COLUMNS,
+			metric_kinds[METRIC_CPU].title);
 	return err;
 }
 

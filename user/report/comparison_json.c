@@ -15,6 +15,7 @@ static void put_side(struct json_object *to, const struct comparison *comparison
 	array_for_each(capture, &comparison->captures)
 		if (capture->side == index)
 			json_put_text(object, NULL, capture->path);
+	json_put_text(to, "verdict", side->verdict);
 	json_put_text(to, "label", result->setup->label);
 	json_put_text(to, "protocol", side->protocol ? protocol_names[side->protocol] : NULL);
 	if (side->bystander) {
@@ -64,11 +65,20 @@ static void put_row(struct json_object *to, const struct comparison *comparison,
 		put_figure(json_put_object(array, NULL), &row->figures[i]);
 }
 
-static void put_rows(struct json_object *to, const struct comparison *comparison, bool of_points)
+/* Programs pick metrics by their place, so a new one goes to the end. */
+static void put_rows(struct json_object *to, const struct comparison *comparison)
 {
-	for (int appended = 0; appended < 2; appended++)
+	static const enum metric order[METRIC_COUNT] = {
+		METRIC_DRIVER_AND_CALLBACKS, METRIC_INTERRUPTS, METRIC_FIXED, METRIC_PER_PAGE,
+		METRIC_STAGE, METRIC_REQUEST, METRIC_CALL, METRIC_ELAPSED, METRIC_RAW_DISK,
+		METRIC_THROUGHPUT, METRIC_ACCOUNTED, METRIC_CPU, METRIC_UTILISATION,
+		METRIC_CLOCKS_PER_BYTE, METRIC_CPU_PER_MB_S, METRIC_DRIVER_CPU, METRIC_DRIVER_PART,
+		METRIC_SUBMIT_CALLS, METRIC_HARD_IRQ,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
 		array_for_each(row, &comparison->rows)
-			if (!!row->point == of_points && row_is(row, METRIC_APPENDED) == appended)
+			if (row->metric == order[i])
 				put_row(json_put_object(to, NULL), comparison, row);
 }
 
@@ -96,8 +106,10 @@ struct json_object *comparison_to_json(const struct comparison *comparison)
 					cpu_source_names[comparison->cpu_source]);
 	json_put_text(to, "intervals_from", comparison->between_captures ? "captures" : "repeats");
 	json_put_text(to, "caveat", comparison->caveat);
-	put_rows(json_put_array(to, "metrics"), comparison, false);
-	put_rows(json_put_array(to, "point_metrics"), comparison, true);
+	put_rows(json_put_array(to, "metrics"), comparison);
+	array = json_put_array(to, "point_metrics");
+	array_for_each(row, &comparison->point_rows)
+		put_row(json_put_object(array, NULL), comparison, row);
 	array = json_put_array(to, "differences");
 	array_for_each(difference, &comparison->differences)
 		put_difference(json_put_object(array, NULL), comparison, difference);
@@ -109,6 +121,8 @@ struct json_object *comparison_to_json(const struct comparison *comparison)
 	for_each_side(i, comparison)
 		put_side(json_put_object(array, NULL), comparison, i);
 	json_put_function_changes(to, &comparison->functions);
+	json_put_text(to, "function_conclusion",
+		      comparison->functions.top ? comparison->functions.sentence : NULL);
 	return to;
 }
 
@@ -119,6 +133,7 @@ static void put_page_row(struct json_object *to, const struct comparison *compar
 
 	json_put_text(to, "metric", metric_kinds[row->metric].key);
 	json_put_text(to, "title", row->title);
+	json_put_text(to, "point", row->point ? row_point_name(comparison, row).text : NULL);
 	json_put_text(to, "stage", row_has_stage(row) ? stage_name(row->stage) : NULL);
 	json_put_bool(to, "headline", row_is(row, METRIC_HEADLINE));
 	for_each_side(i, comparison) {
@@ -140,7 +155,11 @@ struct json_object *comparison_put_page(struct json_object *to, const struct com
 		json_object_object_del(result, "point_metrics");
 	json_put_bool(to, "cpu_only", comparison->cpu_only);
 	array_for_each(row, &comparison->rows)
-		if (!row->point && !row->empty && !row_is(row, METRIC_DETAIL))
+		if (!row->says_nothing && !row_is(row, METRIC_DETAIL))
+			put_page_row(json_put_object(array, NULL), comparison, row);
+	array = json_put_array(to, "point_rows");
+	array_for_each(row, &comparison->point_rows)
+		if (row_is(row, METRIC_TOTAL))
 			put_page_row(json_put_object(array, NULL), comparison, row);
 	array = json_put_array(to, "differences");
 	array_for_each(difference, &comparison->differences) {

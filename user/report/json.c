@@ -169,9 +169,10 @@ void json_put_breakdown(struct json_object *to, const struct breakdown *breakdow
 
 void json_put_series(struct json_object *to, const struct sweep_point *series)
 {
-	json_put_text(to, "op", op_names[series->op]);
+	json_put_text(to, "op", point_op_name(series));
 	json_put_text(to, "pattern", pattern_names[series->pattern]);
 	json_put_text(to, "io", io_mode_names[series->io]);
+	json_put_text(to, "api", api_names[point_api(series)]);
 	json_put_count(to, "depth", series->depth);
 	json_put_count(to, "threads", series->threads);
 	json_put_count(to, "offset_bytes", series->offset_bytes);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A capture's result as JSON. docs/json.md lists every key. */
+#include "analysis/fit/cost.h"
 #include "analysis/units.h"
 #include "report/functions.h"
 #include "report/group.h"
@@ -191,6 +192,7 @@ static void put_fit(struct json_object *to, const struct cost_fit *fit)
 		json_put_number(object, "from_bytes", fit->step_from_bytes);
 		json_put_number(object, "to_bytes", fit->step_to_bytes);
 		json_put_number(object, "extra_ns", fit->step_ns);
+		json_put_text(object, "description", fit_steps(fit).text);
 	} else {
 		json_put_null(to, "step");
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The record test, as text and as JSON. */
+#include "analysis/fit/cost.h"
 #include "report/functions.h"
 #include "report/section.h"
 #include "report/summary.h"
@@ -79,13 +80,15 @@ static void print_fits(FILE *out, const struct result *result)
 	if (!result->fits.count && !isnan(result->all.driver.cpu_ns))
 		text_paragraph(out, FACT_INDENT, FACT "n/a: the requests were all of one size", name);
 	array_for_each(fit, &result->fits) {
-		if (fit->has_slope)
-			text_paragraph(out, FACT_INDENT, FACT "%-5s %s µs + %s µs per page%s", name,
+		if (fit->linearity == LINEARITY_BENT)
+			text_paragraph(out, FACT_INDENT, FACT "%-5s not a line: %s", name,
+				       op_names[fit->series.op], fit_steps(fit).text);
+		else if (fit->has_slope)
+			text_paragraph(out, FACT_INDENT, FACT "%-5s %s µs + %s µs per page", name,
 				       op_names[fit->series.op],
 				       section_interval(fit->fixed_ns, fit->fixed_ci95_ns).text,
 				       section_interval(fit->per_page_ns,
-							fit->per_page_ci95_ns).text,
-				       fit->linearity == LINEARITY_BENT ? ", not a line" : "");
+							fit->per_page_ci95_ns).text);
 		else
 			text_paragraph(out, FACT_INDENT, FACT "%-5s %s µs; the data shows no clear cost per page",
 				       name, op_names[fit->series.op],

@@ -386,16 +386,6 @@ struct quantity section_interval(double ns, double ci95_ns)
 	return result;
 }
 
-void section_bend(FILE *out, const char *name, const struct cost_fit *fit)
-{
-	if (fit->linearity != LINEARITY_BENT)
-		return;
-	text_paragraph(out, 4, "  %s is not a line: it steps %s by %s between %s and %s.", name,
-		       fit->step_ns < 0 ? "down" : "up", units_time(fabs(fit->step_ns)).text,
-		       units_bytes(fit->step_from_bytes).text,
-		       units_bytes(fit->step_to_bytes).text);
-}
-
 void section_closing(FILE *out, const struct result *result)
 {
 	section_findings(out, result);

@@ -21,7 +21,6 @@ void section_counts(FILE *out, const struct result *result);
 void section_interrupted(FILE *out, const struct result *result, bool verbose);
 /* "50.1 ± 0.2", in µs */
 struct quantity section_interval(double ns, double ci95_ns);
-void section_bend(FILE *out, const char *name, const struct cost_fit *fit);
 
 /* What stands out, if anything does. */
 void section_findings(FILE *out, const struct result *result);

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A sweep: for each series, a table of points and their lines. */
+/* A sweep: the points of each series with their lines, or all curves in one table. */
 #include "analysis/fit/cost.h"
+#include "analysis/fit/scaling.h"
 #include "report/functions.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
+
+#define BAR_COLUMNS 8
 
 /* A column that is unknown throughout disappears. */
 static struct quantity or_blank(struct quantity quantity, double value)
@@ -91,18 +94,21 @@ static const char *fit_name(const struct cost_fit *fit)
 	return fit->cost == COST_CPU ? cpu[fit->cpu_source] : cost_names[fit->cost];
 }
 
+/* Of one series, or with NULL of all. A cost that is not a line gets its steps instead. */
 static int print_fits(FILE *out, const struct result *result, const struct sweep_point *series)
 {
 	const struct sweep_result *sweep = &result->sweep;
-	struct table *table = table_new("lllR");
+	unsigned int axes = series ? 0 : sweep_axes(sweep) & ~AXIS_BIT(AXIS_SIZE);
+	struct table *table = table_new("llllR");
 	int err;
 
-	table_add(table, "Cost in µs", "per transfer", "per page", "r²");
+	table_add(table, "Cost in µs", "", "per transfer", "per page", "r²");
 	array_for_each(fit, &result->fits) {
-		if (!series_equal(&fit->series, series))
+		if (fit->linearity == LINEARITY_BENT || (series && !series_equal(&fit->series, series)))
 			continue;
 		table_row(table);
 		table_cell(table, "  %s", fit_name(fit));
+		table_more(table, point_name(&fit->series, axes).text);
 		if (!fit->has_slope) {
 			table_more(table, units_micros(fit->mean_ns).text, "not clear");
 			continue;
@@ -112,14 +118,46 @@ static int print_fits(FILE *out, const struct result *result, const struct sweep
 		table_cell(table, "%.4f", fit->r2);
 	}
 	if (!isnan(sweep->zero_fixed_ns))
-		table_add(table, "  /dev/zero", units_micros(sweep->zero_fixed_ns).text,
+		table_add(table, "  /dev/zero", "", units_micros(sweep->zero_fixed_ns).text,
 			  units_micros(sweep->zero_per_page_ns).text);
-	table_add(table, "  bare system call", units_micros(sweep->syscall_ns).text);
+	table_add(table, "  bare system call", "", units_micros(sweep->syscall_ns).text);
 	err = table_print(table, out);
 	array_for_each(fit, &result->fits)
-		if (series_equal(&fit->series, series))
-			section_bend(out, fit_name(fit), fit);
+		if (fit->linearity == LINEARITY_BENT && (!series || series_equal(&fit->series, series)))
+			text_paragraph(out, 4, "  %s%s%s is not a line: %s.", fit_name(fit),
+				       axes ? " at " : "", point_name(&fit->series, axes).text,
+				       fit_steps(fit).text);
 	return err;
+}
+
+static int print_curves(FILE *out, const struct result *result)
+{
+	static const char *const limits[LIMIT_COUNT] = { "unknown", "CPU", "disk" };
+	struct table *table = table_new("lrrRrRrrrlL");
+	bool over_threads = result->sweep.curves.at->over_threads;
+
+	fputc('\n', out);
+	text_line(out, "Scaling; a call's time and CPU per transfer in µs");
+	table_add(table, "", over_threads ? "threads" : "depth", "IOPS", "MB/s", "mean", "p99",
+		  "driver", "all CPU", "IOPS/core", "limit", "");
+	array_for_each(curve, &result->sweep.curves) {
+		curve_for_each(point, curve) {
+			const struct summary *call = &point->breakdown.call.total;
+
+			table_add(table, point == curve->first ? curve->name : "",
+				  units_count(over_threads ? point->point.threads :
+							     point->point.depth).text,
+				  units_number(point->iops).text,
+				  units_number(point->bytes_per_s / 1e6).text,
+				  micros(call->mean_ns).text, micros(call->p99_ns).text,
+				  micros(point->driver_ns).text,
+				  micros(point->cpu_ns[point->cpu_source]).text,
+				  units_number(point->iops_per_core).text,
+				  point == curve->knee ? limits[curve->limit] : "",
+				  table_bar(point->iops_share, BAR_COLUMNS).text);
+		}
+	}
+	return table_print(table, out);
 }
 
 static int print_series(FILE *out, const struct result *result, const struct point_result *first,
@@ -146,21 +184,27 @@ static int print_sweep(FILE *out, const struct result *result, bool verbose)
 {
 	const struct sweep_result *sweep = &result->sweep;
 	const char *layout = buffer_layout_names[result->setup->sweep.buffer];
+	bool in_one_table = sweep->curves.count && !verbose;
 	char workload[256] = "sweep";
 	size_t printed = 0;
 	int err = 0;
 
 	if (sweep->nr_series)
 		snprintf(workload, sizeof(workload) - 32, "%s, %zu repeat%s over %s",
-			 sweep->nr_series > 1 ? "sweep" :
-			 series_name(&sweep->points.at->point).text,
+			 sweep_name(sweep).text,
 			 sweep->points.at->repeats, units_plural(sweep->points.at->repeats),
 			 units_bytes(result->setup->sweep.region_bytes).text);
 	if (layout)
 		snprintf(strchr(workload, 0), 32, ", %s buffer", layout);
 	section_heading(out, result, workload);
+	if (sweep->curves.count)
+		err = print_curves(out, result);
+	if (!err && in_one_table && result->fits.count) {
+		fputc('\n', out);
+		err = print_fits(out, result, NULL);
+	}
 	array_for_each(point, &sweep->points) {
-		if (!err && point->series == printed) {
+		if (!err && !in_one_table && point->series == printed) {
 			err = print_series(out, result, point, verbose);
 			printed++;
 		}
@@ -178,10 +222,11 @@ static int print_sweep(FILE *out, const struct result *result, bool verbose)
 	return err;
 }
 
-static void put_point(struct json_object *to, const struct point_result *point)
+static void put_point(struct json_object *to, const struct point_result *point, unsigned int axes)
 {
 	struct json_object *cpu;
 
+	json_put_text(to, "name", point_name(&point->point, axes ?: AXIS_BIT(AXIS_SIZE)).text);
 	json_put_series(to, &point->point);
 	json_put_count(to, "bytes", point->point.bytes);
 	json_put_count(to, "repeats", point->repeats);
@@ -197,11 +242,28 @@ static void put_point(struct json_object *to, const struct point_result *point)
 		json_put_number(cpu, cpu_source_names[source], point->cpu_ns[source]);
 	json_put_text(to, "cpu_source", cpu_source_names[point->cpu_source]);
 	json_put_number(to, "cpu_utilisation", point->cpu_utilisation);
+	json_put_number(to, "iops_per_core", point->iops_per_core);
+	json_put_number(to, "cpu_busy_share", point->cpu_busy_share);
+	json_put_number(to, "disk_busy_share", point->disk_busy_share);
 	json_put_number(to, "clocks_per_byte", point->clocks_per_byte);
 	json_put_number(to, "cpu_percent_per_mb_s", point->cpu_percent_per_mb_s);
 	json_put_number(to, "driver_ns_per_transfer", point->driver_ns);
 	json_put_number(to, "interrupts_per_transfer", point->interrupts);
 	json_put_breakdown(to, &point->breakdown);
+}
+
+static void put_curve(struct json_object *to, const struct sweep_result *sweep,
+		      const struct curve *curve)
+{
+	struct json_object *array = json_put_array(to, "points");
+
+	curve_for_each(point, curve)
+		json_put_count(array, NULL, point - sweep->points.at);
+	json_put_text(to, "name", curve->name);
+	json_put_text(to, "over", curve->over_threads ? "threads" : "depth");
+	json_put_number(to, "knee", curve->knee ? (double)(curve->knee - sweep->points.at) : NAN);
+	json_put_text(to, "limit", limit_names[curve->limit]);
+	json_put_text(to, "sentence", *curve->sentence ? curve->sentence : NULL);
 }
 
 static void put_sweep(struct json_object *to, const struct result *result)
@@ -218,7 +280,10 @@ static void put_sweep(struct json_object *to, const struct result *result)
 	json_put_number(object, "dev_zero_per_page_ns", sweep->zero_per_page_ns);
 	array = json_put_array(to, "points");
 	array_for_each(point, &sweep->points)
-		put_point(json_put_object(array, NULL), point);
+		put_point(json_put_object(array, NULL), point, sweep_axes(sweep));
+	array = json_put_array(to, "curves");
+	array_for_each(curve, &sweep->curves)
+		put_curve(json_put_object(array, NULL), sweep, curve);
 	json_put_fits(to, result);
 }
 

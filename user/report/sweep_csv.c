@@ -31,7 +31,7 @@ static void put_sqlio(struct row *row, const struct setup *setup, const struct p
 
 	put_number(row, "mb_per_s", point->bytes_per_s / 1e6);
 	put_number(row, "iops", point->iops);
-	put_text(row, "op", op_names[point->point.op]);
+	put_text(row, "op", point_op_name(&point->point));
 	put_number(row, "bytes", point->point.bytes);
 	put_number(row, "depth", point->point.depth);
 	put_text(row, "io", io_mode_names[point->point.io]);
@@ -83,6 +83,8 @@ static void put_row(struct row row, const struct setup *setup, const struct poin
 	put_stages(&row, breakdown, CSV_FIRST_STAGES, REQUEST_STAGE_COUNT);
 	put_number(&row, "segments_per_request", breakdown->segments);
 	put_number(&row, "requests_per_submit", breakdown->requests_per_submit);
+	put_text(&row, "api", api_names[point_api(&point->point)]);
+	put_number(&row, "iops_per_core", point->iops_per_core);
 	fputc('\n', row.out);
 }
 

@@ -35,6 +35,8 @@ struct environment {
 	struct settings mitigations;			/* each flaw of the CPU, and its state */
 	struct settings modules;			/* that drive the disks, with versions */
 	struct settings parameters;			/* theirs, as "sdhci.debug_quirks" */
+	struct settings kernel_arguments;		/* from here on, not in format 2 */
+	struct settings queue_settings;			/* as "iosched/slice_idle" */
 };
 
 /* Fills in all but the file system, the disks and the lists of settings. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The CPU's mitigations, and the modules that drive the disks, with their parameters. */
+/* The CPU's mitigations, the kernel's arguments, and the disks' modules and queues. */
 #include <elf.h>
+#include <sys/stat.h>
+#include <xxhash.h>
 
 #include "system/environment.h"
 #include "system/error.h"
@@ -102,6 +104,86 @@ static int disk_modules_add(struct environment *environment, const struct disk *
 	return err;
 }
 
+/* For a name that may come again: with another value, it gets both. */
+static int setting_join(struct settings *settings, const char *name, const char *value)
+{
+	struct setting *setting = (struct setting *)setting_find(settings, name);
+	char joined[2 * ENVIRONMENT_TEXT_MAX];
+
+	if (!setting)
+		return setting_add(settings, name, value);
+	string_copy(joined, sizeof(joined), setting->value ?: "");
+	if (strcmp(joined, value))
+		string_append(joined, sizeof(joined), " + ", value);
+	free(setting->value);
+	return text_keep(&setting->value, joined);
+}
+
+/*
+ * Captures are passed around, and a command line can hold addresses and passwords.
+ * So of a value that is not a plain word or number only a checksum is kept, which
+ * is too short to give the value away.
+ */
+static int argument_add(struct settings *arguments, char *name)
+{
+	static const char *const private[] = {
+		"*pass*", "*pw*", "*key*", "*secret*", "*token*", "*user*", "*[!-a-zA-Z0-9_.]*=*",
+		"*=*[!-a-zA-Z0-9_,+]*", "*=????????????????????????*", NULL
+	};
+	bool hidden = text_matches(name, private);
+	char *value = name, checksum[16];
+
+	strsep(&value, "=");
+	if (hidden && value) {
+		sprintf(checksum, "checksum %04x", XXH32(value, strlen(value), 0) & 0xffff);
+		value = checksum;
+	}
+	return *name ? setting_join(arguments, name, value ?: "given") : 0;
+}
+
+/* A blank between quotes parts nothing, and what follows "--" is for init. */
+static int arguments_add(struct settings *arguments)
+{
+	char line[4096], *word = line;
+	bool quoted = false;
+	int err = 0;
+
+	sysfs_text(line, sizeof(line), "/proc/cmdline");
+	for (char *at = line, *end = strchr(line, 0); !err && at <= end; at++) {
+		quoted ^= *at == '"';
+		if (at < end && (quoted || *at != ' '))
+			continue;
+		*at = 0;
+		if (!strcmp(word, "--"))
+			break;
+		err = argument_add(arguments, word);
+		word = at + 1;
+	}
+	return err;
+}
+
+/* Whatever root can set in a disk's queue or its scheduler, unless struct disk has it. */
+static int queue_add(struct settings *settings, const char *disk, const char *pattern)
+{
+	SYSFS_LIST(files);
+	int err = 0;
+
+	sysfs_list(&files, SYSFS_BLOCK "%s/%s", disk, pattern);
+	sysfs_for_each(path, &files) {
+		const char *name = strchr(path + strlen(SYSFS_BLOCK), '/') + 1;
+		char value[ENVIRONMENT_TEXT_MAX], rooted[PATH_MAX];
+		struct stat file;
+
+		snprintf(rooted, sizeof(rooted), "%s%s", sysfs_root, path);
+		if (err || stat(rooted, &file) || (file.st_mode & (S_IFMT | 0204)) != (S_IFREG | 0204) ||
+		    !strcmp(name, "queue/scheduler") || !strcmp(name, "queue/write_cache"))
+			continue;
+		if (sysfs_text(value, sizeof(value), "%s", path))
+			err = setting_join(settings, strchr(name, '/') + 1, value);
+	}
+	return err;
+}
+
 int environment_read_settings(struct environment *environment)
 {
 	SYSFS_LIST(flaws);
@@ -114,7 +196,13 @@ int environment_read_settings(struct environment *environment)
 		if (!err && sysfs_text(state, sizeof(state), "%s", path))
 			err = setting_add(&environment->mitigations, basename(path), state);
 	}
-	for (unsigned int i = 0; !err && i < environment->disks.count; i++)
-		err = disk_modules_add(environment, &environment->disks.at[i]);
-	return err;
+	for (unsigned int i = 0; !err && i < environment->disks.count; i++) {
+		const struct disk *disk = &environment->disks.at[i];
+
+		err = disk_modules_add(environment, disk) ?:
+		      queue_add(&environment->queue_settings, disk->whole, "queue/*") ?:
+		      queue_add(&environment->queue_settings, disk->whole, "queue/iosched/*") ?:
+		      queue_add(&environment->queue_settings, disk->whole, "device/queue_depth");
+	}
+	return err ?: arguments_add(&environment->kernel_arguments);
 }

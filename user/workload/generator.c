@@ -9,6 +9,7 @@
 
 struct inflight_io {
 	u64 offset, start;
+	enum op op;
 };
 
 struct queue {
@@ -17,13 +18,13 @@ struct queue {
 	struct inflight_io inflight[GENERATOR_MAX_DEPTH];
 };
 
-static int ring_open(struct io_uring *ring, u32 depth)
+static int ring_open(struct io_uring *ring, u32 depth, enum api api)
 {
-	int err = io_uring_queue_init(depth, ring, 0);
+	int err = io_uring_queue_init(depth, ring, api == API_POLL ? IORING_SETUP_IOPOLL : 0);
 
 	if (err == -ENOSYS || err == -EPERM || err == -EACCES)
 		return error_missing(err,
-				     "a depth above 1 needs io_uring, which is not available here (%s). See the sysctl kernel.io_uring_disabled and a container's seccomp profile, or use --threads",
+				     "a depth above 1, or this --api, needs io_uring, which is not available here (%s). See the sysctl kernel.io_uring_disabled and a container's seccomp profile, or use --threads",
 				     strerror(-err));
 	return err ? error_set(err, "cannot set up io_uring for depth %u: %s", depth,
 			       strerror(-err)) : 0;
@@ -32,7 +33,7 @@ static int ring_open(struct io_uring *ring, u32 depth)
 int generator_check_depth(void)
 {
 	struct io_uring ring;
-	int err = ring_open(&ring, 2);
+	int err = ring_open(&ring, 2, API_IO_URING);
 
 	if (!err)
 		io_uring_queue_exit(&ring);
@@ -41,29 +42,34 @@ int generator_check_depth(void)
 
 int generator_init(struct generator *generator, const struct target *target, int fd,
 		   const void *write_buffer, size_t buffer_bytes, enum buffer_layout layout,
-		   u32 depth)
+		   const u32 depths[API_POLL + 1])
 {
-	struct queue *queue;
 	int err;
 
 	*generator = (struct generator){ .target = target, .fd = fd, .write_buffer = write_buffer };
 	err = buffer_alloc(&generator->read_buffer, buffer_bytes, layout);
-	if (err || depth == 1)
-		return err;
-	queue = malloc(sizeof(*queue));
-	err = queue ? ring_open(&queue->ring, depth) : error_nomem();
-	if (err)
-		free(queue);
-	else
-		generator->queue = queue;
+	for (enum api api = API_IO_URING; !err && api <= API_POLL; api++) {
+		struct queue *queue;
+
+		if (!depths[api])
+			continue;
+		queue = malloc(sizeof(*queue));
+		err = queue ? ring_open(&queue->ring, depths[api], api) : error_nomem();
+		if (err)
+			free(queue);
+		else
+			generator->queues[api] = queue;
+	}
 	return err;
 }
 
 void generator_free(struct generator *generator)
 {
-	if (generator->queue)
-		io_uring_queue_exit(&generator->queue->ring);
-	free(generator->queue);
+	for (enum api api = API_IO_URING; api <= API_POLL; api++) {
+		if (generator->queues[api])
+			io_uring_queue_exit(&generator->queues[api]->ring);
+		free(generator->queues[api]);
+	}
 	buffer_free(&generator->read_buffer);
 	close(generator->fd);
 }
@@ -85,7 +91,8 @@ static int slice_flush_cache(const struct generator *generator, struct worker *w
 
 	if (point->op == OP_WRITE && point->io == IO_BUFFERED)
 		err = worker_flush(worker, generator->fd);
-	if (point->op == OP_READ && point->io != IO_DIRECT && !generator->cursor.left)
+	if ((point->op == OP_READ || point->mixed) && point->io != IO_DIRECT &&
+	    !generator->cursor.left)
 		file_drop_cache(generator->fd, generator->start,
 				generator->cursor.slots * point->bytes);
 	return err ? transfer_failed(generator->target, OP_FLUSH, 0, 0, err) : 0;
@@ -101,6 +108,14 @@ static inline u64 offset_next(struct generator *generator)
 	return generator->start + cursor_next(&generator->cursor) * generator->point->bytes;
 }
 
+/* The parity of a count has no period, and yet makes one of each pair of transfers a read. */
+static inline enum op op_next(struct generator *generator)
+{
+	const struct sweep_point *point = generator->point;
+
+	return point->mixed && __builtin_parityll(generator->mixed++) ? OP_READ : point->op;
+}
+
 /* In a program with threads, libc's pread() spends 50 instructions on being cancellable. */
 static inline ssize_t transfer(enum op op, int fd, void *buffer, size_t bytes, u64 offset)
 {
@@ -112,49 +127,47 @@ static inline ssize_t transfer(enum op op, int fd, void *buffer, size_t bytes, u
 
 static int serial_run(struct generator *generator, struct worker *worker, u64 deadline)
 {
-	const enum op op = generator->point->op;
 	const u32 bytes = generator->point->bytes;
-	const bool sync = op == OP_WRITE && generator->point->io == IO_SYNC;
-	void *buffer = op == OP_READ ? generator->read_buffer.data :
-				       (void *)generator->write_buffer;
-	const struct iovec vector = { buffer, bytes };
+	const bool sync = generator->point->io == IO_SYNC;
+	const struct iovec vector = { (void *)generator->write_buffer, bytes };
 	u64 left = min(generator->transfers - worker->done.transfers, lap_left(generator));
-	const u64 before = worker->done.transfers;
 	struct call_log *log = worker->log;
 	u64 now;
 
 	do {
+		const enum op op = op_next(generator);
+		void *buffer = op == OP_READ ? generator->read_buffer.data : vector.iov_base;
 		u64 offset = offset_next(generator);
 		s64 done;
 
 		call_begin(log);
-		done = sync ? pwritev2(generator->fd, &vector, 1, offset, RWF_SYNC) :
-			      transfer(op, generator->fd, buffer, bytes, offset);
+		done = sync && op == OP_WRITE ? pwritev2(generator->fd, &vector, 1, offset, RWF_SYNC) :
+						transfer(op, generator->fd, buffer, bytes, offset);
 		now = call_end(log, op, bytes);
 		if (done != bytes)
 			return transfer_failed(generator->target, op, offset, bytes,
 					       done < 0 ? -errno : done);
-		worker_count_transfer(worker);
+		worker_count(worker, op, bytes);
 	} while (--left && now < deadline && worker_goes_on(worker));
-	worker_count_bytes(worker, op, (worker->done.transfers - before) * bytes);
 	return 0;
 }
 
-static void slot_submit(struct generator *generator, u32 slot, u64 now)
+static void slot_submit(struct generator *generator, struct queue *queue, u32 slot, u64 now)
 {
-	struct io_uring_sqe *sqe = io_uring_get_sqe(&generator->queue->ring);
+	struct io_uring_sqe *sqe = io_uring_get_sqe(&queue->ring);
 	const struct sweep_point *point = generator->point;
+	const enum op op = op_next(generator);
 	u64 offset = offset_next(generator);
 
-	generator->queue->inflight[slot] = (struct inflight_io){ offset, now };
-	if (point->op == OP_READ)
+	queue->inflight[slot] = (struct inflight_io){ offset, now, op };
+	if (op == OP_READ)
 		io_uring_prep_read(sqe, generator->fd,
 				   generator->read_buffer.data + (size_t)slot * point->bytes,
 				   point->bytes, offset);
 	else
 		io_uring_prep_write(sqe, generator->fd, generator->write_buffer, point->bytes,
 				    offset);
-	if (point->op == OP_WRITE && point->io == IO_SYNC)
+	if (op == OP_WRITE && point->io == IO_SYNC)
 		sqe->rw_flags = RWF_SYNC;
 	sqe->user_data = slot;
 }
@@ -164,7 +177,7 @@ static int queued_run(struct generator *generator, struct worker *worker, u64 de
 {
 	const struct sweep_point *point = generator->point;
 	u64 left = generator->transfers - worker->done.transfers, now = clock_now();
-	struct queue *queue = generator->queue;
+	struct queue *queue = generator->queues[point_api(point)];
 	u32 idle = point->depth;
 	int err = 0;
 
@@ -178,7 +191,7 @@ static int queued_run(struct generator *generator, struct worker *worker, u64 de
 		int entered;
 
 		for (; idle && left; left--)
-			slot_submit(generator, queue->idle[--idle], now);
+			slot_submit(generator, queue, queue->idle[--idle], now);
 		entered = io_uring_submit_and_wait(&queue->ring, 1);
 		if (entered < 0 && entered != -EINTR && entered != -EAGAIN && entered != -EBUSY)
 			return error_set(entered, "io_uring: %s", strerror(-entered));
@@ -188,10 +201,10 @@ static int queued_run(struct generator *generator, struct worker *worker, u64 de
 			const struct inflight_io *io = &queue->inflight[cqe->user_data];
 
 			if ((u32)cqe->res != point->bytes && !err)
-				err = transfer_failed(generator->target, point->op, io->offset,
+				err = transfer_failed(generator->target, io->op, io->offset,
 						      point->bytes, cqe->res);
-			call_async(worker->log, point->op, point->bytes, io->start, now);
-			worker_count(worker, point->op, point->bytes);
+			call_async(worker->log, io->op, point->bytes, io->start, now);
+			worker_count(worker, io->op, point->bytes);
 			queue->idle[idle++] = cqe->user_data;
 			reaped++;
 		}
@@ -208,8 +221,8 @@ int generator_run(struct generator *generator, struct worker *worker)
 	int err = 0;
 
 	while (!err && worker->done.transfers < generator->transfers && worker_goes_on(worker)) {
-		err = generator->point->depth > 1 ? queued_run(generator, worker, deadline) :
-						    serial_run(generator, worker, deadline);
+		err = point_api(generator->point) == API_PSYNC ? serial_run(generator, worker, deadline) :
+								 queued_run(generator, worker, deadline);
 		if (!err && worker_goes_on(worker))
 			err = slice_flush_cache(generator, worker);
 		if (clock_now() >= deadline)

@@ -14,11 +14,12 @@ struct generator {
 	int fd;
 	struct buffer read_buffer;
 	const u8 *write_buffer;
-	struct queue *queue;	/* for depths above one */
+	struct queue *queues[API_POLL + 1];	/* for each API that is io_uring's */
 
 	/* The next pass: one repeat of one point. */
 	const struct sweep_point *point;
 	struct cursor cursor;
+	u64 mixed;		/* transfers of mixed points so far */
 	u64 start;		/* of this thread's slice of the region */
 	u64 transfers, ns;	/* it ends with whichever comes first */
 };
@@ -26,10 +27,13 @@ struct generator {
 /* A missing prerequisite if this system has no io_uring. */
 int generator_check_depth(void);
 
-/* Takes over @fd. @buffer_bytes is the largest of depth times size. */
+/*
+ * Takes over @fd. @buffer_bytes is the largest of depth times size, and @depths has
+ * the largest for each API, or 0.
+ */
 int generator_init(struct generator *generator, const struct target *target, int fd,
 		   const void *write_buffer, size_t buffer_bytes, enum buffer_layout layout,
-		   u32 depth);
+		   const u32 depths[API_POLL + 1]);
 void generator_free(struct generator *generator);
 
 /* Readies the file for the pass that has been filled in. */

@@ -15,7 +15,8 @@
 
 /* What the most demanding points need. */
 struct needs {
-	u32 threads, depth, bytes;
+	u32 threads, bytes;
+	u32 depths[API_POLL + 1];
 	u64 buffer_bytes;
 };
 
@@ -40,7 +41,7 @@ static struct needs needs_of(const struct sweep_setup *sweep)
 
 	array_for_each(point, &sweep->points) {
 		needs.threads = max(needs.threads, point->threads);
-		needs.depth = max(needs.depth, point->depth);
+		needs.depths[point_api(point)] = max(needs.depths[point_api(point)], point->depth);
 		needs.bytes = max(needs.bytes, point->bytes);
 		needs.buffer_bytes = max(needs.buffer_bytes, (u64)point->depth * point->bytes);
 	}
@@ -50,8 +51,8 @@ static struct needs needs_of(const struct sweep_setup *sweep)
 static int point_check(const struct sweep_point *point, u64 region, const struct target *target)
 {
 	if (point->op == OP_WRITE && !target->writable)
-		return error_usage("%s is only read unless --overwrite is given, so --op write cannot be measured",
-				   target->path);
+		return error_usage("%s is only read unless --overwrite is given, so --op %s cannot be measured",
+				   target->path, point_op_name(point));
 	if (point->io == IO_DIRECT &&
 	    (point->bytes % target->alignment || point->offset_bytes % target->alignment))
 		return error_usage("direct I/O on %s needs sizes and offsets that are multiples of %u bytes",
@@ -98,7 +99,7 @@ int matrix_check(const struct sweep_setup *sweep, const struct target *target)
 		return error_set(-ENOSPC, "%s has no room for the test: it needs %" PRIu64
 				 " bytes and has %" PRIu64 ". Try a smaller --region",
 				 target->path, room, target->bytes);
-	return needs.depth > 1 ? generator_check_depth() : 0;
+	return needs.depths[API_IO_URING] || needs.depths[API_POLL] ? generator_check_depth() : 0;
 }
 
 /* A hole, or a block that was only reserved, would be read without asking the disk. */
@@ -133,7 +134,7 @@ static int matrix_prepare(struct matrix *matrix)
 
 		err = own < 0 ? own : generator_init(array_add(&matrix->generators), matrix->target,
 						     own, matrix->write_buffer.data,
-						     needs.buffer_bytes, layout, needs.depth);
+						     needs.buffer_bytes, layout, needs.depths);
 		if (err)
 			return err;
 	}
@@ -206,7 +207,7 @@ static void pass_show_progress(void *context, u64 transfers)
 	progress_show((matrix->repeat < 0 ? warm_up * lap : warm_up + matrix->repeat + lap) /
 		      (warm_up + matrix->effort->repeats), "%s %s %s %s, depth %u",
 		      number_text(point->bytes, UNIT_SIZE), io_mode_names[point->io],
-		      pattern_names[point->pattern], op_names[point->op], point->depth);
+		      pattern_names[point->pattern], point_op_name(point), point->depth);
 }
 
 static int pass_run(struct matrix *matrix)

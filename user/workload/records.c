@@ -11,6 +11,8 @@
 #include "workload/thread_pool.h"
 
 #define DEFAULT_NS		(2 * NSEC_PER_SEC)
+/* With fewer, compare could not judge the capture. */
+#define DEFAULT_LEAST_REPEATS	3
 #define QUIET_NS		(NSEC_PER_SEC / 2)
 #define MAX_IMAGE_BYTES		GIB
 /* No folio is larger, so that threads on one device or file share none. */
@@ -262,7 +264,8 @@ static void test_show_progress(void *context, u64 transfers)
 			      test->repeat + 1, test->repeats);
 	else
 		progress_show(min((double)elapsed / DEFAULT_NS,
-				  (test->repeat + part) / (test->repeat + 1)),
+				  (test->repeat + part) /
+				  max_t(unsigned int, test->repeat + 1, DEFAULT_LEAST_REPEATS)),
 			      "repeat %u", test->repeat + 1);
 }
 
@@ -286,7 +289,7 @@ static bool test_is_over(const struct test *test)
 	if (test->repeats)
 		return test->repeat == test->repeats;
 	return test->repeat == META_MAX_REPEATS ||
-	       (test->repeat && clock_now() - test->started >= DEFAULT_NS);
+	       (test->repeat >= DEFAULT_LEAST_REPEATS && clock_now() - test->started >= DEFAULT_NS);
 }
 
 int records_run(const struct run_setup *run, const struct target *target, unsigned int repeats,

@@ -14,7 +14,7 @@ int records_parse(struct run_setup *run, const char *text, double scale);
 
 /* Refuses a test for which the target, or memory, is too small. */
 int records_check(const struct run_setup *run, const struct target *target);
-/* One window per repeat. With 0 @repeats, it goes on until two seconds have passed. */
+/* One window per repeat. With 0 @repeats, it does three, and more until two seconds have passed. */
 int records_run(const struct run_setup *run, const struct target *target, unsigned int repeats,
 		struct recorder *recorder);
 

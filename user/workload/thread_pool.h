@@ -42,22 +42,12 @@ static inline bool worker_goes_on(const struct worker *worker)
 	return !__atomic_load_n(worker->stop, __ATOMIC_RELAXED);
 }
 
-static inline void worker_count_transfer(struct worker *worker)
+static inline void worker_count(struct worker *worker, enum op op, u32 bytes)
 {
 	__atomic_store_n(&worker->done.transfers, worker->done.transfers + 1, __ATOMIC_RELAXED);
-}
-
-static inline void worker_count_bytes(struct worker *worker, enum op op, u64 bytes)
-{
 	worker->done.bytes += bytes;
 	if (op == OP_READ)
 		worker->done.read_bytes += bytes;
-}
-
-static inline void worker_count(struct worker *worker, enum op op, u32 bytes)
-{
-	worker_count_transfer(worker);
-	worker_count_bytes(worker, op, bytes);
 }
 
 /* A stamped fsync(). Returns 0 or a negative errno value, and sets no error. */

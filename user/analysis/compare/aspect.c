@@ -173,9 +173,9 @@ static double errors(const struct result *result)
 	{ #field, title, of_machine, .offset = offsetof(struct environment, field), __VA_ARGS__ }
 #define DISKS(field, title, ...) \
 	{ #field, title, of_disks, .offset = offsetof(struct disk, field), __VA_ARGS__ }
-#define LIST(key, field, title)								\
+#define LIST(key, field, title, ...)							\
 	{ key, title, .offset = offsetof(struct environment, field), .is_list = true,	\
-	  .since_format_2 = true }
+	  .since_format_2 = true, __VA_ARGS__ }
 #define AMOUNT(key, title, amount_, tolerance_, format_) \
 	{ key, title, .amount = amount_, .tolerance = tolerance_, .format = format_ }
 
@@ -189,6 +189,7 @@ const struct aspect aspects[] = {
 	DISKS(model, "disk model"),
 	DISKS(transfer_mode, "transfer mode"),
 	DISKS(scheduler, "scheduler"),
+	LIST("queue_setting", queue_settings, "queue setting", .since_format_3 = true),
 	DISKS(write_cache, "write cache"),
 	AMOUNT("disks", "disks", disk_count, 1, units_count),
 	AMOUNT("sector_bytes", "sector size", sector_bytes, 1, units_bytes),
@@ -202,6 +203,8 @@ const struct aspect aspects[] = {
 	AMOUNT("foreign_requests", "foreign I/O", foreign, 1.25, units_count),
 	AMOUNT("errors", "errors", errors, 1.25, units_count),
 	MACHINE(kernel, "kernel"),
+	LIST("kernel_argument", kernel_arguments, "kernel argument", .since_format_3 = true,
+	     .absence_counts = true),
 	MACHINE(architecture, "architecture"),
 	MACHINE(cpu, "CPU"),
 	AMOUNT("cpus", "CPUs", cpus, 1, units_count),

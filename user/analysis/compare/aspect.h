@@ -19,7 +19,9 @@ struct aspect {
 	double tolerance;
 	struct quantity (*format)(double amount);
 	bool is_list;
-	bool since_format_2;	/* so an older capture's silence says nothing */
+	bool absence_counts;	/* in a list: a setting that some capture lacks is a difference */
+	/* An older capture's silence says nothing. */
+	bool since_format_2, since_format_3;
 };
 
 /* It ends with an empty row. */

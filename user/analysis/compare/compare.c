@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "analysis/compare/compare.h"
-#include "analysis/fit/cost.h"
 #include "system/error.h"
 
 static const struct capture_kind kinds[ARRAY_SIZE(command_names)] = {
@@ -134,6 +133,7 @@ static int points_find(struct comparison *comparison)
 		if (!array_add(&comparison->points))
 			return -ENOMEM;
 		comparison->points.at[comparison->points.count - 1] = point->point;
+		comparison->axes |= points_differ(comparison->points.at, &point->point);
 	}
 	array_for_each(capture, &comparison->captures)
 		most = max(most, capture->result.sweep.points.count);
@@ -168,7 +168,7 @@ static void workload_describe(struct comparison *comparison)
 const struct metric_row *comparison_row(const struct comparison *comparison, enum metric metric)
 {
 	array_for_each(row, &comparison->rows)
-		if (row->metric == metric && !row->point)
+		if (row->metric == metric)
 			return row;
 	return NULL;
 }
@@ -177,7 +177,7 @@ const struct metric_row *comparison_row(const struct comparison *comparison, enu
 static const struct metric_row *leading_row(const struct comparison *comparison)
 {
 	static const enum metric choices[] = {
-		METRIC_DRIVER_CPU, METRIC_REQUEST, METRIC_CALL, METRIC_THROUGHPUT, METRIC_CPU
+		METRIC_DRIVER_CPU, METRIC_REQUEST, METRIC_CALL, METRIC_CPU
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(choices); i++) {
@@ -243,6 +243,7 @@ static int functions_compare(struct comparison *comparison)
 	const struct profile *profiles[2][COMPARE_MAX_CAPTURES];
 	struct profile_pool sides[2] = { { profiles[0], 0 }, { profiles[1], 0 } };
 	const struct compared_capture *traced = NULL, *undisturbed = NULL;
+	const struct metric_row *driver = comparison_row(comparison, METRIC_DRIVER_CPU);
 	enum function_method method = comparison->sides[0].result->profile.method;
 
 	array_for_each(capture, &comparison->captures) {
@@ -260,7 +261,10 @@ static int functions_compare(struct comparison *comparison)
 			 "%s was taken with --functions=trace, which slows the whole kernel, and %s was not. Their times are not comparable. Take both in the same way.",
 			 traced->path, undisturbed->path))
 		return -ENOMEM;
-	return method ? function_changes_make(&comparison->functions, sides) : 0;
+	if (!method)
+		return 0;
+	return function_changes_make(&comparison->functions, sides,
+				     driver && row_extreme(comparison, driver, 1, VERDICT_HIGHER));
 }
 
 int comparison_finish(struct comparison *comparison)
@@ -294,21 +298,24 @@ int comparison_finish(struct comparison *comparison)
 	comparison->leading = leading_row(comparison);
 	for (size_t i = 0; !err && i < comparison->count; i++)
 		err = side_warn(comparison, i);
-	return err ?: comparison_conclude(comparison);
+	return err ?: verdicts_make(comparison) ?: comparison_conclude(comparison);
 }
 
 void comparison_free(struct comparison *comparison)
 {
 	array_for_each(capture, &comparison->captures)
 		result_free(&capture->result);
-	for_each_side(i, comparison)
+	for_each_side(i, comparison) {
 		free(comparison->sides[i].name);
+		free(comparison->sides[i].verdict);
+	}
 	function_changes_free(&comparison->functions);
 	array_free(&comparison->captures);
 	array_free(&comparison->aspects);
 	free(comparison->caveat);
 	array_free(&comparison->points);
 	array_free(&comparison->rows);
+	array_free(&comparison->point_rows);
 	array_free(&comparison->differences);
 	free(comparison->conclusion);
 	outcome_free(&comparison->notes);

@@ -7,6 +7,7 @@
 #define DPERF_ANALYSIS_COMPARE_COMPARE_H
 
 #include "analysis/compare/figure.h"
+#include "analysis/fit/cost.h"
 #include "analysis/functions/changes.h"
 #include "analysis/result.h"
 #include "analysis/units.h"
@@ -19,7 +20,9 @@
 enum metric {
 	METRIC_DRIVER_CPU,
 	METRIC_DRIVER_PART,		/* of that, in one of the driver's stages */
+	METRIC_HARD_IRQ,
 	METRIC_DRIVER_AND_CALLBACKS,
+	METRIC_CPU,
 	METRIC_INTERRUPTS,
 	METRIC_SUBMIT_CALLS,
 	METRIC_FIXED,
@@ -31,7 +34,6 @@ enum metric {
 	METRIC_RAW_DISK,
 	METRIC_THROUGHPUT,
 	METRIC_ACCOUNTED,
-	METRIC_CPU,
 	METRIC_UTILISATION,
 	METRIC_CLOCKS_PER_BYTE,
 	METRIC_CPU_PER_MB_S,
@@ -39,10 +41,13 @@ enum metric {
 };
 
 enum metric_flag {
-	METRIC_HEADLINE = 1 << 0,	/* the driver's own cost: brief and conclusion name it */
-	METRIC_WAITS = 1 << 1,		/* it depends on how long the disk takes */
-	METRIC_DETAIL = 1 << 2,		/* shown only on request */
-	METRIC_APPENDED = 1 << 3,	/* in the JSON, after the others, whose places are fixed */
+	METRIC_TOTAL = 1 << 0,		/* every verdict speaks of it, changed or not */
+	METRIC_COUNTED = 1 << 1,	/* a cost that CPU time may not show: a verdict weighs it */
+	METRIC_EXPLAINS = 1 << 2,	/* it says where in driver CPU a change lies */
+	METRIC_WAITS = 1 << 3,		/* it depends on how long the disk takes */
+	METRIC_DETAIL = 1 << 4,		/* shown only on request */
+	METRIC_PER_BYTE = 1 << 5,	/* all CPU again, unless the sides move different amounts */
+	METRIC_HEADLINE = METRIC_TOTAL | METRIC_COUNTED | METRIC_EXPLAINS,
 };
 
 extern const struct metric_kind {
@@ -64,8 +69,9 @@ struct metric_row {
 	enum stage stage;			/* METRIC_STAGE and METRIC_DRIVER_PART */
 	const struct cost_fit *fit;		/* fixed and per page: the first capture's */
 	const struct sweep_point *point;	/* if it is of one point of a sweep alone */
-	char title[192];
-	bool empty;				/* a stage in which no side spent time */
+	char title[192];			/* without the point */
+	/* An empty stage, a line that does not fit, or another row's ratio again. */
+	bool says_nothing;
 	struct figure figures[COMPARE_MAX_SIDES];
 };
 
@@ -97,6 +103,8 @@ struct side {
 	/* The process, other than the test, that lost most to its interrupts; or NULL. */
 	const struct victim *bystander;
 	double bystander_share, bystander_ns_per_request;	/* the first is of the time */
+	char *verdict;			/* a sentence that sets it against the first side */
+	bool rose, fell;		/* in some figure that the verdict weighs, at some point */
 };
 
 struct comparison {
@@ -112,8 +120,10 @@ struct comparison {
 	/* Of the CPU figures: the best that all have. A trace has only the driver's. */
 	enum cpu_source cpu_source;
 	ARRAY(struct sweep_point) points;	/* that every sweep has */
+	unsigned int axes;			/* along which those differ */
 	char workload[256];			/* what was compared, in a few words */
 	ARRAY(struct metric_row) rows;		/* those that some capture measured */
+	ARRAY(struct metric_row) point_rows;	/* the same for each point, if there are several */
 	ARRAY(struct difference) differences;
 	ARRAY(struct aspect_status) aspects;
 	struct function_changes functions;	/* from the first side to the second */
@@ -131,18 +141,50 @@ static inline bool row_is(const struct metric_row *row, enum metric_flag flag)
 	return metric_kinds[row->metric].flags & flag;
 }
 
+static inline bool row_is_total(const struct comparison *comparison, const struct metric_row *row)
+{
+	return row == comparison->leading || row_is(row, METRIC_TOTAL);
+}
+
 static inline bool row_has_stage(const struct metric_row *row)
 {
 	return row->metric == METRIC_STAGE || row->metric == METRIC_DRIVER_PART;
 }
+
+static inline bool rows_match(const struct metric_row *a, const struct metric_row *b)
+{
+	return a->metric == b->metric && a->stage == b->stage;
+}
+
+/* Each point's row of the figure whose mean is @whole. */
+#define for_each_point_row(row, comparison, whole) \
+	array_for_each(row, &(comparison)->point_rows) if (rows_match(row, whole))
 
 /* Start with all zeroes. It takes the result over, and leaves an empty one. @path is kept. */
 int comparison_add(struct comparison *comparison, struct result *result, const char *path);
 int comparison_finish(struct comparison *comparison);
 void comparison_free(struct comparison *comparison);
 
-/* The first row of this metric that is not of one point alone, or NULL. */
+/* The first row of this metric, or NULL. */
 const struct metric_row *comparison_row(const struct comparison *comparison, enum metric metric);
+/*
+ * Where a side's figure is most clearly higher, or lower: the row of a point, or
+ * else @whole itself. NULL if it is so nowhere.
+ */
+const struct metric_row *row_extreme(const struct comparison *comparison,
+				     const struct metric_row *whole, size_t side,
+				     enum verdict verdict);
+
+static inline bool row_changed(const struct comparison *comparison, const struct metric_row *whole,
+			       size_t side)
+{
+	return row_extreme(comparison, whole, side, VERDICT_LOWER) ||
+	       row_extreme(comparison, whole, side, VERDICT_HIGHER);
+}
+
+/* "4 KiB, depth 16": a point, by what tells it from the others. */
+struct series_name row_point_name(const struct comparison *comparison,
+				  const struct metric_row *row);
 
 /* A side's value with its unit, and its change from the first's: "+5.1%", "2.35x", "+218 µs". */
 struct quantity row_value(const struct metric_row *row, size_t side);
@@ -153,7 +195,11 @@ struct quantity row_change_interval(const struct metric_row *row, size_t side);
 /* The steps of comparison_finish() that have files of their own. */
 int metrics_add(struct comparison *comparison);
 int differences_add(struct comparison *comparison);
+int verdicts_make(struct comparison *comparison);
 int comparison_conclude(struct comparison *comparison);
+/* The line in one capture that a row is about, or NULL. */
+const struct cost_fit *row_fit(const struct comparison *comparison, const struct result *result,
+			       const struct metric_row *row);
 /* A row's figure in one capture, with the error that its repeats show. */
 int capture_estimate(const struct comparison *comparison, const struct result *result,
 		     const struct metric_row *row, struct estimate *estimate);

@@ -5,39 +5,130 @@
 #include "analysis/compare/compare.h"
 #include "system/error.h"
 
-static void say_pair(FILE *out, const struct comparison *comparison, const char *what)
+static const char *word_for(const struct metric_row *row, enum verdict verdict)
 {
-	const char *first = comparison->sides[0].name, *second = comparison->sides[1].name;
-	const struct figure *figure = &comparison->leading->figures[1];
+	if (row_is(row, METRIC_COUNTED))
+		return verdict == VERDICT_HIGHER ? "higher" : "lower";
+	if (row_is(row, METRIC_WAITS))
+		return verdict == VERDICT_HIGHER ? "longer" : "shorter";
+	return verdict == VERDICT_HIGHER ? "dearer" : "cheaper";
+}
 
-	if (figure->verdict == VERDICT_TOO_FEW)
-		fprintf(out, "There are too few repeats to judge %s", what);
-	else if (figure->verdict == VERDICT_UNCLEAR)
-		fprintf(out, "There is no clear difference in %s", what);
+/* " at depth 16": names the points that have the verdict of @extreme, by what they share. */
+static void say_where(FILE *out, const struct comparison *comparison,
+		      const struct metric_row *extreme, size_t side)
+{
+	unsigned int shared = comparison->axes;
+	size_t found = 0, alike = 0;
+
+	for_each_point_row(row, comparison, extreme)
+		if (row->figures[side].verdict == extreme->figures[side].verdict) {
+			shared &= ~points_differ(row->point, extreme->point);
+			found++;
+		}
+	array_for_each(point, &comparison->points)
+		alike += !(points_differ(point, extreme->point) & shared);
+	if (found < alike)
+		fprintf(out, " at %zu of the %zu points%s", found, alike, shared ? " of " : "");
 	else
-		fprintf(out, "There is a clear %s in %s",
-			figure->verdict == VERDICT_HIGHER ? "rise" : "fall", what);
-	if (!isnan(figure->ratio))
-		fprintf(out, ": %s has %s times that of %s", second,
-			units_ratio(figure->ratio).text, first);
-	if (!isnan(figure->ratio_low))
-		fprintf(out, " (95%% interval %s to %s)", units_ratio(figure->ratio_low).text,
-			units_ratio(figure->ratio_high).text);
+		fputs(shared ? " at " : " at every point", out);
+	fprintf(out, "%s (%s%s)", point_name(extreme->point, shared).text, found > 1 ? "up to " : "",
+		row_change(extreme, side).text);
+}
+
+/* "CPU in irq is cheaper at depth 16 (-20%), dearer at depth 1 (+25%)" */
+static void say_row(FILE *out, const struct comparison *comparison, const struct metric_row *row,
+		    size_t side)
+{
+	const char *joint = row_is(row, METRIC_COUNTED) ? " are" : " is";
+	enum verdict verdict = row->figures[side].verdict;
+
+	fputs(row->title, out);
+	if (!row_changed(comparison, row, side)) {
+		fputs(verdict == VERDICT_TOO_FEW ? " has too few repeats to judge" :
+		      verdict == VERDICT_UNCLEAR ? " shows no clear difference" : " was not measured",
+		      out);
+		return;
+	}
+	for (verdict = VERDICT_LOWER; verdict <= VERDICT_HIGHER; verdict++) {
+		const struct metric_row *extreme = row_extreme(comparison, row, side, verdict);
+
+		if (!extreme)
+			continue;
+		fprintf(out, "%s %s", joint, word_for(row, verdict));
+		if (extreme->point)
+			say_where(out, comparison, extreme, side);
+		else
+			fprintf(out, "%s (%s)", comparison->axes && !row->fit ? " in the mean" : "",
+				row_change(row, side).text);
+		joint = ",";
+	}
+}
+
+static void say_verdict(FILE *out, struct comparison *comparison, size_t index)
+{
+	struct side *side = &comparison->sides[index];
+	bool all_unclear = true;
+	const char *joint = ":";
+
+	array_for_each(row, &comparison->rows) {
+		if (!row_is_total(comparison, row) && !row_is(row, METRIC_COUNTED))
+			continue;
+		side->rose |= !!row_extreme(comparison, row, index, VERDICT_HIGHER);
+		side->fell |= !!row_extreme(comparison, row, index, VERDICT_LOWER);
+		all_unclear &= !row_is_total(comparison, row) ||
+			       row->figures[index].verdict == VERDICT_UNCLEAR;
+	}
+	all_unclear &= !side->rose && !side->fell;
+	fprintf(out, "%s from %s to %s",
+		side->rose && side->fell ? "There are gains and losses" :
+		side->rose ? "There is a clear rise" : side->fell ? "There is a clear fall" :
+		all_unclear ? "There is no clear difference" : "There is no verdict",
+		comparison->sides[0].name, side->name);
+	array_for_each(row, &comparison->rows) {
+		if (!row_is_total(comparison, row) &&
+		    !(row_is(row, METRIC_COUNTED) && row_changed(comparison, row, index)))
+			continue;
+		if (all_unclear) {
+			fprintf(out, *joint == ':' ? " in %s" : " or in %s", row->title);
+		} else {
+			fprintf(out, "%s ", joint);
+			say_row(out, comparison, row, index);
+		}
+		joint = ";";
+	}
 	fputc('.', out);
 }
 
-/* Where a change lies, or what has changed although the total has not. */
-static void say_others(FILE *out, const struct comparison *comparison)
+int verdicts_make(struct comparison *comparison)
 {
-	const char *lead_in = figure_is_clear(&comparison->leading->figures[1]) ? " Also clear:" :
-										  " But these are clear:";
+	for (size_t i = 1, len; comparison->leading && i < comparison->count; i++) {
+		FILE *out = open_memstream(&comparison->sides[i].verdict, &len);
+
+		if (out)
+			say_verdict(out, comparison, i);
+		if (!out || fclose(out))
+			return error_nomem();
+	}
+	return 0;
+}
+
+/* Where a change lies, or what has changed although the total has not. */
+static void say_parts(FILE *out, const struct comparison *comparison)
+{
+	const struct metric_row *driver = comparison_row(comparison, METRIC_DRIVER_CPU);
+	const struct metric_row *all = comparison_row(comparison, METRIC_CPU);
 	bool any = false;
 
+	if (driver && all && driver == comparison->leading &&
+	    row_extreme(comparison, all, 1, VERDICT_HIGHER) &&
+	    !row_extreme(comparison, driver, 1, VERDICT_HIGHER))
+		fputs(" The rise in all CPU lies outside the driver.", out);
 	array_for_each(row, &comparison->rows) {
-		if (row == comparison->leading || row->point || !row_is(row, METRIC_HEADLINE) ||
-		    !figure_is_clear(&row->figures[1]))
+		if (!row_is(row, METRIC_EXPLAINS) || row->fit || !row_changed(comparison, row, 1))
 			continue;
-		fprintf(out, "%s %s %s", any ? ";" : lead_in, row->title, row_change(row, 1).text);
+		fputs(any ? "; " : " In the driver, ", out);
+		say_row(out, comparison, row, 1);
 		any = true;
 	}
 	if (any)
@@ -57,15 +148,15 @@ static void find_extremes(const struct comparison *comparison, const struct figu
 	}
 }
 
-static void say_range(FILE *out, const struct comparison *comparison, const char *what)
+static void say_range(FILE *out, const struct comparison *comparison, const struct metric_row *row)
 {
-	const struct figure *figures = comparison->leading->figures;
+	const char *what = row->title;
 	struct figure extreme;
 	size_t least, most;
 
-	find_extremes(comparison, figures, &least, &most);
-	extreme = figures[most];
-	figure_judge(&extreme, &figures[least]);
+	find_extremes(comparison, row->figures, &least, &most);
+	extreme = row->figures[most];
+	figure_judge(&extreme, &row->figures[least]);
 	if (extreme.verdict == VERDICT_TOO_FEW)
 		fprintf(out, "There are too few repeats to judge %s.", what);
 	else if (extreme.verdict == VERDICT_UNCLEAR)
@@ -78,6 +169,30 @@ static void say_range(FILE *out, const struct comparison *comparison, const char
 		fprintf(out, "The least %s is %s's; the most, %s times as much, is %s's.",
 			what, comparison->sides[least].name, units_ratio(extreme.ratio).text,
 			comparison->sides[most].name);
+}
+
+/* Of more than two sides: those that no ranking does justice to, and then the extremes. */
+static void say_ranking(FILE *out, const struct comparison *comparison)
+{
+	const char *joint = "";
+
+	for_each_side(i, comparison) {
+		if (!comparison->sides[i].rose || !comparison->sides[i].fell)
+			continue;
+		if (!*joint)
+			fprintf(out, "Cheaper than %s in one figure or point, and dearer in another:",
+				comparison->sides[0].name);
+		fprintf(out, "%s %s", joint, comparison->sides[i].name);
+		joint = ",";
+	}
+	joint = *joint ? ". " : "";
+	array_for_each(row, &comparison->rows) {
+		if (!row_is_total(comparison, row))
+			continue;
+		fputs(joint, out);
+		say_range(out, comparison, row);
+		joint = " ";
+	}
 }
 
 /* Where requests differ in size, the cheapest request need not be the cheapest way to move data. */
@@ -115,20 +230,22 @@ static int caveat_make(struct comparison *comparison)
 
 int comparison_conclude(struct comparison *comparison)
 {
-	const struct metric_row *row = comparison->leading;
 	size_t len;
 	FILE *out = open_memstream(&comparison->conclusion, &len);
 
 	if (!out)
 		return error_nomem();
-	if (!row)
+	if (!comparison->leading) {
 		fputs("The captures have no figure in common.", out);
-	else if (comparison->count == 2)
-		say_pair(out, comparison, metric_kinds[row->metric].title);
-	else
-		say_range(out, comparison, metric_kinds[row->metric].title);
-	if (row && comparison->count == 2)
-		say_others(out, comparison);
+	} else if (comparison->count == 2) {
+		fputs(comparison->sides[1].verdict, out);
+		say_parts(out, comparison);
+	} else {
+		say_ranking(out, comparison);
+	}
+	if (!comparison->kind->own_workload)
+		fputs(" A trace does not measure all CPU per transfer, so work that moved out of the driver would not show.",
+		      out);
 	say_per_byte(out, comparison);
 	if (*comparison->functions.sentence)
 		fprintf(out, " %s", comparison->functions.sentence);

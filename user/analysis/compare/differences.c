@@ -21,7 +21,7 @@ static bool text_of(char *text, const struct result *result, const struct aspect
 		string_copy(text, DIFFERENCE_TEXT_MAX, setting->value ?: "");
 	else if (!name)
 		aspect->describe(text, result, aspect);
-	return setting || !name;
+	return setting || !name || aspect->absence_counts;
 }
 
 /* Whether an earlier capture of the same side has this text too. */
@@ -90,10 +90,21 @@ static bool is_recorded(const struct result *result, const struct aspect *aspect
 {
 	if (aspect->amount)
 		return !isnan(aspect->amount(result));
+	if (aspect->since_format_3)
+		return result->setup->environment.kernel_arguments.count;
 	return !aspect->since_format_2 || result->setup->environment.page_bytes;
 }
 
-/* Of a list, the settings that all captures have: another driver has other parameters anyway. */
+static bool is_first_with(const struct comparison *comparison, const struct compared_capture *capture,
+			  const struct aspect *aspect, const char *name)
+{
+	for (const struct compared_capture *at = comparison->captures.at; at < capture; at++)
+		if (setting_find(settings_of(&at->result, aspect), name))
+			return false;
+	return true;
+}
+
+/* Of most lists, only what all captures have: another driver has other parameters anyway. */
 static int aspect_compare(struct comparison *comparison, const struct aspect *aspect)
 {
 	struct aspect_status *status = array_add(&comparison->aspects);
@@ -108,8 +119,10 @@ static int aspect_compare(struct comparison *comparison, const struct aspect *as
 		return 0;
 	if (!aspect->is_list)
 		return difference_try(comparison, aspect, NULL);
-	array_for_each(setting, settings_of(comparison->sides[0].result, aspect))
-		err = err ?: difference_try(comparison, aspect, setting->name);
+	array_for_each(capture, &comparison->captures)
+		array_for_each(setting, settings_of(&capture->result, aspect))
+			if (!err && is_first_with(comparison, capture, aspect, setting->name))
+				err = difference_try(comparison, aspect, setting->name);
 	return err;
 }
 

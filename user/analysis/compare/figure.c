@@ -13,10 +13,11 @@ const char *const verdict_names[VERDICT_COUNT] = {
 	[VERDICT_UNCLEAR] = "no clear difference",
 	[VERDICT_LOWER] = "lower",
 	[VERDICT_HIGHER] = "higher",
+	[VERDICT_MIXED] = "points disagree",
 };
 
 /* A few captures may agree by luck. Their mean is then still no surer than their repeats allow. */
-struct estimate estimate_pool(const struct estimate *each, size_t count)
+struct estimate estimate_pool(const struct estimate *each, size_t count, size_t points)
 {
 	struct estimate pool = { 0, NAN, count };
 	double between = 0, within = 0, degrees = 0;
@@ -29,7 +30,8 @@ struct estimate estimate_pool(const struct estimate *each, size_t count)
 		degrees += each[i].batches - 1.0;
 	}
 	/* The repeats have more degrees of freedom than the captures, whose t will be applied. */
-	within *= pow(estimate_student(degrees) / estimate_student(count - 1), 2);
+	within *= pow(estimate_student_among(degrees, points) /
+		      estimate_student_among(count - 1, points), 2);
 	pool.error = sqrt(fmax(between, within) / count);
 	return pool;
 }
@@ -74,11 +76,12 @@ void figure_judge(struct figure *figure, const struct figure *reference)
 		return;
 	}
 
-	figure->delta_ci95 = estimate_gap_ci95(own, 1, first, 1);
-	clear = fabs(figure->delta) > figure->delta_ci95;
+	figure->delta_ci95 = estimate_gap_ci95(own, 1, first, 1, figure->points);
+	clear = fabs(figure->delta) > figure->delta_ci95 &&
+		!(figure->unresolved && is_unresolved(reference));
 	if (!isnan(figure->ratio)) {
-		double margin = fmax(estimate_gap_ci95(own, 1 / own->value, first,
-						       1 / first->value), RATIO_RESOLUTION);
+		double margin = fmax(estimate_gap_ci95(own, 1 / own->value, first, 1 / first->value,
+						       figure->points), RATIO_RESOLUTION);
 
 		figure->ratio_low = figure->ratio * exp(-margin);
 		figure->ratio_high = figure->ratio * exp(margin);
@@ -94,7 +97,7 @@ bool figure_exceeds(const struct figure *figure, double percent)
 {
 	double reference = figure->estimate.value - figure->delta;
 
-	if (figure->verdict != VERDICT_HIGHER)
+	if (figure->verdict != VERDICT_HIGHER && figure->verdict != VERDICT_MIXED)
 		return false;
 	if (!isnan(figure->ratio_low))
 		return figure->ratio_low > 1 + percent / 100;

@@ -21,6 +21,7 @@ enum verdict {
 	VERDICT_UNCLEAR,
 	VERDICT_LOWER,
 	VERDICT_HIGHER,
+	VERDICT_MIXED,		/* a mean of points, of which some rose and some fell */
 	VERDICT_COUNT
 };
 
@@ -33,6 +34,7 @@ struct figure {
 	bool pooled;		/* its batches are captures, not repeats */
 	bool fitted;		/* a line's term, which noise can drive to zero or below */
 	double resolution;	/* no smaller difference can be told, however small the value */
+	size_t points;		/* how many are judged beside it; their intervals hold together */
 
 	double ci95;
 	bool unresolved;	/* fitted, and not known to be above zero */
@@ -43,7 +45,7 @@ struct figure {
 };
 
 /* The mean of several captures' estimates, with the error that their spread shows. */
-struct estimate estimate_pool(const struct estimate *each, size_t count);
+struct estimate estimate_pool(const struct estimate *each, size_t count, size_t points);
 /* @reference may be @figure itself. */
 void figure_judge(struct figure *figure, const struct figure *reference);
 /* Whether all of its interval lies more than @percent above the reference. */

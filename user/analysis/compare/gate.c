@@ -5,7 +5,7 @@
 #define FULL_DETAIL "driver CPU, which only captures with --detail full have"
 
 const char *const gate_metric_names[GATE_COUNT] = {
-	"driver", "submit", "irq", "interrupts", "per-page", "submit-calls"
+	"driver", "cpu", "submit", "irq", "interrupts", "per-page", "submit-calls"
 };
 
 static const struct {
@@ -14,6 +14,8 @@ static const struct {
 	enum stage stage;
 } gated[GATE_COUNT] = {
 	[GATE_DRIVER] = { FULL_DETAIL, METRIC_DRIVER_CPU },
+	[GATE_CPU] = { "all CPU per transfer, which run and sweep measure, and trace does not",
+		       METRIC_CPU },
 	[GATE_SUBMIT] = { FULL_DETAIL, METRIC_DRIVER_PART, STAGE_SUBMIT },
 	[GATE_IRQ] = { FULL_DETAIL, METRIC_DRIVER_PART, STAGE_IRQ },
 	[GATE_INTERRUPTS] = { "interrupts, which only captures with --detail full count",
@@ -29,34 +31,47 @@ static int lacks(enum gate_metric metric)
 	return error_set(-ENODATA, "--fail-above needs %s", gated[metric].needs);
 }
 
+/* The point that is furthest beyond the limit; or else their mean, if that is beyond it. */
+static const struct metric_row *worst_row(const struct comparison *comparison,
+					  const struct metric_row *whole, size_t side,
+					  double percent)
+{
+	const struct metric_row *worst = NULL;
+
+	for_each_point_row(row, comparison, whole)
+		if (figure_exceeds(&row->figures[side], percent) &&
+		    (!worst || row->figures[side].ratio > worst->figures[side].ratio))
+			worst = row;
+	return worst ?: figure_exceeds(&whole->figures[side], percent) ? whole : NULL;
+}
+
 /* A sweep has a cost per page for each series, and each must keep to the limit. */
 static int limit_judge(struct gate *gate, const struct comparison *comparison,
-		       enum gate_metric metric)
+		       enum gate_metric metric, double percent)
 {
 	bool found = false;
 	int err = 0;
 
 	array_for_each(row, &comparison->rows) {
-		if (row->point || row->metric != gated[metric].metric ||
-		    row->stage != gated[metric].stage)
+		if (row->metric != gated[metric].metric || row->stage != gated[metric].stage)
 			continue;
 		found = true;
 		for (size_t i = 1; i < comparison->count; i++) {
-			const struct figure *figure = &row->figures[i];
+			const struct metric_row *worst = worst_row(comparison, row, i, percent);
 			struct regressed *regressed;
 
-			if (figure->verdict == VERDICT_NOT_MEASURED)
+			if (row->figures[i].verdict == VERDICT_NOT_MEASURED)
 				err = lacks(metric);
-			if (figure->verdict == VERDICT_TOO_FEW)
+			if (row->figures[i].verdict == VERDICT_TOO_FEW)
 				err = error_set(-ENODATA,
 						"--fail-above cannot judge %s: too few repeats",
 						comparison->sides[i].name);
-			if (!figure_exceeds(figure, gate->limits[metric].percent))
+			if (!worst)
 				continue;
 			regressed = array_add(&gate->regressions);
 			if (!regressed)
 				return -ENOMEM;
-			*regressed = (struct regressed){ metric, row, i };
+			*regressed = (struct regressed){ worst, i, percent };
 		}
 	}
 	return found ? err : lacks(metric);
@@ -67,10 +82,13 @@ int gate_judge(struct gate *gate, const struct comparison *comparison)
 	int err = 0;
 
 	for (enum gate_metric metric = 0; metric < GATE_COUNT && err != -ENOMEM; metric++) {
-		int own = gate->limits[metric].given ? limit_judge(gate, comparison, metric) : 0;
+		const struct gate_limit *limit = &gate->limits[metric];
 
-		if (own)
-			err = own;
+		if (!limit->given && (metric == GATE_DRIVER ||
+				      (metric == GATE_CPU && comparison->kind->own_workload)))
+			limit = &gate->bare;
+		if (limit->given)
+			err = limit_judge(gate, comparison, metric, limit->percent) ?: err;
 	}
 	return gate->regressions.count && err != -ENOMEM ? 0 : err;
 }

@@ -7,6 +7,7 @@
 
 enum gate_metric {
 	GATE_DRIVER,
+	GATE_CPU,
 	GATE_SUBMIT,
 	GATE_IRQ,
 	GATE_INTERRUPTS,
@@ -18,9 +19,9 @@ enum gate_metric {
 extern const char *const gate_metric_names[GATE_COUNT];
 
 struct regressed {
-	enum gate_metric metric;
-	const struct metric_row *row;
+	const struct metric_row *row;	/* of its worst point, if any is beyond the limit */
 	size_t side;
+	double percent;
 };
 
 /* All zeroes passes everything. */
@@ -28,7 +29,7 @@ struct gate {
 	struct gate_limit {
 		bool given;
 		double percent;
-	} limits[GATE_COUNT];
+	} limits[GATE_COUNT], bare;	/* the last stands in for driver's and cpu's */
 	ARRAY(struct regressed) regressions;
 };
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Each figure of a comparison as one capture shows it, estimated from its repeats. */
 #include "analysis/compare/compare.h"
-#include "analysis/fit/cost.h"
 #include "system/error.h"
 
 static struct sample sample_of(const struct comparison *comparison, const struct result *result,
@@ -19,6 +18,8 @@ static struct sample sample_of(const struct comparison *comparison, const struct
 		return (struct sample) { driver_cost_own_ns(&repeat->cost), costed };
 	case METRIC_DRIVER_PART:
 		return (struct sample) { repeat->cost.own_ns[row->stage], costed };
+	case METRIC_HARD_IRQ:
+		return (struct sample) { repeat->hard_irq_ns, costed };
 	case METRIC_DRIVER_AND_CALLBACKS:
 		return (struct sample) { repeat->cost.cpu_ns, costed };
 	case METRIC_INTERRUPTS:
@@ -96,26 +97,29 @@ static int sweep_samples(const struct comparison *comparison, const struct resul
 	return 0;
 }
 
-static struct estimate fit_estimate(const struct result *result, const struct metric_row *row,
-				    bool by_op)
+const struct cost_fit *row_fit(const struct comparison *comparison, const struct result *result,
+			       const struct metric_row *row)
+{
+	array_for_each(fit, &result->fits)
+		if (row->fit && fit->cost == COST_DRIVER &&
+		    (comparison->kind->fixed_work ? fit->series.op == row->fit->series.op :
+						    series_equal(&fit->series, &row->fit->series)))
+			return fit;
+	return NULL;
+}
+
+static struct estimate fit_estimate(const struct cost_fit *fit, bool fixed)
 {
 	struct sample samples[ESTIMATE_BATCHES];
-	bool fixed = row->metric == METRIC_FIXED;
 	struct estimate estimate = { NAN, NAN, 0 };
+	size_t count = 0;
 
-	array_for_each(fit, &result->fits) {
-		size_t count = 0;
-
-		if (fit->cost != COST_DRIVER || (by_op ? fit->series.op != row->fit->series.op :
-						   !series_equal(&fit->series, &row->fit->series)))
-			continue;
-		array_for_each(repeat, &fit->repeats)
-			samples[count++] = (struct sample) {
-				fixed ? repeat->fixed_ns : repeat->per_page_ns, 1
-			};
-		estimate = estimate_mean(samples, count);
-		estimate.value = fixed ? fit->fixed_ns : fit->per_page_ns;
-	}
+	if (!fit)
+		return estimate;
+	array_for_each(repeat, &fit->repeats)
+		samples[count++] = (struct sample) { fixed ? repeat->fixed_ns : repeat->per_page_ns, 1 };
+	estimate = estimate_mean(samples, count);
+	estimate.value = fixed ? fit->fixed_ns : fit->per_page_ns;
 	return estimate;
 }
 
@@ -128,7 +132,7 @@ int capture_estimate(const struct comparison *comparison, const struct result *r
 	if (!samples)
 		return error_nomem();
 	if (row->fit) {
-		*estimate = fit_estimate(result, row, comparison->kind->fixed_work);
+		*estimate = fit_estimate(row_fit(comparison, result, row), row->metric == METRIC_FIXED);
 		return 0;
 	}
 	if (result->setup->sweep.points.count)

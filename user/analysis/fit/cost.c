@@ -5,6 +5,7 @@
 #include "analysis/stats/estimate.h"
 #include "analysis/units.h"
 #include "system/error.h"
+#include "system/text.h"
 
 /* How far a point must lie from the line to bend it: with repeats to judge by, and without. */
 #define BEND_SHARE		0.03
@@ -28,29 +29,6 @@ struct levels {
 	size_t nr_batches;
 	struct line lines[ESTIMATE_BATCHES];
 };
-
-bool series_equal(const struct sweep_point *a, const struct sweep_point *b)
-{
-	return a->op == b->op && a->pattern == b->pattern && a->io == b->io &&
-	       a->depth == b->depth && a->threads == b->threads &&
-	       a->offset_bytes == b->offset_bytes;
-}
-
-struct series_name series_name(const struct sweep_point *series)
-{
-	struct series_name name = {};
-	char *end = name.text;
-
-	end += sprintf(end, "%s %s %s", io_mode_names[series->io], pattern_names[series->pattern],
-		       op_names[series->op]);
-	if (series->depth > 1)
-		end += sprintf(end, ", depth %u", series->depth);
-	if (series->threads > 1)
-		end += sprintf(end, ", %u threads", series->threads);
-	if (series->offset_bytes)
-		sprintf(end, ", from %s", units_bytes(series->offset_bytes).text);
-	return name;
-}
 
 static void observation_add(struct observation *to, const struct observation *more)
 {
@@ -189,7 +167,9 @@ static int fit_find_step(struct cost_fit *fit)
 		return error_nomem();
 	for (size_t i = 0; i < gaps; i++)
 		slopes[i] = (at[i + 1].ns - at[i].ns) / (at[i + 1].bytes - at[i].bytes);
-	usual = estimate_median(slopes, gaps);
+	/* Of two in the middle the lower is usual, so that a rise is not taken for a later fall. */
+	estimate_median(slopes, gaps);
+	usual = slopes[(gaps - 1) / 2];
 	for (size_t i = 0; i < gaps; i++) {
 		double step = at[i + 1].ns - at[i].ns - usual * (at[i + 1].bytes - at[i].bytes);
 		double share = fabs(step) / fmax(fmax(at[i].ns, at[i + 1].ns), 1);
@@ -263,6 +243,48 @@ int cost_fit_add(struct result *result, const struct cost_fit *heading,
 	}
 	array_free(&levels.list);
 	return err;
+}
+
+/* Whether all sizes between two lie on the straight line from one to the other. */
+static bool is_straight(const struct fit_point *from, const struct fit_point *to)
+{
+	double slope = (to->ns - from->ns) / (to->bytes - from->bytes);
+
+	for (const struct fit_point *at = from + 1; at < to; at++)
+		if (fabs(from->ns + slope * (at->bytes - from->bytes) - at->ns) > BEND_SHARE * at->ns)
+			return false;
+	return true;
+}
+
+static bool is_level(const struct fit_point *from, const struct fit_point *to)
+{
+	return fabs(to->ns - from->ns) <= BEND_SHARE * from->ns;
+}
+
+struct fit_steps fit_steps(const struct cost_fit *fit)
+{
+	const struct fit_point *from = fit->points.at, *last = from + fit->points.count - 1, *to;
+	struct fit_steps steps;
+
+	sprintf(steps.text, "%s µs at %s", units_micros(from->ns).text,
+		units_bytes(from->bytes).text);
+	for (; from < last; from = to) {
+		double pages;
+		char part[128];
+
+		for (to = from + 1; to < last && is_straight(from, to + 1) &&
+				    is_level(from, to) == is_level(from, to + 1); to++)
+			;
+		pages = to - from > 1 ? (to->bytes - from->bytes) / PAGE_BYTES : 1;
+		if (is_level(from, to))
+			sprintf(part, "the same to %s", units_bytes(to->bytes).text);
+		else
+			sprintf(part, "%s%s µs%s to %s", to->ns > from->ns ? "+" : "",
+				units_micros((to->ns - from->ns) / pages).text,
+				to - from > 1 ? " per page" : "", units_bytes(to->bytes).text);
+		string_append(steps.text, sizeof(steps.text), ", ", part);
+	}
+	return steps;
 }
 
 const struct cost_fit *cost_fit_find(const struct result *result, enum cost cost)

@@ -3,6 +3,7 @@
 #ifndef DPERF_ANALYSIS_FIT_COST_H
 #define DPERF_ANALYSIS_FIT_COST_H
 
+#include "analysis/fit/series.h"
 #include "analysis/result.h"
 
 /* What @count transfers of about one size came to in one repeat. */
@@ -20,19 +21,12 @@ int cost_fit_add(struct result *result, const struct cost_fit *heading,
 		 const struct observation *observations, size_t count);
 /* The first fit of this cost, or NULL. */
 const struct cost_fit *cost_fit_find(const struct result *result, enum cost cost);
-/* Whether two points differ in nothing but their size. */
-bool series_equal(const struct sweep_point *a, const struct sweep_point *b);
 
-static inline bool point_equal(const struct sweep_point *a, const struct sweep_point *b)
-{
-	return a->bytes == b->bytes && series_equal(a, b);
-}
-
-struct series_name {
-	char text[128];
+struct fit_steps {
+	char text[2048];
 };
 
-/* "direct seq read, depth 8". What is left out is at its default. */
-struct series_name series_name(const struct sweep_point *series);
+/* What stands in for a line that does not fit: "0.81 µs at 4 KiB, +4.92 µs to 8 KiB". */
+struct fit_steps fit_steps(const struct cost_fit *fit);
 
 #endif /* DPERF_ANALYSIS_FIT_COST_H */

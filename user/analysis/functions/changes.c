@@ -2,6 +2,7 @@
 #include "analysis/functions/changes.h"
 #include "analysis/units.h"
 #include "system/error.h"
+#include "system/text.h"
 
 /*
  * Repeats cannot show what differs from one capture to the next, such as the
@@ -124,7 +125,7 @@ static int change_add(struct function_changes *changes, const struct side_trees 
 	change.fate = !seen[0] ? "new" : !seen[1] ? "gone" : NULL;
 	change.delta_ns = change.ns[1] - change.ns[0];
 	change.ci95_ns = min(estimates[0].batches, estimates[1].batches) < 2 ? NAN :
-			 fmax(estimate_gap_ci95(&estimates[0], 1, &estimates[1], 1),
+			 fmax(estimate_gap_ci95(&estimates[0], 1, &estimates[1], 1, 1),
 			      RESOLUTION_SHARE * driver_ns +
 			      RESOLUTION_NS_PER_CALL * fmin(change.calls[0], change.calls[1]));
 	change.clear = fabs(change.delta_ns) > change.ci95_ns;
@@ -192,26 +193,54 @@ static int lines_make(struct function_changes *changes, const struct side_trees 
 	return err;
 }
 
-static void sentence_write(struct function_changes *changes, double resolution_ns)
+/* The largest clear change that has the sign of @sign, or NULL. */
+static const struct function_change *largest(const struct function_changes *changes, double sign)
 {
-	const struct function_change *top = changes->top;
-	double mapping = changes->mapping_ns[1] - changes->mapping_ns[0];
-	char part[128] = "";
-
-	if (fabs(mapping) > fmax(resolution_ns, top->ci95_ns))
-		snprintf(part, sizeof(part), " DMA mapping in all takes %s %s.",
-			 units_time(fabs(mapping)).text, mapping > 0 ? "more" : "less");
-	snprintf(changes->sentence, sizeof(changes->sentence),
-		 "The function that changed most is %.512s%s: %s %s per request.%s", top->name.name,
-		 !top->fate ? "" : top->delta_ns > 0 ? ", which is new" : ", which is gone",
-		 units_time(fabs(top->delta_ns)).text, top->delta_ns > 0 ? "more" : "less", part);
+	array_for_each(change, &changes->list)
+		if (change->clear && change->delta_ns * sign >= 0)
+			return change;
+	return NULL;
 }
 
-static int changes_find(struct function_changes *changes, struct side_trees sides[2])
+static void change_say(struct function_changes *changes, const struct function_change *change,
+		       const char *how)
+{
+	char part[512];
+
+	snprintf(part, sizeof(part), "The function that %s most is %.320s%s: %s %s per request.", how,
+		 change->name.name,
+		 !change->fate ? "" : change->delta_ns > 0 ? ", which is new" : ", which is gone",
+		 units_time(fabs(change->delta_ns)).text, change->delta_ns > 0 ? "more" : "less");
+	string_append(changes->sentence, sizeof(changes->sentence), " ", part);
+}
+
+/* A rise is explained by what rose, and a fall by what fell. @sign is 0 if there is neither. */
+static void sentence_write(struct function_changes *changes, double sign, double resolution_ns)
+{
+	const struct function_change *top = changes->top, *cause = largest(changes, sign);
+	double mapping = changes->mapping_ns[1] - changes->mapping_ns[0];
+	char part[128];
+
+	if (cause)
+		change_say(changes, cause, cause == top ? "changed" : sign > 0 ? "rose" : "fell");
+	else
+		sprintf(changes->sentence, "No one function explains the %s.",
+			sign > 0 ? "rise" : "fall");
+	if (cause != top)
+		change_say(changes, top, sign > 0 ? "fell" : "rose");
+	snprintf(part, sizeof(part), "DMA mapping in all takes %s %s.",
+		 units_time(fabs(mapping)).text, mapping > 0 ? "more" : "less");
+	if (fabs(mapping) > fmax(resolution_ns, top->ci95_ns))
+		string_append(changes->sentence, sizeof(changes->sentence), " ", part);
+}
+
+static int changes_find(struct function_changes *changes, struct side_trees sides[2], bool rose)
 {
 	struct function_tree both __cleanup(function_tree_free) = {};
 	int err = means_make(sides, &both) ?: lines_make(changes, sides, &both);
 	double driver_ns = function_tree_total(&sides[0].mean, 0, PART_OWN).self_ns;
+	double delta_ns = function_tree_total(&sides[1].mean, 0, PART_OWN).self_ns - driver_ns;
+	double resolution_ns = RESOLUTION_SHARE * driver_ns;
 
 	for (u32 function = 0; !err && function < FUNCTION_COUNT; function++) {
 		if (function < changes->names.list.count || function > FUNCTION_LAST_ACTIVITY)
@@ -220,24 +249,23 @@ static int changes_find(struct function_changes *changes, struct side_trees side
 	if (changes->list.count)
 		qsort(changes->list.at, changes->list.count, sizeof(*changes->list.at),
 		      change_compare);
-	array_for_each(change, &changes->list) {
-		if (change->clear && !changes->top)
-			changes->top = change;
-	}
+	changes->top = largest(changes, 0);
 	if (changes->top)
-		sentence_write(changes, RESOLUTION_SHARE * driver_ns);
+		sentence_write(changes, rose ? 1 : fabs(delta_ns) > resolution_ns ? delta_ns : 0,
+			       resolution_ns);
 	changes->measured = !err;
 	return err;
 }
 
-int function_changes_make(struct function_changes *changes, const struct profile_pool sides[2])
+int function_changes_make(struct function_changes *changes, const struct profile_pool sides[2],
+			  bool rose)
 {
 	struct side_trees trees[2] = {};
 	int err = side_gather(changes, &trees[0], &sides[0], &changes->mapping_ns[0]) ?:
 		  side_gather(changes, &trees[1], &sides[1], &changes->mapping_ns[1]);
 
 	if (!err && trees[0].estimates.count && trees[1].estimates.count)
-		err = changes_find(changes, trees);
+		err = changes_find(changes, trees, rose);
 	side_trees_free(&trees[0]);
 	side_trees_free(&trees[1]);
 	return err;

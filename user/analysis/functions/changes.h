@@ -28,7 +28,7 @@ struct function_changes {
 	ARRAY(struct function_change) list;	/* the largest first */
 	const struct function_change *top;	/* the largest that is clear, or NULL */
 	ARRAY(struct function_change_line) lines;
-	char sentence[768];			/* names the top one; else empty */
+	char sentence[1024];			/* names what explains the total; or empty */
 };
 
 /* The captures of one side. Of several, the interval comes from the spread between them. */
@@ -37,8 +37,12 @@ struct profile_pool {
 	size_t count;
 };
 
-/* Start with all zeroes, and free it either way. */
-int function_changes_make(struct function_changes *changes, const struct profile_pool sides[2]);
+/*
+ * Start with all zeroes, and free it either way. @rose says that driver CPU has
+ * risen at some point, even if the mean over all requests does not show it.
+ */
+int function_changes_make(struct function_changes *changes, const struct profile_pool sides[2],
+			  bool rose);
 void function_changes_free(struct function_changes *changes);
 
 #endif /* DPERF_ANALYSIS_FUNCTIONS_CHANGES_H */

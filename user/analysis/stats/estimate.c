@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/stats/estimate.h"
 
+/* With more, t falls by under 0.5%, and tgamma() overflows. */
+#define MAX_DEGREES 300
+
 static bool counts(const struct sample *sample)
 {
 	return sample->weight > 0 && isfinite(sample->sum);
@@ -37,19 +40,35 @@ struct estimate estimate_mean(const struct sample *samples, size_t count)
 	return estimate;
 }
 
-double estimate_student(double degrees)
+/* The chance that Student's t lies beyond @t on either side, by the incomplete beta series. */
+static double student_tails(double t, double degrees)
 {
-	static const double exact[] = { 12.7062, 4.3027, 3.1824, 2.7764, 2.5706, 2.4469 };
-	size_t whole;
+	double a = degrees / 2, x = degrees / (degrees + t * t), sum = 0, term = 1;
+
+	for (int n = 0; term > 1e-9 * sum; n++) {
+		sum += term;
+		term *= x * (a + 0.5 + n) / (a + 1 + n);
+	}
+	return sum * pow(x, a) * sqrt((1 - x) / M_PI) * tgamma(a + 0.5) / tgamma(a + 1);
+}
+
+double estimate_student_among(double degrees, size_t intervals)
+{
+	double low = 1.9, high = 1e6;
 
 	if (!(degrees >= 1))
 		return NAN;
-	/* Beyond the table, the series in 1 / degrees is good to a thousandth. */
-	if (degrees >= ARRAY_SIZE(exact))
-		return 1.959964 + (2.37227 + (2.8225 + 2.556 / degrees) / degrees) / degrees;
-	whole = degrees;
-	return exact[whole - 1] * pow(exact[whole] / exact[whole - 1],
-				      (1.0 / whole - 1 / degrees) * whole * (whole + 1));
+	while (high > low * (1 + 1e-6)) {
+		double t = sqrt(low * high);
+
+		*(student_tails(t, fmin(degrees, MAX_DEGREES)) > 0.05 / intervals ? &low : &high) = t;
+	}
+	return high;
+}
+
+double estimate_student(double degrees)
+{
+	return estimate_student_among(degrees, 1);
 }
 
 double estimate_ci95(const struct estimate *estimate)
@@ -58,13 +77,14 @@ double estimate_ci95(const struct estimate *estimate)
 }
 
 double estimate_gap_ci95(const struct estimate *a, double scale_a, const struct estimate *b,
-			 double scale_b)
+			 double scale_b, size_t intervals)
 {
 	double va = pow(a->error * scale_a, 2), vb = pow(b->error * scale_b, 2);
 	double degrees = pow(va + vb, 2) /
 			 (va * va / (a->batches - 1.0) + vb * vb / (b->batches - 1.0));
 
-	return va + vb == 0 ? 0 : sqrt(va + vb) * estimate_student(fmax(degrees, 1));
+	return va + vb == 0 ? 0 :
+	       sqrt(va + vb) * estimate_student_among(fmax(degrees, 1), intervals);
 }
 
 static int double_compare(const void *left, const void *right)

@@ -35,9 +35,11 @@ struct estimate estimate_mean(const struct sample *samples, size_t count);
 double estimate_ci95(const struct estimate *estimate);
 /* The same for the difference of two, each error scaled first, by Welch's method. */
 double estimate_gap_ci95(const struct estimate *a, double scale_a, const struct estimate *b,
-			 double scale_b);
+			 double scale_b, size_t intervals);
 /* The 97.5th percentile of Student's t. */
 double estimate_student(double degrees);
+/* The t with which so many @intervals all hold together 19 times in 20, by Bonferroni's rule. */
+double estimate_student_among(double degrees, size_t intervals);
 /* Sorts @values. */
 double estimate_median(double *values, size_t count);
 

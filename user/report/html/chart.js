@@ -19,9 +19,21 @@ const curve = (points, colour, attributes = {}) => svg('polyline', {
 	...attributes,
 });
 
+const dot = (cx, cy, colour, text) =>
+	svg('circle', { cx, cy, r: 3.5, fill: `var(--${colour})` }, tip(text));
+
 const seriesColour = index => `series${index % 7}`;
 
-const shorten = (text, length) => text.length > length ? `${text.slice(0, length - 1)}…` : text;
+// Names that belong together tend to differ at their ends, so it is the middle that goes.
+const shorten = (text, length) => text.length > length ?
+	`${text.slice(0, length / 2 - 1)}…${text.slice(-length / 2)}` : text;
+
+const NAME_LENGTH = 36;
+
+// The room that the names of bars take to the left of a chart.
+const namesWidth = names => 16 + 7 * Math.min(Math.max(...names.map(name => name.length)), NAME_LENGTH);
+
+const barName = (x, y, name) => label(x - 8, y, [shorten(name, NAME_LENGTH), tip(name)], 'end', 'name');
 
 // With a base of 2, the ticks suit sizes in bytes.
 function linearScale(low, high, base = 10) {

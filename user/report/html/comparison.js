@@ -5,6 +5,11 @@ const CPU_BAR_HEIGHT = 38;
 
 const isClear = figure => ['lower', 'higher'].includes(figure.verdict);
 
+const isMixed = figure => figure.verdict === 'points disagree';
+
+const remark = figure =>
+	isClear(figure) ? `, ${figure.change}` : isMixed(figure) ? `, ${figure.verdict}` : '';
+
 const standOut = (...children) => html('b', { style: 'color: var(--ink)' }, children);
 
 const recede = (...children) => html('span', { class: 'note' }, children);
@@ -18,12 +23,12 @@ function whisker(px, figure, y) {
 	];
 }
 
-// A bar for each side, cut into the places where the driver spent its CPU time.
-function driverBars(names, total, parts) {
+// A bar for each side, cut into parts: for driver CPU, the places where it was spent.
+function cpuBars(names, total, parts) {
 	const longest = Math.max(...total.figures.map(figure => figure.value + (figure.ci95 ?? 0)));
-	const left = 16 + 7 * Math.min(Math.max(...names.map(name => name.length)), 22);
+	const left = namesWidth(names);
 	const frame = {
-		name: 'Driver CPU', height: names.length * CPU_BAR_HEIGHT + 52, top: 6, left, right: 130,
+		name: total.title, height: names.length * CPU_BAR_HEIGHT + 52, top: 6, left, right: 170,
 		x: { scale: linearScale(0, longest), format: show.tick, title: total.title },
 	};
 	const drawBar = (figure, side, y, px) => {
@@ -31,7 +36,7 @@ function driverBars(names, total, parts) {
 		let used = 0;
 
 		return [
-			label(left - 8, middle + 4, [shorten(names[side], 22), tip(names[side])], 'end', 'name'),
+			barName(left, middle + 4, names[side]),
 			figure.value !== null && [
 				parts.map(({ stage, title, figures: all }) => {
 					const from = px(used);
@@ -43,7 +48,7 @@ function driverBars(names, total, parts) {
 				whisker(px, figure, middle),
 			],
 			label(px(figure.value + (figure.ci95 ?? 0)) + 9, middle + 4,
-			      `${figure.text}${isClear(figure) ? `, ${figure.change}` : ''}`, 'start',
+			      `${figure.text}${remark(figure)}`, 'start',
 			      isClear(figure) || side === 0 ? 'name' : ''),
 		];
 	};
@@ -51,13 +56,13 @@ function driverBars(names, total, parts) {
 	return html('div', {},
 		chart(frame, (px, py, plot) => total.figures.map((figure, side) =>
 			drawBar(figure, side, plot.top + side * CPU_BAR_HEIGHT, px))),
-		legend(parts.map(({ stage }) => swatch(stage, stage))));
+		parts.length > 1 && legend(parts.map(({ stage }) => swatch(stage, stage))));
 }
 
 // Two sides get their change and its interval in columns. More get one cell each.
 function rowsTable(names, rows) {
-	const ink = (row, ...children) => (row.figures.some(isClear) ? standOut : recede)(children);
-	const title = row => ink(row, row.stage ? swatch(row.stage, row.title) : row.title);
+	const ink = (row, ...children) => (row.figures.some(remark) ? standOut : recede)(children);
+	const title = row => ink(row, row.point ?? (row.stage ? swatch(row.stage, row.title) : row.title));
 	const reference = [shorten(names[0], 32), row => ink(row, row.figures[0].text)];
 
 	if (names.length === 2)
@@ -65,8 +70,9 @@ function rowsTable(names, rows) {
 			['', title, 'words'], reference,
 			[shorten(names[1], 32), row => ink(row, row.figures[1].text)],
 			['change', ({ figures: [, figure] }) =>
-				isClear(figure) ? standOut(figure.change) : recede(figure.verdict)],
-			['95% interval', row => recede(row.figures[1].interval)],
+				isClear(figure) ? standOut(figure.change) :
+						  (isMixed(figure) ? standOut : recede)(figure.verdict)],
+			['95% interval', ({ figures: [, figure] }) => !isMixed(figure) && recede(figure.interval)],
 		], rows);
 
 	const cell = figure => html('span', { title: `${figure.verdict} ${figure.interval}` },
@@ -96,7 +102,10 @@ function differencesSection(names, { differences, uncompared }) {
 function comparisonSections(page) {
 	const { result, rows, sides } = page, { captures } = result;
 	const names = captures.map(capture => capture.name);
-	const total = rows.find(row => row.metric === 'driver_own_ns_per_request');
+	const [total, all] = ['driver_own_ns_per_request', 'cpu_ns_per_transfer']
+		.map(metric => rows.find(row => row.metric === metric));
+	const byPoint = [total, all].map(whole => page.point_rows.filter(row => row.metric === whole?.metric))
+		.filter(some => some.length);
 	const [driver, rest] = [true, false].map(wanted => rows.filter(row => row.headline === wanted));
 	const seriesOf = kind => sides.map((side, index) => ({
 		name: names[index], map: side.latency.maps.find(map => map.kind === kind),
@@ -109,15 +118,20 @@ function comparisonSections(page) {
 		"Of each side's first capture.";
 
 	return [
-		total && section('driver', 'Driver CPU',
+		driver.length > 0 && section('driver', 'CPU',
 			`Whiskers are 95% intervals. ${result.caveat}`,
-			driverBars(names, total, driver.filter(row => row.stage)), rowsTable(names, driver)),
+			total && cpuBars(names, total, driver.filter(row => row.stage)),
+			all && cpuBars(names, all, [{ ...all, stage: 'kernel' }]), rowsTable(names, driver)),
+		byPoint.length > 0 && section('points', 'At each point',
+			'The intervals of all points hold together 19 times in 20.',
+			byPoint.map(some => [html('h3', {}, some[0].title), rowsTable(names, some)])),
 		functionChangesSection(result), differencesSection(names, page),
 		fitsSection(sides.flatMap((side, index) => side.fits
 			.filter(fit => !page.cpu_only || fit.cost !== 'latency')
 			.map(fit => ({ name: `${names[index]}, ${seriesName(fit)}`, fit })))),
-		section('metrics', total ? 'The other figures' : 'Side by side',
-			`Changes are from ${names[0]}. ${total ? '' : result.caveat}`, rowsTable(names, rest)),
+		rest.length > 0 && section('metrics', driver.length ? 'The other figures' : 'Side by side',
+			`Changes are from ${names[0]}. ${driver.length ? '' : result.caveat}`,
+			rowsTable(names, rest)),
 		staged.length > 0 && section('stages', 'Where the time goes', ofFirst,
 			tabs(staged.map(plural), index => stageBars(
 				captures.map(capture => [capture.name, capture[staged[index]]]), false))),

@@ -28,6 +28,7 @@ const TIME_UNITS = ['ns', 'µs', 'ms', 's'];
 const show = {
 	count: measured(whole.format),
 	number: measured(value => rounded(value, threeFigures)),
+	brief: new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 }).format,
 	time: measured(ns => scaled(ns, 1000, TIME_UNITS, threeFigures)),
 	tick: ns => scaled(ns, 1000, TIME_UNITS, fewFigures),
 	instant: measured(ns => `${(ns / 1e9).toFixed(6)} s`),

@@ -6,6 +6,7 @@ const COST_TITLES = { driver: 'Driver CPU', cpu: 'All CPU', latency: 'Latency' }
 function seriesName(series) {
 	return [
 		series.io, series.pattern, series.op,
+		series.api && series.api !== (series.depth > 1 ? 'io_uring' : 'psync') && series.api,
 		series.depth > 1 && `depth ${series.depth}`,
 		series.threads > 1 && `${series.threads} threads`,
 		series.offset_bytes > 0 && `at ${show.bytes(series.offset_bytes)}`,
@@ -15,17 +16,18 @@ function seriesName(series) {
 function fitFormula(fit) {
 	const term = (ns, ci95) => show.time(ns) + (ci95 === null ? '' : ` ± ${show.time(ci95)}`);
 
+	if (fit.linear === false)
+		return `not a line: ${fit.step.description}`;
 	if (!fit.has_slope)
 		return `${show.time(fit.mean_ns)} per transfer, with no clear cost per page`;
 	return `${term(fit.fixed_ns, fit.fixed_ci95_ns)} per transfer + ` +
-	       `${term(fit.per_page_ns, fit.per_page_ci95_ns)} per page` +
-	       (fit.linear === false ? '; not a straight line' : '');
+	       `${term(fit.per_page_ns, fit.per_page_ci95_ns)} per page`;
 }
 
 // A series is { name, fit }.
 function fitChart(title, series) {
 	const samples = series.flatMap(({ fit }) => fit.samples);
-	const costs = samples.flatMap(sample => [sample.cost_ns, sample.fitted_ns]);
+	const costs = samples.flatMap(sample => sample.cost_ns);
 	const largest = Math.max(...samples.map(sample => sample.bytes));
 	const frame = {
 		name: title, height: 230,
@@ -36,11 +38,11 @@ function fitChart(title, series) {
 		},
 	};
 	const drawFit = ({ fit }, colour, px, py) => [
-		curve(fit.samples.filter(sample => fit.has_slope && sample.fitted_ns !== null)
-			.map(sample => [px(sample.bytes), py(sample.fitted_ns)]), colour, { opacity: 0.6 }),
-		fit.samples.map(sample => svg('circle', {
-			cx: px(sample.bytes), cy: py(sample.cost_ns), r: 3.5, fill: `var(--${colour})`,
-		}, tip(`${show.bytes(sample.bytes)}: ${show.time(sample.cost_ns)}`))),
+		fit.has_slope && fit.linear !== false &&
+			curve(fit.samples.map(sample => [px(sample.bytes), py(sample.fitted_ns)]), colour,
+			      { opacity: 0.6 }),
+		fit.samples.map(sample => dot(px(sample.bytes), py(sample.cost_ns), colour,
+					      `${show.bytes(sample.bytes)}: ${show.time(sample.cost_ns)}`)),
 	];
 
 	return html('div', { class: 'fit' }, html('h3', {}, title),
@@ -63,15 +65,11 @@ function fitsSection(series) {
 }
 
 function pointsSection({ points }) {
-	const several = new Set(points.map(seriesName)).size > 1;
-	const name = point => `${show.bytes(point.bytes)}${several ? ` ${seriesName(point)}` : ''}`;
-
 	return section('points', 'Points', null,
 		stageBars(points.map(point =>
-			[name(point), point.call?.stages ? point.call : point.request]), false),
+			[point.name, point.call?.stages ? point.call : point.request]), false),
 		table([
-			['series', seriesName, 'words'],
-			['size', point => show.bytes(point.bytes)],
+			['point', point => point.name, 'words'],
 			['throughput', point => show.rate(point.bytes_per_s)],
 			['IOPS', point => show.number(point.transfers_per_s)],
 			['driver CPU', point => show.time(point.driver_ns_per_transfer)],
@@ -79,6 +77,7 @@ function pointsSection({ points }) {
 			['segments', point => show.number(point.segments_per_request)],
 			...['accounted', 'measured', 'soaked'].map(way =>
 				[`CPU ${way}`, point => show.time(point.cpu_ns_per_transfer[way])]),
+			['IOPS per core', point => show.number(point.iops_per_core)],
 			['clocks per byte', point => show.number(point.clocks_per_byte)],
 		], points));
 }

@@ -12,7 +12,7 @@ function latencyAxis(maps) {
 
 const rowRange = row => `${show.time(row.from_ns)} to ${show.time(row.to_ns)}`;
 
-// A series is { name, map }. Marks are [name, nanoseconds].
+// A series is { name, map }. Marks are [name, nanoseconds], and each is named on a line of its own.
 function distribution(series, marks = []) {
 	const maps = series.map(one => one.map);
 	const most = Math.max(...maps.flatMap(map => map.rows.map(row => row.share)));
@@ -26,14 +26,14 @@ function distribution(series, marks = []) {
 			[px(row.from_ns), py(row.share), px(row.to_ns), py(row.share)]),
 		px(map.rows.at(-1).to_ns), py(0)], colour),
 	];
-	const frame = { name: 'Latency distribution', height: 250, top: 30, x: latencyAxis(maps), y };
+	const frame = { name: 'Latency distribution', height: 250, top: 40, x: latencyAxis(maps), y };
 
 	return html('div', {},
 		chart(frame, (px, py, plot) => [
 			series.map((one, index) => steps(one, seriesColour(index), px, py)),
 			marks.filter(([, ns]) => ns).map(([name, ns], index) => [
-				line(px(ns), plot.top - 14 + 12 * (index % 2), px(ns), plot.bottom, 'mark'),
-				label(px(ns), plot.top - 18 + 12 * (index % 2), name, 'middle'),
+				line(px(ns), plot.top, px(ns), plot.bottom, 'mark'),
+				label(px(ns), plot.top - 4 - 12 * index, name, 'middle'),
 			]),
 		]),
 		legend(series.map((one, index) => swatch(seriesColour(index), one.name))));

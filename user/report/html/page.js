@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Puts the page together.
 
+const INCIDENTS = 10;
+
 const words = (...parts) => parts.filter(part => part).join(' · ');
 
 const processName = process =>
@@ -86,6 +88,8 @@ function handlersSection({ handlers }) {
 
 function incidentsSection({ incidents, unfinished }) {
 	const hung = unfinished?.filter(request => request.hung);
+	const longest = [...incidents ?? []].sort((a, b) => b.duration_ns - a.duration_ns)
+		.slice(0, INCIDENTS);
 
 	return incidents?.length > 0 && section('incidents', 'Incidents', null,
 		table([
@@ -93,8 +97,9 @@ function incidentsSection({ incidents, unfinished }) {
 			['for', incident => show.time(incident.duration_ns)],
 			['kind', incident => swatch(incident.stage, incident.kind), 'words'],
 			['what happened', incident => incident.description, 'words'],
-		], incidents.slice(0, 50), 'prose'),
-		incidents.length > 50 && note(`${incidents.length - 50} more are in the JSON report.`),
+		], incidents.filter(incident => longest.includes(incident)), 'prose'),
+		incidents.length > INCIDENTS && note(`These are the longest ${INCIDENTS} of ` +
+			`${show.count(incidents.length)}. The JSON report has the others.`),
 		hung.length > 0 && table([
 			['since', request => show.instant(request.start_ns)],
 			['has not ended', request => request.description, 'words'],
@@ -120,9 +125,9 @@ function captureSections({ result }) {
 	const fits = fitsSection((result.fits ?? []).map(fit => ({ name: seriesName(fit), fit })));
 
 	return [
-		result.points ? [fits, pointsSection(result)] : headline(result),
-		incidentsSection(result), functionsSection(result), callsSection(result),
-		stagesSection(result), latencySections(data), slowestSection(data),
+		result.points ? [scalingSection(result), fits, pointsSection(result)] : headline(result),
+		functionsSection(result), callsSection(result), stagesSection(result),
+		latencySections(data), incidentsSection(result), slowestSection(data),
 		result.threads && [threadsSection(result), fits],
 		groupsSection(result), handlersSection(result), environmentSection(result),
 	];
@@ -139,10 +144,17 @@ function subtitle({ environment, started_at: startedAt, filter }) {
 	`Linux ${environment.kernel}`, startedAt, limits && `only ${limits}`);
 }
 
+// A relative path such as "." says nothing to a reader elsewhere, and the disks' names do.
+function captureName({ label, target, environment }) {
+	const disks = environment.disks.slice(0, 4).map(disk => disk.name).join(', ');
+
+	return label ?? (target?.startsWith('/') ? target : disks || environment.file_system) ?? '';
+}
+
 function buildPage({ result }) {
 	const isComparison = result.command === 'compare';
 	const name = isComparison ? result.captures.map(capture => capture.name).join(', ') :
-				    result.label ?? result.target ?? '';
+				    captureName(result);
 
 	document.title = `dperf ${result.command}: ${name}`;
 	document.body.append(html('main', {},

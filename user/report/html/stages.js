@@ -16,7 +16,7 @@ function stageBars(candidates, asShares) {
 	const x = asShares ?
 		{ scale: linearScale(0, 1), format: show.percent, title: 'share of the mean latency' } :
 		{ scale: linearScale(0, longest), format: show.tick, title: 'mean latency' };
-	const left = 16 + 7 * Math.min(Math.max(...bars.map(([name]) => name.length)), 22);
+	const left = namesWidth(bars.map(([name]) => name));
 	const frame = { name: 'Stages', height: bars.length * BAR_HEIGHT + 52, top: 6, left, right: 64, x };
 
 	const drawBar = ([name, latency], y, px) => {
@@ -24,7 +24,7 @@ function stageBars(candidates, asShares) {
 		let used = 0;
 
 		return [
-			label(left - 8, y + 19, [shorten(name, 22), tip(name)], 'end', 'name'),
+			barName(left, y + 19, name),
 			data.stages.filter(stage => stageMean(latency, stage)).map(stage => {
 				const ns = stageMean(latency, stage), from = at(used);
 
