@@ -120,8 +120,8 @@ static int stages_merge(struct stage_tally *into, const struct stage_tally *from
 		  histogram_merge(&into->unstaged, &from->unstaged);
 
 	into->hide_device += from->hide_device;
-	for (int i = 0; !err && i < STAGE_COUNT; i++)
-		err = histogram_merge(&into->stages[i], &from->stages[i]);
+	for (int i = 0; !err && from->total.count && i < STAGE_COUNT; i++)
+		err = from->stages[i].count ? histogram_merge(&into->stages[i], &from->stages[i]) : 0;
 	return err;
 }
 
@@ -147,10 +147,11 @@ int tally_merge(struct tally *into, const struct tally *from)
 
 static void stages_free(struct stage_tally *tally)
 {
+	for (int i = 0; i < STAGE_COUNT; i++)
+		if (tally->stages[i].count)
+			histogram_free(&tally->stages[i]);
 	histogram_free(&tally->total);
 	histogram_free(&tally->unstaged);
-	for (int i = 0; i < STAGE_COUNT; i++)
-		histogram_free(&tally->stages[i]);
 }
 
 void tally_free(struct tally *tally)

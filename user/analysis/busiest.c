@@ -12,84 +12,65 @@ struct key_count {
 
 static int compare_ids(const void *left, const void *right)
 {
-	const struct key_count *a = left, *b = right;
+	const struct key_count *a = *(void *const *)left, *b = *(void *const *)right;
 
 	return (a->id > b->id) - (a->id < b->id);
 }
 
 static int compare_busiest_first(const void *left, const void *right)
 {
-	const struct key_count *a = left, *b = right;
+	const struct key_count *a = *(void *const *)left, *b = *(void *const *)right;
 
 	return (a->requests < b->requests) - (a->requests > b->requests) ?:
-	       (a->calls < b->calls) - (a->calls > b->calls) ?: compare_ids(a, b);
+	       (a->calls < b->calls) - (a->calls > b->calls) ?: compare_ids(left, right);
 }
 
-static void counts_sort(struct busiest *table, __compar_fn_t compare)
+/* Keeps the first @kept in that order. Returns the id of the next, or 0 if there is none. */
+static u64 counts_cut(struct busiest *table, size_t kept,
+		      int (*compare)(const void *, const void *))
 {
-	if (table->counts.count)
-		qsort(table->counts.at, table->counts.count, sizeof(struct key_count), compare);
+	u64 next;
+
+	if (table->counts.count <= kept)
+		return 0;
+	qsort(table->counts.at, table->counts.count, sizeof(*table->counts.at), compare);
+	next = table->counts.at[kept]->id;
+	while (table->counts.count > kept)
+		map_remove(&table->counts, &table->counts.at[kept]);
+	return next;
 }
 
-/* Leaves one count for each key. If those are too many, the highest ids wait for another replay. */
-static void counts_sum(struct busiest *table)
-{
-	struct key_count *sums = table->counts.at;
-	size_t distinct = 0;
-
-	counts_sort(table, compare_ids);
-	array_for_each(count, &table->counts) {
-		if (distinct && sums[distinct - 1].id == count->id) {
-			sums[distinct - 1].requests += count->requests;
-			sums[distinct - 1].calls += count->calls;
-		} else if (distinct < table->max_counted) {
-			sums[distinct++] = *count;
-		} else {
-			table->end_id = count->id;
-			break;
-		}
-	}
-	table->counts.count = distinct;
-	table->distinct = distinct;
-}
-
-static int count_add(struct busiest *table, u64 id, const struct tally *tally)
+static int count_add(struct busiest *table, u64 id, const struct io *io, const struct tally *tally)
 {
 	struct key_count *count;
 
-	if (table->counts.count > 2 * table->distinct + MAX_TALLIED)
-		counts_sum(table);
+	if (table->counts.count == table->max_counted)
+		table->end_id = counts_cut(table, table->max_counted / 2, compare_ids);
 	if (id < table->first_id || (table->end_id && id >= table->end_id))
 		return 0;
-	count = array_add(&table->counts);
+	count = map_get(&table->counts, id);
 	if (!count)
 		return -ENOMEM;
-	*count = (struct key_count) { id, tally->counts.requests, tally_calls(tally) };
+	count->id = id;
+	count->requests += tally ? tally->counts.requests : io->kind != IO_CALL;
+	count->calls += tally ? tally_calls(tally) : io->kind == IO_CALL;
 	return 0;
-}
-
-static bool is_chosen(const struct busiest *table, u64 id)
-{
-	return table->counts.count && bsearch(&(struct key_count) { id }, table->counts.at,
-					      table->counts.count, sizeof(struct key_count),
-					      compare_ids);
 }
 
 int busiest_add(struct busiest *table, const struct io *io, const struct tally *tally)
 {
-	struct key key[GROUPING_MAX];
-	u64 id = grouping_keys(&table->groups.by, io, key);
+	u64 id = grouping_id(&table->groups.by, io);
 
 	if (table->step == BUSIEST_TALLY_ALL && table->groups.rows.count == MAX_TALLIED) {
 		table->step = BUSIEST_COUNT;
 		groups_free(&table->groups);
 	}
-	if (table->step <= BUSIEST_COUNT && count_add(table, id, tally))
+	if (table->step <= BUSIEST_COUNT && count_add(table, id, io, tally))
 		return -ENOMEM;
 	if (table->step == BUSIEST_COUNT || table->step == BUSIEST_DONE)
 		return 0;
-	if (table->step == BUSIEST_TALLY_CHOSEN && !is_chosen(table, id))
-		return tally_merge(&table->groups.rest, tally);
+	if (!map_find(&table->counts, id))
+		return tally_add(&table->groups.rest, io);
 	return groups_add_tally(&table->groups, io, tally) ? 0 : -ENOMEM;
 }
 
@@ -98,10 +79,7 @@ int busiest_end_replay(struct busiest *table)
 	int err = 0;
 
 	/* The busiest so far stay, to compete with those of the next range. */
-	counts_sum(table);
-	counts_sort(table, compare_busiest_first);
-	table->counts.count = min(table->counts.count, table->shown);
-	counts_sort(table, compare_ids);
+	counts_cut(table, table->shown, compare_busiest_first);
 	table->first_id = table->end_id;
 	table->end_id = 0;
 	if (table->step != BUSIEST_COUNT)
@@ -110,7 +88,7 @@ int busiest_end_replay(struct busiest *table)
 		table->step = BUSIEST_TALLY_CHOSEN;
 
 	for (size_t i = table->groups.rows.count; !err && i--;)
-		if (!is_chosen(table, table->groups.rows.at[i]->id))
+		if (!map_find(&table->counts, table->groups.rows.at[i]->id))
 			err = groups_evict(&table->groups, &table->groups.rows.at[i]);
 	return err;
 }
@@ -118,5 +96,5 @@ int busiest_end_replay(struct busiest *table)
 void busiest_free(struct busiest *table)
 {
 	groups_free(&table->groups);
-	array_free(&table->counts);
+	map_free(&table->counts);
 }

@@ -9,20 +9,19 @@
 
 #include "analysis/group.h"
 
-#define BUSIEST_MAX_COUNTED (1U << 19)
+#define BUSIEST_MAX_COUNTED (1U << 18)
 
 /* Set the first three, and leave the rest zeroes. */
 struct busiest {
 	struct groups groups;		/* without a limit of its own */
-	size_t shown, max_counted;	/* the second is at least a few thousand */
+	size_t shown, max_counted;	/* the second is more than 2,048, and twice the first */
 
 	enum { BUSIEST_TALLY_ALL, BUSIEST_COUNT, BUSIEST_TALLY_CHOSEN, BUSIEST_DONE } step;
-	ARRAY(struct key_count) counts;
-	size_t distinct;		/* how many of those there were when they were last summed */
+	MAP(struct key_count) counts;
 	u64 first_id, end_id;		/* the range that is counted; an end of 0 is none */
 };
 
-/* As groups_add_tally(). */
+/* As groups_add_tally(). In any replay but the first, @tally is NULL. */
 int busiest_add(struct busiest *table, const struct io *io, const struct tally *tally);
 /* Ends a replay. Unless the step is BUSIEST_DONE then, the table needs all the I/O once more. */
 int busiest_end_replay(struct busiest *table);

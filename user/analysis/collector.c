@@ -2,11 +2,18 @@
 #include "analysis/collector.h"
 #include "system/error.h"
 
-#define SIZES_COUNTED	65536
+/* A row's private part: where its last request went, and so where its next is likely to. */
+struct row_links {
+	struct group *leaf;
+	struct latency_cell *cell;
+	struct request_size *size;
+};
+
+static const struct tally no_tally;
 
 struct tally *collector_part_tally(struct collector *c, size_t part)
 {
-	return map_find(&c->parts, part) ?: map_add(&c->parts, part, 0);
+	return map_get(&c->parts, part);
 }
 
 int collector_add_to_part(struct collector *c, size_t part, const struct io *io)
@@ -34,7 +41,7 @@ static inline size_t repeat_at(const struct collector *c, u32 window, u64 time)
 /* Write-back and the journal work for the workload too. */
 static bool is_workloads(const struct collector *c, const struct io *io)
 {
-	return c->result->has_workload &&
+	return c->result->has_workload && !io_is_stacked(io) &&
 	       (io->kind != IO_REQUEST || (io->origin.kind != ORIGIN_PROCESS &&
 		io->origin.kind != ORIGIN_CAPTURE && io->op != OP_PASSTHROUGH));
 }
@@ -72,17 +79,14 @@ static void repeat_add(struct collector *c, const struct io *io, const struct ta
 }
 
 /* The calls of our own workload name no system call, and count for no process. */
-static int fold_into_busiest(void *context, const struct row *row)
+static int add_to_busiest(struct collector *c, const struct io *io, const struct tally *tally)
 {
-	struct collector *c = context;
-	const struct io *io = &row->io;
-
-	if (grouping_takes(&c->wanted.groups.by, io) && busiest_add(&c->wanted, io, &row->tally))
+	if (grouping_takes(&c->wanted.groups.by, io) && busiest_add(&c->wanted, io, tally))
 		return -ENOMEM;
 	if (!grouping_takes(&c->processes.groups.by, io) ||
 	    (io->kind == IO_CALL && !io->origin.owner.call))
 		return 0;
-	return busiest_add(&c->processes, io, &row->tally);
+	return busiest_add(&c->processes, io, tally);
 }
 
 static int fold_row(void *context, const struct row *row)
@@ -90,7 +94,7 @@ static int fold_row(void *context, const struct row *row)
 	struct collector *c = context;
 	const struct io *io = &row->io;
 
-	if (fold_into_busiest(c, row) ||
+	if (add_to_busiest(c, io, &row->tally) ||
 	    !groups_add_tally(io_is_stacked(io) ? &c->stacks : &c->leaves, io, &row->tally))
 		return -ENOMEM;
 	if (io_is_stacked(io))
@@ -103,56 +107,58 @@ static int fold_row(void *context, const struct row *row)
 }
 
 /* A call counts for its file's disk, or else for that of the last request that it waited for. */
-static struct row *add_call(struct collector *c, struct io io)
+static struct io with_disk(const struct collector *c, struct io io)
 {
 	if (io.last_request && !io.disk) {
 		io.disk_index = io.call->last_disk;
 		io.disk = &c->meta->setup.environment.disks.at[io.disk_index];
 	}
-	return rows_add(&c->rows, &io, repeat_at(c, io.window, io.start));
+	return io;
 }
 
-static inline struct row *add(struct collector *c, const struct io *io)
+static inline struct row *add_row(struct collector *c, const struct io *io)
 {
-	if (io->kind == IO_CALL)
-		return add_call(c, *io);
 	return rows_add(&c->rows, io, repeat_at(c, io->window, io->start));
 }
 
-static inline int count_size(struct collector *c, u32 bytes)
+static int take_call(struct collector *c, const struct io *call)
 {
-	struct request_size *size = map_find(&c->sizes, bytes);
+	const struct io io = with_disk(c, *call);
 
-	/* The size 0 stands for all that found no room. */
-	if (!size) {
-		bytes = c->sizes.count < SIZES_COUNTED ? bytes : 0;
-		size = map_find(&c->sizes, bytes) ?: map_add(&c->sizes, bytes, 0);
-		if (!size)
-			return -ENOMEM;
-		size->bytes = bytes;
-	}
-	size->requests++;
-	return 0;
+	c->windows[io.window].staged_calls += io.staged;
+	c->windows[io.window].call_cpu_ns += io.staged ? io.call->cpu_ns : 0;
+	return add_row(c, &io) ? 0 : -ENOMEM;
 }
 
-/* A row's private part points to its group among the leaves. */
-static int take_request(struct collector *c, const struct io *io, struct row *row)
+static inline int take_transfer(struct collector *c, const struct io *io)
 {
-	struct group **leaf = (struct group **)row->private;
+	struct row *row = add_row(c, io);
+	struct row_links *links;
 
-	*leaf = *leaf ?: groups_add_tally(&c->leaves, io, &(struct tally) {});
-	return !*leaf ? -ENOMEM :
-	       window_cover_request(&c->windows[io->window], io->request) ?:
-	       latencies_add(&c->latencies, io) ?:
-	       stall_finder_add(&c->stalls, io, &(*leaf)->tally) ?:
+	if (!row || io_is_stacked(io))
+		return row ? 0 : -ENOMEM;
+	links = (struct row_links *)row->private;
+	if (!links->size || links->size->bytes != io->bytes) {
+		links->size = map_get(&c->sizes, io->bytes);
+		links->leaf = links->leaf ?: groups_add_tally(&c->leaves, io, &no_tally);
+		if (!links->size || !links->leaf)
+			return -ENOMEM;
+		links->size->bytes = io->bytes;
+	}
+	links->size->requests += io_moves_data(io);
+
+	/* On a disk with neither requests nor members, such as a RAM disk, bios count instead. */
+	if (io->kind == IO_BIO)
+		return window_cover_bio(&c->windows[io->window], io);
+	return window_cover_request(&c->windows[io->window], io->request) ?:
+	       latencies_add(&c->latencies, io, &links->cell) ?:
+	       stall_finder_add(&c->stalls, io, &links->leaf->tally) ?:
 	       c->result->profile.method ? profile_add(&c->result->profile, io->request) : 0;
 }
 
 static int take_io(void *context, const struct io *io)
 {
 	struct collector *c = context;
-	struct row *row;
-	int err = 0;
 
 	for (struct io_consumer *other = c->consumer.next; other; other = other->next)
 		if (other->take(other, io))
@@ -162,22 +168,8 @@ static int take_io(void *context, const struct io *io)
 		return -ENOMEM;
 	if (!selection_has(&c->selection, io))
 		return 0;
-	row = add(c, io);
-	if (!row || io_is_stacked(io))
-		return row ? 0 : -ENOMEM;
-	if (io->kind != IO_CALL && io_moves_data(io) && count_size(c, io->bytes))
-		return -ENOMEM;
-
-	if (io->kind == IO_REQUEST) {
-		err = take_request(c, io, row);
-	} else if (io->kind == IO_BIO) {
-		/* On a disk with neither requests nor members, such as a RAM disk, bios count. */
-		err = window_cover_bio(&c->windows[io->window], io);
-	} else if (io->staged) {
-		c->windows[io->window].staged_calls++;
-		c->windows[io->window].call_cpu_ns += io->call->cpu_ns;
-	}
-	return err ?: c->ops->take && is_workloads(c, io) ? c->ops->take(c, io) : 0;
+	return (io->kind == IO_CALL ? take_call(c, io) : take_transfer(c, io)) ?:
+	       c->ops->take && is_workloads(c, io) ? c->ops->take(c, io) : 0;
 }
 
 static int take_served(struct collector *c, const struct activity *activity)
@@ -192,7 +184,7 @@ static int take_served(struct collector *c, const struct activity *activity)
 		else
 			c->windows[io.window].outside_ns += activity_share_ns(activity);
 		if (activity->interrupts_task &&
-		    (!add(c, &io) || (c->ops->take && c->ops->take(c, &io))))
+		    (!add_row(c, &io) || (c->ops->take && c->ops->take(c, &io))))
 			return -ENOMEM;
 	}
 	return 0;
@@ -262,7 +254,7 @@ static int collector_prepare(struct collector *c)
 {
 	const struct grouping *by = &c->result->filter.by;
 
-	c->rows = (struct rows) { by, true, fold_row, c, sizeof(struct group *) };
+	c->rows = (struct rows) { by, true, fold_row, c, sizeof(struct row_links) };
 	c->leaves.by = (struct grouping) {
 		4, { &dimensions[DIM_DISK], &dimensions[DIM_OP], &dimensions[DIM_SIZE],
 		     &dimensions[DIM_EXACT_OP] }
@@ -293,8 +285,9 @@ static int collector_prepare(struct collector *c)
 static int take_again(void *context, const struct io *io)
 {
 	struct collector *c = context;
+	const struct io placed = with_disk(c, *io);
 
-	return !selection_has(&c->selection, io) || add(c, io) ? 0 : -ENOMEM;
+	return selection_has(&c->selection, io) ? add_to_busiest(c, &placed, NULL) : 0;
 }
 
 /* Replays the capture for as long as a table has too many keys to be exact. */
@@ -302,17 +295,15 @@ static int busiest_finish(struct collector *c, const struct capture *capture,
 			  typeof(timeline_replay) *replay)
 {
 	const struct timeline_sink sink = io_sink(&c->consumer);
-	int err;
+	int err = rows_fold(&c->rows);
 
-	do {
-		err = rows_fold(&c->rows) ?: busiest_end_replay(&c->processes) ?:
-		      busiest_end_replay(&c->wanted);
+	c->consumer.take = take_again;
+	while (!err) {
+		err = busiest_end_replay(&c->processes) ?: busiest_end_replay(&c->wanted);
 		if (c->processes.step == BUSIEST_DONE && c->wanted.step == BUSIEST_DONE)
 			break;
-		c->consumer.take = take_again;
-		c->rows.fold = fold_into_busiest;
 		err = err ?: replay(capture, &sink, NULL);
-	} while (!err);
+	}
 	return err;
 }
 

@@ -3,7 +3,7 @@
 #include "system/error.h"
 #include "system/text.h"
 
-unsigned int grouping_kinds(const struct grouping *by)
+static unsigned int grouping_kinds(const struct grouping *by)
 {
 	unsigned int kinds = ALL_KINDS;
 
@@ -61,11 +61,18 @@ static u64 keys_id(const struct grouping *by, const struct key *key)
 	return id;
 }
 
-u64 grouping_keys(const struct grouping *by, const struct io *io, struct key *key)
+static u64 grouping_keys(const struct grouping *by, const struct io *io, struct key *key)
 {
 	for (unsigned int i = 0; i < by->count; i++)
 		key[i] = by->at[i]->key_of(io);
 	return keys_id(by, key);
+}
+
+u64 grouping_id(const struct grouping *by, const struct io *io)
+{
+	struct key key[GROUPING_MAX];
+
+	return grouping_keys(by, io, key);
 }
 
 struct group *groups_find(const struct groups *groups, const struct key *key)
@@ -77,8 +84,7 @@ static void group_remove(struct groups *groups, struct group **place)
 {
 	tally_free(&(*place)->tally);
 	keys_free(&groups->by, (*place)->key);
-	free(table_take(&groups->rows.table, (*place)->id));
-	*place = groups->rows.at[--groups->rows.count];
+	map_remove(&groups->rows, place);
 }
 
 int groups_evict(struct groups *groups, struct group **place)
@@ -97,9 +103,9 @@ static struct group *group_get(struct groups *groups, u64 id, const struct key *
 		return group;
 	if (groups->limit && groups->rows.count == groups->limit) {
 		array_for_each(row, &groups->rows)
-			if ((*row)->weight < (*lightest)->weight)
+			if (group_weight(*row) < group_weight(*lightest))
 				lightest = row;
-		groups->evicted_weight = max(groups->evicted_weight, (*lightest)->weight);
+		groups->evicted_weight = max(groups->evicted_weight, group_weight(*lightest));
 		if (groups_evict(groups, lightest))
 			return NULL;
 	}
@@ -107,7 +113,7 @@ static struct group *group_get(struct groups *groups, u64 id, const struct key *
 	if (!group)
 		return NULL;
 	group->id = id;
-	group->weight = groups->evicted_weight;
+	group->inherited = groups->evicted_weight;
 	return keys_copy(&groups->by, group->key, key) ? NULL : group;
 }
 
@@ -116,43 +122,29 @@ struct group *groups_get(struct groups *groups, const struct key *key)
 	return group_get(groups, keys_id(&groups->by, key), key);
 }
 
-struct group *groups_add(struct groups *groups, const struct io *io)
-{
-	struct key key[GROUPING_MAX];
-	struct group *group = group_get(groups, grouping_keys(&groups->by, io, key), key);
-
-	if (!group || tally_add(&group->tally, io))
-		return NULL;
-	group->weight += io->kind == IO_REQUEST || io->kind == IO_BIO;
-	return group;
-}
-
-static struct group *group_merge(struct group *group, const struct tally *tally)
-{
-	if (!group || tally_merge(&group->tally, tally))
-		return NULL;
-	group->weight += tally->counts.requests;
-	return group;
-}
-
 struct group *groups_add_tally(struct groups *groups, const struct io *io,
 			       const struct tally *tally)
 {
 	struct key key[GROUPING_MAX];
+	struct group *group = group_get(groups, grouping_keys(&groups->by, io, key), key);
 
-	return group_merge(group_get(groups, grouping_keys(&groups->by, io, key), key), tally);
+	if (!group || (tally ? tally_merge(&group->tally, tally) : tally_add(&group->tally, io)))
+		return NULL;
+	return group;
 }
 
 int groups_merge(struct groups *into, const struct groups *from)
 {
 	array_for_each(row, &from->rows) {
 		struct key key[GROUPING_MAX];
+		struct group *group;
 
 		for (unsigned int i = 0; i < into->by.count; i++)
 			for (unsigned int j = 0; j < from->by.count; j++)
 				if (into->by.at[i] == from->by.at[j])
 					key[i] = (*row)->key[j];
-		if (!group_merge(groups_get(into, key), &(*row)->tally))
+		group = groups_get(into, key);
+		if (!group || tally_merge(&group->tally, &(*row)->tally))
 			return -ENOMEM;
 	}
 	into->merged_missed += from->merged_missed + from->evicted_weight;

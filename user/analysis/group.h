@@ -21,7 +21,7 @@ struct grouping {
 
 struct group {
 	u64 id;
-	u64 weight;		/* its requests, and the most that may have gone to the rest before */
+	u64 inherited;		/* the most requests of its keys that may have gone to the rest */
 	struct key key[GROUPING_MAX];
 	struct tally tally;
 	u64 private[];		/* @private_bytes of zeroes, for the table's owner */
@@ -41,8 +41,10 @@ struct groups {
 	u64 merged_missed;		/* what the tables that were added to this one had missed */
 };
 
-/* The kinds of I/O of which every one of the dimensions can be told. */
-unsigned int grouping_kinds(const struct grouping *by);
+static inline u64 group_weight(const struct group *group)
+{
+	return group->inherited + group->tally.counts.requests;
+}
 
 /*
  * Whether a table that the user asks for takes this in. A stack's bios are there
@@ -50,17 +52,17 @@ unsigned int grouping_kinds(const struct grouping *by);
  */
 bool grouping_takes(const struct grouping *by, const struct io *io);
 
-/* Fills in a key for each dimension, and returns the id of their combination. */
-u64 grouping_keys(const struct grouping *by, const struct io *io, struct key *key);
+/* Of the combination of keys that @io has. */
+u64 grouping_id(const struct grouping *by, const struct io *io);
 
 /* NULL if there is no such group. @key has an element for each dimension. */
 struct group *groups_find(const struct groups *groups, const struct key *key);
 /* These add the group if need be, and return NULL with the error set if they cannot. */
 struct group *groups_get(struct groups *groups, const struct key *key);
-struct group *groups_add(struct groups *groups, const struct io *io);
-/* @tally is of I/O that all has the keys of @io. */
+/* @tally is of I/O that all has the keys of @io. NULL stands for @io alone. */
 struct group *groups_add_tally(struct groups *groups, const struct io *io,
 			       const struct tally *tally);
+#define groups_add(groups, io) groups_add_tally(groups, io, NULL)
 /* Moves a group's tally to the rest. The last group takes its place. */
 int groups_evict(struct groups *groups, struct group **place);
 /* Adds the rows of a table that has at least the same dimensions. */

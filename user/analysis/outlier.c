@@ -28,22 +28,31 @@ struct latency_cell {
 #define disk_of(cell) ((u8)(cell)->kind)
 
 /* A cell that finds no room is left out, since those that are compared must be whole. */
-int latencies_add(struct latencies *latencies, const struct io *request)
+static int cell_find(struct latencies *latencies, const struct io *request,
+		     struct latency_cell **cell)
 {
 	u32 kind = request->disk_index | request->op << 8 | io_size_class(request) << 16;
 	u64 id = id_add(0, kind | (u64)request->cpu << 32) ^ request->queue ^ (u64)request->irq << 32;
-	struct latency_cell *cell = map_find(&latencies->cells, id);
 
-	if (request->op == OP_PASSTHROUGH || (!cell && latencies->cells.count == MAX_CELLS))
+	*cell = map_find(&latencies->cells, id);
+	if (*cell || request->op == OP_PASSTHROUGH || latencies->cells.count == MAX_CELLS)
 		return 0;
-	if (!cell) {
-		cell = map_add(&latencies->cells, id, 0);
-		if (!cell)
-			return -ENOMEM;
-		*cell = (struct latency_cell) { kind, { request->queue, request->irq, request->cpu } };
-	}
-	stages_sum(cell->stage_ns, request->stage_ns);
-	return histogram_add(&cell->total, io_ns(request));
+	*cell = map_add(&latencies->cells, id, 0);
+	if (*cell)
+		**cell = (struct latency_cell) { kind, { request->queue, request->irq, request->cpu } };
+	return *cell ? 0 : -ENOMEM;
+}
+
+int latencies_add(struct latencies *latencies, const struct io *request, struct latency_cell **cell)
+{
+	const u32 at[] = { request->queue, request->irq, request->cpu };
+
+	if ((!*cell || memcmp((*cell)->at, at, sizeof(at))) && cell_find(latencies, request, cell))
+		return -ENOMEM;
+	if (!*cell)
+		return 0;
+	stages_sum((*cell)->stage_ns, request->stage_ns);
+	return histogram_add(&(*cell)->total, io_ns(request));
 }
 
 void latencies_free(struct latencies *latencies)
@@ -63,7 +72,7 @@ static int project(struct latencies *to, const struct latencies *latencies, size
 
 		if (from->at[at] == UNKNOWN)
 			continue;
-		cell = map_find(&to->cells, id) ?: map_add(&to->cells, id, 0);
+		cell = map_get(&to->cells, id);
 		if (!cell || histogram_merge(&cell->total, &from->total))
 			return -ENOMEM;
 		cell->kind = from->kind;

@@ -26,7 +26,8 @@ struct latencies {
 	MAP(struct latency_cell) cells;
 };
 
-int latencies_add(struct latencies *latencies, const struct io *request);
+/* @cell is NULL, or as it was left by a request of the same disk, operation and size class. */
+int latencies_add(struct latencies *latencies, const struct io *request, struct latency_cell **cell);
 void latencies_free(struct latencies *latencies);
 int outliers_find(struct outliers *outliers, struct latencies *latencies, const struct setup *setup);
 

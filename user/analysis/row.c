@@ -4,12 +4,11 @@
 /* With its histograms, a row takes about 8 KiB. */
 #define ROWS_MAX 1024
 
-static u64 row_id(const struct rows *rows, const struct io *io, u32 slice)
+static inline u64 row_id(const struct rows *rows, const struct io *io, u32 slice)
 {
 	const struct origin *origin = &io->origin;
 	u64 id = id_add(0, io->disk_index | !io->disk << 8 | io->kind << 9 | io->op << 12 |
 			   io_size_class(io) << 16 | io->exact_op << 20 | (u64)io->window << 32);
-	struct key key[GROUPING_MAX];
 	u64 comm[2];
 
 	id = id_add(id, origin->owner.call | (u64)slice << 32);
@@ -18,10 +17,10 @@ static u64 row_id(const struct rows *rows, const struct io *io, u32 slice)
 		id = id_add(id, origin->kind | (u64)origin->process.pid << 32);
 		id = id_add(id_add(id, comm[0]), comm[1]);
 	}
-	return rows->by->count ? id_add(id, grouping_keys(rows->by, io, key)) : id;
+	return rows->by->count ? id_add(id, grouping_id(rows->by, io)) : id;
 }
 
-static __attribute__((__cold__)) struct row *row_new(struct rows *rows, u64 id, const struct io *io)
+static struct row *row_new(struct rows *rows, u64 id, const struct io *io)
 {
 	struct row *row;
 

@@ -15,14 +15,6 @@ static bool is_open(const struct condition *condition)
 	       dimension->type != KEY_SIZE && dimension != &dimensions[DIM_DISK];
 }
 
-static struct groups *values_of(const struct seen_values *seen, const struct dimension *dimension)
-{
-	array_for_each(values, &seen->values)
-		if (values->by.at[0] == dimension)
-			return values;
-	return NULL;
-}
-
 int seen_values_add(struct seen_values *seen, const struct io *io)
 {
 	array_for_each(condition, seen->filter) {
@@ -36,7 +28,7 @@ int seen_values_add(struct seen_values *seen, const struct io *io)
 			continue;
 		key = dimension->key_of(io);
 		*met = key_matches(&key, &condition->key);
-		values = values_of(seen, dimension) ?: array_add(&seen->values);
+		values = map_get(&seen->values, dimension - dimensions);
 		if (!values)
 			return -ENOMEM;
 		values->by = (struct grouping) { 1, { dimension } };
@@ -46,7 +38,7 @@ int seen_values_add(struct seen_values *seen, const struct io *io)
 		group = groups_get(values, &key);
 		if (!group)
 			return -ENOMEM;
-		group->weight++;
+		group->tally.counts.requests++;
 	}
 	return 0;
 }
@@ -55,8 +47,8 @@ static int value_compare(const void *left, const void *right, void *dimension)
 {
 	const struct group *a = *(struct group *const *)left, *b = *(struct group *const *)right;
 
-	if (((struct dimension *)dimension)->busiest_first && a->weight != b->weight)
-		return a->weight < b->weight ? 1 : -1;
+	if (((struct dimension *)dimension)->busiest_first && group_weight(a) != group_weight(b))
+		return group_weight(a) < group_weight(b) ? 1 : -1;
 	return key_compare(a->key, b->key);
 }
 
@@ -97,13 +89,14 @@ int seen_values_check(const struct seen_values *seen)
 {
 	array_for_each(condition, seen->filter)
 		if (is_open(condition) && !seen->met[condition - seen->filter->at])
-			return refuse(condition, values_of(seen, condition->dimension));
+			return refuse(condition,
+				      map_find(&seen->values, condition->dimension - dimensions));
 	return 0;
 }
 
 void seen_values_free(struct seen_values *seen)
 {
 	array_for_each(values, &seen->values)
-		groups_free(values);
-	array_free(&seen->values);
+		groups_free(*values);
+	map_free(&seen->values);
 }

@@ -9,7 +9,7 @@
 struct seen_values {
 	const struct filter *filter;
 	bool met[FILTER_MAX];
-	ARRAY(struct groups) values;	/* a table for each dimension, with no tallies */
+	MAP(struct groups) values;	/* by dimension; only their keys and weights are used */
 };
 
 /* Takes every I/O, whether it is selected or not. */

@@ -47,7 +47,7 @@ static int sizes_finish(const struct collector *c, struct result *result)
 		return -ENOMEM;
 	array_for_each(size, &c->sizes) {
 		total += (*size)->requests;
-		if ((*size)->bytes)
+		if ((*size)->requests)
 			list->at[list->count++] = **size;
 	}
 	if (total)

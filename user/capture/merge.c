@@ -21,17 +21,16 @@ struct piece {
 	STAILQ_ENTRY(piece) link;
 	struct chunk_header header;
 	u64 offset;		/* in the file */
+	bool is_ready;		/* its round has ended */
 	u64 round_end;
 	u8 *buffer;		/* NULL until it is read from there */
 };
 
 struct stream {
 	u16 id;
-	bool heaped;
 	u32 brief_bio;		/* of the last DPERF_EV_BRIEF_QUEUE */
-	u64 time;		/* of the event at @at, while heaped */
-	struct piece *piece;	/* that is being decoded */
-	const u8 *at, *end;
+	u64 time;		/* of the event at @at */
+	const u8 *at, *end;	/* in the first piece, or NULL before that is loaded */
 	STAILQ_HEAD(, piece) pieces;
 };
 
@@ -42,9 +41,7 @@ struct merge {
 	bool needs_copy[256];	/* the sink expects a longer form than the streams have */
 	u64 near, now;
 	struct stream *by_id[STREAM_COUNT];
-	ARRAY(struct stream *) streams;
-	ARRAY(struct stream *) heap;
-	ARRAY(struct piece *) fresh;	/* of the round that is not over yet */
+	ARRAY(struct stream *) streams;	/* those that have an event are a heap at the front */
 };
 
 struct merge *merge_new(const struct event_sink *sink, int fd, const u8 sizes[256])
@@ -66,20 +63,13 @@ struct merge *merge_new(const struct event_sink *sink, int fd, const u8 sizes[25
 	return merge;
 }
 
-static void piece_free(struct piece *piece)
-{
-	if (piece)
-		free(piece->buffer);
-	free(piece);
-}
-
-static struct piece *take_piece(struct stream *stream)
+static void drop_piece(struct stream *stream)
 {
 	struct piece *piece = STAILQ_FIRST(&stream->pieces);
 
-	if (piece)
-		STAILQ_REMOVE_HEAD(&stream->pieces, link);
-	return piece;
+	STAILQ_REMOVE_HEAD(&stream->pieces, link);
+	free(piece->buffer);
+	free(piece);
 }
 
 void merge_free(struct merge *merge)
@@ -87,48 +77,32 @@ void merge_free(struct merge *merge)
 	if (!merge)
 		return;
 	array_for_each(stream, &merge->streams) {
-		for (struct piece *piece = (*stream)->piece ?: take_piece(*stream); piece;
-		     piece = take_piece(*stream))
-			piece_free(piece);
+		while (!STAILQ_EMPTY(&(*stream)->pieces))
+			drop_piece(*stream);
 		free(*stream);
 	}
-	array_for_each(piece, &merge->fresh)
-		piece_free(*piece);
 	array_free(&merge->streams);
-	array_free(&merge->heap);
-	array_free(&merge->fresh);
 	free(merge);
-}
-
-static struct stream *get_stream(struct merge *merge, unsigned int id)
-{
-	struct stream *stream = merge->by_id[id];
-
-	if (stream)
-		return stream;
-	if (!array_reserve(&merge->streams, merge->streams.count + 1) ||
-	    !array_reserve(&merge->heap, merge->streams.count + 1))
-		return NULL;
-	stream = calloc(1, sizeof(*stream));
-	if (!stream)
-		return NULL;
-	stream->id = id;
-	STAILQ_INIT(&stream->pieces);
-	merge->streams.at[merge->streams.count++] = stream;
-	merge->by_id[id] = stream;
-	return stream;
 }
 
 static struct piece *add_piece(struct merge *merge, const struct chunk_header *header, u64 offset)
 {
-	struct piece *piece = NULL;
+	struct stream *stream = merge->by_id[header->stream];
+	struct piece *piece;
 
-	if (get_stream(merge, header->stream) &&
-	    array_reserve(&merge->fresh, merge->fresh.count + 1))
-		piece = malloc(sizeof(*piece));
+	if (!stream) {
+		if (array_reserve(&merge->streams, merge->streams.count + 1))
+			stream = calloc(1, sizeof(*stream));
+		if (!stream)
+			return NULL;
+		stream->id = header->stream;
+		STAILQ_INIT(&stream->pieces);
+		merge->streams.at[merge->streams.count++] = merge->by_id[stream->id] = stream;
+	}
+	piece = malloc(sizeof(*piece));
 	if (piece) {
 		*piece = (struct piece) { .header = *header, .offset = offset };
-		merge->fresh.at[merge->fresh.count++] = piece;
+		STAILQ_INSERT_TAIL(&stream->pieces, piece, link);
 	}
 	return piece;
 }
@@ -160,18 +134,17 @@ int merge_add_stored(struct merge *merge, const struct chunk_header *header, u64
 	return add_piece(merge, header, offset) ? 0 : error_nomem();
 }
 
-static int load_piece(struct merge *merge, struct stream *stream)
+static int load_piece(struct merge *merge, struct stream *stream, struct piece *piece)
 {
-	struct piece *piece = STAILQ_FIRST(&stream->pieces);
 	size_t left = stream->end - stream->at;
 	u8 *data = piece->buffer ? piece->buffer + HEADROOM : piece_allocate(piece);
 
 	if (!data)
 		return error_nomem();
-	if (left)
+	if (stream->at) {
 		memcpy(data - left, stream->at, left);
-	piece_free(stream->piece);
-	stream->piece = take_piece(stream);
+		drop_piece(stream);
+	}
 	stream->at = data - left;
 	stream->end = data + piece->header.bytes;
 	return piece->offset ? file_read_payload(merge->fd, &piece->header, piece->offset, data) : 0;
@@ -180,8 +153,10 @@ static int load_piece(struct merge *merge, struct stream *stream)
 /* Returns 1 if the stream has a whole event, and then notes its time. */
 static inline int peek(struct merge *merge, struct stream *stream)
 {
-	for (;;) {
-		int err;
+	int err = 0;
+
+	while (!err) {
+		struct piece *piece = STAILQ_FIRST(&stream->pieces);
 
 		if (stream->at != stream->end) {
 			u64 head = *(const u64 *)stream->at;
@@ -191,15 +166,14 @@ static inline int peek(struct merge *merge, struct stream *stream)
 			if (bytes <= stream->end - stream->at)
 				return 1;
 			if (bytes == UINT32_MAX)
-				return file_damaged(stream->piece->offset,
-						    "an event of no stated size");
+				return file_damaged(piece->offset, "an event of no stated size");
 		}
-		if (STAILQ_EMPTY(&stream->pieces))
-			return 0;
-		err = load_piece(merge, stream);
-		if (err)
-			return err;
+		piece = stream->at ? STAILQ_NEXT(piece, link) : piece;
+		if (!piece || !piece->is_ready)
+			break;
+		err = load_piece(merge, stream, piece);
 	}
+	return err;
 }
 
 static bool precedes(const struct stream *a, const struct stream *b)
@@ -221,22 +195,12 @@ static inline void sift_down(struct stream **heap, size_t count, size_t at)
 	heap[at] = sinking;
 }
 
-static int fill_heap(struct merge *merge)
+static void swap_streams(struct stream **a, struct stream **b)
 {
-	array_for_each(each, &merge->streams) {
-		struct stream *stream = *each;
-		int ret = stream->heaped ? 0 : peek(merge, stream);
+	struct stream *first = *a;
 
-		if (ret < 0)
-			return ret;
-		if (ret) {
-			stream->heaped = true;
-			merge->heap.at[merge->heap.count++] = stream;
-		}
-	}
-	for (size_t i = merge->heap.count / 2; i--;)
-		sift_down(merge->heap.at, merge->heap.count, i);
-	return 0;
+	*a = *b;
+	*b = first;
 }
 
 /* The sink knows no brief events, and no short ones of an older release. */
@@ -274,14 +238,15 @@ static inline void expand(struct stream *stream, struct event *event, union even
 static int deliver_run(struct merge *merge, struct stream *stream, u64 until)
 {
 	struct event event = {
-		.time = merge->now, .gap_end = stream->piece->round_end, .stream = stream->id
+		merge->now, STAILQ_FIRST(&stream->pieces)->round_end, .stream = stream->id
 	};
+	const u64 near = merge->near;
 	const u8 *at = stream->at;
 	union event_body full;
 	int err = 0;
 
 	while (!err) {
-		u64 head = *(const u64 *)at, time = event_time(head, merge->near);
+		u64 head = *(const u64 *)at, time = event_time(head, near);
 		size_t type = DPERF_HEAD_TYPE(head), bytes = merge->bytes[type];
 
 		if (time > until || (uintptr_t)at + bytes > (uintptr_t)stream->end)
@@ -302,38 +267,43 @@ static int deliver_run(struct merge *merge, struct stream *stream, u64 until)
 
 int merge_flush(struct merge *merge, u64 time)
 {
-	struct stream **heap = merge->heap.at;
-	int ret = fill_heap(merge);
+	struct stream **heap = merge->streams.at;
+	size_t count = 0;
+	int ret = 0;
 
-	while (ret >= 0 && merge->heap.count && heap[0]->time <= time) {
-		struct stream *stream = heap[0];
+	for (size_t i = 0; ret >= 0 && i < merge->streams.count; i++) {
+		ret = peek(merge, heap[i]);
+		if (ret)
+			swap_streams(&heap[i], &heap[count++]);
+	}
+	for (size_t i = count / 2; i--;)
+		sift_down(heap, count, i);
+	while (ret >= 0 && count && heap[0]->time <= time) {
 		u64 until = time;
 
 		/* The run ends where another stream's turn comes; of equals, the lower id is first. */
-		for (size_t i = 1; i < min(merge->heap.count, 3U); i++)
-			until = min(until, heap[i]->time - (heap[i]->id < stream->id));
-		ret = deliver_run(merge, stream, until) ?: peek(merge, stream);
-		if (!ret) {
-			stream->heaped = false;
-			heap[0] = heap[--merge->heap.count];
-		}
-		sift_down(heap, merge->heap.count, 0);
+		for (size_t i = 1; i < min(count, 3U); i++)
+			until = min(until, heap[i]->time - (heap[i]->id < heap[0]->id));
+		ret = deliver_run(merge, heap[0], until) ?: peek(merge, heap[0]);
+		if (!ret)
+			swap_streams(&heap[0], &heap[--count]);
+		sift_down(heap, count, 0);
 	}
-	return ret < 0 ? ret : 0;
+	return min(ret, 0);
 }
 
 int merge_round(struct merge *merge, const struct round *round)
 {
 	u64 until = time_since(HOLD_BACK_NS, round->start_ns);
+	struct piece *piece;
 	int err;
 
-	array_for_each(each, &merge->fresh) {
-		struct piece *piece = *each;
-
-		piece->round_end = round->end_ns;
-		STAILQ_INSERT_TAIL(&merge->by_id[piece->header.stream]->pieces, piece, link);
+	array_for_each(stream, &merge->streams) {
+		STAILQ_FOREACH(piece, &(*stream)->pieces, link) {
+			piece->round_end = piece->is_ready ? piece->round_end : round->end_ns;
+			piece->is_ready = true;
+		}
 	}
-	merge->fresh.count = 0;
 	merge->near = round->start_ns;
 
 	err = merge_flush(merge, until);

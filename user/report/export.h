@@ -19,6 +19,16 @@ int export_csv(FILE *out, const struct capture *capture, const struct selection 
 int export_blktrace(FILE *out, const struct capture *capture, const struct selection *selection);
 int export_perfetto(FILE *out, const struct capture *capture, const struct selection *selection);
 
+/* An export has millions of numbers, and printf() is slow. Returns where the digits begin. */
+static inline char *digits_before(char *end, u64 value, int least)
+{
+	do {
+		*--end = '0' + value % 10;
+		value /= 10;
+	} while (--least > 0 || value);
+	return end;
+}
+
 /* So that a closed pipe or a full disk ends the replay at once. */
 static inline int export_check(FILE *out)
 {

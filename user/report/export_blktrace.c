@@ -24,7 +24,7 @@ struct held_event {
 	u8 disk;
 };
 
-struct stream {
+struct blktrace {
 	FILE *out;
 	const struct setup *setup;
 	const struct selection *selection;
@@ -56,9 +56,9 @@ static u32 request_categories(const struct request *request)
 	return BLK_TC_ACT(categories);
 }
 
-static struct blk_io_trace trace_new(const struct stream *stream, u8 index, u32 tid)
+static struct blk_io_trace trace_new(const struct blktrace *export, u8 index, u32 tid)
 {
-	const struct disk *disk = &stream->setup->environment.disks.at[index];
+	const struct disk *disk = &export->setup->environment.disks.at[index];
 
 	return (struct blk_io_trace) {
 		.magic = BLK_IO_TRACE_MAGIC | BLK_IO_TRACE_VERSION,
@@ -68,10 +68,10 @@ static struct blk_io_trace trace_new(const struct stream *stream, u8 index, u32 
 }
 
 /* The tools print a name as it is, so only plain characters go in. */
-static void task_announce(struct stream *stream, struct blk_io_trace trace,
+static void task_announce(struct blktrace *export, struct blk_io_trace trace,
 			  const struct process *process)
 {
-	u32 *named = &stream->named[process->tid % NAMED_TASKS];
+	u32 *named = &export->named[process->tid % NAMED_TASKS];
 	char comm[sizeof(process->comm)] = {};
 
 	if (*named == process->tid)
@@ -84,12 +84,12 @@ static void task_announce(struct stream *stream, struct blk_io_trace trace,
 	}
 	trace.action = BLK_TN_PROCESS;
 	trace.pdu_len = sizeof(comm);
-	fwrite(&trace, sizeof(trace), 1, stream->out);
-	fwrite(comm, sizeof(comm), 1, stream->out);
+	fwrite_unlocked(&trace, sizeof(trace), 1, export->out);
+	fwrite_unlocked(comm, sizeof(comm), 1, export->out);
 }
 
 /* Holds the events from @first up to, but not including, @end. */
-static int steps_hold(struct stream *stream, const struct request *request, size_t first,
+static int steps_hold(struct blktrace *export, const struct request *request, size_t first,
 		      size_t end)
 {
 	const struct {
@@ -102,18 +102,18 @@ static int steps_hold(struct stream *stream, const struct request *request, size
 		{ BLK_TA_ISSUE, request->issue, request->issue_cpu, 0 },
 		{ BLK_TA_COMPLETE, request->end, request->end_cpu, -request->error },
 	};
-	u64 time = stream->written_until;
+	u64 time = export->written_until;
 
-	task_announce(stream, trace_new(stream, request->disk, request->origin.process.tid),
+	task_announce(export, trace_new(export, request->disk, request->origin.process.tid),
 		      &request->origin.process);
 	for (size_t i = first; i < end; i++) {
-		struct held_event *event = array_add(&stream->held);
+		struct held_event *event = array_add(&export->held);
 
 		if (!event)
 			return -ENOMEM;
-		time = max(time, time_since(stream->selection->epoch, steps[i].time));
+		time = max(time, time_since(export->selection->epoch, steps[i].time));
 		*event = (struct held_event) {
-			time, request->sector, stream->order++, request->bytes,
+			time, request->sector, export->order++, request->bytes,
 			steps[i].action | request_categories(request), request->origin.process.tid,
 			steps[i].cpu, steps[i].error, request->disk,
 		};
@@ -123,19 +123,19 @@ static int steps_hold(struct stream *stream, const struct request *request, size
 
 static int request_hold(void *context, const struct request *request)
 {
-	struct stream *stream = context;
-	const struct io io = io_of_request(request, stream->setup);
+	struct blktrace *export = context;
+	const struct io io = io_of_request(request, export->setup);
 	size_t first = STEP_QUEUE;
 
-	for (size_t i = 0; request->overdue && i < stream->begun.count; i++) {
-		if (stream->begun.at[i] == request->id) {
-			stream->begun.at[i] = stream->begun.at[--stream->begun.count];
+	for (size_t i = 0; request->overdue && i < export->begun.count; i++) {
+		if (export->begun.at[i] == request->id) {
+			export->begun.at[i] = export->begun.at[--export->begun.count];
 			first = STEP_COMPLETE;
 		}
 	}
-	if (first == STEP_QUEUE && !selection_has(stream->selection, &io))
+	if (first == STEP_QUEUE && !selection_has(export->selection, &io))
 		return 0;
-	return steps_hold(stream, request, first, STEP_COUNT);
+	return steps_hold(export, request, first, STEP_COUNT);
 }
 
 /*
@@ -145,7 +145,7 @@ static int request_hold(void *context, const struct request *request)
  */
 static int overdue_hold(void *context, const struct unfinished *overdue)
 {
-	struct stream *stream = context;
+	struct blktrace *export = context;
 	const struct request request = {
 		.id = overdue->id, .window = overdue->window, .disk = overdue->disk,
 		.op = overdue->op, .exact_op = overdue->exact_op, .flags = overdue->flags,
@@ -154,16 +154,16 @@ static int overdue_hold(void *context, const struct unfinished *overdue)
 		.queue = UNKNOWN, .irq = UNKNOWN,
 		.start = overdue->start, .getrq = overdue->getrq, .issue = overdue->issue,
 	};
-	const struct io io = io_of_request(&request, stream->setup);
+	const struct io io = io_of_request(&request, export->setup);
 	u64 *id;
 
-	if (!overdue->id || overdue->stacked || !selection_has(stream->selection, &io))
+	if (!overdue->id || overdue->stacked || !selection_has(export->selection, &io))
 		return 0;
-	id = array_add(&stream->begun);
+	id = array_add(&export->begun);
 	if (!id)
 		return -ENOMEM;
 	*id = overdue->id;
-	return steps_hold(stream, &request, STEP_QUEUE, STEP_COMPLETE);
+	return steps_hold(export, &request, STEP_QUEUE, STEP_COMPLETE);
 }
 
 static int event_compare(const void *left, const void *right)
@@ -175,58 +175,58 @@ static int event_compare(const void *left, const void *right)
 	return (s32)(a->order - b->order);
 }
 
-static int event_write(struct stream *stream, const struct held_event *event)
+static int event_write(struct blktrace *export, const struct held_event *event)
 {
 	size_t slot = (size_t)event->cpu * DPERF_MAX_DISKS + event->disk;
-	struct blk_io_trace trace = trace_new(stream, event->disk, event->pid);
+	struct blk_io_trace trace = trace_new(export, event->disk, event->pid);
 
-	while (stream->sequences.count <= slot)
-		if (!array_add(&stream->sequences))
+	while (export->sequences.count <= slot)
+		if (!array_add(&export->sequences))
 			return -ENOMEM;
-	trace.sequence = ++stream->sequences.at[slot];
-	trace.time = stream->written_until = event->time;
+	trace.sequence = ++export->sequences.at[slot];
+	trace.time = export->written_until = event->time;
 	trace.sector = event->sector;
 	trace.bytes = event->bytes;
 	trace.action = event->action;
 	trace.cpu = event->cpu;
 	trace.error = event->error;
-	fwrite(&trace, sizeof(trace), 1, stream->out);
+	fwrite_unlocked(&trace, sizeof(trace), 1, export->out);
 	return 0;
 }
 
-static int stream_release(struct stream *stream, u64 before)
+static int held_release(struct blktrace *export, u64 before)
 {
-	struct held_event *events = stream->held.at;
+	struct held_event *events = export->held.at;
 	size_t done;
 
 	if (!events)
 		return 0;
-	qsort(events, stream->held.count, sizeof(*events), event_compare);
-	for (done = 0; done < stream->held.count && events[done].time < before; done++) {
-		int err = event_write(stream, &events[done]);
+	qsort(events, export->held.count, sizeof(*events), event_compare);
+	for (done = 0; done < export->held.count && events[done].time < before; done++) {
+		int err = event_write(export, &events[done]);
 
 		if (err)
 			return err;
 	}
-	stream->held.count -= done;
-	memmove(events, events + done, stream->held.count * sizeof(*events));
+	export->held.count -= done;
+	memmove(events, events + done, export->held.count * sizeof(*events));
 	/* While a slow request holds the horizon back, this keeps the sorting from repeating. */
-	stream->next_sort = stream->held.count + stream->held.count / 16;
-	return export_check(stream->out);
+	export->next_sort = export->held.count + export->held.count / 16;
+	return export_check(export->out);
 }
 
 static int horizon_pass(void *context, u64 time)
 {
-	struct stream *stream = context;
+	struct blktrace *export = context;
 
-	if (stream->held.count < stream->next_sort + MIN_BATCH)
+	if (export->held.count < export->next_sort + MIN_BATCH)
 		return 0;
-	return stream_release(stream, time_since(stream->selection->epoch, time));
+	return held_release(export, time_since(export->selection->epoch, time));
 }
 
 int export_blktrace(FILE *out, const struct capture *capture, const struct selection *selection)
 {
-	struct stream stream = {
+	struct blktrace export = {
 		.out = out,
 		.setup = &capture->meta.setup,
 		.selection = selection,
@@ -235,12 +235,12 @@ int export_blktrace(FILE *out, const struct capture *capture, const struct selec
 		.request = request_hold,
 		.overdue = overdue_hold,
 		.horizon = horizon_pass,
-		.context = &stream,
+		.context = &export,
 	};
-	int err = timeline_replay(capture, &sink, NULL) ?: stream_release(&stream, UINT64_MAX);
+	int err = timeline_replay(capture, &sink, NULL) ?: held_release(&export, UINT64_MAX);
 
-	array_free(&stream.held);
-	array_free(&stream.begun);
-	array_free(&stream.sequences);
+	array_free(&export.held);
+	array_free(&export.begun);
+	array_free(&export.sequences);
 	return err;
 }

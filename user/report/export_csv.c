@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <inttypes.h>
+#include <ctype.h>
 
 #include "analysis/breakdown.h"
 #include "report/export.h"
 #include "system/text.h"
 
-struct rows {
+struct csv_export {
+	struct io_consumer consumer;
 	FILE *out;
-	const struct setup *setup;
 	const struct selection *selection;
 };
 
@@ -26,66 +26,79 @@ static void header_print(FILE *out)
 /* What was not measured is an empty field. */
 static void number_print(FILE *out, bool measured, u64 value)
 {
-	fputc(',', out);
-	if (measured)
-		fprintf(out, "%" PRIu64, value);
+	char digits[20], *end = digits + sizeof(digits);
+
+	for (char *at = measured ? digits_before(end, value, 1) : end; at < end; at++)
+		putc_unlocked(*at, out);
+	putc_unlocked(',', out);
 }
 
-static int row_print(void *context, const struct request *request)
+/* Most text is a plain word, which needs no quotes. */
+static void text_print(FILE *out, const char *text, char separator)
 {
-	const struct rows *rows = context;
-	const struct setup *setup = rows->setup;
-	const struct process *process = &request->origin.process;
-	bool known = request->origin.kind != ORIGIN_UNKNOWN, full = setup->detail == DETAIL_FULL;
-	struct io io = io_of_request(request, setup);
-	FILE *out = rows->out;
+	const char *at = text;
 
-	if (!selection_has(rows->selection, &io))
+	while (isascii(*at) && (isalnum(*at) || (at > text && strchr("_-/:.", *at ?: ' '))))
+		at++;
+	if (*at)
+		text_csv_field(out, text);
+	else
+		fwrite_unlocked(text, 1, at - text, out);
+	putc_unlocked(separator, out);
+}
+
+static int row_print(void *context, const struct io *io)
+{
+	const struct csv_export *export = context;
+	const struct setup *setup = export->consumer.setup;
+	const struct process *process = &io->origin.process;
+	bool known = io->origin.kind != ORIGIN_UNKNOWN, full = setup->detail == DETAIL_FULL;
+	const struct request *request = io->request;
+	FILE *out = export->out;
+
+	if (io->kind != IO_REQUEST || !selection_has(export->selection, io))
 		return 0;
-
-	fprintf(out, "%" PRIu64 ",%" PRIu64 ",", request->id,
-		time_since(rows->selection->epoch, request->start));
-	text_csv_field(out, setup->environment.disks.at[request->disk].name);
-	fprintf(out, ",%s,%" PRIu64 ",%u,%s", op_names[request->op], request->sector,
-		request->bytes, origin_names[request->origin.kind]);
+	number_print(out, true, io->id);
+	number_print(out, true, time_since(export->selection->epoch, io->start));
+	text_print(out, io->disk->name, ',');
+	text_print(out, op_names[io->op], ',');
+	number_print(out, true, io->sector);
+	number_print(out, true, io->bytes);
+	text_print(out, origin_names[io->origin.kind], ',');
 	number_print(out, known, process->pid);
 	number_print(out, known, process->tid);
-	fputc(',', out);
-	text_csv_field(out, known ? process->comm : "");
-
-	number_print(out, true, request->end - request->start);
+	text_print(out, known ? process->comm : "", ',');
+	number_print(out, true, io_ns(io));
 	for (enum stage stage = 0; stage < CSV_FIRST_STAGES; stage++)
-		number_print(out, stage_is_measured(stage, setup),
-			     request->stage_ns[stage]);
+		number_print(out, stage_is_measured(stage, setup), io->stage_ns[stage]);
 	number_print(out, full, request->cost.cpu_ns);
-	fputc(',', out);
-	if (full)
-		fprintf(out, "%g", request->cost.interrupts);
-
-	fprintf(out, ",%u,%u,%u,%u,%d,%u,%u", request->depth, request->merges, request->splits,
-		request->requeues, request->error, request->issue_cpu, request->end_cpu);
+	if (full && request->cost.interrupts != floor(request->cost.interrupts))
+		fprintf(out, "%g,", request->cost.interrupts);
+	else
+		number_print(out, full, request->cost.interrupts);
+	number_print(out, true, io->depth);
+	number_print(out, true, request->merges);
+	number_print(out, true, request->splits);
+	number_print(out, true, io->requeues);
+	number_print(out, true, io->error);
+	number_print(out, true, request->issue_cpu);
+	number_print(out, true, request->end_cpu);
 	number_print(out, request->call, request->call);
-	fputc(',', out);
-	text_csv_field(out, setup->label);
-	number_print(out, request->queue != UNKNOWN, request->queue);
-	number_print(out, request->irq != UNKNOWN, request->irq);
+	text_print(out, setup->label ?: "", ',');
+	number_print(out, io->queue != UNKNOWN, io->queue);
+	number_print(out, io->irq != UNKNOWN, io->irq);
 	number_print(out, request->phys_segments != UNKNOWN, request->phys_segments);
 	for (enum stage stage = CSV_FIRST_STAGES; stage < REQUEST_STAGE_COUNT; stage++)
-		number_print(out, stage_is_measured(stage, setup),
-			     request->stage_ns[stage]);
+		number_print(out, stage_is_measured(stage, setup), io->stage_ns[stage]);
 	number_print(out, full, driver_cost_own_ns(&request->cost));
-	fprintf(out, ",%s\n", exact_op_names[request->exact_op] ?: "");
+	text_print(out, exact_op_names[io->exact_op] ?: "", '\n');
 	return export_check(out);
 }
 
 int export_csv(FILE *out, const struct capture *capture, const struct selection *selection)
 {
-	struct rows rows = {
-		.out = out,
-		.setup = &capture->meta.setup,
-		.selection = selection,
-	};
-	const struct timeline_sink sink = { .request = row_print, .context = &rows };
+	struct csv_export export = { { &capture->meta.setup, row_print }, out, selection };
+	const struct timeline_sink sink = io_sink(&export.consumer);
 
 	header_print(out);
 	return timeline_replay(capture, &sink, NULL);

@@ -131,7 +131,7 @@ static int on_activity(void *context, const struct activity *activity)
 
 		if (!selection_has(perfetto->selection, &io))
 			continue;
-		if (!note.spot.row) {
+		if (!note.spot.lane) {
 			note.spot = track_reserve(&perfetto->file, TRACK_CPUS, activity->start,
 						  activity->end, "CPU %u %s", activity->cpu,
 						  in_task ? "driver" : "interrupts");
@@ -153,7 +153,7 @@ static int request_link(struct perfetto *perfetto, const struct request *request
 	struct note note = { .kind = NOTE_INTERRUPT, .reader = request->id };
 
 	chain->request = request->id;
-	chain->shown = spot.row;
+	chain->shown = spot.lane;
 	for (chain->last = spot; note_take(perfetto, &note); chain->last = note.spot)
 		if (chain->shown)
 			track_arrow(file, chain->last, note.spot);
@@ -201,7 +201,7 @@ static int on_io(void *context, const struct io *io)
 		return request_link(perfetto, io->request, spot);
 	for (struct note note = { NOTE_REQUEST, .reader = io->id };
 	     io->kind == IO_CALL && note_take(perfetto, &note);)
-		if (spot.row)
+		if (spot.lane)
 			track_arrow(file, spot, note.spot);
 	return file->err;
 }

@@ -1,21 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <search.h>
 #include <stdarg.h>
 
 #include "report/export.h"
 #include "report/track.h"
 
-/* Viewers take a row whose number is that of its group for the group's main thread. */
-#define FIRST_ROW 10
+/* Viewers take a lane whose number is that of its group for the group's main thread. */
+#define FIRST_LANE 10
 
-struct row {
+struct lane {
 	u32 number;
 	u64 busy_until;
 };
 
 struct track {
-	char name[96];
-	ARRAY(struct row) rows;
+	ARRAY(struct lane) lanes;
 };
 
 /*
@@ -45,12 +43,8 @@ static inline void put(struct trace_file *file, const char *text, size_t len)
 
 static void put_digits(struct trace_file *file, u64 value, int least)
 {
-	char digits[20], *at = digits + sizeof(digits);
+	char digits[20], *at = digits_before(digits + sizeof(digits), value, least);
 
-	do {
-		*--at = '0' + value % 10;
-		value /= 10;
-	} while (--least > 0 || value);
 	put(file, at, digits + sizeof(digits) - at);
 }
 
@@ -144,7 +138,7 @@ static void event_open(struct trace_file *file, char phase, const char *name, st
 	PUT(file, ",\"pid\":");
 	put_digits(file, spot.group, 1);
 	PUT(file, ",\"tid\":");
-	put_digits(file, spot.row, 1);
+	put_digits(file, spot.lane, 1);
 }
 
 void track_arguments(struct trace_file *file)
@@ -168,7 +162,7 @@ void trace_file_open(struct trace_file *file, FILE *out, u64 epoch, const char *
 	};
 	struct json_object *about = json_object_new_object();
 
-	*file = (struct trace_file){ .out = out, .epoch = epoch, .rows = FIRST_ROW };
+	*file = (struct trace_file){ .out = out, .epoch = epoch, .lanes = FIRST_LANE };
 	json_put_text(about, "label", label);
 	fputs("{\"displayTimeUnit\":\"ns\",\"otherData\":", out);
 	file->err = json_print_line(out, about);
@@ -177,58 +171,30 @@ void trace_file_open(struct trace_file *file, FILE *out, u64 epoch, const char *
 		name_write(file, "process_name", (struct spot){ .group = group }, names[group]);
 }
 
-static void track_free(void *node)
-{
-	struct track *track = node;
-
-	array_free(&track->rows);
-	free(track);
-}
-
 int trace_file_close(struct trace_file *file)
 {
-	tdestroy(file->tracks, track_free);
+	array_for_each(track, &file->tracks)
+		array_free(&(*track)->lanes);
+	map_free(&file->tracks);
 	event_close(file);
 	flush(file);
 	fputs("]}\n", file->out);
 	return file->err;
 }
 
-static int track_compare(const void *left, const void *right)
+static struct lane *lane_find(struct trace_file *file, struct track *track, struct spot spot,
+			      const char *name)
 {
-	const struct track *a = left, *b = right;
+	struct lane *added;
 
-	return strcmp(a->name, b->name);
-}
-
-static struct track *track_find(struct trace_file *file, const struct track *key)
-{
-	struct track **found = tfind(key, &file->tracks, track_compare), *track;
-
-	if (found)
-		return *found;
-	track = malloc(sizeof(*track));
-	if (!track)
-		return NULL;
-	*track = *key;
-	if (tsearch(track, &file->tracks, track_compare))
-		return track;
-	free(track);
-	return NULL;
-}
-
-static struct row *row_find(struct trace_file *file, struct track *track, struct spot spot)
-{
-	struct row *added;
-
-	array_for_each(row, &track->rows)
-		if (row->busy_until <= spot.time)
-			return row;
-	added = array_add(&track->rows);
+	array_for_each(lane, &track->lanes)
+		if (lane->busy_until <= spot.time)
+			return lane;
+	added = array_add(&track->lanes);
 	if (added) {
-		spot.row = file->rows++;
-		added->number = spot.row;
-		name_write(file, "thread_name", spot, track->name);
+		spot.lane = file->lanes++;
+		added->number = spot.lane;
+		name_write(file, "thread_name", spot, name);
 	}
 	return added;
 }
@@ -237,21 +203,24 @@ struct spot track_reserve(struct trace_file *file, enum track_group group, u64 s
 			  const char *fmt, ...)
 {
 	struct spot spot = { .group = group, .time = start };
-	struct track key = {}, *track;
-	struct row *row;
+	struct track *track;
+	struct lane *lane;
+	char name[96];
 	va_list args;
+	u64 id;
 
 	va_start(args, fmt);
-	vsnprintf(key.name, sizeof(key.name), fmt, args);
+	vsnprintf(name, sizeof(name), fmt, args);
 	va_end(args);
-	track = track_find(file, &key);
-	row = track ? row_find(file, track, spot) : NULL;
-	if (!row) {
+	id = id_add_text(0, name);
+	track = map_get(&file->tracks, id);
+	lane = track ? lane_find(file, track, spot, name) : NULL;
+	if (!lane) {
 		file->err = error_nomem();
 		return spot;
 	}
-	row->busy_until = end;
-	spot.row = row->number;
+	lane->busy_until = end;
+	spot.lane = lane->number;
 	return spot;
 }
 

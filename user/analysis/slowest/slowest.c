@@ -4,9 +4,9 @@
  * waited behind came before them. So one replay ranks them, and a second finds
  * their circumstances.
  */
-#include "analysis/group.h"
 #include "analysis/slowest/culprit.h"
 #include "analysis/slowest/slowest.h"
+#include "analysis/stats/map.h"
 #include "system/error.h"
 
 #define MAX_BLOCKERS	5
@@ -20,20 +20,17 @@ struct search {
 	struct slowest *slowest;
 	size_t count;
 	struct candidates ranked[IO_KIND_COUNT], suspects[IO_KIND_COUNT];
-	struct groups peers;
+	MAP(struct tally) peers;
 	struct io recent[RECENT_REQUESTS];	/* by id: a call comes after its requests */
 };
 
 /* Its peers have its disk and operation, and a size between the same powers of two. */
-static struct group *peers_of(struct search *search, const struct io *io)
+static struct tally *peers_of(struct search *search, const struct io *io)
 {
-	const struct key key[] = {
-		dimensions[DIM_DISK].key_of(io), dimensions[DIM_OP].key_of(io),
-		{ .known = io->bytes, .number = io->bytes ? __builtin_clz(io->bytes) : 0 },
-	};
+	u64 id = (io->disk ? io->disk_index : NO_DISK) << 16 | io->op << 8 |
+		 (io->bytes ? __builtin_clz(io->bytes) : 32);
 
-	search->peers.by.count = ARRAY_SIZE(key);
-	return groups_get(&search->peers, key);
+	return map_get(&search->peers, id);
 }
 
 /* A copy without anything that lasts only as long as the callback. */
@@ -53,7 +50,7 @@ static int rank(void *context, const struct io *io)
 {
 	struct search *search = context;
 	const struct io *request = io->kind == IO_REQUEST ? io : NULL;
-	struct group *peers;
+	struct tally *peers;
 
 	if (request && (setup_has_workload(search->consumer.setup) || search->consumer.setup->calls))
 		search->recent[io->id % RECENT_REQUESTS] = figures_of(io);
@@ -63,11 +60,11 @@ static int rank(void *context, const struct io *io)
 	    search->recent[io->last_request % RECENT_REQUESTS].id == io->last_request)
 		request = &search->recent[io->last_request % RECENT_REQUESTS];
 	peers = peers_of(search, io);
-	if (!peers || tally_add(&peers->tally, io))
+	if (!peers || tally_add(peers, io))
 		return -ENOMEM;
-	return candidates_offer(&search->ranked[io->kind], io_ns(io), io, request, &peers->tally) ?:
+	return candidates_offer(&search->ranked[io->kind], io_ns(io), io, request, peers) ?:
 	       !io->staged ? 0 : candidates_offer(&search->suspects[io->kind], io_own_ns(io), io,
-						  request, &peers->tally);
+						  request, peers);
 }
 
 static enum io_kind kind_to_explain(const struct search *search)
@@ -164,11 +161,22 @@ static bool slow_involves(const struct slow *slow, const struct io *io)
 	return io->kind == IO_REQUEST && io->id == slow->request.id;
 }
 
+static bool slow_is_near(const struct slow *slow, const struct io *io)
+{
+	const struct nearby *nearby = &slow->nearby;
+
+	return (io->start < slow->io.end && io->end > slow->io.start) ||
+	       (io->start < slow->request.end && io->end > slow->request.start) ||
+	       (io->start < nearby->to && io->end > nearby->from);
+}
+
 static int surround_io(void *context, const struct io *io)
 {
 	struct search *search = context;
 
 	array_for_each(slow, &search->slowest->list) {
+		if (!slow_is_near(slow, io))
+			continue;
 		if (io->kind == IO_REQUEST)
 			blocker_consider(slow, io, io->request->issue);
 		if (io->kind == IO_REQUEST && slow->has_request &&
@@ -255,7 +263,7 @@ static int slowest_explain(struct slowest *slowest, struct search *search,
 		shortlist_sort(&slow->ahead, blocker_compare);
 		shortlist_sort(&slow->served_by, activity_compare_starts);
 		nearby_close(&slow->nearby);
-		cause_find(&slow->cause, &slow->io, &peers_of(search, &slow->io)->tally,
+		cause_find(&slow->cause, &slow->io, peers_of(search, &slow->io),
 			   (struct queueing){ slow->ahead.ranking.offered, slow->behind_ns,
 					      slow->culprit },
 			   slowest->setup->detail);
@@ -296,13 +304,18 @@ int slowest_finish(struct slowest *slowest, const struct capture *capture, bool 
 
 void slowest_free(struct slowest *slowest)
 {
-	for (enum io_kind kind = 0; slowest->search && kind < IO_KIND_COUNT; kind++) {
-		candidates_free(&slowest->search->ranked[kind]);
-		candidates_free(&slowest->search->suspects[kind]);
+	struct search *search = slowest->search;
+
+	if (search) {
+		for (enum io_kind kind = 0; kind < IO_KIND_COUNT; kind++) {
+			candidates_free(&search->ranked[kind]);
+			candidates_free(&search->suspects[kind]);
+		}
+		array_for_each(peers, &search->peers)
+			tally_free(*peers);
+		map_free(&search->peers);
+		free(search);
 	}
-	if (slowest->search)
-		groups_free(&slowest->search->peers);
-	free(slowest->search);
 	array_for_each(slow, &slowest->list) {
 		io_free(&slow->io);
 		io_free(&slow->request);

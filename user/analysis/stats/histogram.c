@@ -7,29 +7,34 @@
 
 static u64 bucket_middle(u32 index)
 {
-	unsigned int shift = index < HISTOGRAM_STEPS ? 0 : index / HISTOGRAM_STEPS - 1;
-
-	return ((u64)(index - shift * HISTOGRAM_STEPS) << shift) + (1ULL << shift) / 2;
+	return (union { u64 bits; double real; }) { (2ULL * index + 1) << (HISTOGRAM_SHIFT - 1) }.real;
 }
 
-/* Widens the range, by whole powers of two, until it holds @index. */
-static int histogram_reach(struct histogram *histogram, u32 index)
+static u32 index_of(u64 value)
 {
-	u32 first = index - index % HISTOGRAM_STEPS, end = first + HISTOGRAM_STEPS;
+	return histogram_index(min(value, (u64)INT64_MAX));
+}
+
+/* Widens the range, by whole powers of two, until it holds the buckets from @low to @high. */
+static int histogram_reach(struct histogram *histogram, u32 low, u32 high)
+{
+	u32 first = histogram->buckets ? histogram->first :
+		    histogram->max ? index_of(histogram->max) : low;
+	u32 end = first + (histogram->nr_buckets ?: 1);
 	u64 *buckets;
 
-	if (histogram->buckets) {
-		first = min(first, histogram->first);
-		end = max(end, histogram->first + histogram->nr_buckets);
-		if (end - first == histogram->nr_buckets)
-			return 0;
-	}
+	first = min(first, low) & -HISTOGRAM_STEPS;
+	end = (max(end - 1, high) | (HISTOGRAM_STEPS - 1)) + 1;
+	if (end - first == histogram->nr_buckets)
+		return 0;
 	buckets = calloc(end - first, sizeof(*buckets));
 	if (!buckets)
 		return error_nomem();
 	if (histogram->buckets)
 		memcpy(buckets + (histogram->first - first), histogram->buckets,
 		       histogram->nr_buckets * sizeof(*buckets));
+	else if (histogram->max)
+		buckets[index_of(histogram->max) - first] = 1;
 	free(histogram->buckets);
 	histogram->buckets = buckets;
 	histogram->first = first;
@@ -39,28 +44,22 @@ static int histogram_reach(struct histogram *histogram, u32 index)
 
 int histogram_add_extreme(struct histogram *histogram, u64 value)
 {
-	if (value && histogram_reach(histogram, histogram_index(value)))
-		return -ENOMEM;
-	if (value)
-		histogram->buckets[histogram_index(value) - histogram->first]++;
-	histogram->min = histogram->count++ ? min(histogram->min, value) : value;
-	histogram->max = max(histogram->max, value);
-	histogram->sum += value;
-	return 0;
+	return histogram_merge(histogram, &(struct histogram) { 1, value, value, value });
 }
 
 int histogram_merge(struct histogram *into, const struct histogram *from)
 {
 	if (!from->count)
 		return 0;
-	if (from->buckets) {
-		int err = histogram_reach(into, from->first) ?:
-			  histogram_reach(into, from->first + from->nr_buckets - 1);
+	if (from->buckets || (from->max && into->max)) {
+		u32 high = index_of(from->max);
+		u32 low = from->buckets ? max(from->first, index_of(from->min)) : high;
 
-		if (err)
-			return err;
-		for (u32 i = 0; i < from->nr_buckets; i++)
-			into->buckets[from->first - into->first + i] += from->buckets[i];
+		if (histogram_reach(into, low, high))
+			return -ENOMEM;
+		for (u32 i = low; i <= high; i++)
+			into->buckets[i - into->first] +=
+				from->buckets ? from->buckets[i - from->first] : 1;
 	}
 	into->min = into->count ? min(into->min, from->min) : from->min;
 	into->max = max(into->max, from->max);

@@ -7,6 +7,8 @@
 #ifndef DPERF_ANALYSIS_STATS_HISTOGRAM_H
 #define DPERF_ANALYSIS_STATS_HISTOGRAM_H
 
+#include <float.h>
+
 #include "system/base.h"
 
 #define HISTOGRAM_STEP_BITS	6
@@ -15,7 +17,8 @@
 struct histogram {
 	u64 count, sum, min, max;
 	u32 first, nr_buckets;
-	u64 *buckets;		/* zeroes are common, and are in none of them */
+	/* Zeroes are in none of them. While only one value is not zero, there are none. */
+	u64 *buckets;
 };
 
 /* STAT in the JSON. With a count of 0, the doubles are NAN. */
@@ -24,11 +27,12 @@ struct summary {
 	double mean_ns, min_ns, p50_ns, p99_ns, p999_ns, max_ns;
 };
 
-static inline u32 histogram_index(u64 value)
-{
-	unsigned int shift = 63 - HISTOGRAM_STEP_BITS - __builtin_clzll(value | HISTOGRAM_STEPS);
+/* The exponent of the value as a double, and the first bits of its mantissa. */
+#define HISTOGRAM_SHIFT (DBL_MANT_DIG - 1 - HISTOGRAM_STEP_BITS)
 
-	return shift * HISTOGRAM_STEPS + (value >> shift);
+static inline u32 histogram_index(s64 value)
+{
+	return (union { double real; u64 bits; }) { value }.bits >> HISTOGRAM_SHIFT;
 }
 
 /* For a value that is zero, or outside the range so far. */

@@ -36,7 +36,17 @@ u64 id_add_text(u64 id, const char *text);
 	_object;										\
 })
 
+#define map_get(map, id) (map_find(map, id) ?: map_add(map, id, 0))
+
 void *map_allocate(struct table *table, u64 id, size_t bytes);
+
+/* Frees the object at @place, which the last one takes. Its id is its member of that name. */
+#define map_remove(map, place)						\
+	do {								\
+		free(table_take(&(map)->table, (*(place))->id));	\
+		*(place) = (map)->at[(map)->count - 1];			\
+		(map)->count--;						\
+	} while (0)
 
 /* Frees the objects too. The map can be used again. */
 #define map_free(map)					\
