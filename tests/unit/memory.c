@@ -64,12 +64,12 @@ TEST_F(memory, a_container_sees_its_part_of_version_1)
 
 TEST_F(memory, rings_fit_the_cpus_and_the_memory)
 {
-	tree_file("0-1", "sys/devices/system/cpu/possible");
+	tree_file("0-1", "sys/devices/system/cpu/present");
 	EXPECT_EQ(16 * MIB, ring_size_choose(0));
 	EXPECT_EQ(64 * MIB, ring_size_choose(64 * MIB));
 	EXPECT_EQ(128 * MIB, ring_size_choose(GIB));
 
-	tree_file("0-62,64,66-129", "sys/devices/system/cpu/possible");
+	tree_file("0-62,64,66-129", "sys/devices/system/cpu/present");
 	EXPECT_EQ(MIB, ring_size_choose(0));
 	machine_has(1 << 20);
 	EXPECT_EQ(2 * MIB, ring_size_choose(0));

@@ -13,12 +13,12 @@
 #define WANTED_SHARE		3
 
 /*
- * The CPUs that get a ring, from a list such as "0-3,8". What sysconf() counts depends on the
+ * The CPUs that get a full ring, from a list such as "0-3,8". What sysconf() counts depends on the
  * version of glibc.
  */
 static u64 ring_count(void)
 {
-	__autofclose FILE *list = sysfs_open("/sys/devices/system/cpu/possible");
+	__autofclose FILE *list = sysfs_open("/sys/devices/system/cpu/present");
 	unsigned int first, last;
 	u64 count = 0;
 	int found;

@@ -55,15 +55,6 @@ int mount_find(struct mount *mount, const char *path)
 	return 0;
 }
 
-bool path_is_in_memory(const char *path)
-{
-	struct mount mount, upper;
-
-	return !mount_find(&mount, path) &&
-	       (mount.in_memory || (*mount.upper && !mount_find(&upper, mount.upper) &&
-				    upper.in_memory));
-}
-
 bool mount_cgroup_folder(char folder[PATH_MAX], const char *controller, const char *cgroup)
 {
 	__autoput struct libmnt_table *table = table_read("/proc/self/mountinfo");

@@ -17,8 +17,6 @@ struct mount {
 
 /* The file system that @path is on. */
 int mount_find(struct mount *mount, const char *path);
-/* Whether what is written there stays in memory: on tmpfs, or an overlay that writes to one. */
-bool path_is_in_memory(const char *path);
 /* Where @cgroup is mounted, in the hierarchy of version 1's @controller, or of version 2 if NULL. */
 bool mount_cgroup_folder(char folder[PATH_MAX], const char *controller, const char *cgroup);
 /* A place where @device is mounted. */

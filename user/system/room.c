@@ -1,13 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
+#include <linux/fiemap.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/statvfs.h>
 
 #include "system/memory.h"
 #include "system/mount.h"
+#include "system/output.h"
 #include "system/room.h"
 
 #define MAX_RESERVE_BYTES	(256U << 20)
 #define LOOK_STEP_BYTES		(256U << 10)
+
+bool folder_is_in_memory(const char *folder)
+{
+	struct fiemap extents = { .fm_length = 1 };
+	__autoclose int fd = -1;
+	struct mount mount;
+
+	if (mount_find(&mount, folder) || !*mount.upper)
+		return mount.in_memory;
+	/* An overlay's upper folder is often out of sight. But only files on a disk have extents. */
+	fd = unnamed_file_open(folder, 0);
+	return fd >= 0 && ioctl(fd, FS_IOC_FIEMAP, &extents);
+}
 
 void room_init(struct room *room, int fd, const char *folder)
 {
@@ -19,7 +36,7 @@ void room_init(struct room *room, int fd, const char *folder)
 	*room = (struct room) {
 		.fd = fd,
 		.reserve_bytes = min(blocks * system.f_frsize, MAX_RESERVE_BYTES),
-		.in_memory = path_is_in_memory(folder),
+		.in_memory = folder_is_in_memory(folder),
 	};
 	room_left(room, 0);
 }

@@ -23,6 +23,8 @@ void room_init(struct room *room, int fd, const char *folder);
 /* How many more bytes the file may take, now that it has @size. It is cheap to ask often. */
 s64 room_left(struct room *room, u64 size);
 
+/* Whether what is written there stays in memory: on tmpfs, or an overlay that writes to one. */
+bool folder_is_in_memory(const char *folder);
 /* How many bytes a new file in @folder may take. */
 u64 folder_room(const char *folder);
 
