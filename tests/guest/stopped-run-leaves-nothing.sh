@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 source tests/lib/guest.sh
 
+OLD=$PWD/tests/fixtures/run.dperf
+
 free_space()
 {
 	/run/busybox stat -f -c '%f blocks, %d inodes' "$T/mnt"
@@ -16,7 +18,7 @@ nothing_is_left()
 	check_equal "$1: no file is left" "$(/run/busybox ls -A "$T/mnt" "$T/out")" "$listing"
 	must sync -f "$T/mnt"
 	check_equal "$1: nor any block" "$(free_space)" "$space"
-	check_equal "$1: the old capture is kept" "$(<"$T/out/old.dperf")" old
+	check "$1: the old capture is kept" /run/busybox cmp "$T/out/old.dperf" "$OLD"
 	check "$1: the module unloads" /run/busybox rmmod dperf
 	load_dperf
 }
@@ -25,7 +27,7 @@ load_dperf
 load_knowncost size_mb=16
 mount_fresh ext4 /dev/knowncost0 "$T/mnt"
 must mkdir "$T/out"
-echo old >"$T/out/old.dperf"
+must cp "$OLD" "$T/out/old.dperf"
 cd "$T/out" || exit
 listing=$(/run/busybox ls -A "$T/mnt" "$T/out")
 space=$(free_space)
