@@ -52,6 +52,11 @@ draws "--by" "stages distribution heat-map slowest groups handlers environment" 
 	report $FIXTURES/trace.dperf --by cpu,op --where size=16k
 check_match "--by: its table comes first" "$PAGE" 'id="groups".{0,250}>CPU<.*>0<.{0,40}>write<.{0,40}>20<'
 
+draws threads "scaling points stages distribution heat-map slowest environment" \
+	sweep "$T" --detail none --io buffered --sizes 4k --threads 1,2,4 --region 1M --count 60
+check_equal "threads: each chart has a dot for each point" "$(grep -o '<circle[^>]*r="3.5"' <<<"$PAGE" | wc -l)" 9
+check_match "threads: the points are named by what differs" "$PAGE" '>1 thread<.*>2 threads<.*>4 threads<'
+
 draws "an empty selection" "stages handlers environment" report $FIXTURES/trace.dperf --op discard
 draws "no module" "stages distribution heat-map slowest threads environment" \
 	run /dev/shm --detail none --io buffered --scale 0.01 --repeat 1 --no-log

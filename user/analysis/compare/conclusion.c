@@ -9,7 +9,7 @@ static const char *word_for(const struct metric_row *row, enum verdict verdict)
 {
 	if (row_is(row, METRIC_COUNTED))
 		return verdict == VERDICT_HIGHER ? "higher" : "lower";
-	if (row_is(row, METRIC_WAITS))
+	if (row_is(row, METRIC_WAITS) || row->metric == METRIC_HARD_IRQ)
 		return verdict == VERDICT_HIGHER ? "longer" : "shorter";
 	return verdict == VERDICT_HIGHER ? "dearer" : "cheaper";
 }

@@ -54,7 +54,7 @@ static bool have_ratio(const struct figure *a, const struct figure *b)
 	       !is_unresolved(a) && !is_unresolved(b);
 }
 
-void figure_judge(struct figure *figure, const struct figure *reference)
+static enum verdict verdict_of(struct figure *figure, const struct figure *reference)
 {
 	const struct estimate *own = &figure->estimate, *first = &reference->estimate;
 	double least = figure->pooled && reference->pooled ? 0 : COMPARE_UNCHANGED_SHARE;
@@ -67,14 +67,10 @@ void figure_judge(struct figure *figure, const struct figure *reference)
 	figure->delta_ci95 = NAN;
 	figure->ratio_low = NAN;
 	figure->ratio_high = NAN;
-	if (isnan(figure->delta) || figure == reference) {
-		figure->verdict = isnan(figure->delta) ? VERDICT_NOT_MEASURED : VERDICT_REFERENCE;
-		return;
-	}
-	if (has_too_few(figure) || has_too_few(reference)) {
-		figure->verdict = VERDICT_TOO_FEW;
-		return;
-	}
+	if (isnan(figure->delta) || figure == reference)
+		return isnan(figure->delta) ? VERDICT_NOT_MEASURED : VERDICT_REFERENCE;
+	if (has_too_few(figure) || has_too_few(reference))
+		return VERDICT_TOO_FEW;
 
 	figure->delta_ci95 = estimate_gap_ci95(own, 1, first, 1, figure->points);
 	clear = fabs(figure->delta) > figure->delta_ci95 &&
@@ -88,16 +84,21 @@ void figure_judge(struct figure *figure, const struct figure *reference)
 		clear = figure->ratio_low > 1 || figure->ratio_high < 1;
 	}
 	if (!clear || fabs(figure->delta) <= fmax(least * fabs(first->value), figure->resolution))
-		figure->verdict = VERDICT_UNCLEAR;
-	else
-		figure->verdict = figure->delta > 0 ? VERDICT_HIGHER : VERDICT_LOWER;
+		return VERDICT_UNCLEAR;
+	return figure->delta > 0 ? VERDICT_HIGHER : VERDICT_LOWER;
+}
+
+void figure_judge(struct figure *figure, const struct figure *reference)
+{
+	figure->alone = verdict_of(figure, reference);
+	figure->verdict = figure->alone;
 }
 
 bool figure_exceeds(const struct figure *figure, double percent)
 {
 	double reference = figure->estimate.value - figure->delta;
 
-	if (figure->verdict != VERDICT_HIGHER && figure->verdict != VERDICT_MIXED)
+	if (figure->alone != VERDICT_HIGHER)
 		return false;
 	if (!isnan(figure->ratio_low))
 		return figure->ratio_low > 1 + percent / 100;

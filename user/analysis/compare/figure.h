@@ -21,7 +21,7 @@ enum verdict {
 	VERDICT_UNCLEAR,
 	VERDICT_LOWER,
 	VERDICT_HIGHER,
-	VERDICT_MIXED,		/* a mean of points, of which some rose and some fell */
+	VERDICT_MIXED,		/* a mean that hides a clear change at some point */
 	VERDICT_COUNT
 };
 
@@ -42,6 +42,7 @@ struct figure {
 	double ratio, ratio_low, ratio_high;	/* NAN if either value is near zero */
 	double share;				/* of the largest value in its row */
 	enum verdict verdict;
+	enum verdict alone;			/* that of a mean, whatever its points say */
 };
 
 /* The mean of several captures' estimates, with the error that their spread shows. */

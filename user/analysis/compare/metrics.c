@@ -236,10 +236,10 @@ const struct metric_row *row_extreme(const struct comparison *comparison,
 		    (!extreme ||
 		     change_size(&row->figures[side]) > change_size(&extreme->figures[side])))
 			extreme = row;
-	return extreme ?: whole->figures[side].verdict == verdict ? whole : NULL;
+	return extreme ?: whole->figures[side].alone == verdict ? whole : NULL;
 }
 
-/* Judges each point by itself. A mean then has no verdict where it would hide a loss in a gain. */
+/* Judges each point by itself. The mean keeps its verdict only if no point contradicts it. */
 static int points_add(struct comparison *comparison, struct metric_row *whole)
 {
 	int err = 0;
@@ -247,10 +247,11 @@ static int points_add(struct comparison *comparison, struct metric_row *whole)
 	array_for_each(point, &comparison->points)
 		err = err ?: ROW(comparison, .metric = whole->metric, .stage = whole->stage,
 				 .point = point);
-	for_each_side(i, comparison)
-		if (row_extreme(comparison, whole, i, VERDICT_HIGHER) &&
-		    row_extreme(comparison, whole, i, VERDICT_LOWER))
-			whole->figures[i].verdict = VERDICT_MIXED;
+	for_each_point_row(row, comparison, whole)
+		for_each_side(i, comparison)
+			if (figure_is_clear(&row->figures[i]) &&
+			    row->figures[i].verdict != whole->figures[i].alone)
+				whole->figures[i].verdict = VERDICT_MIXED;
 	return err;
 }
 

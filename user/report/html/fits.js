@@ -64,20 +64,24 @@ function fitsSection(series) {
 		columns(charts));
 }
 
-function pointsSection({ points }) {
-	return section('points', 'Points', null,
-		stageBars(points.map(point =>
-			[point.name, point.call?.stages ? point.call : point.request]), false),
+// Where there are curves, their table has the speeds.
+function pointsSection({ points, curves }) {
+	const kind = points.every(point => point.call?.stages) ? 'call' : 'request';
+
+	return section('points', 'Points', `A bar is the mean ${kind}.`,
+		stageBars(points.map(point => [point.name, point[kind]]), false),
 		table([
 			['point', point => point.name, 'words'],
-			['throughput', point => show.rate(point.bytes_per_s)],
-			['IOPS', point => show.number(point.transfers_per_s)],
-			['driver CPU', point => show.time(point.driver_ns_per_transfer)],
+			...curves.length ? [] : [
+				['throughput', point => show.rate(point.bytes_per_s)],
+				['IOPS', point => show.number(point.transfers_per_s)],
+				['driver CPU', point => show.time(point.driver_ns_per_transfer)],
+			],
 			['interrupts', point => show.number(point.interrupts_per_transfer)],
 			['segments', point => show.number(point.segments_per_request)],
-			...['accounted', 'measured', 'soaked'].map(way =>
-				[`CPU ${way}`, point => show.time(point.cpu_ns_per_transfer[way])]),
-			['IOPS per core', point => show.number(point.iops_per_core)],
+			...['accounted', 'measured', 'soaked']
+				.filter(way => points.some(point => point.cpu_ns_per_transfer[way] !== null))
+				.map(way => [`CPU ${way}`, point => show.time(point.cpu_ns_per_transfer[way])]),
 			['clocks per byte', point => show.number(point.clocks_per_byte)],
 		], points));
 }
