@@ -135,7 +135,7 @@ static const struct field sweep_fields[] = {
 #define OF struct mount_setup
 static const struct field mount_fields[] = {
 	NUMBER(device), RANGE(disk, 0, DPERF_MAX_DISKS - 1), ROW(root, FIELD_STRING, .least = 1),
-	ROW(target, FIELD_STRING, .least = 1), {}
+	ROW(target, FIELD_STRING, .least = 1), NUMBER(until_ns), {}
 };
 #undef OF
 
@@ -173,7 +173,8 @@ static const struct field warning_fields[] = {
 
 #define OF struct outcome
 static const struct field outcome_fields[] = {
-	NUMBER(lost_events), NUMBER(missed_probes), LIST(warnings, warning_fields, MAX_WARNINGS), {}
+	NUMBER(lost_events), NUMBER(missed_probes), LIST(warnings, warning_fields, MAX_WARNINGS),
+	LIST(mounts, mount_fields, DPERF_MAX_FILE_SYSTEMS), {}
 };
 #undef OF
 

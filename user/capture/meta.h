@@ -125,6 +125,12 @@ struct probe_setup {
 struct mount_setup {
 	u32 device, disk;
 	char *root, *target;	/* the folder of the file system, and where it is seen */
+	u64 until_ns;		/* when it was unmounted or moved, or 0 */
+};
+
+struct mount_list {
+	struct mount_setup *at;
+	size_t count, room;
 };
 
 struct setup {
@@ -139,7 +145,7 @@ struct setup {
 	char *detail_reason;	/* with DETAIL_NONE: what is missing, and how to get it */
 	bool no_idle;
 	bool calls;		/* other programs' calls are timed, and files are named */
-	ARRAY(struct mount_setup) mounts;
+	struct mount_list mounts;
 	enum function_method functions;
 	bool samples_by_nmi;	/* rather than by a timer, which cannot strike with interrupts off */
 	enum dperf_protocol protocol;	/* declared, for the requests whose own is not seen */
@@ -174,6 +180,7 @@ struct window {
 struct outcome {
 	u64 lost_events, missed_probes;
 	ARRAY(struct warning) warnings;
+	struct mount_list mounts;	/* if they changed: all, in place of the setup's */
 };
 
 struct meta {
