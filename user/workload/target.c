@@ -8,10 +8,12 @@
 
 #include "system/error.h"
 #include "system/guard.h"
+#include "system/memory.h"
 #include "system/signal.h"
 #include "system/number.h"
 #include "system/output.h"
 #include "system/progress.h"
+#include "system/room.h"
 #include "workload/buffer.h"
 #include "workload/target.h"
 
@@ -74,6 +76,8 @@ static int folder_examine(struct target *target)
 	target->alignment = file_alignment(fd);
 	if (!statvfs(target->path, &system))
 		target->bytes = (u64)system.f_bavail * system.f_frsize;
+	if (folder_is_in_memory(target->path))
+		target->bytes = min(target->bytes ?: UINT64_MAX, memory_available() / 2) ?: 1;
 	return 0;
 }
 
