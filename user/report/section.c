@@ -199,6 +199,18 @@ int section_stages(FILE *out, const char *title, const struct breakdown *breakdo
 	return err;
 }
 
+/* Whether --by asks for this very table, which section_wanted() prints. */
+static bool is_wanted(const struct result *result, const struct group_list *list)
+{
+	return result->groups.by.count == 1 && result->groups.by.at[0] == list->by.at[0];
+}
+
+static int unless_wanted(FILE *out, const struct result *result, const struct group_list *list,
+			 size_t rows)
+{
+	return is_wanted(result, list) ? 0 : group_list_print(out, list, rows, false);
+}
+
 int section_disks(FILE *out, const struct result *result)
 {
 	int err;
@@ -222,10 +234,10 @@ int section_groups(FILE *out, const struct result *result, bool verbose)
 
 	if (!result->all.counts.requests)
 		return 0;
-	err = group_list_print(out, result_ops(result), SIZE_MAX, false);
+	err = unless_wanted(out, result, result_ops(result), SIZE_MAX);
 	if (!err && result->size_classes.count > 1)
-		err = group_list_print(out, &result->size_classes, SIZE_MAX, false);
-	return err ?: group_list_print(out, &result->processes, processes, false);
+		err = unless_wanted(out, result, &result->size_classes, SIZE_MAX);
+	return err ?: unless_wanted(out, result, &result->processes, processes);
 }
 
 int section_wanted(FILE *out, const struct result *result, bool verbose)
