@@ -2,9 +2,11 @@
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "capture/format.h"
+#include "capture/ring_size.h"
 #include "capture/sampler.h"
 #include "system/error.h"
 #include "system/sysfs.h"
@@ -17,6 +19,7 @@
 #define MAX_CHAIN	PERF_MAX_STACK_DEPTH
 #define RECENT_OFFSETS	128
 #define LEAST_LATE_NS	150
+#define CPU_FOLDER	"/sys/devices/system/cpu/cpu%u"
 
 /* What PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN gives. */
 struct perf_sample {
@@ -33,8 +36,9 @@ struct sample {
 };
 
 struct perf_buffer {
-	struct perf_event_mmap_page *page;
+	struct perf_event_mmap_page *page;	/* NULL while its CPU is offline */
 	u16 cpu;
+	ino_t incarnation;
 	/* A timer falls due at whole periods from its first sample, give or take these. */
 	u64 first_ns, nr_offsets;
 	s32 offsets[RECENT_OFFSETS];
@@ -43,7 +47,8 @@ struct perf_buffer {
 struct sampler {
 	struct symbols *symbols;
 	bool nmi;
-	size_t page_bytes;
+	size_t buffer_bytes;
+	u64 uevents;		/* the kernel's count, when the CPUs were last looked at */
 	ARRAY(struct perf_buffer) buffers;
 	ARRAY(struct sample) samples;
 };
@@ -103,49 +108,87 @@ bool sampler_has_nmi(void)
 #endif
 }
 
-static size_t buffer_bytes(const struct sampler *sampler)
+/* 0 while the CPU is offline, and a new number each time that it comes online. */
+static ino_t cpu_incarnation(u16 cpu)
 {
-	return (1 + BUFFER_PAGES) * sampler->page_bytes;
+	struct stat folder;
+	char path[64];
+
+	snprintf(path, sizeof(path), CPU_FOLDER "/topology", cpu);
+	return stat(path, &folder) ? 0 : folder.st_ino;
+}
+
+static void buffer_close(const struct sampler *sampler, struct perf_buffer *buffer)
+{
+	if (buffer->page)
+		munmap(buffer->page, sampler->buffer_bytes);
+	*buffer = (struct perf_buffer) { .cpu = buffer->cpu };
 }
 
 /* The mapping alone keeps the event open, and a child does not inherit it. */
-static int buffer_open(struct sampler *sampler, u16 cpu)
+static int buffer_open(const struct sampler *sampler, struct perf_buffer *buffer)
 {
-	int fd __autoclose = event_open(sampler->nmi, cpu);
-	struct perf_buffer *buffer;
+	int fd __autoclose = -1;
+	char online[4] = "";
 	void *map;
 
+	/* This read waits for a CPU that is on its way. An event opened meanwhile never fires. */
+	sysfs_text(online, sizeof(online), CPU_FOLDER "/online", buffer->cpu);
+	if (*online == '0')
+		return 0;
+	buffer->incarnation = cpu_incarnation(buffer->cpu);
+	fd = event_open(sampler->nmi, buffer->cpu);
 	if (fd < 0 && errno == ENODEV)
 		return 0;
 	if (fd < 0)
-		return error_missing(-errno, "cannot sample CPU %u with perf events: %s; %s", cpu,
-				     strerror(errno), "try --functions=trace");
-	map = mmap(NULL, buffer_bytes(sampler), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+		return error_missing(-errno, "cannot sample CPU %u with perf events: %s; %s",
+				     buffer->cpu, strerror(errno), "try --functions=trace");
+	map = mmap(NULL, sampler->buffer_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (map == MAP_FAILED)
-		return error_errno("cannot map the samples of CPU %u", cpu);
-	buffer = array_add(&sampler->buffers);
-	if (!buffer) {
-		munmap(map, buffer_bytes(sampler));
-		return -ENOMEM;
-	}
-	*buffer = (struct perf_buffer) { .page = map, .cpu = cpu };
+		return error_errno("cannot map the samples of CPU %u", buffer->cpu);
+	buffer->page = map;
 	return 0;
+}
+
+/* A CPU that goes offline loses its event for good. One that comes online sends a uevent. */
+static int cpus_follow(struct sampler *sampler)
+{
+	u64 uevents = sysfs_number("/sys/kernel/uevent_seqnum");
+	int err = 0;
+
+	if (uevents == sampler->uevents)
+		return 0;
+	sampler->uevents = uevents;
+	array_for_each(buffer, &sampler->buffers) {
+		if (err || (buffer->page && buffer->incarnation == cpu_incarnation(buffer->cpu)))
+			continue;
+		buffer_close(sampler, buffer);
+		err = buffer_open(sampler, buffer);
+	}
+	return err;
 }
 
 int sampler_start(struct sampler **out, struct symbols *symbols, u32 cpus, bool nmi)
 {
 	struct sampler *sampler = calloc(1, sizeof(*sampler));
+	u64 page_bytes = sysconf(_SC_PAGESIZE);
 	int err;
 
 	if (!sampler)
 		return error_nomem();
 	sampler->symbols = symbols;
 	sampler->nmi = nmi;
-	sampler->page_bytes = sysconf(_SC_PAGESIZE);
+	sampler->buffer_bytes = page_bytes + min(BUFFER_PAGES * page_bytes, ring_size_choose(0));
+	sampler->uevents = UINT64_MAX;
 	/* If samples cannot be named, that shows now. */
 	err = symbols_find(symbols, 1, &(struct known_address *) { NULL });
-	for (u32 cpu = 0; !err && cpu < cpus; cpu++)
-		err = buffer_open(sampler, cpu);
+	for (u32 cpu = 0; !err && cpu < cpus; cpu++) {
+		if (array_add(&sampler->buffers))
+			sampler->buffers.at[cpu].cpu = cpu;
+		else
+			err = -ENOMEM;
+	}
+	err = err ?: cpus_follow(sampler);
 	if (err)
 		sampler_close(sampler);
 	else
@@ -288,10 +331,12 @@ int sampler_drain(struct sampler *sampler, u64 time, ring_consumer consume, void
 	array_for_each(buffer, &sampler->buffers) {
 		size_t first = sampler->samples.count;
 
-		err = err ?: buffer_read(sampler, buffer);
+		if (!err && buffer->page)
+			err = buffer_read(sampler, buffer);
 		if (!sampler->nmi && sampler->samples.count > first)
 			mark_late(buffer, sampler->samples.at + first, sampler->samples.count - first);
 	}
+	err = err ?: cpus_follow(sampler);
 	samples = sampler->samples.at;
 	if (err || !samples)
 		return err;
@@ -313,7 +358,7 @@ void sampler_close(struct sampler *sampler)
 	if (!sampler)
 		return;
 	array_for_each(buffer, &sampler->buffers)
-		munmap(buffer->page, buffer_bytes(sampler));
+		buffer_close(sampler, buffer);
 	array_free(&sampler->buffers);
 	array_free(&sampler->samples);
 	free(sampler);
