@@ -140,7 +140,7 @@ static void hooks_check(struct check *check)
 	struct module *module;
 	const char *dead;
 
-	if (module_start(&module, &check->setup, sysconf(_SC_PAGESIZE))) {
+	if (module_start(&module, &check->setup, 0)) {
 		finding_add(check, "hooks", VERDICT_MISSING, "%s", error_last()->text);
 		return;
 	}
