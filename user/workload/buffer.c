@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 
 #include "system/error.h"
+#include "system/memory.h"
+#include "system/number.h"
 #include "workload/buffer.h"
 #include "workload/cursor.h"
 
@@ -87,6 +89,10 @@ int buffer_alloc(struct buffer *buffer, size_t bytes, enum buffer_layout layout)
 
 	bytes = round_up_to(bytes, huge ? BUFFER_HUGE_BYTES : page_bytes);
 	*buffer = (struct buffer){ .mapped_bytes = bytes + alignment };
+	/* mmap() would promise it, and touching it would get some program killed. */
+	if (bytes >= MIB && bytes > memory_available() / 2)
+		return error_set(-ENOMEM, "a buffer of %s would take over half of the memory that is left. Try smaller transfers, or fewer at once",
+				 number_text(bytes, UNIT_SIZE));
 	buffer->mapping = mmap(NULL, buffer->mapped_bytes, PROT_READ | PROT_WRITE,
 			       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (buffer->mapping == MAP_FAILED) {
