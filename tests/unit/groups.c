@@ -131,6 +131,7 @@ static struct model *one_busy_among(u32 others)
 
 		MODEL_ADD(model, USUAL, .device_ns = (busy ? 700 : 200) * US,
 			  .origin.process = { busy ? 5 : 1000 + i, 1, "sh" },
+			  .interrupted = { busy ? 5 : 1000 + i, 1, "sh" },
 			  .origin.owner.cgroup = busy ? "/busy" : "/small");
 	}
 	return model;
@@ -153,6 +154,7 @@ TEST(the_busiest_row_of_a_capture_is_exact_however_many_there_are)
 			EXPECT_EQ(others - (lists[i]->count - 2), rest->breakdown.counts.requests);
 			EXPECT_EQ(0, lists[i]->max_missed);
 		}
+		EXPECT_EQ(55 * 40 * US, result->all.interrupted.list.at->irq_ns);
 		EXPECT_EQ(55 + others, result->all.counts.requests);
 	}
 }

@@ -2,6 +2,9 @@
 #include "analysis/breakdown.h"
 #include "system/error.h"
 
+#define VICTIMS_COUNTED	4096
+#define VICTIMS_SHOWN	64
+
 const char *const protocol_names[PROTOCOL_COUNT] = { "unknown", "nodata", "pio", "dma", "ncq" };
 
 bool stage_is_measured(enum stage stage, const struct setup *setup)
@@ -16,28 +19,39 @@ bool stage_is_measured(enum stage stage, const struct setup *setup)
 	return owner != OWNER_DRIVER && owner != OWNER_DISK && owner != OWNER_CALLER;
 }
 
-/* In a full list a newcomer replaces the lowest, as in a table of groups. */
-static int victims_add(struct victims *victims, const struct process *process, u64 ns)
+static int victim_compare(const void *left, const void *right)
 {
-	struct victim *least = victims->list.at;
+	const struct victim *a = *(void *const *)left, *b = *(void *const *)right;
 
-	array_for_each(victim, &victims->list) {
-		if (victim->process.pid == process->pid &&
-		    !strcmp(victim->process.comm, process->comm)) {
-			victim->irq_ns += ns;
-			victim->weight += ns;
-			return 0;
-		}
-		if (victim->weight < least->weight)
-			least = victim;
+	if (a->irq_ns != b->irq_ns)
+		return a->irq_ns < b->irq_ns ? 1 : -1;
+	if (a->process.pid != b->process.pid)
+		return a->process.pid < b->process.pid ? -1 : 1;
+	return strcmp(a->process.comm, b->process.comm);
+}
+
+/* Keeps those that lost most, and sorts them. */
+static void victims_cut(struct victim_table *victims, size_t kept)
+{
+	if (victims->list.count)
+		qsort(victims->list.at, victims->list.count, sizeof(void *), victim_compare);
+	while (victims->list.count > kept) {
+		victims->others_ns += victims->list.at[kept]->irq_ns;
+		map_remove(&victims->list, &victims->list.at[kept]);
 	}
-	if (victims->list.count < TALLY_MAX_VICTIMS) {
-		least = array_add(&victims->list);
-		if (!least)
-			return -ENOMEM;
-	}
-	victims->others_ns += least->irq_ns;
-	*least = (struct victim) { *process, ns, least->weight + ns };
+}
+
+static int victims_add(struct victim_table *victims, const struct process *process, u64 ns)
+{
+	u64 id = id_add_text(process->pid, process->comm);
+	struct victim *victim = map_find(&victims->list, id);
+
+	if (!victim && victims->list.count == VICTIMS_COUNTED)
+		victims_cut(victims, VICTIMS_COUNTED / 2);
+	victim = victim ?: map_add(&victims->list, id, 0);
+	if (!victim)
+		return -ENOMEM;
+	*victim = (struct victim) { *process, id, victim->irq_ns + ns };
 	return 0;
 }
 
@@ -102,15 +116,12 @@ int tally_add(struct tally *tally, const struct io *io)
 	return stages_add(&tally->request, io, REQUEST_STAGE_COUNT);
 }
 
-static int victims_merge(struct victims *into, const struct victims *from)
+static int victims_merge(struct victim_table *into, const struct victim_table *from)
 {
 	into->others_ns += from->others_ns;
-	array_for_each(victim, &from->list) {
-		int err = victims_add(into, &victim->process, victim->irq_ns);
-
-		if (err)
-			return err;
-	}
+	array_for_each(victim, &from->list)
+		if (victims_add(into, &(*victim)->process, (*victim)->irq_ns))
+			return -ENOMEM;
 	return 0;
 }
 
@@ -159,7 +170,7 @@ void tally_free(struct tally *tally)
 	stages_free(&tally->request);
 	stages_free(&tally->call);
 	histogram_free(&tally->own);
-	array_free(&tally->interrupted.list);
+	map_free(&tally->interrupted.list);
 	memset(tally, 0, sizeof(*tally));
 }
 
@@ -181,17 +192,6 @@ static void latency_make(struct latency *latency, const struct stage_tally *tall
 	}
 }
 
-static int victim_compare(const void *left, const void *right)
-{
-	const struct victim *a = left, *b = right;
-
-	if (a->irq_ns != b->irq_ns)
-		return a->irq_ns < b->irq_ns ? 1 : -1;
-	if (a->process.pid != b->process.pid)
-		return a->process.pid < b->process.pid ? -1 : 1;
-	return strcmp(a->process.comm, b->process.comm);
-}
-
 int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struct scope scope)
 {
 	const struct request_counts *counts = &tally->counts;
@@ -201,6 +201,7 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struc
 	double traced = detail != DETAIL_NONE ? 1 : NAN;
 	/* A bio is seen before anything could merge, split or requeue it. */
 	double queued = counts->requests && !requests ? NAN : traced;
+	struct victim_table worst = {};
 	int err;
 
 	*breakdown = (struct breakdown) {
@@ -239,10 +240,14 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struc
 	};
 	latency_make(&breakdown->request, &tally->request, REQUEST_STAGE_COUNT, scope.setup);
 	latency_make(&breakdown->call, &tally->call, STAGE_COUNT, scope.setup);
-	err = victims_merge(&breakdown->interrupted, &tally->interrupted);
-	if (breakdown->interrupted.list.count)
-		qsort(breakdown->interrupted.list.at, breakdown->interrupted.list.count,
-		      sizeof(struct victim), victim_compare);
+	err = victims_merge(&worst, &tally->interrupted);
+	victims_cut(&worst, VICTIMS_SHOWN);
+	breakdown->interrupted.others_ns = worst.others_ns;
+	if (!array_reserve(&breakdown->interrupted.list, worst.list.count))
+		err = -ENOMEM;
+	for (size_t i = 0; !err && i < worst.list.count; i++)
+		breakdown->interrupted.list.at[breakdown->interrupted.list.count++] = *worst.list.at[i];
+	map_free(&worst.list);
 	return err;
 }
 

@@ -11,9 +11,9 @@
 #include "analysis/calls.h"
 #include "analysis/io.h"
 #include "analysis/stats/histogram.h"
+#include "analysis/stats/map.h"
 
 #define PROTOCOL_COUNT		(DPERF_PROTOCOL_NCQ + 1)
-#define TALLY_MAX_VICTIMS	64
 
 extern const char *const protocol_names[PROTOCOL_COUNT];
 
@@ -35,13 +35,18 @@ void counts_add(struct request_counts *into, const struct request_counts *from);
 /* A process that lost time to the driver's interrupts. */
 struct victim {
 	struct process process;
-	u64 irq_ns;
-	u64 weight;		/* that, and what it inherited with its place in the list */
+	u64 id, irq_ns;
 };
 
 struct victims {
 	ARRAY(struct victim) list;
 	u64 others_ns;		/* of the least hurt, for whom the list had no room */
+};
+
+/* The same while it is tallied. Beyond some thousands, the half that lost least is dropped. */
+struct victim_table {
+	MAP(struct victim) list;
+	u64 others_ns;
 };
 
 struct stage_tally {
@@ -61,7 +66,7 @@ struct tally {
 	u64 depth_sum;
 	u32 depth_max;
 	struct histogram own;		/* of a stack's bios */
-	struct victims interrupted;
+	struct victim_table interrupted;
 };
 
 static inline u64 tally_calls(const struct tally *tally)

@@ -16,13 +16,6 @@ struct tally *collector_part_tally(struct collector *c, size_t part)
 	return map_get(&c->parts, part);
 }
 
-int collector_add_to_part(struct collector *c, size_t part, const struct io *io)
-{
-	struct tally *tally = collector_part_tally(c, part);
-
-	return tally ? tally_add(tally, io) : -ENOMEM;
-}
-
 int collector_part(struct collector *c, size_t part, struct breakdown *breakdown, bool activities)
 {
 	const struct tally *tally = collector_part_tally(c, part);
@@ -94,13 +87,13 @@ static int fold_row(void *context, const struct row *row)
 	struct collector *c = context;
 	const struct io *io = &row->io;
 
-	if (add_to_busiest(c, io, &row->tally) ||
-	    !groups_add_tally(io_is_stacked(io) ? &c->stacks : &c->leaves, io, &row->tally))
+	if (add_to_busiest(c, io, &row->tally) || !groups_add_tally(&c->disk_ops, io, &row->tally))
 		return -ENOMEM;
 	if (io_is_stacked(io))
 		return 0;
-	if (io->kind == IO_CALL && io->origin.owner.call &&
-	    !groups_add_tally(&c->syscalls, io, &row->tally))
+	if (!groups_add_tally(&c->leaves, io, &row->tally) ||
+	    (io->kind == IO_CALL && io->origin.owner.call &&
+	     !groups_add_tally(&c->syscalls, io, &row->tally)))
 		return -ENOMEM;
 	repeat_add(c, io, &row->tally);
 	return c->ops->fold && is_workloads(c, io) ? c->ops->fold(c, row) : 0;
@@ -183,8 +176,7 @@ static int take_served(struct collector *c, const struct activity *activity)
 			c->windows[io.window].inside_ns += activity_share_ns(activity);
 		else
 			c->windows[io.window].outside_ns += activity_share_ns(activity);
-		if (activity->interrupts_task &&
-		    (!add_row(c, &io) || (c->ops->take && c->ops->take(c, &io))))
+		if (activity->interrupts_task && !add_row(c, &io))
 			return -ENOMEM;
 	}
 	return 0;
@@ -232,9 +224,8 @@ static int take_unfinished(void *context, const struct unfinished *unfinished)
 	if (!selection_overlaps(&c->selection, setup, unfinished->disk, unfinished->start,
 				unfinished->now))
 		return 0;
-	err = (c->peers.rows.count ? 0 : rows_fold(&c->rows) ?:
-	       groups_merge(&c->peers, &c->leaves) ?: groups_merge(&c->peers, &c->stacks)) ?:
-	      unfinished_add(&c->result->incidents, unfinished, &c->peers, setup, &is_hung);
+	err = rows_fold(&c->rows) ?:
+	      unfinished_add(&c->result->incidents, unfinished, &c->disk_ops, setup, &is_hung);
 	if (err || !is_hung || unfinished->window >= c->meta->windows.count)
 		return err;
 	return window_cover_hung(&c->windows[unfinished->window], unfinished);
@@ -259,7 +250,7 @@ static int collector_prepare(struct collector *c)
 		4, { &dimensions[DIM_DISK], &dimensions[DIM_OP], &dimensions[DIM_SIZE],
 		     &dimensions[DIM_EXACT_OP] }
 	};
-	c->stacks.by = c->peers.by = BY_TWO(DIM_DISK, DIM_OP);
+	c->disk_ops.by = BY_TWO(DIM_DISK, DIM_OP);
 	c->syscalls.by = BY_ONE(DIM_SYSCALL);
 	c->processes = (struct busiest) { { BY_ONE(DIM_PROCESS) }, PROCESSES_MAX, BUSIEST_MAX_COUNTED };
 	c->wanted = (struct busiest) { { *by }, GROUP_ROWS_MAX, BUSIEST_MAX_COUNTED };
@@ -346,9 +337,8 @@ void collector_free(struct collector *c)
 {
 	rows_free(&c->rows);
 	groups_free(&c->leaves);
-	groups_free(&c->stacks);
+	groups_free(&c->disk_ops);
 	groups_free(&c->syscalls);
-	groups_free(&c->peers);
 	busiest_free(&c->processes);
 	busiest_free(&c->wanted);
 	array_for_each(part, &c->parts)

@@ -21,9 +21,9 @@ struct collector {
 	struct result *result;		/* whose repeats fill up meanwhile */
 
 	struct rows rows;
-	/* Sums of the rows. The first is by disk, op and size, and has no bios of stacks. */
-	struct groups leaves, stacks, syscalls;
-	struct groups peers;		/* by disk and op, to judge what is unfinished */
+	/* Sums of the rows. Only the second has the bios of stacks. */
+	struct groups leaves;		/* by disk, operation and size class */
+	struct groups disk_ops, syscalls;
 	struct busiest processes, wanted;	/* the second is by the user's dimensions */
 	MAP(struct tally) parts;	/* the command's: points, or threads and directions */
 
@@ -61,7 +61,6 @@ void collector_free(struct collector *c);
 
 /* A part is known by its number. One that was given nothing has an empty breakdown. */
 struct tally *collector_part_tally(struct collector *c, size_t part);
-int collector_add_to_part(struct collector *c, size_t part, const struct io *io);
 int collector_part(struct collector *c, size_t part, struct breakdown *breakdown, bool activities);
 /* Of the bytes that the workload read in a window, how many came from a disk; or NAN. */
 double collector_disk_read_bytes(const struct collector *c, size_t window);

@@ -8,27 +8,33 @@
 struct handler_tally {
 	u32 irq;
 	char *name;
-	struct histogram duration, hard, thread, thread_duration, thread_delay;
+	struct histogram unthreaded;	/* the interrupts after which no thread ran */
+	struct histogram duration, hard, thread;	/* the others, until the end */
+	struct histogram thread_duration, thread_delay;
 	u64 requests;
 	/* The latest interrupt, to which its thread may yet add. */
 	bool is_open;
 	u64 hard_ns, thread_ns;
 };
 
-static int interrupt_close(struct handler_tally *tally)
+static inline int interrupt_close(struct handler_tally *tally)
 {
-	return !tally->is_open ? 0 :
-	       histogram_add(&tally->duration, tally->hard_ns + tally->thread_ns) ?:
+	if (!tally->thread_ns)
+		return tally->is_open ? histogram_add(&tally->unthreaded, tally->hard_ns) : 0;
+	return histogram_add(&tally->duration, tally->hard_ns + tally->thread_ns) ?:
 	       histogram_add(&tally->hard, tally->hard_ns) ?:
-	       tally->thread_ns ? histogram_add(&tally->thread, tally->thread_ns) : 0;
+	       histogram_add(&tally->thread, tally->thread_ns);
 }
 
 int handler_table_add(struct handler_table *table, const struct handler_call *call)
 {
-	u64 id = id_add_text(call->irq, call->name);
-	struct handler_tally *tally = map_find(&table->all, id);
+	struct handler_tally *tally;
+	u64 id = call->irq;
 	int err;
 
+	/* Handlers that share a line are numbered in the upper half of the id. */
+	while ((tally = map_find(&table->all, id)) && strcmp(tally->name ?: "", call->name ?: ""))
+		id += 1ULL << 32;
 	if (!tally && table->all.count == MAX_HANDLERS)
 		return 0;
 	if (!tally) {
@@ -68,7 +74,9 @@ int handler_table_finish(struct handler_table *table, struct handlers *handlers)
 		struct handler_tally *tally = *each;
 		struct histogram thread;
 
-		if (!handler || interrupt_close(tally))
+		if (!handler || interrupt_close(tally) ||
+		    histogram_merge(&tally->duration, &tally->unthreaded) ||
+		    histogram_merge(&tally->hard, &tally->unthreaded))
 			return -ENOMEM;
 		thread = histogram_padded(&tally->thread,
 					  tally->thread_duration.count ? tally->duration.count : 0);
@@ -91,6 +99,7 @@ void handler_table_free(struct handler_table *table)
 {
 	array_for_each(tally, &table->all) {
 		free((*tally)->name);
+		histogram_free(&(*tally)->unthreaded);
 		histogram_free(&(*tally)->duration);
 		histogram_free(&(*tally)->hard);
 		histogram_free(&(*tally)->thread);

@@ -52,20 +52,21 @@ static int wait_for_call(struct collector *c, const struct request *request)
 /* A thread's requests come before the call that tells whose they are. */
 static int give_to_thread(struct collector *c, const struct io *call)
 {
-	size_t part = (size_t)call->thread * DIRECTION_COUNT + direction_of(call->op), kept = 0;
+	struct tally *phase;
+	size_t kept = 0;
 	int err;
 
 	if (call->thread >= c->meta->setup.run.records.count)
 		return 0;
-	err = collector_add_to_part(c, part, call);
+	phase = collector_part_tally(c, call->thread * DIRECTION_COUNT + direction_of(call->op));
+	err = phase ? tally_add(phase, call) : -ENOMEM;
 	if (!call->requests)
 		return err;
 	array_for_each(request, &c->waiting) {
-		struct io io;
-
 		if (request->call == call->id) {
-			io = io_of_request(request, &c->meta->setup);
-			err = err ?: collector_add_to_part(c, part, &io);
+			const struct io io = io_of_request(request, &c->meta->setup);
+
+			err = err ?: tally_add(phase, &io);
 		} else if (request->window >= call->window) {
 			c->waiting.at[kept++] = *request;
 		}

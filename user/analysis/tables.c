@@ -19,15 +19,16 @@ static int disks_finish(struct collector *c, struct group_list *list)
 		if (selection_allows(&c->selection, dimension, &io) && !groups_get(&sums, &key))
 			return -ENOMEM;
 	}
-	return groups_merge(&sums, &c->leaves) ?: groups_merge(&sums, &c->stacks) ?:
-	       group_list_make(list, &sums, c->scope);
+	return groups_merge(&sums, &c->disk_ops) ?: group_list_make(list, &sums, c->scope);
 }
 
-static int leaves_finish(struct collector *c, struct group_list *list, struct grouping by)
+static int leaves_finish(struct collector *c, struct group_list *list, int dimension)
 {
-	__cleanup(groups_free) struct groups sums = { .by = by };
+	__cleanup(groups_free) struct groups sums = { .by = BY_ONE(dimension) };
+	int err = groups_merge(&sums, &c->leaves) ?: group_list_make(list, &sums, c->scope);
 
-	return groups_merge(&sums, &c->leaves) ?: group_list_make(list, &sums, c->scope);
+	group_list_prune(list, false);
+	return err;
 }
 
 static int size_compare(const void *left, const void *right)
@@ -74,19 +75,16 @@ int tables_finish(struct collector *c, struct result *result)
 	array_for_each(row, &c->leaves.rows)
 		err = err ?: tally_merge(&all, &(*row)->tally);
 	err = err ?: breakdown_make(&result->all, &all, c->scope) ?:
-	      disks_finish(c, &result->disks) ?: leaves_finish(c, &result->ops, BY_ONE(DIM_OP)) ?:
-	      leaves_finish(c, &result->size_classes, BY_ONE(DIM_SIZE)) ?:
+	      disks_finish(c, &result->disks) ?: leaves_finish(c, &result->ops, DIM_OP) ?:
+	      leaves_finish(c, &result->size_classes, DIM_SIZE) ?:
 	      group_list_make(&result->processes, &c->processes.groups, c->scope) ?:
 	      group_list_make(&result->syscalls, &c->syscalls, c->scope) ?:
 	      group_list_make(&result->groups, &c->wanted.groups, c->scope) ?:
-	      leaves_finish(c, &result->exact_ops, BY_ONE(DIM_EXACT_OP)) ?:
+	      leaves_finish(c, &result->exact_ops, DIM_EXACT_OP) ?:
 	      handler_table_finish(&c->handlers, &result->handlers) ?:
 	      unfinished_end(&result->incidents) ?: stall_finder_finish(&c->stalls, &all, result) ?:
 	      outliers_find(&result->outliers, &c->latencies, result->setup) ?:
 	      sizes_finish(c, result);
 	group_list_prune(&result->disks, true);
-	group_list_prune(&result->ops, false);
-	group_list_prune(&result->exact_ops, false);
-	group_list_prune(&result->size_classes, false);
 	return err;
 }

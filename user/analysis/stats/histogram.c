@@ -7,7 +7,9 @@
 
 static u64 bucket_middle(u32 index)
 {
-	return (union { u64 bits; double real; }) { (2ULL * index + 1) << (HISTOGRAM_SHIFT - 1) }.real;
+	const union double_bits middle = { .bits = (2ULL * index + 1) << (HISTOGRAM_SHIFT - 1) };
+
+	return middle.value;
 }
 
 static u32 index_of(u64 value)

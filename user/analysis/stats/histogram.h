@@ -27,12 +27,19 @@ struct summary {
 	double mean_ns, min_ns, p50_ns, p99_ns, p999_ns, max_ns;
 };
 
-/* The exponent of the value as a double, and the first bits of its mantissa. */
+/* A bucket's index is the exponent of the value as a double, and the top of its mantissa. */
 #define HISTOGRAM_SHIFT (DBL_MANT_DIG - 1 - HISTOGRAM_STEP_BITS)
+
+union double_bits {
+	double value;
+	u64 bits;
+};
 
 static inline u32 histogram_index(s64 value)
 {
-	return (union { double real; u64 bits; }) { value }.bits >> HISTOGRAM_SHIFT;
+	const union double_bits real = { .value = value };
+
+	return real.bits >> HISTOGRAM_SHIFT;
 }
 
 /* For a value that is zero, or outside the range so far. */
