@@ -119,8 +119,16 @@ static int read_text(struct capture *capture, const struct chunk_walk *walk)
 
 	if (walk->header.type == CHUNK_SETUP)
 		return setup_decode(&meta->setup, text, len);
-	if (walk->header.type == CHUNK_OUTCOME)
-		return outcome_decode(&meta->outcome, text, len);
+	if (walk->header.type == CHUNK_OUTCOME) {
+		struct mount_list at_start = meta->setup.mounts;
+
+		err = outcome_decode(&meta->outcome, text, len);
+		if (meta->outcome.mounts.count) {
+			meta->setup.mounts = meta->outcome.mounts;
+			meta->outcome.mounts = at_start;
+		}
+		return err;
+	}
 	window = array_add(&meta->windows);
 	err = window ? window_decode(window, &meta->setup, text, len) : -ENOMEM;
 	if (!err && window->index != meta->windows.count - 1)
