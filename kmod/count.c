@@ -8,35 +8,17 @@
 #include "clock.h"
 #include "counting.h"
 
-/* A cell is an eighth of a power of two, and so holds at most one bound between buckets. */
-#define CELL_BITS 3
-
-static u8 first_bucket_of_cell[64 << CELL_BITS] __read_mostly;
-static u64 bounds[DPERF_BUCKETS] __read_mostly;
-
-static __always_inline unsigned int cell_of(u64 ns)
-{
-	unsigned int shift = __fls(ns | BIT(CELL_BITS)) - CELL_BITS;
-
-	return (shift << CELL_BITS) + (ns >> shift);
-}
+static struct dperf_bucket_finder finder __read_mostly;
 
 void dperf_count_init(void)
 {
-	memset(first_bucket_of_cell, DPERF_BUCKETS - 1, sizeof(first_bucket_of_cell));
-	for (unsigned int bucket = DPERF_BUCKETS; bucket--;) {
-		bounds[bucket] = dperf_bucket_bound(bucket);
-		memset(first_bucket_of_cell, bucket, cell_of(bounds[bucket]) + 1);
-	}
+	dperf_bucket_finder_init(&finder);
 }
 
 static __always_inline void add_latency(struct dperf_op_counts __percpu *counts, u64 ns)
 {
-	unsigned long bucket = first_bucket_of_cell[cell_of(ns)];
-
-	bucket += ns > bounds[bucket];
 	this_cpu_add(counts->ns, ns);
-	this_cpu_inc(counts->buckets[bucket]);
+	this_cpu_inc(counts->buckets[dperf_bucket_of(&finder, ns)]);
 }
 
 static __always_inline struct dperf_counted *first_in_bucket(const struct request_queue *queue)

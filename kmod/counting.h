@@ -87,7 +87,7 @@ void dperf_count_end_reset(const struct request_queue *queue);
 void dperf_notice_slow(struct dperf_counted *counted, const struct dperf_start *what, u64 ns,
 		       blk_status_t status);
 void dperf_notice_trouble(struct dperf_counted *counted, enum dperf_notice_kind kind, u64 ns);
-/* Empties the list into @to, and returns its length. @unlisted is a total. */
+/* Moves up to DPERF_NOTICES_PER_REPLY to @to, and returns how many. @unlisted is a total. */
 unsigned int dperf_notices_take(struct file *file, struct dperf_notice *to, u64 *unlisted);
 
 static __always_inline bool dperf_is_counting(void)

@@ -13,8 +13,6 @@
 #include "netlink.h"
 #include "uapi/version.h"
 
-#define NOTICES_BYTES (DPERF_MAX_NOTICES * sizeof(struct dperf_notice))
-
 static struct genl_family family;
 
 static const struct nla_policy disk_policy[DPERF_DISK_A_MAX + 1] = {
@@ -232,7 +230,8 @@ static int fill_counts(struct genl_info *info, struct file *file, struct sk_buff
 
 static int fill_notices(struct genl_info *info, struct file *file, struct sk_buff *reply)
 {
-	struct dperf_notice *notices = kvmalloc(NOTICES_BYTES, GFP_KERNEL);
+	struct dperf_notice *notices = kmalloc_array(DPERF_NOTICES_PER_REPLY, sizeof(*notices),
+						     GFP_KERNEL);
 	unsigned int count;
 	u64 unlisted;
 	int err;
@@ -242,7 +241,7 @@ static int fill_notices(struct genl_info *info, struct file *file, struct sk_buf
 	count = dperf_notices_take(file, notices, &unlisted);
 	err = nla_put(reply, DPERF_A_NOTICES, count * sizeof(*notices), notices) ?:
 	      nla_put_u64_64bit(reply, DPERF_A_LOST, unlisted, DPERF_A_PAD);
-	kvfree(notices);
+	kfree(notices);
 	return err;
 }
 
@@ -269,9 +268,8 @@ static int (*const fill[])(struct genl_info *, struct file *, struct sk_buff *) 
 
 static int answer(struct genl_info *info, struct file *file)
 {
+	struct sk_buff *reply = genlmsg_new(NLMSG_GOODSIZE, GFP_KERNEL);
 	u8 cmd = info->genlhdr->cmd;
-	size_t bytes = NLMSG_GOODSIZE + (cmd == DPERF_CMD_NOTICES ? NOTICES_BYTES : 0);
-	struct sk_buff *reply = genlmsg_new(bytes, GFP_KERNEL);
 	void *header;
 	int err;
 

@@ -106,9 +106,10 @@ unsigned int dperf_notices_take(struct file *file, struct dperf_notice *to, u64 
 	if (!client)
 		return 0;
 	raw_spin_lock_irqsave(&client->lock, flags);
-	count = client->nr_notices;
+	count = min_t(unsigned int, client->nr_notices, DPERF_NOTICES_PER_REPLY);
+	client->nr_notices -= count;
 	memcpy(to, client->notices, count * sizeof(*to));
-	client->nr_notices = 0;
+	memmove(client->notices, client->notices + count, client->nr_notices * sizeof(*to));
 	WRITE_ONCE(client->shortest_ns, 0);
 	raw_spin_unlock_irqrestore(&client->lock, flags);
 	for_each_possible_cpu(cpu)

@@ -23,6 +23,37 @@ static inline __u64 dperf_bucket_bound(unsigned int bucket)
 	return bound;
 }
 
+/* A cell is an eighth of a power of two, and so holds at most one bound between buckets. */
+struct dperf_bucket_finder {
+	__u8 first_of_cell[64 * 8];
+	__u64 bounds[DPERF_BUCKETS];
+};
+
+static inline unsigned int dperf_cell_of(__u64 ns)
+{
+	unsigned int shift = (63 ^ __builtin_clzll(ns | 8)) - 3;
+
+	return shift * 8 + (ns >> shift);
+}
+
+static inline void dperf_bucket_finder_init(struct dperf_bucket_finder *finder)
+{
+	unsigned int bucket, cell = 0;
+
+	for (bucket = 0; bucket < DPERF_BUCKETS; bucket++) {
+		finder->bounds[bucket] = dperf_bucket_bound(bucket);
+		for (; cell <= dperf_cell_of(finder->bounds[bucket]); cell++)
+			finder->first_of_cell[cell] = bucket;
+	}
+}
+
+static inline unsigned long dperf_bucket_of(const struct dperf_bucket_finder *finder, __u64 ns)
+{
+	unsigned long bucket = finder->first_of_cell[dperf_cell_of(ns)];
+
+	return bucket + (ns > finder->bounds[bucket]);
+}
+
 /* A request that has ended is in one bucket, or else untimed. On a bio-based disk it is a bio. */
 struct dperf_op_counts {
 	__u64 bytes;
@@ -47,6 +78,7 @@ enum dperf_notice_kind {
 
 /* Notices wait for their client in a list of this length. When it is full, the slowest stay. */
 #define DPERF_MAX_NOTICES	256
+#define DPERF_NOTICES_PER_REPLY	48
 
 /* Something that a count alone would not tell enough about. The request is that of a slow one. */
 struct dperf_notice {

@@ -64,7 +64,8 @@
  *
  * DPERF_CMD_NOTICES
  *	request: FD
- *	reply:   NOTICES since the last time, in no order, and LOST: all that have found no room
+ *	reply:   up to DPERF_NOTICES_PER_REPLY NOTICES, each only once and in no order, and
+ *		 LOST: all so far that have found no room
  *
  * DPERF_CMD_BUSY
  *	request: FD

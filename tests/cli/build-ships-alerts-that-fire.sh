@@ -22,6 +22,8 @@ disk()
 	series stage_seconds_total "$of,stage=\"device\"" 50
 	series stage_seconds_total "$of,stage=\"queue\"" "$3"
 	series driver_cpu_seconds_total "$of" "$4"
+	series requests_total "$of" 20000
+	series stamped_requests_total "$of" 1000
 	series errors_total "$of" "$5"
 	series incidents_total "device=\"$1\",kind=\"timeout\"" "$5"
 	series oldest_request_age_seconds "device=\"$1\"" "$5"
@@ -37,12 +39,22 @@ fires()
 {
 	printf 'rule_files: ["%s"]\ntests:\n- interval: 1m\n  input_series:\n' "$RULES"
 	disk healthy 1000 1 1 0
-	disk sick 900 200 45 1
+	disk sick 900 60 2 1
+	series disk_left_out 'device="dead"' 1
 	series lost_events_total "" 5
 	echo "  - {series: 'node_textfile_mtime_seconds{file=\"/x/dperf.prom\"}', values: '0+0x30'}"
 	echo "  promql_expr_test:"
 	fires 'device="healthy"' 0
 	fires 'device!="healthy"' "$(grep -c -e '- alert:' "$RULES")"
+
+	# One read fails, on a disk that has been there all along, and on one that has just come.
+	printf -- '- interval: 1m\n  input_series:\n'
+	echo "  - {series: 'dperf_errors_total{device=\"old\",op=\"read\"}', values: '0x22 1x8'}"
+	echo "  - {series: 'dperf_errors_total{device=\"new\",op=\"read\"}', values: '_x23 1x8'}"
+	echo "  - {series: 'dperf_errors_total{device=\"mended\",op=\"read\"}', values: '0x5 1x25'}"
+	echo "  promql_expr_test:"
+	fires 'alertname="DperfRequestsFail",device=~"old|new"' 2
+	fires 'device="mended"' 0
 } >"$T/test.yml"
 
 check_status "promtool accepts the rules" 0 build/promtool/promtool check rules "$RULES"

@@ -12,6 +12,6 @@ kill -TERM $!
 check "it runs" wait $!
 check_equal "with 250 disks" "$(/run/busybox grep -c '^dperf_disk_info' "$T/dperf.prom")" 250
 check "and stamps the last of them" /run/busybox grep -qF \
-	'duration_seconds_count{device="nullb96",op="read"} 10' "$T/dperf.prom"
+	'stamped_requests_total{device="nullb96",op="read"} 10' "$T/dperf.prom"
 check_match "it names the others" "$(<"$T/errors")" "left out: nullb97, nullb98, nullb99"
 finish

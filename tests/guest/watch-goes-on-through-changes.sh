@@ -1,31 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
 # timeout: 150
-source tests/lib/guest.sh
-
-METRICS=$T/dperf.prom
-
-reads()
-{
-	must lab-reads -n "$2" "/dev/$1" >/dev/null
-}
-
-has_metric()
-{
-	[[ -d /proc/$WATCH ]] || ktap_exit_fail_msg "watch has ended"
-	[[ -e $METRICS && $(<"$METRICS") == *$'\n'"dperf_$1"* ]]
-}
-
-# has_reads DISK COUNT
-has_reads()
-{
-	has_metric "requests_total{device=\"$1\",op=\"read\"} $2"$'\n'
-}
+source tests/helpers/service.sh
 
 load_dperf
 load_knowncost device_ns=200000
-dperf-probe watch --json --interval 200ms --prometheus "$METRICS" >"$T/lines" &
-WATCH=$!
+dperf-probe watch --json --interval 200ms --prometheus "$METRICS" >"$T/lines" 2>"$T/said" &
+SERVICE=$!
 wait_for has_reads knowncost0 0
 reads knowncost0 100
 
@@ -44,8 +25,8 @@ wait_for has_metric $'duty_ratio 1.0000\n'
 reads knowncost0 20
 wait_for has_reads knowncost0 270
 pass "the watch's counter has every request"
-kill -TERM $WATCH
-check "it outlived the disk and the trace" wait $WATCH
+kill -TERM $SERVICE
+check "it outlived the disk and the trace" wait $SERVICE
 /run/busybox tail -n 1 "$T/lines" >"$T/total.json"
 check_json "$T/total.json" \
 	"the totals have both disks" \
@@ -58,14 +39,14 @@ check_json "$T/total.json" \
 
 rm "$METRICS"
 dperf-probe watch knowncost0 --quiet --prometheus "$METRICS" --snapshot "$T/snapshots" >"$T/saved" &
-WATCH=$!
+SERVICE=$!
 wait_for has_reads knowncost0 0
 knowncost_set stall_in=device stall_ns=50000000 stall_at=2000
 reads knowncost0 2500
 wait_for test -s "$T/saved"
 reads knowncost0 500
-kill -TERM $WATCH
-must wait $WATCH
+kill -TERM $SERVICE
+must wait $SERVICE
 files=("$T"/snapshots/*)
 check_match "a stall leaves one snapshot, and says so" "${#files[@]} $(<"$T/saved")" \
 	"^1 [0-9:]+ snapshot: ${files[0]}\$"
@@ -79,11 +60,11 @@ watch_reads()
 {
 	rm "$METRICS"
 	dperf-probe watch knowncost0 --json --prometheus "$METRICS" "${@:2}" >"$T/lines" &
-	WATCH=$!
+	SERVICE=$!
 	wait_for has_reads knowncost0 0
 	reads knowncost0 2000
-	kill -TERM $WATCH
-	must wait $WATCH
+	kill -TERM $SERVICE
+	must wait $SERVICE
 	/run/busybox tail -n 1 "$T/lines" >"$T/$1.json"
 }
 
@@ -103,7 +84,7 @@ check_json "$T/sliced.json" \
 rm "$METRICS"
 dperf-probe watch knowncost0 --quiet --prometheus "$METRICS" --duty 5 -i 200ms --slower-than 1s \
 	>"$T/hanging" 2>/dev/null &
-WATCH=$!
+SERVICE=$!
 wait_for has_reads knowncost0 0
 must /run/busybox usleep 200000
 knowncost_set stall_in=device stall_ns=4200000000 stall_at=1
@@ -111,7 +92,7 @@ lab-reads -n 1 /dev/knowncost0 >/dev/null &
 wait_for has_metric $'incidents_total{device="knowncost0",kind="unfinished"} 1\n'
 check "a hang that began between slices is noticed while it lasts" test -d /proc/$!
 wait $!
-kill -TERM $WATCH
-must wait $WATCH
+kill -TERM $SERVICE
+must wait $SERVICE
 check_equal "and printed once" "$(/run/busybox grep -c 'unfinished: read' "$T/hanging")" 1
 finish

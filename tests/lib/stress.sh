@@ -135,7 +135,8 @@ retune_queues()
 # ends_with_its_disk COMMAND...: the command takes the IDE disk away from a watch.
 ends_with_its_disk()
 {
-	"$@" && wait "$WATCH" && [[ $(tail -n 1 "$T/watch") == *disk_vanished* ]] && module_is_idle
+	"$@" && kill -TERM "$WATCH" && wait "$WATCH" &&
+		[[ $(tail -n 1 "$T/watch") == *disk_vanished* ]] && module_is_idle
 }
 
 unplug_disk()

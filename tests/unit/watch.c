@@ -18,6 +18,7 @@ FIXTURE(watch) {
 FIXTURE_SETUP(watch) {
 	self->model = model_new(COMMAND_WATCH);
 	ASSERT_EQ(0, monitor_init(&self->monitor, self->model->setup, &self->filter));
+	monitor_count_from_zero(&self->monitor, 0);
 	self->sink = monitor_sink(&self->monitor);
 }
 
@@ -26,13 +27,44 @@ FIXTURE_TEARDOWN(watch) {
 	model_free(&self->model);
 }
 
-static int add(struct timeline_sink *sink, u64 submit_ns, enum stage rest, u64 rest_ns)
+/* The module counts a read of 4 KiB, and its counters are read. */
+static void count(struct monitor *monitor, unsigned int place, u64 ns)
+{
+	struct dperf_disk_counts counts = monitor->disks[place].last;
+	unsigned int bucket = 0;
+
+	while (ns > dperf_bucket_bound(bucket))
+		bucket++;
+	counts.ops[OP_READ].buckets[bucket]++;
+	counts.ops[OP_READ].ns += ns;
+	counts.ops[OP_READ].bytes += 4096;
+	monitor_count(monitor, place, &counts);
+}
+
+static int stamp(struct timeline_sink *sink, u64 submit_ns, enum stage rest, u64 rest_ns)
 {
 	struct request request = { .bytes = 4096, .end = submit_ns + rest_ns };
 
 	request.stage_ns[STAGE_SUBMIT] = submit_ns;
 	request.stage_ns[rest] = rest_ns;
 	return sink->request(sink->context, &request);
+}
+
+static int add(struct timeline_sink *sink, u64 submit_ns, enum stage rest, u64 rest_ns)
+{
+	struct monitor *monitor = sink->context;
+
+	count(monitor, monitor->places[0], submit_ns + rest_ns);
+	return stamp(sink, submit_ns, rest, rest_ns);
+}
+
+static void filter_anew(struct monitor *monitor, const struct filter *filter)
+{
+	struct setup *setup = monitor->setup;
+
+	monitor_free(monitor);
+	monitor_init(monitor, setup, filter);
+	monitor_count_from_zero(monitor, 0);
 }
 
 static char *metrics_of(struct monitor *monitor)
@@ -98,7 +130,38 @@ TEST_F(watch, a_label_stays_within_its_quotes) {
 
 	self->model->setup->label = strdup("\"} 1\n\\\033\xff");
 	text = metrics_of(&self->monitor);
-	EXPECT_TRUE(strstr(text, ",label=\"\\\"} 1\\\\x0a\\\\\\\\x1b\ufffd\"} 1\n"));
+	EXPECT_TRUE(strstr(text, ",label=\"\\\"} 1\\\\x0a\\\\\\\\x1b\\\\xff\"} 1\n"));
+}
+
+TEST_F(watch, two_names_never_become_one_label) {
+	static const char *const names[][2] = {
+		{ "caf\xe9", "caf\\\\xe9" }, { "caf\xe8", "caf\\\\xe8" }, { "café", "café" },
+		{ "caf\\xe9", "caf\\\\x5cxe9" }, { "caf\ufffd", "caf\ufffd" },
+		{ "a\\x2db.slice", "a\\\\x2db.slice" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		__autofree char *text = NULL;
+		char wanted[64];
+
+		free(self->model->setup->label);
+		self->model->setup->label = strdup(names[i][0]);
+		text = metrics_of(&self->monitor);
+		snprintf(wanted, sizeof(wanted), "label=\"%s\"}", names[i][1]);
+		EXPECT_TRUE(strstr(text, wanted));
+	}
+}
+
+TEST(each_time_falls_into_the_first_bucket_that_holds_it) {
+	for (unsigned int i = 0; i < DPERF_BUCKETS - 1; i++) {
+		struct buckets buckets = {};
+
+		buckets_add(&buckets, dperf_bucket_bound(i) - 1);
+		buckets_add(&buckets, dperf_bucket_bound(i));
+		buckets_add(&buckets, dperf_bucket_bound(i) + 1);
+		EXPECT_EQ(2, buckets.within[i]);
+		EXPECT_EQ(1, buckets.within[i + 1]);
+	}
 }
 
 TEST_F(watch, a_slow_request_is_one_harmless_line) {
@@ -155,77 +218,116 @@ TEST_F(watch, the_users_dimensions_become_labels) {
 	__autofree char *text = NULL;
 
 	self->filter.by = (struct grouping) { 1, { dimension_find("queue") } };
-	ASSERT_EQ(0, monitor_init(&self->monitor, self->model->setup, &self->filter));
+	filter_anew(&self->monitor, &self->filter);
 	add(&self->sink, 50 * US, STAGE_DEVICE, 50 * US);
 	text = metrics_of(&self->monitor);
 	EXPECT_TRUE(strstr(text, "dperf_group_requests_total{queue=\"0\"} 1\n"));
 	EXPECT_TRUE(strstr(text, "_total{queue=\"0\",stage=\"device\"} 0.000050000\n"));
 }
 
-TEST_F(watch, after_a_gap_the_counts_are_the_kernels_and_the_stages_the_stamped) {
+TEST_F(watch, counts_and_latency_are_of_all_and_the_stages_of_the_stamped) {
 	__cleanup(reading_free) struct reading reading = {};
 	struct monitor *monitor = &self->monitor;
 	__autofree char *text = NULL;
 
-	monitor_count(monitor, 0, &(struct iostat) { .requests[OP_READ] = 7000 }, 0);
-	add(&self->sink, 50 * US, STAGE_DEVICE, 50 * US);
-	monitor_read_interval(monitor, NSEC_PER_SEC, &(struct losses){}, &reading);
-	reading_free(&reading);
 	monitor->has_gaps = true;
 	add(&self->sink, 50 * US, STAGE_DEVICE, 150 * US);
-	monitor_count(monitor, 0, &(struct iostat) { .requests[OP_READ] = 7021 }, NSEC_PER_SEC);
-	monitor_read_interval(monitor, 2 * NSEC_PER_SEC, &(struct losses){}, &reading);
+	for (int i = 0; i < 19; i++)
+		count(monitor, 0, 2200 * US);
+	monitor_read_interval(monitor, NSEC_PER_SEC, &(struct losses){}, &reading);
 	EXPECT_NEAR(20, reading.disks.at->iops, 0);
+	EXPECT_NEAR(2100 * US, reading.disks.at->mean_ns, 0);
+	EXPECT_NEAR(2500 * US, reading.disks.at->p99_ns, 0);
 	EXPECT_NEAR(150 * US, reading.disks.at->breakdown.request.stages[STAGE_DEVICE].mean_ns, 0);
 	text = metrics_of(monitor);
-	EXPECT_TRUE(strstr(text, "dperf_requests_total{device=\"sda\",op=\"read\"} 21\n"));
+	EXPECT_TRUE(strstr(text, "dperf_requests_total{device=\"sda\",op=\"read\"} 20\n"));
+	EXPECT_TRUE(strstr(text, "request_duration_seconds_count{device=\"sda\",op=\"read\"} 20\n"));
+	EXPECT_TRUE(strstr(text, "dperf_stamped_requests_total{device=\"sda\",op=\"read\"} 1\n"));
+	EXPECT_TRUE(strstr(text, "dperf_errors_total{device=\"sda\",op=\"flush\"} 0\n"));
 }
 
-/* Of three requests the kernel counts two. All are analysed in the next interval. */
-static u64 count_with_last_reading(struct monitor *monitor, const struct iostat *last)
-{
-	__cleanup(reading_free) struct reading first = {}, second = {};
-	struct timeline_sink sink = monitor_sink(monitor);
+TEST_F(watch, no_count_falls_when_a_bucket_wraps_or_the_disk_returns) {
+	struct monitor *monitor = &self->monitor;
 
-	monitor->has_gaps = true;
-	monitor_count(monitor, 0, &(struct iostat) { .requests[OP_READ] = 7000 }, 0);
-	monitor_count(monitor, 0, &(struct iostat) { .requests[OP_READ] = 7002 }, 250 * US);
-	monitor_read_interval(monitor, 250 * US, &(struct losses){}, &first);
-	for (int i = 1; i <= 3; i++)
-		add(&sink, 0, STAGE_DEVICE, i * 100 * US);
-	monitor_count(monitor, 0, last, 500 * US);
-	monitor_read_interval(monitor, 500 * US, &(struct losses){}, &second);
-	return monitor->disks[0].reported[OP_READ].requests;
+	monitor->disks[0].last.ops[OP_READ].buckets[0] = UINT32_MAX;
+	count(monitor, 0, 1);
+	count(monitor, 0, 1);
+	monitor_count_from_zero(monitor, 0);
+	count(monitor, 0, 1);
+	EXPECT_EQ(3, monitor->disks[0].interval[OP_READ].requests);
 }
 
-TEST_F(watch, the_last_requests_of_a_disk_that_is_gone_count_once) {
-	EXPECT_EQ(3, count_with_last_reading(&self->monitor, NULL));
+TEST_F(watch, a_condition_that_the_counters_cannot_apply_counts_the_stamped) {
+	__autofree char *text = NULL;
+
+	self->filter.at[self->filter.count++] = (struct condition) {
+		dimension_find("queue"), .key = KEY(0, NULL)
+	};
+	filter_anew(&self->monitor, &self->filter);
+	add(&self->sink, 50 * US, STAGE_DEVICE, 50 * US);
+	count(&self->monitor, 0, US);
+	text = metrics_of(&self->monitor);
+	EXPECT_TRUE(strstr(text, "dperf_requests_total{device=\"sda\",op=\"read\"} 1\n"));
+	EXPECT_TRUE(strstr(text, "request_duration_seconds_sum{device=\"sda\",op=\"read\"} 0.000100000"));
 }
 
-TEST_F(watch, so_do_those_of_one_whose_counters_are_cleared_as_it_goes) {
-	EXPECT_EQ(3, count_with_last_reading(&self->monitor, &(struct iostat){}));
+TEST_F(watch, a_slow_request_between_slices_is_printed_and_is_a_stall) {
+	struct ticker ticker = { .monitor = &self->monitor };
+	__autofree char *text = NULL;
+	size_t size;
+
+	ticker.out = open_memstream(&text, &size);
+	self->monitor.slow = ticker_print_slow;
+	self->monitor.context = &ticker;
+	for (int i = 0; i < 10; i++)
+		count(&self->monitor, 0, 190 * US);
+	ASSERT_EQ(0, monitor_notice(&self->monitor, &(struct dperf_notice) {
+		.end = 50 * NSEC_PER_MSEC, .sector = 8, .bytes = 4096, .tid = 7, .pid = 7, .comm = "dd",
+	}));
+	fclose(ticker.out);
+	EXPECT_TRUE(strstr(text, "slow: 50.0 ms, read of 4 KiB on sda at sector 8 by dd (pid 7). It was not stamped"));
+	EXPECT_TRUE(strstr(text, "up to 200"));
+	EXPECT_EQ(1, self->monitor.incidents.disks[0].count[INCIDENT_STALL]);
+}
+
+TEST_F(watch, a_time_out_that_a_slice_sees_too_counts_once) {
+	const struct incident stamped = { INCIDENT_TIMEOUT, .start = 90, .end = 250, .requests = 1 };
+	struct monitor *monitor = &self->monitor;
+
+	monitor_notice(monitor, &(struct dperf_notice) { 100, 200, .kind = DPERF_NOTICE_TIMEOUT });
+	self->sink.incident(self->sink.context, &stamped);
+	ASSERT_EQ(1, monitor->incidents.list.count);
+	EXPECT_EQ(1, monitor->incidents.list.at->what.requests);
+	EXPECT_EQ(160, monitor->incidents.disks[0].ns[INCIDENT_TIMEOUT]);
 }
 
 TEST_F(watch, disks_may_come_and_go_for_ever) {
 	__autofree struct setup *probed = calloc(1, sizeof(*probed));
 	struct disk_set *disks = &probed->environment.disks;
+	struct monitor *monitor = &self->monitor;
 	__autofree char *text = NULL;
 
 	disks->count = 2;
 	strcpy(disks->at[1].name, "sda");
 	for (int i = 0; i < 3 * DPERF_MAX_DISKS; i++) {
 		struct request request = { .disk = 1, .end = US };
+		unsigned int place;
 
 		sprintf(disks->at[0].name, "loop%d", i);
-		monitor_attach(&self->monitor, probed);
+		place = monitor_place(monitor, &disks->at[0]);
+		monitor_count_from_zero(monitor, place);
+		monitor_attach(monitor, probed);
 		add(&self->sink, US, STAGE_DEVICE, US);
 		self->sink.request(self->sink.context, &request);
+		count(monitor, 0, US);
+		ASSERT_EQ(0, monitor_fold(monitor));
+		monitor->disks[place].state = DISK_GONE;
 	}
-	text = metrics_of(&self->monitor);
-	EXPECT_EQ(DPERF_MAX_DISKS, self->monitor.total.rows.count);
-	EXPECT_EQ(3 * DPERF_MAX_DISKS, self->monitor.disks[0].reported[OP_READ].requests);
+	text = metrics_of(monitor);
+	EXPECT_EQ(DPERF_MAX_DISKS, monitor->total.rows.count);
+	EXPECT_EQ(3 * DPERF_MAX_DISKS, monitor->disks[0].total[OP_READ].requests);
 	for (int i = 1; i < DPERF_MAX_DISKS; i++)
-		EXPECT_EQ(1, self->monitor.disks[i].reported[OP_READ].requests);
+		EXPECT_EQ(1, monitor->disks[i].total[OP_READ].requests);
 }
 
 TEST_F_TIMEOUT(watch, memory_is_flat_over_five_million_requests, 200) {
@@ -236,8 +338,8 @@ TEST_F_TIMEOUT(watch, memory_is_flat_over_five_million_requests, 200) {
 		int err = 0;
 
 		for (int i = 0; i < 10000; i++)
-			err |= add(&self->sink, 1000 + random() % 1000, STAGE_DEVICE,
-				   1000 << random() % 20);
+			err |= stamp(&self->sink, 1000 + random() % 1000, STAGE_DEVICE,
+				     1000 << random() % (i % 100 ? 14 : 20));
 		ASSERT_EQ(0, err | monitor_read_interval(&self->monitor, interval * NSEC_PER_SEC,
 							 &(struct losses){}, &reading));
 		reading_free(&reading);

@@ -18,37 +18,46 @@ static void layers_sum(double *sums, const struct latency *latency)
 	}
 }
 
-static bool takes_kernels_counts(const struct monitor *monitor)
+/* The counts of a breakdown become those of all requests. */
+static void counts_put(struct disk_reading *line, const struct monitor *monitor)
 {
-	/* They are by disk and operation, and cannot be filtered by anything else. */
-	return monitor->has_gaps && monitor->selection.has_activities;
+	struct breakdown *breakdown = &line->breakdown;
+
+	breakdown->requests = line->all.requests;
+	breakdown->bytes = line->all.bytes;
+	breakdown->data_bytes = line->all.data_bytes;
+	breakdown->mean_bytes = quotient(line->all.bytes, line->all.requests);
+	breakdown->flushes = line->ops[OP_FLUSH].requests;
+	breakdown->errors = line->all.errors;
+	breakdown->requeues = line->disk->bio_based ? NAN : line->all.requeues;
+	breakdown->timeouts = line->disk->bio_based || !monitor->sees_timeouts ? NAN :
+										 line->all.timeouts;
 }
 
-/* Turns the counts of what was stamped in an interval into those of all that happened. */
-static void counts_complete(const struct monitor *monitor, struct io io,
-			    struct request_counts *counts)
+/* Stamps give a finer percentile than the counters' buckets, but only if none is missing. */
+static void latency_put(struct disk_reading *line, const struct reading *reading)
 {
-	const struct watched_disk *watched = &monitor->disks[io.disk_index];
-	const struct request_counts *reported = &watched->reported[io.op];
-	const struct op_count *until = &watched->until_read[io.op];
-	const struct op_count *since = &watched->since_read[io.op];
+	const struct buckets *counted = &line->all.latency;
+	const struct summary *stamped = &line->breakdown.request.total;
+	bool is_whole = reading->duty >= 1 && !reading->losses.lost_events && stamped->count;
 
-	if (!takes_kernels_counts(monitor) || io.op == OP_PASSTHROUGH ||
-	    !selection_allows(&monitor->selection, &dimensions[DIM_OP], &io))
-		return;
-	counts->requests = time_since(reported->requests, until->requests + since->requests);
-	counts->bytes = time_since(reported->bytes, until->bytes + since->bytes);
-	counts->data_bytes = op_moves_data(io.op) ? counts->bytes : 0;
+	if (is_whole || !reading->uses_counters) {
+		line->mean_ns = stamped->mean_ns;
+		line->p99_ns = stamped->p99_ns;
+	} else {
+		line->mean_ns = quotient(counted->sum_ns, counted->count);
+		line->p99_ns = buckets_percentile(counted, 0.99);
+	}
 }
 
 static int disk_read(const struct monitor *monitor, struct reading *reading, unsigned int disk,
 		     struct scope scope)
 {
 	const struct groups *groups = reading->is_total ? &monitor->total : &monitor->interval;
+	const struct watched_disk *watched = &monitor->disks[disk];
 	struct disk_reading *line = array_add(&reading->disks);
 	double seconds = (double)reading->elapsed_ns / NSEC_PER_SEC;
 	__cleanup(tally_free) struct tally stamped = {};
-	struct request_counts all = {};
 
 	if (!line)
 		return -ENOMEM;
@@ -59,27 +68,22 @@ static int disk_read(const struct monitor *monitor, struct reading *reading, uns
 
 		if (series && tally_merge(&stamped, &series->tally))
 			return -ENOMEM;
-		if (series)
-			line->ops[op] = series->tally.counts;
-		if (reading->is_total)
-			line->ops[op] = monitor->disks[disk].reported[op];
-		else
-			counts_complete(monitor, (struct io) { .op = op, .disk_index = disk },
-					&line->ops[op]);
-		counts_add(&all, &line->ops[op]);
+		line->ops[op] = reading->is_total ? watched->total[op] : watched->interval[op];
+		op_counts_merge(&line->all, &line->ops[op]);
 	}
 	if (breakdown_make(&line->breakdown, &stamped, scope))
 		return -ENOMEM;
-	line->breakdown.requests = all.requests;
-	line->breakdown.bytes = all.bytes;
-	line->breakdown.data_bytes = all.data_bytes;
+	counts_put(line, monitor);
+	latency_put(line, reading);
+	line->resets = isnan(line->breakdown.timeouts) ? NAN :
+		       reading->is_total ? watched->total_resets : watched->interval_resets;
 	line->oldest_ns = reading->incidents->disks[disk].oldest_ns;
-	line->iops = quotient(all.requests, seconds);
-	line->bytes_per_s = quotient(all.data_bytes, seconds);
+	line->iops = quotient(line->all.requests, seconds);
+	line->bytes_per_s = quotient(line->all.data_bytes, seconds);
 	layers_sum(line->layer_shares, &line->breakdown.request);
 	reading->requests += stamped.request.total.count;
 	/* One that is gone is shown for as long as it has something to show. */
-	if (monitor->disks[disk].is_gone && !reading->is_total && !all.requests) {
+	if (watched->state != DISK_COUNTED && !reading->is_total && !line->all.requests) {
 		breakdown_free(&line->breakdown);
 		reading->disks.count--;
 	}
@@ -95,9 +99,10 @@ static int disks_read(const struct monitor *monitor, struct reading *reading)
 	reading->setup = monitor->setup;
 	reading->incidents = &monitor->incidents;
 	reading->epoch = monitor->epoch;
-	reading->counts_are_kernels = takes_kernels_counts(monitor);
+	reading->uses_counters = monitor->uses_counters;
 	for (unsigned int i = 0; !err && i < disks->count; i++)
-		if (selection_has_disk(&monitor->selection, monitor->setup, i))
+		if (monitor->disks[i].has_figures &&
+		    selection_has_disk(&monitor->selection, monitor->setup, i))
 			err = disk_read(monitor, reading, i, scope);
 	return err ?: group_list_make(&reading->groups, reading->is_total ?
 				      &monitor->wanted_total : &monitor->wanted_interval, scope);
@@ -108,6 +113,15 @@ static double duty_of(const struct monitor *monitor, u64 stamped_before, u64 ela
 	if (!monitor->has_gaps)
 		return 1;
 	return fmin(quotient(monitor->stamped_ns - stamped_before, elapsed_ns), 1);
+}
+
+static void interval_add_to_total(struct watched_disk *watched)
+{
+	for (enum op op = 0; op < OP_COUNT; op++)
+		op_counts_merge(&watched->total[op], &watched->interval[op]);
+	memset(watched->interval, 0, sizeof(watched->interval));
+	watched->total_resets += watched->interval_resets;
+	watched->interval_resets = 0;
 }
 
 int monitor_read_interval(struct monitor *monitor, u64 now, const struct losses *losses,
@@ -137,13 +151,9 @@ int monitor_read_interval(struct monitor *monitor, u64 now, const struct losses 
 	monitor->duty = reading->duty;
 	monitor->stamped_before = monitor->stamped_ns;
 
-	err = disks_read(monitor, reading);
-	array_for_each(line, &reading->disks) {
-		size_t place = line->disk - monitor->setup->environment.disks.at;
-
-		for (enum op op = 0; op < OP_COUNT; op++)
-			counts_add(&monitor->disks[place].reported[op], &line->ops[op]);
-	}
+	err = monitor_fold(monitor) ?: disks_read(monitor, reading);
+	for (unsigned int i = 0; i < monitor->setup->environment.disks.count; i++)
+		interval_add_to_total(&monitor->disks[i]);
 	groups_free(&monitor->interval);
 	groups_free(&monitor->wanted_interval);
 	return err;

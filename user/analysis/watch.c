@@ -2,28 +2,46 @@
 #include "analysis/watch.h"
 #include "system/error.h"
 
-#define MIN_LIKES	8
 /* One that is younger will be printed soon enough when it ends. */
 #define HANGING_NS	(200 * NSEC_PER_MSEC)
 
-#define DECADE(ns) (ns), (ns) * 5 / 2, (ns) * 5
-
-const u64 monitor_bounds_ns[MONITOR_BOUNDS] = {
-	DECADE(10 * NSEC_PER_USEC), DECADE(100 * NSEC_PER_USEC), DECADE(NSEC_PER_MSEC),
-	DECADE(10 * NSEC_PER_MSEC), DECADE(100 * NSEC_PER_MSEC), DECADE(NSEC_PER_SEC),
-	10 * NSEC_PER_SEC,
+/* The private part of a row. */
+struct row_buckets {
+	struct buckets raw_disk;
+	struct buckets latency;		/* only where the counters cannot be used */
 };
 
-static void buckets_add(struct buckets *buckets, u64 ns)
+static void stamped_count(struct op_counts *into, const struct row *row)
 {
-	for (int i = 0; i < MONITOR_BOUNDS; i++) {
-		if (ns <= monitor_bounds_ns[i]) {
-			buckets->within[i]++;
-			break;
-		}
-	}
-	buckets->count++;
-	buckets->sum_ns += ns;
+	const struct request_counts *counts = &row->tally.counts;
+
+	op_counts_merge(into, &(struct op_counts) {
+		counts->requests, counts->bytes, counts->data_bytes, counts->errors,
+		counts->timeouts, counts->requeues, ((const struct row_buckets *)row->private)->latency,
+	});
+}
+
+static int row_fold(void *context, const struct row *row)
+{
+	struct monitor *monitor = context;
+	const struct io *io = &row->io;
+	struct watched_disk *watched = &monitor->disks[io->disk_index];
+
+	buckets_merge(&watched->raw_disk[io->op],
+		      &((const struct row_buckets *)row->private)->raw_disk);
+	if (!monitor->uses_counters)
+		stamped_count(&watched->interval[io->op], row);
+	if (grouping_takes(&monitor->wanted_total.by, io) &&
+	    (!groups_add_tally(&monitor->wanted_total, io, &row->tally) ||
+	     !groups_add_tally(&monitor->wanted_interval, io, &row->tally)))
+		return -ENOMEM;
+	return groups_add_tally(&monitor->total, io, &row->tally) &&
+	       groups_add_tally(&monitor->interval, io, &row->tally) ? 0 : -ENOMEM;
+}
+
+int monitor_fold(struct monitor *monitor)
+{
+	return rows_fold(&monitor->rows);
 }
 
 static int stall_consider(struct monitor *monitor, const struct io *io, const struct tally *likes)
@@ -35,7 +53,7 @@ static int stall_consider(struct monitor *monitor, const struct io *io, const st
 	};
 	enum stage longest = 0;
 
-	if (io_ns(io) < INCIDENT_STALL_NS || !io->staged || ended->count < MIN_LIKES)
+	if (io_ns(io) < INCIDENT_STALL_NS || !io->staged || ended->count < MONITOR_MIN_LIKES)
 		return 0;
 	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
 		if (io->stage_ns[stage] > io->stage_ns[longest])
@@ -44,40 +62,44 @@ static int stall_consider(struct monitor *monitor, const struct io *io, const st
 				   histogram_percentile(ended, 0.5));
 }
 
-static int monitor_take(struct monitor *monitor, const struct io *io)
+/* Holds it against all so far of its disk and operation. */
+static __attribute__((__noinline__)) int slow_consider(struct monitor *monitor, const struct io *io)
 {
-	struct watched_disk *watched = &monitor->disks[io->disk_index];
-	struct group *total;
-	struct series *series;
+	const struct key key[] = { NUMBERED_KEY(io->disk_index, NULL), NUMBERED_KEY(io->op, NULL) };
+	const struct group *likes = monitor_fold(monitor) ? NULL : groups_find(&monitor->total, key);
 	struct cause cause;
 
-	if (census_add(&monitor->census, io))
-		return -ENOMEM;
-	if (!selection_has(&monitor->selection, io))
-		return 0;
-	if (grouping_takes(&monitor->wanted_total.by, io) &&
-	    (!groups_add(&monitor->wanted_total, io) || !groups_add(&monitor->wanted_interval, io)))
-		return -ENOMEM;
-	total = groups_add(&monitor->total, io);
-	if (!total || !groups_add(&monitor->interval, io))
-		return -ENOMEM;
-	if (io->kind == IO_ACTIVITY)
-		return 0;
-	if (io->end > watched->read_at) {
-		watched->since_read[io->op].requests++;
-		watched->since_read[io->op].bytes += io->bytes;
-	}
-	series = (struct series *)total->private;
-	buckets_add(&series->latency, io_ns(io));
-	/* Where a boundary was not seen, the raw-disk time is unknown, not short. */
-	if (io->staged && !io->stage_ns[STAGE_UNATTRIBUTED] && !io_hides_device(io))
-		buckets_add(&series->raw_disk, io->stage_ns[STAGE_DEVICE]);
-	if (stall_consider(monitor, io, &total->tally))
+	if (!likes || stall_consider(monitor, io, &likes->tally))
 		return -ENOMEM;
 	if (!monitor->slow || io_ns(io) <= monitor->slower_than_ns)
 		return 0;
-	cause_find(&cause, io, &total->tally, (struct queueing){}, monitor->setup->detail);
+	cause_find(&cause, io, &likes->tally, (struct queueing){}, monitor->setup->detail);
 	return monitor->slow(monitor->context, io, &cause);
+}
+
+static int monitor_take(struct monitor *monitor, const struct io *io)
+{
+	struct row_buckets *buckets;
+	struct row *row;
+
+	if (monitor->seen.filter->count) {
+		if (seen_values_add(&monitor->seen, io))
+			return -ENOMEM;
+		if (!selection_has(&monitor->selection, io))
+			return 0;
+	}
+	row = rows_add(&monitor->rows, io, 0);
+	if (!row)
+		return -ENOMEM;
+	if (io->kind == IO_ACTIVITY)
+		return 0;
+	buckets = (struct row_buckets *)row->private;
+	if (!monitor->uses_counters)
+		buckets_add(&buckets->latency, io_ns(io));
+	/* Where a boundary was not seen, the raw-disk time is unknown, not short. */
+	if (io->staged && !io->stage_ns[STAGE_UNATTRIBUTED] && !io_hides_device(io))
+		buckets_add(&buckets->raw_disk, io->stage_ns[STAGE_DEVICE]);
+	return io_ns(io) > monitor_slow_ns(monitor) ? slow_consider(monitor, io) : 0;
 }
 
 static int monitor_add(void *context, const struct io *io)
@@ -111,6 +133,9 @@ static int monitor_add_incident(void *context, const struct incident *probed)
 	struct incident placed = *probed, *incident = &placed;
 
 	placed.disk = monitor->places[probed->disk];
+	/* Each request that times out has a notice, by which it is counted. */
+	if (placed.kind == INCIDENT_TIMEOUT)
+		placed.requests = 0;
 	if (!selection_overlaps(&monitor->selection, monitor->setup, incident->disk,
 				incident->start, incident->end))
 		return 0;
@@ -141,6 +166,8 @@ int monitor_look(void *context, const struct unfinished *probed)
 	if (!selection_overlaps(&monitor->selection, monitor->setup, unfinished->disk,
 				unfinished->start, unfinished->now))
 		return 0;
+	if (age_ns >= INCIDENT_STALL_NS && monitor_fold(monitor))
+		return -ENOMEM;
 	if (unfinished_add(&monitor->incidents, unfinished, &monitor->total, monitor->setup,
 			   &is_hung))
 		return -ENOMEM;
@@ -184,7 +211,7 @@ static unsigned int place_make(struct monitor *monitor)
 
 	if (all->count < DPERF_MAX_DISKS)
 		return all->count++;
-	while (!monitor->disks[place].is_gone)
+	while (monitor->disks[place].state != DISK_GONE)
 		place++;
 	groups_drop(&monitor->interval, &dimensions[DIM_DISK], place);
 	groups_drop(&monitor->total, &dimensions[DIM_DISK], place);
@@ -195,76 +222,57 @@ static unsigned int place_make(struct monitor *monitor)
 	return place;
 }
 
-static int place_find(const struct disk_set *disks, const char *name)
+unsigned int monitor_place(struct monitor *monitor, const struct disk *disk)
 {
-	for (unsigned int i = 0; i < disks->count; i++)
-		if (!strcmp(disks->at[i].name, name))
-			return i;
-	return -1;
+	struct disk_set *all = &monitor->setup->environment.disks;
+	int place = disk_set_find(all, disk->name);
+
+	if (place < 0) {
+		place = place_make(monitor);
+		monitor->disks[place].state = DISK_GONE;
+	}
+	all->at[place] = *disk;
+	return place;
 }
 
 void monitor_attach(struct monitor *monitor, const struct setup *probed)
 {
-	const struct disk_set *present = &probed->environment.disks;
-	struct disk_set *all = &monitor->setup->environment.disks;
+	const struct disk_set *stamped = &probed->environment.disks;
 
 	monitor->consumer.setup = probed;
 	monitor->announced.count = 0;
-	for (unsigned int i = 0; i < all->count; i++)
-		monitor->disks[i].is_gone = place_find(present, all->at[i].name) < 0;
-	for (unsigned int i = 0; i < present->count; i++) {
-		int found = place_find(all, present->at[i].name);
-		unsigned int place = found < 0 ? place_make(monitor) : (unsigned int)found;
-
-		all->at[place] = present->at[i];
-		monitor->places[i] = place;
-	}
-}
-
-/* A counter that has fallen was cleared as its disk went, or is a new disk's of the same name. */
-static u64 gain(u64 last, u64 now, u64 stamped)
-{
-	return now >= last ? now - last : max(now, stamped);
-}
-
-void monitor_count(struct monitor *monitor, unsigned int disk, const struct iostat *now, u64 time)
-{
-	struct watched_disk *watched = &monitor->disks[disk];
-	const struct iostat *last = &watched->last;
-
-	for (int op = 0; now && op < IOSTAT_OPS; op++) {
-		struct op_count gained = watched->since_read[op];
-
-		if (watched->has_counters) {
-			gained.requests = gain(last->requests[op], now->requests[op],
-					       gained.requests);
-			gained.bytes = gain(last->bytes[op], now->bytes[op], gained.bytes);
-		}
-		watched->until_read[op].requests += gained.requests;
-		watched->until_read[op].bytes += gained.bytes;
-	}
-	watched->has_counters = now;
-	if (!now)
-		return;
-	/* The operations that it has no counter for are among the kernel's writes. */
-	memset(watched->since_read, 0, sizeof(watched->since_read));
-	watched->last = *now;
-	watched->read_at = time;
+	for (unsigned int i = 0; i < stamped->count; i++)
+		monitor->places[i] = disk_set_find(&monitor->setup->environment.disks,
+						   stamped->at[i].name);
 }
 
 int monitor_init(struct monitor *monitor, struct setup *setup, const struct filter *filter)
 {
+	int err;
+
 	*monitor = (struct monitor) {
 		{ setup, .take = monitor_add }, setup,
+		.disks = calloc(DPERF_MAX_DISKS, sizeof(*monitor->disks)),
+		.rows = {
+			.by = &filter->by, .fold = row_fold, .context = monitor,
+			.private_bytes = sizeof(struct row_buckets),
+		},
 		.interval = { .by = BY_TWO(DIM_DISK, DIM_OP) },
-		.total = { BY_TWO(DIM_DISK, DIM_OP), .private_bytes = sizeof(struct series) },
+		.total = { .by = BY_TWO(DIM_DISK, DIM_OP) },
 		.wanted_interval = { filter->by, .limit = GROUP_ROWS_MAX },
 		.wanted_total = { filter->by, .limit = GROUP_ROWS_MAX },
-		.census.filter = filter,
+		.seen.filter = filter,
+		.sees_timeouts = true,
 		.duty = 1,
 	};
+	if (!monitor->disks)
+		return error_nomem();
+	for (unsigned int i = 0; i < setup->environment.disks.count; i++)
+		monitor->disks[i].state = DISK_GONE;
 	monitor_attach(monitor, setup);
-	return selection_make_live(&monitor->selection, filter, setup);
+	err = selection_make_live(&monitor->selection, filter, setup);
+	monitor->uses_counters = monitor->selection.has_activities;
+	return err;
 }
 
 struct timeline_sink monitor_sink(struct monitor *monitor)
@@ -285,5 +293,7 @@ void monitor_free(struct monitor *monitor)
 	incidents_free(&monitor->incidents);
 	array_free(&monitor->announced);
 	array_free(&monitor->in_flight);
-	census_free(&monitor->census);
+	seen_values_free(&monitor->seen);
+	rows_free(&monitor->rows);
+	free(monitor->disks);
 }

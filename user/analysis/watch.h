@@ -1,27 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The figures of `watch`: for each interval, and since the start. Its memory is bounded. */
+/*
+ * The figures of `watch`: for each interval, and since the start. Its memory is bounded. Counts and
+ * latency are of every request, from the module's counters. Stages are of those that were stamped.
+ */
 #ifndef DPERF_ANALYSIS_WATCH_H
 #define DPERF_ANALYSIS_WATCH_H
 
-#include "analysis/census.h"
 #include "analysis/incident.h"
+#include "analysis/op_counts.h"
+#include "analysis/row.h"
+#include "analysis/seen.h"
 #include "analysis/slowest/cause.h"
-#include "system/iostat.h"
 
-#define MONITOR_BOUNDS 19
-
-extern const u64 monitor_bounds_ns[MONITOR_BOUNDS];
-
-/* Exact, so that no count ever falls. */
-struct buckets {
-	u64 within[MONITOR_BOUNDS];	/* that bound, and not the one before */
-	u64 count, sum_ns;
-};
-
-/* The private part of a row of the totals. */
-struct series {
-	struct buckets latency, raw_disk;
-};
+/* With fewer requests of a disk and operation, nothing is usual yet. */
+#define MONITOR_MIN_LIKES 8
 
 struct losses {
 	u64 unmatched_requests, lost_events, missed_probes;
@@ -31,38 +23,39 @@ struct losses {
 
 typedef int (*slow_handler)(void *context, const struct io *io, const struct cause *cause);
 
-struct op_count {
-	u64 requests, bytes;
+enum disk_state {
+	DISK_COUNTED,
+	DISK_LEFT_OUT,		/* it is there, but cannot be opened */
+	DISK_GONE,
 };
 
-/*
- * A request is counted by the kernel if it ended before the last reading of the disk's counters,
- * and by its stamps if after. So it counts once, however late it is analysed, and even if the
- * disk is gone before the next reading.
- */
+/* One name. A disk that returns goes on where the last of that name stopped. */
 struct watched_disk {
-	bool is_gone;
-	bool has_counters;		/* the kernel's, which @last is a reading of */
-	struct iostat last;
-	u64 read_at;
-	struct op_count until_read[OP_COUNT], since_read[OP_COUNT];
-	struct request_counts reported[OP_COUNT];	/* the sum of the closed intervals */
+	enum disk_state state;
+	bool has_figures;		/* it has been counted at some time */
+	struct dperf_disk_counts last;	/* the latest reading of the module's counters */
+	struct op_counts interval[OP_COUNT], total[OP_COUNT];	/* the latter of closed intervals */
+	u64 interval_resets, total_resets;
+	struct buckets raw_disk[OP_COUNT];	/* of what was stamped */
 };
 
 struct monitor {
-	struct io_consumer consumer;	/* its setup has the disks that the probes are on now */
-	struct setup *setup;		/* this has all that they have been on */
+	struct io_consumer consumer;	/* its setup has the disks that are stamped now */
+	struct setup *setup;		/* this has all that have been watched */
 	u8 places[DPERF_MAX_DISKS];	/* where each of the former is among the latter */
-	struct watched_disk disks[DPERF_MAX_DISKS];
-	/* The probes have been off for some time, so from then on counts are the kernel's. */
-	bool has_gaps;
-	bool is_aside;			/* another capture has the module */
-	u64 stamped_ns, stamped_before;	/* the time for which they were on; up to this interval */
+	struct watched_disk *disks;	/* by place */
+	/* The counters go by disk and operation. With any other condition only stamps can count. */
+	bool uses_counters;
+	bool sees_timeouts;
+	bool has_gaps;			/* stamping has been off at some time */
+	bool is_aside;			/* another command has the capture */
+	u64 stamped_ns, stamped_before;	/* the time for which it was on; up to this interval */
 	double duty;			/* its share of the last interval */
 	u64 epoch, interval_start;
 	struct losses losses;		/* up to the end of the last closed interval */
 	struct selection selection;
-	struct census census;
+	struct seen_values seen;
+	struct rows rows;		/* what was stamped, until it is folded into the tables */
 	struct groups interval, total;	/* by disk and op */
 	struct groups wanted_interval, wanted_total;	/* by the user's dimensions */
 	struct incidents incidents;
@@ -80,7 +73,9 @@ enum layer { LAYER_QUEUE, LAYER_DRIVER, LAYER_DEVICE, LAYER_OTHER, LAYER_COUNT }
 struct disk_reading {
 	const struct disk *disk;
 	struct breakdown breakdown;
-	struct request_counts ops[OP_COUNT];
+	struct op_counts ops[OP_COUNT], all;
+	double resets;			/* NAN if they cannot be seen */
+	double mean_ns, p99_ns;		/* of all requests */
 	double iops, bytes_per_s;
 	u64 oldest_ns;			/* the age of what is in flight */
 	double layer_shares[LAYER_COUNT];
@@ -92,7 +87,7 @@ struct reading {
 	u64 start_ns, elapsed_ns;	/* since the epoch */
 	u64 requests;			/* that were stamped, without the bios of stacks */
 	double duty;			/* the share of the time in which they were */
-	bool counts_are_kernels;
+	bool uses_counters;
 	struct losses losses;
 	ARRAY(struct disk_reading) disks;
 	struct group_list groups;
@@ -102,10 +97,19 @@ struct reading {
 
 /* The setup must have its disks. Both it and the filter must outlive the monitor. */
 int monitor_init(struct monitor *monitor, struct setup *setup, const struct filter *filter);
-/* Records will now be of the disks of @probed, which are known by their names. */
+/* Finds or makes the place of a disk's name. One that is new is DISK_GONE until it is counted. */
+unsigned int monitor_place(struct monitor *monitor, const struct disk *disk);
+/* Records will now be of the disks of @probed, which all have their places. */
 void monitor_attach(struct monitor *monitor, const struct setup *probed);
-/* Takes in the kernel's counters as they were at @time, or NULL if they cannot be read. */
-void monitor_count(struct monitor *monitor, unsigned int disk, const struct iostat *now, u64 time);
+/* Brings the tables up to date. That is due before the timeline, or its disks, go. */
+int monitor_fold(struct monitor *monitor);
+/* The module has begun to count the disk from zero; a later reading of those counters. */
+void monitor_count_from_zero(struct monitor *monitor, unsigned int place);
+void monitor_count(struct monitor *monitor, unsigned int place, const struct dperf_disk_counts *now);
+/* Begins the first interval. What has been counted so far is in none. */
+void monitor_begin(struct monitor *monitor, u64 now);
+/* A slow request that was not stamped, a time-out or a reset. Its disk has just been read. */
+int monitor_notice(struct monitor *monitor, const struct dperf_notice *notice);
 struct timeline_sink monitor_sink(struct monitor *monitor);
 /* A look at what is in flight: monitor_look() for each, between the other two. */
 void monitor_look_begin(struct monitor *monitor);
@@ -118,6 +122,12 @@ int monitor_read_interval(struct monitor *monitor, u64 now, const struct losses 
 			  struct reading *reading);
 int monitor_read_total(const struct monitor *monitor, struct reading *reading);
 void monitor_free(struct monitor *monitor);
+
+/* A request that takes no longer is neither printed nor a stall. */
+static inline u64 monitor_slow_ns(const struct monitor *monitor)
+{
+	return min_t(u64, monitor->slow ? monitor->slower_than_ns : UINT64_MAX, INCIDENT_STALL_NS - 1);
+}
 
 void reading_free(struct reading *reading);
 

@@ -16,7 +16,9 @@ static bool read_completed(const struct disk *disk, u64 *completed, u32 *in_flig
 		   &reads, &writes, in_flight, &discards, &flushes) != 5)
 		return false;
 	*completed = reads + writes + discards + flushes;
-	return true;
+	/* A disk that goes loses its queue, then its counts, and only then its name. */
+	return (*completed || sysfs_exists(SYSFS_BLOCK "%s/queue", disk->whole)) &&
+	       disk_is_present(disk);
 }
 
 /* Each is stamped after it was read, so the completions that it counts come before it. */

@@ -56,8 +56,7 @@ static bool ftrace_is_off(void)
 	return sysfs_text(text, sizeof(text), "/proc/sys/kernel/ftrace_enabled") && *text == '0';
 }
 
-/* A request about this capture. */
-static struct nl_msg *request_for(const struct module *module, enum dperf_cmd cmd)
+struct nl_msg *module_request(const struct module *module, enum dperf_cmd cmd)
 {
 	struct nl_msg *request = genl_request(&module->genl, cmd);
 
@@ -66,7 +65,7 @@ static struct nl_msg *request_for(const struct module *module, enum dperf_cmd cm
 	return request;
 }
 
-static int ask(struct module *module, struct nl_msg *request, struct genl_reply *reply)
+int module_ask(struct module *module, struct nl_msg *request, struct genl_reply *reply)
 {
 	int err;
 
@@ -96,7 +95,7 @@ const char *module_dead_probes(const struct module *module)
 	bool no_submit = module->full && !(module->hooks & DPERF_HOOK_SUBMIT);
 
 	if (module->hooks & DPERF_HOOK_KPROBES)
-		return no_submit ? NO_SUBMIT "Another tracer or a live patch took the routine during a pause; start again" :
+		return no_submit ? NO_SUBMIT "A live patch has taken its hook; start again" :
 				   NULL;
 	if (ftrace_is_off())
 		return no_submit ? NO_SUBMIT NO_TROUBLE FTRACE_OFF : NO_TROUBLE FTRACE_OFF;
@@ -126,14 +125,29 @@ static void put_file_systems(struct nl_msg *request, const struct setup *setup)
 	nla_put(request, DPERF_A_FILE_SYSTEMS, count * sizeof(*list), list);
 }
 
+u32 module_machine_flags(const struct environment *environment)
+{
+	return (strcmp(environment->clock_source, "tsc") ? 0 : DPERF_F_TSC) |
+	       (ftrace_is_off() ? DPERF_F_NO_KPROBES : 0);
+}
+
+void module_put_disk(struct nl_msg *request, const struct disk *disk, int fd)
+{
+	struct nlattr *nest = nla_nest_start(request, DPERF_A_DISK | NLA_F_NESTED);
+
+	nla_put_u32(request, DPERF_DISK_A_FD, fd);
+	if (disk->head[0])
+		nla_put_string(request, DPERF_DISK_A_HIDDEN, disk->name);
+	nla_nest_end(request, nest);
+}
+
 static int ask_start(struct module *module, const struct setup *setup, const int *fds,
 		     struct genl_reply *reply)
 {
 	const struct environment *environment = &setup->environment;
-	struct nl_msg *request = request_for(module, DPERF_CMD_START);
+	struct nl_msg *request = module_request(module, DPERF_CMD_START);
 	u32 flags = (setup->detail == DETAIL_FULL ? DPERF_F_FULL : 0) |
-		    (strcmp(environment->clock_source, "tsc") ? 0 : DPERF_F_TSC) |
-		    (ftrace_is_off() ? DPERF_F_NO_KPROBES : 0) |
+		    module_machine_flags(environment) |
 		    (setup->functions ? DPERF_F_NO_WRAPPER : 0) |
 		    (needs_transfer_probes(&environment->disks) ? DPERF_F_TRANSFERS : 0) |
 		    (setup->functions == FUNCTIONS_TRACE ? DPERF_F_FUNCTIONS : 0) |
@@ -146,14 +160,8 @@ static int ask_start(struct module *module, const struct setup *setup, const int
 	nla_put_u32(request, DPERF_A_RING_BYTES, setup->probe.ring_bytes);
 	nla_put_u32(request, DPERF_A_FLAGS, flags);
 	put_file_systems(request, setup);
-	for (unsigned int i = 0; i < environment->disks.count; i++) {
-		struct nlattr *nest = nla_nest_start(request, DPERF_A_DISK | NLA_F_NESTED);
-
-		nla_put_u32(request, DPERF_DISK_A_FD, fds[i]);
-		if (environment->disks.at[i].head[0])
-			nla_put_string(request, DPERF_DISK_A_HIDDEN, environment->disks.at[i].name);
-		nla_nest_end(request, nest);
-	}
+	for (unsigned int i = 0; i < environment->disks.count; i++)
+		module_put_disk(request, &environment->disks.at[i], fds[i]);
 
 	err = genl_ask(&module->genl, request, reply);
 	return err == -EBUSY ? explain_busy(module) : err;
@@ -232,7 +240,7 @@ static int open_device(struct module *module)
 	return 0;
 }
 
-int module_start(struct module **out, struct setup *setup, u64 ring_bytes)
+int module_open(struct module **out)
 {
 	struct module *module = calloc(1, sizeof(*module));
 	int err;
@@ -242,15 +250,24 @@ int module_start(struct module **out, struct setup *setup, u64 ring_bytes)
 	module->fd = -1;
 	module->page_bytes = sysconf(_SC_PAGESIZE);
 	pthread_mutex_init(&module->lock, NULL);
-	setup->probe.ring_bytes = ring_size_choose(ring_bytes);
-
-	if (setup->functions == FUNCTIONS_TRACE && ftrace_is_off()) {
+	err = genl_open(&module->genl) ?: open_device(module);
+	if (err)
 		module_close(module);
+	else
+		*out = module;
+	return err;
+}
+
+int module_start(struct module **out, struct setup *setup, u64 ring_bytes)
+{
+	struct module *module = NULL;
+	int err;
+
+	if (setup->functions == FUNCTIONS_TRACE && ftrace_is_off())
 		return error_missing(-EOPNOTSUPP, "--functions=trace needs ftrace, which is off. %s",
 				     "Run 'sysctl kernel.ftrace_enabled=1'");
-	}
-	err = genl_open(&module->genl) ?: open_device(module) ?: attach(module, setup) ?:
-	      map_rings(module, &setup->probe);
+	setup->probe.ring_bytes = ring_size_choose(ring_bytes);
+	err = module_open(&module) ?: attach(module, setup) ?: map_rings(module, &setup->probe);
 	if (err)
 		module_close(module);
 	else
@@ -261,7 +278,7 @@ int module_start(struct module **out, struct setup *setup, u64 ring_bytes)
 static int ask_for_tid(struct module *module, enum dperf_cmd cmd, u32 *tid)
 {
 	struct genl_reply reply __autoreply = {};
-	int err = ask(module, request_for(module, cmd), &reply);
+	int err = module_ask(module, module_request(module, cmd), &reply);
 
 	*tid = genl_reply_get(&reply, DPERF_A_PID);
 	return err;
@@ -281,7 +298,7 @@ static int tell(struct module *module, enum dperf_cmd cmd)
 {
 	struct genl_reply reply __autoreply = {};
 
-	return ask(module, request_for(module, cmd), &reply);
+	return module_ask(module, module_request(module, cmd), &reply);
 }
 
 int module_pause(struct module *module)
@@ -302,7 +319,7 @@ int module_stop(struct module *module)
 int module_count(struct module *module, struct outcome *outcome)
 {
 	struct genl_reply reply __autoreply = {};
-	int err = ask(module, request_for(module, DPERF_CMD_STATS), &reply);
+	int err = module_ask(module, module_request(module, DPERF_CMD_STATS), &reply);
 
 	if (!err)
 		module->hooks = genl_reply_get(&reply, DPERF_A_HOOKS);
@@ -315,12 +332,12 @@ static int ask_name(struct module *module, enum dperf_attr type, const void *val
 		    char name[SYMBOL_MAX])
 {
 	struct genl_reply reply __autoreply = {};
-	struct nl_msg *request = request_for(module, DPERF_CMD_NAME);
+	struct nl_msg *request = module_request(module, DPERF_CMD_NAME);
 	int err;
 
 	if (request)
 		nla_put(request, type, bytes, value);
-	err = ask(module, request, &reply);
+	err = module_ask(module, request, &reply);
 	*name = '\0';
 	if (err || !reply.attrs[DPERF_A_NAME])
 		return err;

@@ -6,7 +6,9 @@
 #include "capture/meta.h"
 #include "capture/ring.h"
 
+struct genl_reply;
 struct module;
+struct nl_msg;
 
 struct module_info {
 	u32 abi;
@@ -41,5 +43,14 @@ void module_close(struct module *module);
 
 /* Drains every CPU's ring. */
 int module_drain(struct module *module, ring_consumer consume, void *context);
+
+/* For counting.h: a descriptor without a capture, and the parts of a request about it. */
+int module_open(struct module **out);
+struct nl_msg *module_request(const struct module *module, enum dperf_cmd cmd);
+/* The flags that follow from the machine's clock and its state of ftrace. */
+u32 module_machine_flags(const struct environment *environment);
+void module_put_disk(struct nl_msg *request, const struct disk *disk, int fd);
+/* It frees @request, which may be NULL if memory ran out. */
+int module_ask(struct module *module, struct nl_msg *request, struct genl_reply *reply);
 
 #endif /* DPERF_CAPTURE_MODULE_H */

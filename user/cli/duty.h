@@ -15,7 +15,7 @@ struct duty {
 	u64 round_start, round_end, slice_start, slice_end;
 	u64 slice_ns, rest_ns;
 	u64 busy_ns;		/* that the analysis has taken in this round */
-	u64 cpu_ns;		/* that its requests have cost: their analysis, and any unhooking */
+	u64 cpu_ns;		/* that its requests have cost: their analysis */
 	u64 lost_events;	/* up to its start */
 	unsigned int easy_rounds;
 };

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <sys/stat.h>
-
 #include "cli/options.h"
 #include "cli/probes.h"
 #include "system/error.h"
-#include "system/sysfs.h"
 #include "system/text.h"
 #include "system/turn.h"
 #include "workload/usage.h"
@@ -12,56 +9,8 @@
 #define LOOK_NS		(100 * NSEC_PER_MSEC)
 #define IDLE_POLL_NS	(100 * NSEC_PER_MSEC)
 #define PRESENCE_NS	(500 * NSEC_PER_MSEC)
-
-static bool is_watchable(const char *path)
-{
-	return sysfs_number("%s/size", path) && !sysfs_number("%s/hidden", path);
-}
-
-u64 disks_fingerprint(void)
-{
-	SYSFS_LIST(all);
-	u64 sum = 1;
-
-	sysfs_list(&all, "/sys/block/*");
-	sysfs_for_each(path, &all) {
-		struct stat folder;
-
-		if (!stat(path, &folder) && sysfs_number("%s/size", path))
-			sum = sum * 0x9e3779b97f4a7c15ULL + folder.st_ino;
-	}
-	return sum;
-}
-
-int disks_gather(struct disk_set *disks, struct outcome *notes)
-{
-	unsigned int left_out = 0;
-	char names[256] = "";
-	SYSFS_LIST(all);
-
-	disks->count = 0;
-	sysfs_list(&all, "/sys/block/*");
-	sysfs_for_each(path, &all) {
-		unsigned int before = disks->count;
-		int err = is_watchable(path) ? disk_set_add(disks, basename(path), SCOPE_WHOLE) : 0;
-
-		/* A stack comes whole or not at all, and one that has just gone is no error. */
-		if (err)
-			disks->count = before;
-		if (err == -E2BIG && left_out++ < 8)
-			string_append(names, sizeof(names), ", ", basename(path));
-	}
-	array_for_each(warning, &notes->warnings)
-		if (!strcmp(warning->code, "too_many_disks"))
-			return 0;
-	if (!left_out)
-		return 0;
-	text_line(stderr, PROGRAM ": at most %d disks can be watched; left out: %s%s",
-		  DPERF_MAX_DISKS, names, left_out > 8 ? " and more" : "");
-	return outcome_warn(notes, "too_many_disks",
-			    "%u disks were left out, since at most %d can be watched: %s%s. Name the ones that matter.",
-			    left_out, DPERF_MAX_DISKS, names, left_out > 8 ? " and more" : "");
-}
+/* A hook gives way to a live patch, which needs a moment before the routine is hooked another way. */
+#define RENEW_NS	(3 * NSEC_PER_SEC)
 
 static int in_flight_look(struct probes *probes)
 {
@@ -94,8 +43,11 @@ static int losses_count(struct probes *probes, struct losses *losses)
 		.lost_requests = probes->past.lost_requests + (counts.lost_known ? counts.lost : 0),
 		.knows_lost = counts.lost_known,
 	};
-	if (probes->live)
-		probes->dead = live_dead_probes(probes->live);
+	if (!probes->live || !live_dead_probes(probes->live))
+		return err;
+	probes->dead = live_dead_probes(probes->live);
+	if (probes->began_whole && !probes->renew_at)
+		probes->renew_at = clock_now() + RENEW_NS;
 	return err;
 }
 
@@ -124,28 +76,12 @@ static int detach(struct probes *probes)
 		return 0;
 	stamping_count(probes, false);
 	err = live_stop(probes->live) ?: losses_count(probes, &probes->past) ?:
-	      snapshot_consider(probes, true);
+	      monitor_fold(probes->monitor) ?: snapshot_consider(probes, true);
 	live_free(probes->live);
 	probes->live = NULL;
 	probes->is_paused = false;
+	probes->renew_at = 0;
 	return err;
-}
-
-static void counters_take(struct probes *probes, bool only_new)
-{
-	struct monitor *monitor = probes->monitor;
-	const struct disk_set *disks = &monitor->setup->environment.disks;
-
-	for (unsigned int i = 0; i < disks->count; i++) {
-		const struct watched_disk *watched = &monitor->disks[i];
-		struct iostat now;
-		bool is_read;
-
-		if (only_new && watched->has_counters && !watched->is_gone)
-			continue;
-		is_read = !watched->is_gone && iostat_read(&now, &disks->at[i]);
-		monitor_count(monitor, i, is_read ? &now : NULL, clock_now());
-	}
 }
 
 static int attach(struct probes *probes)
@@ -154,16 +90,18 @@ static int attach(struct probes *probes)
 	int err = 0;
 
 	monitor->is_aside = probes->steps_aside && !turn_take(&probes->turn_fd);
+	if (!monitor->is_aside)
+		roster_choose(probes->roster, &probes->setup.environment.disks);
 	monitor_attach(monitor, &probes->setup);
 	if (!monitor->is_aside && probes->setup.environment.disks.count)
 		err = live_start(&probes->live, &probes->setup, probes->ring_bytes, &probes->sink);
-	counters_take(probes, true);
 	if (!probes->live) {
 		monitor->has_gaps = true;
 		if (probes->steps_aside)
 			turn_give_up(probes->turn_fd);
 		return err;
 	}
+	probes->began_whole = !live_dead_probes(probes->live);
 	monitor->setup->probe = probes->setup.probe;
 	if (probes->snapshots) {
 		struct live_tap tap = snapshots_tap(probes->snapshots);
@@ -184,7 +122,12 @@ int probes_start(struct probes *probes, double duty, u64 interval_ns)
 	probes->monitor->has_gaps = duty < 1;
 	err = (probes->steps_aside ? 0 : turn_ask(&probes->turn_fd)) ?: attach(probes);
 	duty_start(&probes->duty, duty, interval_ns, clock_now());
-	return err;
+	if (err || !probes->live || duty >= 1)
+		return err;
+	/* The first slice too begins only if there is something to see. */
+	probes->stamping_since = 0;
+	probes->is_paused = true;
+	return live_pause(probes->live);
 }
 
 /* What goes wrong now may pass, as when a disk goes again at once. It is tried until it works. */
@@ -193,13 +136,11 @@ static int reattach(struct probes *probes)
 	int err = detach(probes);
 
 	probes->monitor->has_gaps = true;
-	if (!err && probes->follows_disks)
-		err = disks_gather(&probes->setup.environment.disks, probes->notes);
 	if (err)
 		return err;
 	err = attach(probes);
 	if (err && !probes->has_failed)
-		text_line(stderr, "warning: the probes are off until they can be attached: %s",
+		text_line(stderr, "warning: there are only counts until the probes can be attached: %s",
 			  error_last()->text);
 	probes->has_failed = err;
 	return 0;
@@ -207,16 +148,18 @@ static int reattach(struct probes *probes)
 
 static int disks_follow(struct probes *probes)
 {
-	u64 before = probes->fingerprint;
+	bool has_changed;
+	int err;
 
 	probes->scanned = clock_now();
-	if (probes->follows_disks)
-		probes->fingerprint = disks_fingerprint();
-	else
-		probes->vanished = disk_set_vanished(&probes->setup.environment.disks);
-	if (probes->vanished || (before == probes->fingerprint && !probes->has_failed))
-		return 0;
-	return reattach(probes);
+	/* A new disk may take the place of one whose stamps are still in the rows. */
+	err = monitor_fold(probes->monitor) ?: roster_scan(probes->roster, &has_changed);
+	if (err || roster_has_ended(probes->roster))
+		return err;
+	if (has_changed || probes->has_failed ||
+	    (probes->renew_at && probes->scanned >= probes->renew_at))
+		return reattach(probes);
+	return 0;
 }
 
 static int round_close(struct probes *probes)
@@ -239,7 +182,7 @@ static int round_close(struct probes *probes)
 		return 0;
 	probes->fell_behind = true;
 	return outcome_warn(probes->notes, "duty_lowered",
-			    "requests came faster than they could be analysed, so for some time only a part of them was stamped. The counts are the kernel's. Try --duty, or --detail light.");
+			    "requests came faster than they could be analysed, so for some time only a part of them was stamped. Counts and latency are of all. Try --duty, or --detail light.");
 }
 
 static int analyse(struct probes *probes)
@@ -252,26 +195,44 @@ static int analyse(struct probes *probes)
 	return err;
 }
 
+static int slice_end(struct probes *probes)
+{
+	int err = in_flight_look(probes);
+
+	stamping_count(probes, false);
+	probes->is_paused = true;
+	probes->monitor->has_gaps = true;
+	return err ?: live_pause(probes->live) ?: analyse(probes);
+}
+
+/* While the disks are idle a slice would only slow other programs down. */
+static int slice_begin(struct probes *probes)
+{
+	bool is_busy = true;
+	int err = probes->duty.share < 1 ? roster_is_busy(probes->roster, &is_busy) : 0;
+
+	if (err)
+		return err;
+	if (!is_busy) {
+		probes->duty.slice_end = probes->duty.slice_start;
+		return in_flight_look(probes);
+	}
+	err = live_resume(probes->live);
+	/* If we come late, that is not to come out of the slice. */
+	probes->duty.slice_end = clock_now() + probes->duty.slice_ns;
+	probes->duty.round_end = max(probes->duty.round_end, probes->duty.slice_end);
+	stamping_count(probes, true);
+	probes->is_paused = false;
+	return err;
+}
+
 static int duty_follow(struct probes *probes)
 {
 	int err = clock_now() >= probes->duty.round_end ? round_close(probes) : 0;
 
 	if (err || !probes->live || duty_is_on(&probes->duty, clock_now()) != probes->is_paused)
 		return err;
-	probes->monitor->has_gaps = true;
-	if (probes->is_paused) {
-		/* Attaching takes time, which is not to come out of the slice. */
-		err = live_resume(probes->live);
-		probes->duty.slice_end = clock_now() + probes->duty.slice_ns;
-		probes->duty.round_end = max(probes->duty.round_end, probes->duty.slice_end);
-	} else {
-		err = in_flight_look(probes);
-	}
-	stamping_count(probes, probes->is_paused);
-	probes->is_paused = !probes->is_paused;
-	if (err || !probes->is_paused)
-		return err;
-	return live_pause(probes->live) ?: analyse(probes);
+	return probes->is_paused ? slice_begin(probes) : slice_end(probes);
 }
 
 u64 probes_next_poll(const struct probes *probes)
@@ -284,7 +245,7 @@ u64 probes_next_poll(const struct probes *probes)
 
 int probes_poll(struct probes *probes)
 {
-	int err = analyse(probes) ?: duty_follow(probes);
+	int err = roster_poll(probes->roster) ?: analyse(probes) ?: duty_follow(probes);
 
 	if (!err && probes->looks_often && probes->duty.share >= 1 &&
 	    clock_now() - probes->looked >= LOOK_NS)
@@ -292,7 +253,7 @@ int probes_poll(struct probes *probes)
 	err = err ?: snapshot_consider(probes, false);
 	if (!err && clock_now() - probes->scanned >= PRESENCE_NS)
 		err = disks_follow(probes);
-	if (!err && probes->steps_aside && !probes->vanished &&
+	if (!err && probes->steps_aside && !roster_has_ended(probes->roster) &&
 	    turn_is_wanted(probes->turn_fd) != probes->monitor->is_aside)
 		err = reattach(probes);
 	return err;
@@ -301,19 +262,22 @@ int probes_poll(struct probes *probes)
 int probes_settle(struct probes *probes, struct losses *losses)
 {
 	stamping_count(probes, probes->stamping_since);
-	if (probes->monitor->has_gaps)
-		counters_take(probes, false);
 	/* In slices, it is the end of each that knows what is in flight. */
 	return (probes->duty.share < 1 && probes->live ? 0 : in_flight_look(probes)) ?:
-	       losses_count(probes, losses);
+	       losses_count(probes, losses) ?: roster_poll(probes->roster) ?:
+	       roster_read(probes->roster);
 }
 
 int probes_stop(struct probes *probes, struct losses *losses)
 {
-	if (!probes->follows_disks && !probes->vanished)
-		probes->vanished = disk_set_vanished(&probes->setup.environment.disks);
-	return (probes->live ? live_poll(probes->live) : 0) ?: probes_settle(probes, losses) ?:
-	       detach(probes) ?: losses_count(probes, losses);
+	int err;
+
+	roster_note_vanished(probes->roster);
+	err = (probes->live ? live_poll(probes->live) : 0) ?: probes_settle(probes, losses) ?:
+	      detach(probes) ?: losses_count(probes, losses);
+	if (probes->steps_aside)
+		turn_give_up(probes->turn_fd);
+	return err;
 }
 
 void probes_free(struct probes *probes)

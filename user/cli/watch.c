@@ -8,12 +8,18 @@
 #include "report/watch.h"
 #include "report/summary.h"
 #include "system/error.h"
-#include "system/signal.h"
+#include "system/memory.h"
+#include "system/number.h"
 #include "system/output.h"
+#include "system/signal.h"
+#include "system/spool.h"
 #include "system/text.h"
 #include "uapi/version.h"
 
 #define MIN_INTERVAL_NS	(50 * NSEC_PER_MSEC)
+/* What may wait for a slow reader: this, or one part in so many of the available memory. */
+#define SPOOL_BYTES	(16 * MIB)
+#define SPOOL_PARTS	8
 #define DAY_NS		(24 * 3600 * NSEC_PER_SEC)
 
 struct watch {
@@ -31,7 +37,10 @@ struct watch {
 	struct monitor monitor;
 	struct ticker ticker;
 	struct snapshots snapshots;
+	struct roster roster;
 	struct probes probes;
+	struct spool spool;
+	bool metrics_fail;		/* the last attempt to write them has, and that was said */
 	int idle_fd;
 };
 
@@ -63,9 +72,17 @@ static int metrics_write(const struct watch *watch)
 	return output_commit(&output);
 }
 
-static int stdout_flush(void)
+/* Counters go on meanwhile, so the next file that is written lacks nothing. */
+static void metrics_try(struct watch *watch)
 {
-	return fflush(stdout) || ferror(stdout) ? error_errno("cannot write to standard output") : 0;
+	int err = watch->metrics_path ? metrics_write(watch) : 0;
+
+	if (err && !watch->metrics_fail)
+		text_line(stderr, "warning: the metrics were not written, which is tried again after each interval: %s",
+			  error_last()->text);
+	else if (!err && watch->metrics_fail)
+		text_line(stderr, PROGRAM ": the metrics are written again");
+	watch->metrics_fail = err;
 }
 
 static int interval_close(struct watch *watch, u64 end, const struct losses *losses)
@@ -73,17 +90,17 @@ static int interval_close(struct watch *watch, u64 end, const struct losses *los
 	__cleanup(reading_free) struct reading reading = {};
 	int err = monitor_read_interval(&watch->monitor, end, losses, &reading);
 
-	if (!err && watch->metrics_path)
-		err = metrics_write(watch);
-	if (!err && !watch->quiet)
+	if (!err)
+		metrics_try(watch);
+	if (!err && !watch->quiet && !spool_is_full(&watch->spool))
 		err = ticker_print_reading(&watch->ticker, &reading, NULL);
 	monitor_reported(&watch->monitor);
-	return err ?: stdout_flush();
+	return err ?: spool_flush(&watch->spool);
 }
 
 static bool watch_is_over(const struct watch *watch)
 {
-	return watch->probes.vanished || interrupt_signal() ||
+	return roster_has_ended(&watch->roster) || interrupt_signal() ||
 	       (watch->time_ns && clock_now() - watch->monitor.epoch >= watch->time_ns);
 }
 
@@ -95,7 +112,7 @@ static int poll_until(struct watch *watch, u64 end)
 		u64 until = min(end, probes_next_poll(&watch->probes));
 
 		usleep(time_since(clock_now(), until) / NSEC_PER_USEC + 1);
-		err = probes_poll(&watch->probes) ?: stdout_flush();
+		err = probes_poll(&watch->probes) ?: spool_flush(&watch->spool);
 	}
 	return err;
 }
@@ -118,37 +135,56 @@ static int intervals_run(struct watch *watch)
 	}
 }
 
+static int errors_warn(struct outcome *notes, const struct reading *reading)
+{
+	char disks[256] = "", one[DISK_NAME_MAX + 64];
+
+	array_for_each(line, &reading->disks) {
+		snprintf(one, sizeof(one), "%s on %s", units_count(line->all.errors).text,
+			 line->disk->name);
+		if (line->all.errors)
+			string_append(disks, sizeof(disks), ", ", one);
+	}
+	return !*disks ? 0 : outcome_warn(notes, "io_errors",
+					  "requests failed: %s. The kernel's log (dmesg) says why.",
+					  disks);
+}
+
 static int totals_print(struct watch *watch)
 {
 	__cleanup(reading_free) struct reading reading = {};
-	int err = monitor_read_total(&watch->monitor, &reading);
+	int err = monitor_read_total(&watch->monitor, &reading) ?:
+		  roster_warn(&watch->roster, &watch->outcome) ?:
+		  errors_warn(&watch->outcome, &reading);
 
-	if (!err && watch->probes.vanished)
-		err = outcome_warn(&watch->outcome, "disk_vanished",
-				   "%s was removed, so watching ended there.",
-				   watch->probes.vanished->name);
-	if (!err && census_check(&watch->monitor.census))
+	if (!err && seen_values_check(&watch->monitor.seen))
 		err = outcome_warn(&watch->outcome, "unknown_value", "%s", error_last()->text);
+	if (!err && watch->spool.has_lost)
+		err = outcome_warn(&watch->outcome, "lines_left_out",
+				   "Some lines were left out, since the output was not read or its file system was full. The totals lack nothing.");
 	err = err ?: incidents_warn(&watch->outcome, reading.incidents, &watch->setup);
 	if (!err && watch->probes.dead)
 		err = outcome_warn(&watch->outcome, "dead_probes", "%s", watch->probes.dead);
 	if (!err && reading.losses.lost_events)
 		err = outcome_warn(&watch->outcome, "lost_events",
-				   "Events came faster than they were read, so some requests are missing from the figures. Try a larger --ring-size, or --detail light.");
+				   "Events came faster than they were read, so some requests are missing from the stages. Try a larger --ring-size, or --detail light.");
 	if (err)
 		return err;
 	warnings_print(stderr, &watch->outcome);
 	return watch->quiet ? 0 : ticker_print_reading(&watch->ticker, &reading, &watch->outcome);
 }
 
-/* Detaching the probes takes a while, in which they see nothing. */
+/* The module is free for others by the time that a slow reader is waited for. */
 static int watch_finish(struct watch *watch)
 {
 	u64 end = clock_now();
 	struct losses losses;
+	int err = probes_stop(&watch->probes, &losses) ?: interval_close(watch, end, &losses);
 
-	return probes_stop(&watch->probes, &losses) ?: interval_close(watch, end, &losses) ?:
-	       totals_print(watch);
+	roster_free(&watch->roster);
+	interrupt_release();
+	watch->ticker.out = stdout;
+	return err ?: spool_close(&watch->spool) ?: totals_print(watch);
 }
 
 static bool names_disks(const struct filter *filter)
@@ -174,11 +210,9 @@ static int watch_prepare(struct watch *watch, const struct operands *words)
 					  (const char *const *)words->at);
 	for (unsigned int i = 0; !err && i < words->count; i++)
 		err = disk_set_add(disks, words->at[i], SCOPE_PARTITION);
-	watch->probes.follows_disks = !words->count && !names_disks(&watch->filter);
-	if (watch->probes.follows_disks)
-		watch->probes.fingerprint = disks_fingerprint();
 	if (!err && !words->count)
 		err = disks_gather(disks, &watch->outcome);
+	watch->roster.takes_all = !words->count && !names_disks(&watch->filter);
 
 	setup->command = COMMAND_WATCH;
 	setup->detail = watch->probe.detail;
@@ -193,8 +227,10 @@ static int slow_take(void *context, const struct io *io, const struct cause *cau
 {
 	struct watch *watch = context;
 
-	snapshots_trigger(&watch->snapshots);
-	return ticker_print_slow(&watch->ticker, io, cause);
+	/* A snapshot would not have one that was not stamped. */
+	if (io->request)
+		snapshots_trigger(&watch->snapshots);
+	return spool_is_full(&watch->spool) ? 0 : ticker_print_slow(&watch->ticker, io, cause);
 }
 
 static int hanging_take(void *context, const struct unfinished *unfinished)
@@ -202,7 +238,7 @@ static int hanging_take(void *context, const struct unfinished *unfinished)
 	struct watch *watch = context;
 
 	snapshots_trigger(&watch->snapshots);
-	return ticker_print_hanging(&watch->ticker, unfinished);
+	return spool_is_full(&watch->spool) ? 0 : ticker_print_hanging(&watch->ticker, unfinished);
 }
 
 static int watch_start(struct watch *watch)
@@ -210,8 +246,14 @@ static int watch_start(struct watch *watch)
 	struct probes *probes = &watch->probes;
 	int err;
 
+	watch->spool = (struct spool) {
+		stdout, min_t(u64, SPOOL_BYTES, memory_available() / SPOOL_PARTS), watch->metrics_path
+	};
+	err = spool_open(&watch->spool);
+	if (err)
+		return err;
 	watch->ticker = (struct ticker) {
-		.out = stdout,
+		.out = watch->spool.out,
 		.json = watch->format == FORMAT_JSON,
 		.verbose = watch->verbose,
 		.monitor = &watch->monitor,
@@ -220,6 +262,10 @@ static int watch_start(struct watch *watch)
 	watch->monitor.hanging = watch->shows_slow ? hanging_take : NULL;
 	watch->monitor.slower_than_ns = watch->slower_than_ns;
 	watch->monitor.context = watch;
+	watch->roster.monitor = &watch->monitor;
+	watch->roster.notes = &watch->outcome;
+	watch->roster.is_service = watch->metrics_path;
+	probes->roster = &watch->roster;
 	probes->monitor = &watch->monitor;
 	probes->ticker = &watch->ticker;
 	probes->snapshots = watch->snapshots.folder ? &watch->snapshots : NULL;
@@ -234,18 +280,23 @@ static int watch_start(struct watch *watch)
 	}
 	interrupt_catch();
 	err = (probes->snapshots ? snapshots_open(probes->snapshots) : 0) ?:
-	      probes_start(probes, watch->duty / 100, watch->interval_ns);
+	      roster_start(&watch->roster) ?:
+	      probes_start(probes, watch->duty / 100, watch->interval_ns) ?:
+	      roster_read(&watch->roster);
 	if (err)
 		return err;
 	watch->setup.started_at = time(NULL);
-	watch->monitor.epoch = watch->monitor.interval_start = clock_now();
-	/* Counters are seen to start at zero, and a bad path shows at once. */
-	return watch->metrics_path ? metrics_write(watch) : 0;
+	monitor_begin(&watch->monitor, clock_now());
+	/* Counters are seen to start at zero. */
+	metrics_try(watch);
+	return 0;
 }
 
 static void watch_free(struct watch *watch)
 {
 	probes_free(&watch->probes);
+	roster_free(&watch->roster);
+	spool_close(&watch->spool);
 	snapshots_free(&watch->snapshots);
 	close_fd(&watch->idle_fd);
 	monitor_free(&watch->monitor);
@@ -274,7 +325,7 @@ int watch_command(int argc, char **argv)
 		FLAG_TEXT("prometheus", "FILE", &watch.metrics_path,
 			  "keep metrics in FILE, for node_exporter's textfile collector"),
 		FLAG_REAL("duty", "PERCENT", &watch.duty, 1, 100,
-			  "stamp only this share of the time; the counts stay exact"),
+			  "stamp only this share of the time; counts and latency stay exact"),
 		FLAG_TEXT("snapshot", "FOLDER", &watch.snapshots.folder,
 			  "save a capture of the seconds around each incident or slow request"),
 		FLAG_BOOL("quiet", &watch.quiet, "print no intervals and no totals", .letter = 'q'),

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "report/prometheus.h"
@@ -14,18 +15,33 @@ struct sample {
 	const struct setup *setup;
 };
 
+/* Whether the text itself reads like what label_print() makes of a byte. */
+static bool looks_escaped(const char *at)
+{
+	unsigned long byte;
+
+	if (at[0] != '\\' || at[1] != 'x' || !isxdigit((u8)at[2]) || !isxdigit((u8)at[3]))
+		return false;
+	byte = strtoul((char []) { at[2], at[3], 0 }, NULL, 16);
+	return byte < ' ' || byte >= 0x7f || byte == '\\';
+}
+
+/* Two texts never give one label: Prometheus refuses a file that has a series twice. */
 static void label_print(FILE *out, char separator, const char *name, const char *text)
 {
 	__autofree char *valid = text_valid(text);
+	bool is_valid = valid && !strcmp(valid, text ?: "");
 
 	fprintf(out, "%c%s=\"", separator, name);
-	for (const char *at = valid ?: ""; *at; at++) {
-		if (*at == '"' || *at == '\\')
-			fprintf(out, "\\%c", *at);
-		else if ((u8)*at < ' ')
-			fprintf(out, "\\\\x%02x", *at);
+	for (const char *at = text ?: ""; *at; at++) {
+		u8 byte = *at;
+
+		if (byte < ' ' || (byte >= 0x7f && !is_valid) || looks_escaped(at))
+			fprintf(out, "\\\\x%02x", byte);
+		else if (byte == '"' || byte == '\\')
+			fprintf(out, "\\%c", byte);
 		else
-			fputc(*at, out);
+			fputc(byte, out);
 	}
 	fputc('"', out);
 }
@@ -53,16 +69,29 @@ static void seconds_print(FILE *out, u64 ns)
 	fprintf(out, "%llu.%09llu\n", ns / NSEC_PER_SEC, ns % NSEC_PER_SEC);
 }
 
+/* Of the module's bounds, those from 10 µs to 10 s in steps of 1, 2.5 and 5. */
+static bool is_published(u64 bound_ns)
+{
+	u64 step = bound_ns;
+
+	while (step % 10 == 0)
+		step /= 10;
+	return bound_ns >= 10 * NSEC_PER_USEC && bound_ns <= 10 * NSEC_PER_SEC &&
+	       (step == 1 || step == 25 || step == 5);
+}
+
 static void buckets_print(const struct sample *sample, const void *field)
 {
 	const struct buckets *buckets = field;
 	u64 up_to = 0;
 
-	for (int i = 0; i < MONITOR_BOUNDS; i++) {
+	for (int i = 0; i < DPERF_BUCKETS; i++) {
 		char bound[32];
 
 		up_to += buckets->within[i];
-		snprintf(bound, sizeof(bound), "%g", (double)monitor_bounds_ns[i] / NSEC_PER_SEC);
+		if (!is_published(dperf_bucket_bound(i)))
+			continue;
+		snprintf(bound, sizeof(bound), "%g", (double)dperf_bucket_bound(i) / NSEC_PER_SEC);
 		sample_begin(sample, "_bucket", "le", bound);
 		fprintf(sample->out, "%" PRIu64 "\n", up_to);
 	}
@@ -109,41 +138,48 @@ static void stages_print(const struct sample *sample, const void *field)
 	}
 }
 
-/* Where a field lies in a row of the totals. */
-#define TALLY(field)	offsetof(struct group, tally.field)
-#define SERIES(field)	(offsetof(struct group, private) + offsetof(struct series, field))
+/* Where a field lies in a tally of what was stamped, and in the counts of all requests. */
+#define NOWHERE		SIZE_MAX
+#define STAMPED(field)	offsetof(struct tally, field), NOWHERE
+#define COUNTED(field)	NOWHERE, offsetof(struct op_counts, field)
+#define BOTH(field)	offsetof(struct tally, counts.field), offsetof(struct op_counts, field)
+#define RAW_DISK	NOWHERE, NOWHERE
 
 static const struct metric {
 	const char *name, *type;
-	enum { NEEDS_NOTHING, NEEDS_REQUESTS, NEEDS_FULL_DETAIL } needs;
+	enum { NEEDS_NOTHING, NEEDS_REQUESTS, NEEDS_KPROBES, NEEDS_FULL_DETAIL } needs;
 	void (*print)(const struct sample *sample, const void *field);
-	size_t offset;
+	size_t in_tally, in_counts;
 	const char *help;
 } metrics[] = {
-	{ "requests_total", "counter", NEEDS_NOTHING, count_print, TALLY(counts.requests),
+	{ "requests_total", "counter", NEEDS_NOTHING, count_print, BOTH(requests),
 	  "Requests completed; on a disk that has none, bios." },
-	{ "transferred_bytes_total", "counter", NEEDS_NOTHING, count_print,
-	  TALLY(counts.data_bytes), "Bytes that those requests moved." },
-	{ "request_bytes_total", "counter", NEEDS_NOTHING, count_print, TALLY(counts.bytes),
+	{ "transferred_bytes_total", "counter", NEEDS_NOTHING, count_print, BOTH(data_bytes),
+	  "Bytes that those requests moved." },
+	{ "request_bytes_total", "counter", NEEDS_NOTHING, count_print, BOTH(bytes),
 	  "Bytes that they covered, discarded and zeroed ones included." },
-	{ "errors_total", "counter", NEEDS_NOTHING, count_print, TALLY(counts.errors),
+	{ "errors_total", "counter", NEEDS_NOTHING, count_print, BOTH(errors),
 	  "Requests that failed." },
-	{ "requeues_total", "counter", NEEDS_REQUESTS, count_print, TALLY(counts.requeues),
+	{ "requeues_total", "counter", NEEDS_REQUESTS, count_print, BOTH(requeues),
 	  "Times that the driver sent a request back." },
-	{ "stage_seconds_total", "counter", NEEDS_REQUESTS, stages_print, TALLY(request.stages),
+	{ "timeouts_total", "counter", NEEDS_KPROBES, count_print, COUNTED(timeouts),
+	  "Times that a request timed out." },
+	{ "stamped_requests_total", "counter", NEEDS_REQUESTS, count_print, STAMPED(counts.requests),
+	  "The requests that the stages, driver CPU and interrupts are of." },
+	{ "stage_seconds_total", "counter", NEEDS_REQUESTS, stages_print, STAMPED(request.stages),
 	  "Time that requests spent in each stage." },
-	{ "driver_cpu_seconds_total", "counter", NEEDS_FULL_DETAIL, time_print, TALLY(cost.cpu_ns),
+	{ "driver_cpu_seconds_total", "counter", NEEDS_FULL_DETAIL, time_print, STAMPED(cost.cpu_ns),
 	  "CPU time of the driver's submit routine, handlers and threads." },
-	{ "driver_own_cpu_seconds_total", "counter", NEEDS_FULL_DETAIL, own_print, TALLY(cost),
+	{ "driver_own_cpu_seconds_total", "counter", NEEDS_FULL_DETAIL, own_print, STAMPED(cost),
 	  "The same without the upper layers' callbacks and the wake-up." },
-	{ "driver_poll_seconds_total", "counter", NEEDS_FULL_DETAIL, time_print, TALLY(cost.poll_ns),
-	  "The part in the driver's poll routine, empty polls included." },
-	{ "interrupts_total", "counter", NEEDS_FULL_DETAIL, fraction_print, TALLY(cost.interrupts),
+	{ "driver_poll_seconds_total", "counter", NEEDS_FULL_DETAIL, time_print,
+	  STAMPED(cost.poll_ns), "The part in the driver's poll routine, empty polls included." },
+	{ "interrupts_total", "counter", NEEDS_FULL_DETAIL, fraction_print, STAMPED(cost.interrupts),
 	  "Interrupts, each divided among the requests that it served." },
-	{ "request_duration_seconds", "histogram", NEEDS_NOTHING, buckets_print, SERIES(latency),
+	{ "request_duration_seconds", "histogram", NEEDS_NOTHING, buckets_print, COUNTED(latency),
 	  "Time from submission to completion." },
-	{ "raw_disk_duration_seconds", "histogram", NEEDS_FULL_DETAIL, buckets_print,
-	  SERIES(raw_disk), "Time in the device, without the driver's." },
+	{ "raw_disk_duration_seconds", "histogram", NEEDS_FULL_DETAIL, buckets_print, RAW_DISK,
+	  "Time in the device, without the driver's, of the requests that were stamped." },
 };
 
 static void family_begin(FILE *out, const char *name, const char *type, const char *help)
@@ -151,35 +187,48 @@ static void family_begin(FILE *out, const char *name, const char *type, const ch
 	fprintf(out, "# HELP dperf_%s %s\n# TYPE dperf_%s %s\n", name, help, name, type);
 }
 
+/* increase() does not see a series begin, so those that alerts are about are there from zero. */
+static bool has_series(const struct monitor *monitor, const struct metric *metric,
+		       const struct io *io)
+{
+	const struct op_counts *counts = &monitor->disks[io->disk_index].total[io->op];
+	bool is_trouble = metric->in_counts == offsetof(struct op_counts, errors) ||
+			  metric->in_counts == offsetof(struct op_counts, timeouts);
+
+	if (counts->requests || counts->errors || counts->timeouts)
+		return true;
+	return (io->op == OP_READ || io->op == OP_WRITE || (io->op == OP_FLUSH && is_trouble)) &&
+	       selection_allows(&monitor->selection, &dimensions[DIM_DISK], io) &&
+	       selection_allows(&monitor->selection, &dimensions[DIM_OP], io);
+}
+
 static void disks_print(struct sample sample, const struct metric *metric,
 			const struct monitor *monitor)
 {
-	static const struct tally zeroes;	/* larger than any field */
-	size_t in_counts = metric->offset - TALLY(counts);
+	static const struct tally zeroes;
 	const struct disk_set *disks = &monitor->setup->environment.disks;
 
 	family_begin(sample.out, metric->name, metric->type, metric->help);
 	for (unsigned int i = 0; i < disks->count; i++) {
+		const struct watched_disk *watched = &monitor->disks[i];
 		struct io io = { .disk = &disks->at[i], .disk_index = i };
 
-		if (io.disk->bio_based && metric->needs != NEEDS_NOTHING)
+		if (!watched->has_figures || (io.disk->bio_based && metric->needs != NEEDS_NOTHING))
 			continue;
 		for (io.op = 0; io.op < OP_COUNT; io.op++) {
 			const struct key key[] = {
 				NUMBERED_KEY(i, io.disk->name), NUMBERED_KEY(io.op, op_names[io.op])
 			};
 			const struct group *row = groups_find(&monitor->total, key);
-			const struct request_counts *counts = &monitor->disks[i].reported[io.op];
+			const void *field = &watched->raw_disk[io.op];
 
+			if (metric->in_counts != NOWHERE)
+				field = (const char *)&watched->total[io.op] + metric->in_counts;
+			else if (metric->in_tally != NOWHERE)
+				field = (const char *)(row ? &row->tally : &zeroes) + metric->in_tally;
 			sample.key = key;
-			if (counts->requests && in_counts < sizeof(*counts))
-				metric->print(&sample, (const char *)counts + in_counts);
-			else if (row && row->tally.counts.requests)
-				metric->print(&sample, (const char *)row + metric->offset);
-			else if ((io.op == OP_READ || io.op == OP_WRITE) &&
-				 selection_allows(&monitor->selection, sample.by->at[0], &io) &&
-				 selection_allows(&monitor->selection, sample.by->at[1], &io))
-				metric->print(&sample, &zeroes);
+			if (has_series(monitor, metric, &io))
+				metric->print(&sample, field);
 		}
 	}
 }
@@ -188,10 +237,10 @@ static void disks_print(struct sample sample, const struct metric *metric,
 static void groups_print(struct sample sample, const struct metric *metric,
 			 const struct groups *groups)
 {
-	size_t in_tally = metric->offset - offsetof(struct group, tally);
+	size_t in_tally = metric->in_tally;
 	char name[64];
 
-	if (!groups->by.count || in_tally >= sizeof(struct tally))
+	if (!groups->by.count || in_tally == NOWHERE)
 		return;
 	sample.prefix = "group_";
 	sample.by = &groups->by;
@@ -214,12 +263,26 @@ static void metric_print(FILE *out, const struct metric *metric, const struct mo
 
 	if (metric->needs == NEEDS_FULL_DETAIL && sample.setup->detail != DETAIL_FULL)
 		return;
+	if (metric->needs == NEEDS_KPROBES && !monitor->sees_timeouts)
+		return;
 	disks_print(sample, metric, monitor);
 	groups_print(sample, metric, &monitor->wanted_total);
 }
 
-static void info_print(FILE *out, const struct setup *setup)
+static void device_begin(FILE *out, const char *name, const struct disk *disk)
 {
+	fprintf(out, "dperf_%s", name);
+	label_print(out, '{', "device", disk->name);
+}
+
+#define for_each_shown_disk(disk, place, monitor)					\
+	for (unsigned int place = 0; place < (monitor)->setup->environment.disks.count; place++) \
+		for (const struct disk *disk = &(monitor)->setup->environment.disks.at[place];	\
+		     disk && (monitor)->disks[place].has_figures; disk = NULL)
+
+static void info_print(FILE *out, const struct monitor *monitor)
+{
+	const struct setup *setup = monitor->setup;
 	const struct disk_set *disks = &setup->environment.disks;
 
 	family_begin(out, "info", "gauge", "How these figures are taken.");
@@ -229,10 +292,17 @@ static void info_print(FILE *out, const struct setup *setup)
 	label_print(out, ',', "label", setup->label);
 	fputs("} 1\n", out);
 
-	family_begin(out, "disk_info", "gauge", "Each disk, as it was at the start.");
-	for (const struct disk *disk = disks->at; disk < disks->at + disks->count; disk++) {
-		fputs("dperf_disk_info", out);
-		label_print(out, '{', "device", disk->name);
+	family_begin(out, "disk_left_out", "gauge", "1 while a disk cannot be opened.");
+	for (unsigned int i = 0; i < disks->count; i++) {
+		if (monitor->disks[i].state == DISK_GONE)
+			continue;
+		device_begin(out, "disk_left_out", &disks->at[i]);
+		fprintf(out, "} %d\n", monitor->disks[i].state == DISK_LEFT_OUT);
+	}
+
+	family_begin(out, "disk_info", "gauge", "Each disk, as it was when it came.");
+	for_each_shown_disk(disk, i, monitor) {
+		device_begin(out, "disk_info", disk);
 		label_print(out, ',', "driver", disk->driver);
 		label_print(out, ',', "model", disk->model);
 		label_print(out, ',', "scheduler", disk->scheduler);
@@ -249,15 +319,12 @@ static void loss_print(FILE *out, const char *name, u64 count, const char *help)
 static void incident_totals_print(FILE *out, const struct monitor *monitor, const char *name,
 				  bool seconds, const char *help)
 {
-	const struct disk_set *disks = &monitor->setup->environment.disks;
-
 	family_begin(out, name, "counter", help);
-	for (unsigned int i = 0; i < disks->count; i++) {
+	for_each_shown_disk(disk, i, monitor) {
 		const struct disk_incidents *totals = &monitor->incidents.disks[i];
 
 		for (enum incident_kind kind = 0; kind < INCIDENT_COUNT; kind++) {
-			fprintf(out, "dperf_%s", name);
-			label_print(out, '{', "device", disks->at[i].name);
+			device_begin(out, name, disk);
 			label_print(out, ',', "kind", incident_names[kind]);
 			fputs("} ", out);
 			if (seconds)
@@ -268,19 +335,29 @@ static void incident_totals_print(FILE *out, const struct monitor *monitor, cons
 	}
 }
 
+static void resets_print(FILE *out, const struct monitor *monitor)
+{
+	family_begin(out, "resets_total", "counter", "Resets, and other error handling that stops a disk.");
+	for_each_shown_disk(disk, i, monitor) {
+		if (disk->bio_based)
+			continue;
+		device_begin(out, "resets_total", disk);
+		fprintf(out, "} %" PRIu64 "\n", monitor->disks[i].total_resets);
+	}
+}
+
 static void trouble_print(FILE *out, const struct monitor *monitor)
 {
-	const struct disk_set *disks = &monitor->setup->environment.disks;
-
+	if (monitor->sees_timeouts)
+		resets_print(out, monitor);
 	incident_totals_print(out, monitor, "incidents_total", false,
 			      "Time-outs, resets, stalls and hangs.");
 	incident_totals_print(out, monitor, "incident_seconds_total", true,
 			      "How long they lasted.");
 	family_begin(out, "oldest_request_age_seconds", "gauge",
 		     "The age of the oldest request in flight, or 0.");
-	for (unsigned int i = 0; i < disks->count; i++) {
-		fputs("dperf_oldest_request_age_seconds", out);
-		label_print(out, '{', "device", disks->at[i].name);
+	for_each_shown_disk(disk, i, monitor) {
+		device_begin(out, "oldest_request_age_seconds", disk);
 		fputs("} ", out);
 		seconds_print(out, monitor->incidents.disks[i].oldest_ns);
 	}
@@ -288,18 +365,18 @@ static void trouble_print(FILE *out, const struct monitor *monitor)
 
 void prometheus_print(FILE *out, const struct monitor *monitor)
 {
-	info_print(out, monitor->setup);
+	info_print(out, monitor);
 	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++)
 		metric_print(out, &metrics[i], monitor);
 	trouble_print(out, monitor);
 	family_begin(out, "duty_ratio", "gauge",
 		     "The share of the last interval in which requests were stamped.");
 	fprintf(out, "dperf_duty_ratio %.4f\n", monitor->duty);
-	family_begin(out, "paused", "gauge", "1 while another capture has the module.");
+	family_begin(out, "paused", "gauge", "1 while another command has the capture, and only counts are taken.");
 	fprintf(out, "dperf_paused %d\n", monitor->is_aside);
 	if (monitor->losses.knows_lost)
 		loss_print(out, "lost_requests_total", monitor->losses.lost_requests,
-			   "Requests that the kernel counted, and that are missing here.");
+			   "Requests that the kernel counted, and that are missing from the stages.");
 	loss_print(out, "lost_events_total", monitor->losses.lost_events,
 		   "Events that found their ring full.");
 	loss_print(out, "missed_probes_total", monitor->losses.missed_probes,

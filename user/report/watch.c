@@ -7,19 +7,45 @@
 #include "system/text.h"
 
 #define LINES_PER_HEADING	40
-#define WIDE_COLUMNS		92
+/* A narrower terminal goes without the time, "other" and "irqs". */
+#define WIDE_COLUMNS		102
 
 static const char *const layer_names[LAYER_COUNT] = { "queue", "driver", "device", "other" };
 
-static struct quantity time_of_day(const struct setup *setup, u64 since_start_ns)
+/* By the wall clock as it is now, which may have been set since the start. */
+static time_t wall_seconds(u64 time)
 {
-	time_t seconds = setup->started_at + since_start_ns / NSEC_PER_SEC;
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return (now.tv_sec * NSEC_PER_SEC + now.tv_nsec - time_since(time, clock_now())) /
+	       NSEC_PER_SEC;
+}
+
+static struct quantity time_of_day(u64 time)
+{
+	time_t seconds = wall_seconds(time);
 	struct quantity result = {};
 	struct tm local;
 
 	if (localtime_r(&seconds, &local))
 		strftime(result.text, sizeof(result.text), "%T", &local);
 	return result;
+}
+
+static bool is_wide(void)
+{
+	return !text_terminal()->columns || text_terminal()->columns >= WIDE_COLUMNS;
+}
+
+static int share_columns(const struct ticker *ticker)
+{
+	return ticker->verbose ? REQUEST_STAGE_COUNT : is_wide() ? LAYER_COUNT : LAYER_OTHER;
+}
+
+static u64 end_of(const struct reading *reading)
+{
+	return reading->epoch + reading->start_ns + reading->elapsed_ns;
 }
 
 static void line_begin(const struct ticker *ticker, const char *when, const char *name)
@@ -30,7 +56,7 @@ static void line_begin(const struct ticker *ticker, const char *when, const char
 
 	for (unsigned int i = 0; i < disks->count; i++)
 		width = max(width, strlen(disks->at[i].name));
-	if (!text_terminal()->columns || text_terminal()->columns >= WIDE_COLUMNS)
+	if (is_wide())
 		fprintf(ticker->out, "%-9s", when);
 	fprintf(ticker->out, "%-*s", (int)width, printable ?: "");
 }
@@ -44,12 +70,12 @@ static void heading_print(const struct ticker *ticker)
 {
 	line_begin(ticker, "time", "disk");
 	fprintf(ticker->out, " %7s %6s %7s %7s", "IOPS", "MB/s", "mean_us", "p99_us");
-	for (int i = 0; i < (ticker->verbose ? REQUEST_STAGE_COUNT : LAYER_COUNT); i++) {
+	for (int i = 0; i < share_columns(ticker); i++) {
 		const char *name = ticker->verbose ? stage_name(i) : layer_names[i];
 
 		fprintf(ticker->out, " %*s", share_width(name), name);
 	}
-	fprintf(ticker->out, " %6s %4s %4s\n", "cpu_us", "irqs", "lost");
+	fprintf(ticker->out, " cpu_us%s lost errs  tmo\n", is_wide() ? " irqs" : "");
 }
 
 static void line_print(const struct ticker *ticker, const struct reading *reading,
@@ -58,21 +84,21 @@ static void line_print(const struct ticker *ticker, const struct reading *readin
 	const struct latency *latency = &line->breakdown.request;
 	const struct driver_means *driver = &line->breakdown.driver;
 	const double *shares = ticker->verbose ? latency->shares : line->layer_shares;
-	u64 end_ns = reading->start_ns + reading->elapsed_ns;
 
-	line_begin(ticker, reading->is_total ? "total" : time_of_day(reading->setup, end_ns).text,
+	line_begin(ticker, reading->is_total ? "total" : time_of_day(end_of(reading)).text,
 		   line->disk->name);
 	fprintf(ticker->out, " %7s %6s %7s %7s", units_number(line->iops).text,
 		units_number(line->bytes_per_s / 1e6).text,
-		units_micros(latency->total.mean_ns).text,
-		units_micros(latency->total.p99_ns).text);
-	for (int i = 0; i < (ticker->verbose ? REQUEST_STAGE_COUNT : LAYER_COUNT); i++)
+		units_micros(line->mean_ns).text, units_micros(line->p99_ns).text);
+	for (int i = 0; i < share_columns(ticker); i++)
 		fprintf(ticker->out, " %*s",
 			share_width(ticker->verbose ? stage_name(i) : layer_names[i]),
 			units_percent(shares[i]).text);
-	fprintf(ticker->out, " %6s %4s %4s\n", units_micros(driver->own_ns).text,
-		units_number(driver->interrupts).text,
-		units_count(reading->losses.lost_events).text);
+	fprintf(ticker->out, " %6s", units_micros(driver->own_ns).text);
+	if (is_wide())
+		fprintf(ticker->out, " %4s", units_number(driver->interrupts).text);
+	fprintf(ticker->out, " %4s %4s %4s\n", units_count(reading->losses.lost_events).text,
+		units_count(line->breakdown.errors).text, units_count(line->breakdown.timeouts).text);
 }
 
 static void incidents_print_text(const struct ticker *ticker, const struct reading *reading)
@@ -80,25 +106,36 @@ static void incidents_print_text(const struct ticker *ticker, const struct readi
 	array_for_each(row, &reading->incidents->list)
 		if (row->is_new || reading->is_total)
 			text_line(ticker->out, "%s incident: %s.",
-				  time_of_day(reading->setup,
-					      time_since(reading->epoch, row->what.start)).text,
+				  time_of_day(row->what.start).text,
 				  incident_describe(row, reading->setup).text);
+}
+
+/* The bios of a stack are its members' requests once more. */
+static void totals_introduce(const struct ticker *ticker, const struct reading *reading)
+{
+	u64 requests = 0;
+
+	array_for_each(line, &reading->disks)
+		requests += disk_has_members(line->disk) ? 0 : line->all.requests;
+	fputc('\n', ticker->out);
+	text_line(ticker->out, "%s request%s in %s, %s lost", units_count(requests).text,
+		  units_plural(requests), units_time(reading->elapsed_ns).text,
+		  units_count(max(reading->losses.unmatched_requests,
+				  reading->losses.lost_requests)).text);
+	if (reading->duty >= 1)
+		return;
+	if (reading->uses_counters)
+		text_paragraph(ticker->out, 0, "The shares and driver CPU are those of the %s stamped, in %s of the time.",
+			       units_count(reading->requests).text, units_percent(reading->duty).text);
+	else
+		text_paragraph(ticker->out, 0, "Those are the ones that were stamped, in %s of the time.",
+			       units_percent(reading->duty).text);
 }
 
 static int reading_print_text(struct ticker *ticker, const struct reading *reading)
 {
 	if (reading->is_total) {
-		fputc('\n', ticker->out);
-		text_line(ticker->out, "%s request%s in %s, %s lost",
-			  units_count(reading->requests).text, units_plural(reading->requests),
-			  units_time(reading->elapsed_ns).text,
-			  units_count(max(reading->losses.unmatched_requests,
-					  reading->losses.lost_requests)).text);
-		if (reading->duty < 1)
-			text_paragraph(ticker->out, 0, "Those are the ones that were stamped, in %s of the time.%s",
-				       units_percent(reading->duty).text,
-				       reading->counts_are_kernels ?
-				       " IOPS and MB/s are the kernel's counts of all." : "");
+		totals_introduce(ticker, reading);
 	} else if (ticker->lines && (reading->disks.count > 1 || reading->groups.by.count)) {
 		fputc('\n', ticker->out);
 	}
@@ -117,14 +154,25 @@ static int reading_print_text(struct ticker *ticker, const struct reading *readi
 	return group_list_print_brief(ticker->out, &reading->groups, ticker->verbose);
 }
 
-static struct json_object *line_new(const struct setup *setup, const char *type,
+static struct json_object *line_new(const struct setup *setup, const char *type, u64 time,
 				    const struct outcome *notes)
 {
 	struct json_object *to = json_document(command_names[COMMAND_WATCH], setup->label, notes);
 
 	json_put_text(to, "type", type);
 	json_put_text(to, "started_at", units_date(setup->started_at).text);
+	json_put_text(to, "time", units_date(wall_seconds(time)).text);
 	return to;
+}
+
+static void put_latency(struct json_object *to, const struct buckets *latency)
+{
+	to = json_put_object(to, "latency");
+	json_put_count(to, "count", latency->count);
+	json_put_number(to, "mean_ns", quotient(latency->sum_ns, latency->count));
+	json_put_number(to, "p50_at_most_ns", buckets_percentile(latency, 0.5));
+	json_put_number(to, "p99_at_most_ns", buckets_percentile(latency, 0.99));
+	json_put_number(to, "max_at_most_ns", buckets_percentile(latency, 1));
 }
 
 static void put_disk(struct json_object *to, const struct disk_reading *line)
@@ -137,6 +185,8 @@ static void put_disk(struct json_object *to, const struct disk_reading *line)
 	json_put_number(to, "bytes_per_s", line->bytes_per_s);
 	json_put_count(to, "oldest_request_age_ns", line->oldest_ns);
 	json_put_breakdown(to, &line->breakdown);
+	json_put_number(to, "resets", line->resets);
+	put_latency(to, &line->all.latency);
 	array = json_put_array(to, "ops");
 	for (enum op op = 0; op < OP_COUNT; op++) {
 		struct json_object *object;
@@ -147,6 +197,7 @@ static void put_disk(struct json_object *to, const struct disk_reading *line)
 		json_put_text(object, "op", op_names[op]);
 		json_put_count(object, "requests", line->ops[op].requests);
 		json_put_count(object, "request_bytes", line->ops[op].bytes);
+		json_put_count(object, "errors", line->ops[op].errors);
 	}
 }
 
@@ -157,11 +208,12 @@ int ticker_print_reading(struct ticker *ticker, const struct reading *reading,
 
 	if (!ticker->json)
 		return reading_print_text(ticker, reading);
-	to = line_new(reading->setup, reading->is_total ? "total" : "interval", notes);
+	to = line_new(reading->setup, reading->is_total ? "total" : "interval", end_of(reading),
+		      notes);
 	json_put_count(to, "start_ns", reading->start_ns);
 	json_put_count(to, "elapsed_ns", reading->elapsed_ns);
 	json_put_number(to, "duty", reading->duty);
-	json_put_text(to, "counts_from", reading->counts_are_kernels ? "kernel" : "events");
+	json_put_text(to, "counts_from", reading->uses_counters ? "kernel" : "events");
 	object = json_put_object(to, "capture");
 	json_put_count(object, "requests", reading->requests);
 	json_put_count(object, "unmatched_requests", reading->losses.unmatched_requests);
@@ -186,13 +238,17 @@ int ticker_print_slow(void *context, const struct io *io, const struct cause *ca
 
 	if (!ticker->json) {
 		text_line(ticker->out, "%s slow: %s, %s. %s",
-			  time_of_day(monitor->setup, time_since(monitor->epoch, io->end)).text,
+			  time_of_day(io->end).text,
 			  units_time(io_ns(io)).text, io_phrase(io).text, cause->sentence);
 		return 0;
 	}
-	to = line_new(monitor->setup, "slow", NULL);
+	to = line_new(monitor->setup, "slow", io->end, NULL);
 	json_put_io(to, io, monitor->epoch);
 	json_put_cause(to, io, cause, monitor->setup);
+	if (io->kind == IO_REQUEST && !io->staged) {
+		json_put_null(to, "depth");
+		json_put_null(to, "requeues");
+	}
 	return json_print_line(ticker->out, to);
 }
 
@@ -205,11 +261,11 @@ int ticker_print_hanging(void *context, const struct unfinished *unfinished)
 
 	if (!ticker->json) {
 		text_line(ticker->out, "%s unfinished: %s.",
-			  time_of_day(setup, time_since(epoch, unfinished->now)).text,
+			  time_of_day(unfinished->now).text,
 			  unfinished_phrase(unfinished, setup).text);
 		return 0;
 	}
-	to = line_new(setup, "unfinished", NULL);
+	to = line_new(setup, "unfinished", unfinished->now, NULL);
 	json_put_unfinished(to, unfinished, setup, epoch);
 	return json_print_line(ticker->out, to);
 }
@@ -221,10 +277,10 @@ int ticker_print_snapshot(const struct ticker *ticker, const char *path, u64 at)
 	struct json_object *to;
 
 	if (!ticker->json) {
-		text_line(ticker->out, "%s snapshot: %s", time_of_day(setup, since_ns).text, path);
+		text_line(ticker->out, "%s snapshot: %s", time_of_day(at).text, path);
 		return 0;
 	}
-	to = line_new(setup, "snapshot", NULL);
+	to = line_new(setup, "snapshot", at, NULL);
 	json_put_text(to, "file", path);
 	json_put_count(to, "start_ns", since_ns);
 	return json_print_line(ticker->out, to);

@@ -135,6 +135,7 @@ int disk_describe(struct disk *disk, const char *name)
 		return error_set(-ENODEV, "there is no disk %s", name);
 
 	strcpy(disk->name, name);
+	disk->inode = sysfs_inode("%s", folder);
 	device = device_of(name);
 	disk->major = major(device);
 	disk->minor = minor(device);
@@ -162,6 +163,11 @@ int disk_describe(struct disk *disk, const char *name)
 	transfer_mode_find(disk, folder);
 	disk->iommu = disk_iommu_mode(folder);
 	return 0;
+}
+
+bool disk_is_present(const struct disk *disk)
+{
+	return sysfs_inode(SYSFS_BLOCK "%s", disk->name) == disk->inode;
 }
 
 int disk_open(const struct disk *disk)

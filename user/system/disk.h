@@ -37,6 +37,7 @@ struct disk {
 	char controller[DISK_TEXT_MAX];	/* its host controller's driver: "xhci_hcd", "sdhci-pci" */
 	enum iommu_mode iommu;
 	u32 max_segment_bytes;
+	u64 inode;			/* in sysfs: another disk of this name has another. Not saved */
 };
 
 /* A stack comes with everything below it. Of a partition, only its own requests count. */
@@ -63,6 +64,8 @@ static inline bool disk_has_member(const struct disk *disk, unsigned int index)
 
 /* -ENODEV if there is no block device of that name. */
 int disk_describe(struct disk *disk, const char *name);
+/* False once it has been unplugged or has lost its driver, even if another has its name now. */
+bool disk_is_present(const struct disk *disk);
 bool disk_name_of(char name[DISK_NAME_MAX], dev_t device);
 /* Opens the disk, or a hidden path's head, for reading, and returns the descriptor. */
 int disk_open(const struct disk *disk);
@@ -84,7 +87,11 @@ enum disk_scope {
 int disk_set_add_path(struct disk_set *set, const char *path, enum disk_scope scope);
 /* What a user wrote: a name such as "sda2", or else a path. */
 int disk_set_add(struct disk_set *set, const char *word, enum disk_scope scope);
-/* The first disk that has been unplugged or has lost its driver, or NULL. */
+/* Those after it move up. */
+void disk_set_remove(struct disk_set *set, unsigned int index);
+/* The index of the disk of that name, or -1. */
+int disk_set_find(const struct disk_set *set, const char *name);
+/* The first disk that is no longer present, or NULL. */
 const struct disk *disk_set_vanished(const struct disk_set *set);
 
 #endif /* DPERF_SYSTEM_DISK_H */

@@ -7,10 +7,19 @@
 #include "system/mount.h"
 #include "system/sysfs.h"
 
+int disk_set_find(const struct disk_set *set, const char *name)
+{
+	for (unsigned int i = 0; i < set->count; i++)
+		if (!strcmp(set->at[i].name, name))
+			return i;
+	return -1;
+}
+
 /* Returns the disk's index. */
 static int name_add(struct disk_set *set, const char *name, enum disk_scope scope)
 {
-	unsigned int index, subsystem, namespace;
+	int index = disk_set_find(set, name);
+	unsigned int subsystem, namespace;
 	SYSFS_LIST(members);
 	struct disk disk;
 	int err;
@@ -20,9 +29,9 @@ static int name_add(struct disk_set *set, const char *name, enum disk_scope scop
 		return err;
 	if (disk.partition && scope == SCOPE_WHOLE)
 		return name_add(set, disk.whole, scope);
-	for (index = 0; index < set->count; index++)
-		if (!strcmp(set->at[index].name, name))
-			return index;
+	if (index >= 0)
+		return index;
+	index = set->count;
 	if (index == DPERF_MAX_DISKS)
 		return error_set(-E2BIG,
 				 "at most %d disks can be traced at once, counting the members of stacks",
@@ -120,10 +129,24 @@ int disk_set_add(struct disk_set *set, const char *word, enum disk_scope scope)
 	return disk_set_add_path(set, word, scope);
 }
 
+void disk_set_remove(struct disk_set *set, unsigned int index)
+{
+	set->count--;
+	memmove(&set->at[index], &set->at[index + 1], (set->count - index) * sizeof(*set->at));
+	for (struct disk *disk = set->at; disk < set->at + set->count; disk++) {
+		const struct disk_mask before = disk->below;
+
+		disk->below = (struct disk_mask) {};
+		disk_mask_for_each(member, &before)
+			if (member != index)
+				disk_mask_set(&disk->below, member - (member > index));
+	}
+}
+
 const struct disk *disk_set_vanished(const struct disk_set *set)
 {
 	for (const struct disk *disk = set->at; disk < set->at + set->count; disk++)
-		if (!sysfs_exists(SYSFS_BLOCK "%s", disk->name))
+		if (!disk_is_present(disk))
 			return disk;
 	return NULL;
 }

@@ -57,6 +57,15 @@ bool sysfs_is_public(const char *fmt, ...)
 	return !stat(path, &file) && file.st_mode & 0004;
 }
 
+u64 sysfs_inode(const char *fmt, ...)
+{
+	char path[PATH_MAX];
+	struct stat file;
+
+	PATH_FORMAT(path, fmt);
+	return stat(path, &file) ? 0 : file.st_ino;
+}
+
 FILE *sysfs_open(const char *fmt, ...)
 {
 	char path[PATH_MAX];

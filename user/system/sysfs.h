@@ -24,6 +24,8 @@ __printf(1, 2) FILE *sysfs_open(const char *fmt, ...);
 /* The first line, without blanks at either end. */
 bool __printf(3, 4) sysfs_text(char *text, size_t size, const char *fmt, ...);
 u64 __printf(1, 2) sysfs_number(const char *fmt, ...);
+/* No two folders that have had one name under /sys have the same. */
+u64 __printf(1, 2) sysfs_inode(const char *fmt, ...);
 /* The word in brackets, as in "none [mq-deadline]", or else the whole line. */
 bool __printf(3, 4) sysfs_choice(char *text, size_t size, const char *fmt, ...);
 /* The value of the first line that reads "@key : value". */
