@@ -3,12 +3,12 @@
 # The parts of scripts/bench that measure what a tracer adds to an operation. A row is LOAD.TRACER,
 # which tests/bench/overhead.sh measures in a guest.
 
-ROWS=({null,driver}.{bare,biolatency,blktrace,bpftrace,light,full}
-      null.{idle,other,watch,duty,fio,generator} scsi.{bare,biolatency,beside}
-      {cached,getppid,pipe}.{bare,calls} nvme.probes)
+ROWS=({null,driver}.{bare,biolatency,blktrace,bpftrace,light,full,watch,report}
+      null.{idle,other,service,perfetto,fio,generator} scsi.{bare,biolatency,beside}
+      {cached,getppid,pipe}.{bare,calls} trip.{bare,service} nvme.probes)
 
-LOADS=(null driver scsi cached getppid pipe)
-LOAD_NAMES=(null_blk "test driver" scsi_debug "cached read" getppid "pipe read")
+LOADS=(null driver scsi cached getppid pipe trip)
+LOAD_NAMES=(null_blk "test driver" scsi_debug "cached read" getppid "pipe read" "round trip")
 
 TRACERS="\
 biolatency:biolatency
@@ -20,26 +20,35 @@ idle:dperf, loaded and idle
 other:dperf, light, on another disk
 beside:dperf, full, on another disk
 watch:dperf, watch
-duty:dperf, watch --duty 5
+service:dperf, the service
 calls:dperf, trace --calls
 fio:fio as the generator
 generator:dperf as the generator"
 
-# ROW PEER OPERATOR LIMIT WHAT. The figure is what the row adds, as a share of what the peer adds to
-# the same load, or of the bare operation; without a peer it is in instructions.
-TARGETS="\
-null.light	biolatency	<= 0.35		light / biolatency
-null.full	biolatency	<= 0.9		full / biolatency, null_blk
-null.full	blktrace	<  1		full / blktrace, null_blk
-driver.full	biolatency	<= 1.0		full / biolatency, test driver
-null.other	biolatency	<= 0.15		another disk, light / biolatency
-scsi.beside	biolatency	<= 0.25		another SCSI disk, full / biolatency
-null.duty	biolatency	<= 0.1		watch --duty 5 / biolatency
-null.generator	fio		<= 0.15		our generator / fio
-null.idle	bare		<= 0.002	idle / a bare read
-cached.calls	-		<= 400		--calls, added to a cached read
-getppid.calls	-		<= 150		--calls, added to getppid
-pipe.calls	-		<= 150		--calls, added to a pipe's read"
+# FIGURE NOISE GOAL PEER WHAT. A figure of a tracer in the list above is what it adds to the bare
+# operation. With a peer, the goal is a share of what that adds, or of the bare operation.
+FIGURES="\
+null.light		25	0.35	biolatency	light detail
+null.full		40	0.9	biolatency	full detail
+driver.light		60	-	-		light detail, with an interrupt
+driver.full		80	1.0	biolatency	full detail, with an interrupt
+null.other		15	0.15	biolatency	light detail on another disk
+scsi.beside		60	0.25	biolatency	full detail on another SCSI disk
+null.service		30	1/3	biolatency	the service, its process included
+trip.service		20	0.01	bare		the service, beside a round trip
+null.idle		15	0.002	bare		the module, loaded and idle
+null.generator		25	0.15	fio		the generator
+cached.calls		20	400	-		--calls, added to a cached read
+getppid.calls		10	150	-		--calls, added to getppid
+pipe.calls		10	150	-		--calls, added to a pipe's read
+nvme.probes		25	350	-		the probes' time inside NVMe's driver CPU
+null.light.bytes	2	96	-		bytes of a light capture
+driver.full.bytes	6	-	-		bytes of a full capture
+null.report		60	3000	-		report
+driver.report		90	4500	-		report, with an interrupt
+null.perfetto		600	-	-		report --format perfetto
+null.watch.own		150	3000	-		watch's own process
+driver.watch.own	200	4500	-		watch's own process, with an interrupt"
 
 declare -A ns
 
@@ -59,7 +68,7 @@ read_figures()
 	done <"$1"
 }
 
-# measure KERNEL CLOCK ROW...: adds to $ns. A row that cannot be measured counts as a missed target.
+# measure KERNEL CLOCK ROW...: adds to $ns. A row that cannot be measured is a failure.
 measure()
 {
 	local disks=() row
@@ -69,7 +78,7 @@ measure()
 		tests/bench/overhead.sh "${@:3}" >"$results/figures"
 	read_figures "$results/figures"
 	for row in "${@:3}"; do
-		[[ ${ns[$row]-} ]] || missed=1
+		[[ ${ns[$row]-} ]] || failed=1
 	done
 }
 
@@ -106,47 +115,57 @@ print_table()
 	echo
 }
 
-print_targets()
+is_added()
 {
-	local row peer operator limit what unit="million requests a CPU-second"
-
-	while read -r row peer operator limit what; do
-		[[ ${ns[$row]-} ]] || continue
-		if [[ $peer == - ]]; then
-			target "$what" "$(added "$row")" "$operator" "$limit"
-		elif [[ $peer == bare ]]; then
-			target "$what" "$(added "$row") / ${ns[${row%.*}.bare]}" "$operator" "$limit"
-		elif [[ ${ns[${row%.*}.$peer]-} ]]; then
-			target "$what" "$(added "$row") / $(added "${row%.*}.$peer")" "$operator" "$limit"
-		fi
-	done <<<"$TARGETS"
-
-	if [[ ${ns[nvme.probes]-} ]]; then
-		target "probes inside NVMe's driver CPU" "${ns[nvme.probes]}" '<=' 350 ns
-		figure "NVMe's driver CPU without them" "${ns[nvme.probes.left]}" ns
-	fi
-	[[ ! ${ns[null.light]-} ]] ||
-		target "a light capture, per request" "${ns[null.light.bytes]}" '<=' 96 B
-	if [[ ${ns[driver.full]-} ]]; then
-		figure "a full capture, per request" "${ns[driver.full.bytes]}" B
-		figure "the recorder's ceiling" "1000 / ${ns[driver.full.own]}" "$unit"
-	fi
-	[[ ! ${ns[null.duty]-} ]] ||
-		figure "--duty 5 outside watch's process / biolatency" \
-			"($(added null.duty) - ${ns[null.duty.own]}) / $(added null.biolatency)" ""
-	[[ ! ${ns[null.watch]-} ]] || figure "watch's ceiling" "1000 / ${ns[null.watch.own]}" "$unit"
+	[[ $'\n'$TRACERS == *$'\n'"${1#*.}":* ]]
 }
 
-# needs_of ROW...: the rows that their targets compare them with.
+# hold_figures KERNEL: those that have been measured.
+hold_figures()
+{
+	local name noise goal peer what value base
+
+	ratchet_heading
+	while read -r name noise goal peer what; do
+		[[ ${ns[$name]-} ]] || continue
+		value=${ns[$name]}
+		! is_added "$name" || value=$(added "$name")
+		if [[ $peer != - && ${ns[${name%.*}.$peer]-} ]]; then
+			base=${ns[${name%.*}.bare]}
+			[[ $peer == bare ]] || base=$(added "${name%.*}.$peer")
+			what+=$(awk "BEGIN { printf \": %.3f of $peer\", $value / $base }")
+			goal="$goal * $base"
+		elif [[ $peer != - || $goal == - ]]; then
+			goal=''
+		fi
+		hold "$1/$name" "$value" "$noise" "$goal" "$what"
+	done <<<"$FIGURES"
+}
+
+show_derived()
+{
+	local unit="million requests a CPU-second"
+
+	[[ ! ${ns[nvme.probes]-} ]] ||
+		show "NVMe's driver CPU without the probes" "${ns[nvme.probes.left]}" ns
+	[[ ! ${ns[null.full]-} || ! ${ns[null.blktrace]-} ]] ||
+		show "full detail / blktrace" "$(added null.full) / $(added null.blktrace)" "" 1
+	[[ ! ${ns[null.service]-} ]] ||
+		show "the service's own process" "${ns[null.service.own]}" "instructions a request"
+	[[ ! ${ns[driver.full]-} ]] || show "the recorder's ceiling" "1000 / ${ns[driver.full.own]}" "$unit"
+	[[ ! ${ns[null.watch]-} ]] || show "watch's ceiling" "1000 / ${ns[null.watch.own]}" "$unit"
+}
+
+# needs_of ROW...: the rows that their figures are compared with.
 needs_of()
 {
-	local wanted row peer _
+	local wanted name peer _
 
 	for wanted; do
-		[[ $wanted == nvme.* ]] || echo "${wanted%.*}.bare"
-		while read -r row peer _; do
-			[[ $row != "$wanted" || $peer == - ]] || echo "${row%.*}.$peer"
-		done <<<"$TARGETS"
+		! is_added "$wanted" || echo "${wanted%.*}.bare"
+		while read -r name _ _ peer _; do
+			[[ $name != "$wanted" || $peer == - ]] || echo "${name%.*}.$peer"
+		done <<<"$FIGURES"
 	done | sort -u
 }
 
@@ -166,7 +185,8 @@ overhead_on()
 		[[ ! $row =~ \.(bare|biolatency|blktrace|bpftrace|fio)$ ]] || echo "$row ${ns[$row]}"
 	done >"$results/peers-$kernel"
 	print_table "instructions per operation"
-	print_targets
+	hold_figures "$kernel"
+	show_derived
 }
 
 measure_rows()

@@ -64,6 +64,12 @@ load_pipe()
 	load_cached && what=pipe
 }
 
+# Two processes that wake each other, while a disk is there and idle.
+load_trip()
+{
+	load_null && what=trip count=$((READS * 4))
+}
+
 load_nvme()
 {
 	disk=$(basename "$(realpath /dev/lab/nvme)")
@@ -125,7 +131,7 @@ watch()
 	need_module
 	rm -f /tmp/metrics
 	beside '[[ -e /tmp/metrics ]]' nice -n "${NICE-0}" \
-		dperf-probe watch --quiet --prometheus /tmp/metrics "$@" "$disk" &&
+		dperf-probe watch --quiet --prometheus /tmp/metrics "$@" &&
 		grep -Eq '^dperf_lost_events_total(\{.*\})? 0$' /tmp/metrics && print_own_time
 }
 
@@ -146,14 +152,38 @@ tracer_beside() { lengthen && trace -d "$other"; }
 tracer_calls() { lengthen && trace --calls -d "$disk"; }
 
 # With an equal share of the CPU, part of the analysis would be left for after the reads.
-tracer_watch() { lengthen && NICE=-20 watch; }
+tracer_watch() { lengthen && NICE=-20 watch "$disk"; }
 
-# Over half a minute, which is three times the longest rest between two slices.
-tracer_duty()
+# With the shipped options, and so on every disk. The reads last for one of its intervals.
+tracer_service()
 {
-	count=$((count * 220))
-	watch --duty 5
+	[[ $what == trip ]] || count=$((count * 100))
+	# shellcheck disable=SC2046
+	watch $(sed -n 's/^Environment="OPTIONS=\(.*\)"/\1/p' scripts/dperf-watch.service)
 }
+
+# report_ns REQUESTS OPTION...: the time of a report on a capture of so many, alone on its CPU.
+report_ns()
+{
+	local start
+
+	dperf-probe trace -o /tmp/capture -d "$disk" -- "$READER" "$what" "$1" &>/tmp/err || return
+	start=${EPOCHREALTIME/./}
+	dperf-probe report "${@:2}" /tmp/capture >/dev/null 2>/tmp/err &&
+		echo $(((${EPOCHREALTIME/./} - start) * 1000))
+}
+
+# Not an operation's time, but what each further request adds to a report's.
+tracer_report()
+{
+	local few many
+
+	need_module
+	few=$(report_ns $((count / 4)) "$@") && many=$(report_ns $((count / 4 + count)) "$@") &&
+		echo "$row $(((many - few) / count))"
+}
+
+tracer_perfetto() { count=$((count / 4)) && tracer_report --format perfetto; }
 
 tracer_biolatency()
 {

@@ -3,7 +3,8 @@
  * The barest load there is. "reader DEVICE COUNT [mean|soak|best]" makes 4 KiB direct
  * reads, one after another, and prints the nanoseconds per read. In place of DEVICE,
  * "cached:FILE" reads the file's first page through the page cache, "pipe" reads single
- * bytes from a pipe, and "getppid" makes that call.
+ * bytes from a pipe, "trip" sends one to another process and back, and "getppid" makes
+ * that call.
  *
  * "soak" leaves out what an idle-priority spinner got meanwhile. On one CPU that
  * gives all the CPU time spent, a tracer's included, even if the disk takes its
@@ -80,6 +81,30 @@ static void read_pipe(long i)
 		err(1, "cannot use the pipe");
 }
 
+static void make_trip(long i)
+{
+	if (write(pipe_in, buffer, 1) != 1 || read(fd, buffer, 1) != 1)
+		err(1, "cannot use the pipes");
+}
+
+/* It ends when its parent does. */
+static void start_echo(void)
+{
+	int there[2], back[2];
+	pid_t child = pipe(there) || pipe(back) ? -1 : fork();
+
+	if (child < 0)
+		err(1, "cannot start the other process");
+	if (!child) {
+		close(there[1]);
+		while (read(there[0], buffer, 1) == 1 && write(back[1], buffer, 1) == 1)
+			;
+		_exit(0);
+	}
+	pipe_in = there[1];
+	fd = back[0];
+}
+
 static void call_getppid(long i)
 {
 	if (getppid() < 0)
@@ -92,6 +117,9 @@ static void choose_operation(const char *what)
 
 	if (!strcmp(what, "getppid")) {
 		operate = call_getppid;
+	} else if (!strcmp(what, "trip")) {
+		operate = make_trip;
+		start_echo();
 	} else if (!strcmp(what, "pipe")) {
 		operate = read_pipe;
 		if (pipe(ends))
