@@ -7,10 +7,10 @@
 #define DPERF_ANALYSIS_WATCH_H
 
 #include "analysis/incident.h"
-#include "analysis/op_counts.h"
 #include "analysis/row.h"
 #include "analysis/seen.h"
 #include "analysis/slowest/cause.h"
+#include "capture/op_counts.h"
 
 /* With fewer requests of a disk and operation, nothing is usual yet. */
 #define MONITOR_MIN_LIKES 8

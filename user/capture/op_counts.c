@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
-#include "analysis/op_counts.h"
+#include "capture/op_counts.h"
 
 static struct dperf_bucket_finder finder;
 
