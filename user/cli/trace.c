@@ -196,6 +196,17 @@ static int trace_record(struct measurement *m, struct trace *trace)
 	return recorder_close_window(m->recorder, &window);
 }
 
+static int trace_record_with_mounts(struct measurement *m, struct trace *trace)
+{
+	struct mount_follower *follower = NULL;
+	int err = (m->setup.calls ? mounts_follow(&follower, &m->setup) : 0) ?:
+		  trace_record(m, trace);
+
+	if (follower)
+		mounts_unfollow(follower, &m->outcome);
+	return err;
+}
+
 static int trace_measure(struct measurement *m, struct trace *trace)
 {
 	int err;
@@ -204,7 +215,7 @@ static int trace_measure(struct measurement *m, struct trace *trace)
 	sigaddset(&trace->signals, SIGCHLD);
 	signal(SIGCHLD, SIG_DFL);
 	pthread_sigmask(SIG_BLOCK, &trace->signals, &trace->old_signals);
-	err = measurement_start(m) ?: measurement_finish(m, trace_record(m, trace));
+	err = measurement_start(m) ?: measurement_finish(m, trace_record_with_mounts(m, trace));
 	child_await(trace);
 	pthread_sigmask(SIG_SETMASK, &trace->old_signals, NULL);
 	return err;
