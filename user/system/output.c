@@ -244,13 +244,6 @@ int output_open_unnamed(struct output *output, const char *folder)
 	return err;
 }
 
-u64 output_spare_bytes(const struct statvfs *system)
-{
-	u64 blocks = min(system->f_blocks / 20, system->f_bavail / 2);
-
-	return min(blocks * system->f_frsize, 256U << 20);
-}
-
 /* Like link(): it fails if @path exists. */
 static int output_link(struct output *output, const char *path)
 {

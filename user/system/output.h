@@ -7,17 +7,11 @@
 #ifndef DPERF_SYSTEM_OUTPUT_H
 #define DPERF_SYSTEM_OUTPUT_H
 
-#include <sys/statvfs.h>
 #include <sys/types.h>
 
 #include "system/base.h"
 
 enum output_kind { OUTPUT_CAPTURE, OUTPUT_METRICS, OUTPUT_LOG };
-
-#define OUTPUT_PRIVATE	OUTPUT_CAPTURE
-#define OUTPUT_PUBLIC	OUTPUT_METRICS
-#define output_check(path, inputs) output_check_usable(path, OUTPUT_METRICS, inputs)
-u64 output_spare_bytes(const struct statvfs *system);
 
 /* It has no name until it is committed, so a crash leaves nothing behind. */
 struct output {
