@@ -34,4 +34,9 @@ refused "-o on a log" "not a dperf capture" "${RUN[@]}" --no-log -o dperf.log ta
 refused "-o on the report's own file" "redirected" \
 	bash -c '"$@" -o report target >report' - "${RUN[@]}"
 
+for by in process op; do
+	check_equal "--by $by prints its table once" \
+		"$(dperf-probe report --by $by "$FIXTURES/trace.dperf" 2>/dev/null |
+		   grep -c "^By $by")" 1
+done
 finish
