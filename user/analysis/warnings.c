@@ -6,7 +6,6 @@
 #include "system/text.h"
 
 #define PROBE_SHARE_LIMIT		0.25
-#define IRQ_LEFT_IN_SHARE_LIMIT		0.05
 #define UNATTRIBUTED_SHARE_LIMIT	0.10
 #define SEGMENTS_TOLERANCE		0.97
 
@@ -89,17 +88,6 @@ static int warn_of_probe_cost(struct result *result)
 	return warn(result, "probe_cost",
 		    "the probes took an estimated %s per request out of driver CPU and left %s, so that figure is rough. Compare it only with captures from this machine; --detail light disturbs less.",
 		    units_time(driver->probe_ns).text, units_time(driver->own_ns).text);
-}
-
-static int warn_of_interrupted_submits(struct result *result)
-{
-	double share = quotient(result->counts.irq_left_in, result->counts.requests);
-
-	if (!(share > IRQ_LEFT_IN_SHARE_LIMIT))
-		return 0;
-	return warn(result, "interrupted_submits",
-		    "for %s of the requests, driver CPU includes the kernel's way into an interrupt: it struck inside the submit routine, and there were too few undisturbed calls to show how much to take out. An emulated disk can answer that early. Take the capture again, or a longer one.",
-		    units_percent(share).text);
 }
 
 static int warn_of_foreign_io(struct result *result)
@@ -284,7 +272,7 @@ int warnings_add(struct result *result, const struct outcome *outcome)
 		warn_of_no_module, warn_of_memory, warn_of_loss, warn_of_unmatched,
 		warn_of_lost_requests, warn_of_missed_probes, warn_of_incidents, warn_of_errors,
 		warn_of_foreign_io, warn_of_unattributed, warn_of_buffer, warn_of_probe_cost,
-		warn_of_interrupted_submits, warn_of_slope, warn_of_bounces, warn_of_kernel_gaps,
+		warn_of_slope, warn_of_bounces, warn_of_kernel_gaps,
 	};
 	int err = 0;
 
