@@ -34,27 +34,16 @@ def stages_add_up:
 def warns($code): [.warnings[].code] | index([$code]) != null or error("got only \(tojson)");
 def does_not_warn($code): [.warnings[] | select(.code == $code) | .message] | equals([]);
 
-def or_show_zone(holds): holds or error(del(.device_ns, .took_ns, .dperf) | tojson);
+def or_show_zone(holds): holds or error(tojson);
 
-# Of one zone of a case's log: each request is found, and none is astray or more than 2 µs short.
-def follows_log($held):
-	or_show_zone([.found, .short, .astray, .misrecovered, .held] == [.logged, 0, 0, 0, $held]);
-
-# And 99% are near it, give or take three standard deviations of so small a sample. The rest were
-# interrupted or preempted just before the doorbell, and their device time has gained that.
+# Of one zone of a case's log: each request is found, none has more device time than it took, and
+# what any lacks of that is unattributed.
 def matches_log($held):
-	follows_log($held) and
-	or_show_zone(.logged - .near <= (.logged / 100 | . + 3 * sqrt | ceil));
+	or_show_zone([.found, .over, .under, .misrecovered, .held] == [.logged, 0, 0, 0, $held]);
 def matches_log: matches_log(0);
-
-# Several zones as one.
-def pooled:
-	reduce .[1:][] as $zone (.[0];
-		reduce ("logged", "found", "near", "short", "astray", "misrecovered", "held") as $key (.;
-			.[$key] += $zone[$key])
-		| .shortest = ([.shortest, $zone.shortest] | min_by(.ns))
-		| .longest = ([.longest, $zone.longest] | max_by(.ns)));
 
 def own_cpu: .driver | .cpu_ns_per_request - .after_completion_ns_per_request;
 def share($name): stage($name).sum_ns / .request.total.sum_ns;
-def is_all_attributed: stage("unattributed").max_ns | equals(0);
+# A tick that strikes in a submit routine leaves that request some unattributed time.
+def is_attributed:
+	.request.total.p50_ns as $total | stage("unattributed").p50_ns | between(0; $total / 20);

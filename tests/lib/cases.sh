@@ -40,17 +40,13 @@ case_add()
 }
 
 # case_log: compares the latest case's requests with the test driver's log, one by one. The case
-# gains "log", as cases.awk describes it, and "driver_saw", which holds the driver's counters.
+# gains "log", which tests/replay/judge.awk describes, and "driver_saw" with the driver's counters.
 case_log()
 {
-	local log=${CAPTURE%.dperf}.log counter json='' threaded=0
+	local log=${CAPTURE%.dperf}.log counter json=''
 
-	if is_realtime || [[ $(</proc/cmdline) == *threadirqs* ]]; then
-		threaded=1
-	fi
 	must /run/busybox cp /sys/kernel/debug/knowncost0 "$log"
-	case_add log "$(dperf-probe report --format csv "$CAPTURE" 2>/dev/null |
-		awk -F, -v threaded=$threaded -f tests/lib/cases.awk "$log" -)"
+	case_add log "$(tests/replay/judge "$CAPTURE" "$log")"
 	for counter in /sys/block/knowncost0/counters/*; do
 		[[ $counter == */reset ]] || json+="${json:+,}\"${counter##*/}\":$(<"$counter")"
 	done
