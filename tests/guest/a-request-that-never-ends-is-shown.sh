@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
+# tags: every-kernel
 # ports: 5.10
 # The test driver loses one interrupt, and goes on waiting for it.
 source tests/lib/cases.sh

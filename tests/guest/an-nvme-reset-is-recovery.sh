@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --disk nvme:latency=40000000
+# tags: every-kernel
 # kernels: 6.12 6.12-rt latest debug
 # QEMU delays each request by 40 ms of the host's time. On Linux 6.1 its controller answers no read
 # after a reset, with or without dperf.

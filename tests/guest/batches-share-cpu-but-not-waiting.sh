@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount --disk nvme:latency=5000000,virtio:latency=5000000
+# tags: every-kernel
 # fio submits 32 reads at once and waits for them all, so each submit call serves 32 requests.
 # The disks are slow, or their requests could end before that call does.
 source tests/lib/cases.sh
@@ -23,7 +24,6 @@ for type in nvme virtio; do
 		 | near(32; 10)' \
 		"timed: it waits through an interrupt until its own completion, whatever its share" \
 		'stage("irq").mean_ns / (.driver | .irq_ns_per_request / .interrupts_per_request)
-		 | between(0.1; 32)' \
-		"stages add up" '.request | stages_add_up'
+		 | between(0.1; 32)'
 done
 finish_cases

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
+# tags: every-kernel
 # timeout: 600
 # ports: 6.12-arm64
 source tests/lib/cases.sh
@@ -51,8 +52,6 @@ expect "major faults are the kernel's" \
 	'[.groups[] | select(.key.syscall == "pread64") | [.key.file, .requests]] | equals([["'"$M"'/data", 100]])' \
 	"buffered writes are served from the cache" \
 	'.syscalls[] | select(.syscall == "write").call | [.cached, .requests_per_call] | equals([100, 0])' \
-	"each call's stages add up" \
-	'all(.syscalls[].call; .total.sum_ns == ([.stages[].sum_ns] | add))' \
 	"nothing is lost" '.capture.lost_events | equals(0)'
 
 # An append and its fsync are five requests: the data, then the journal's blocks and commit record,

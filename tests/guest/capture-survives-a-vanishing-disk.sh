@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# tags: alone parallel
+# tags: alone parallel every-kernel
 source tests/lib/cases.sh
 
 # trace_until NAME DEVICE COMMAND: 30 reads, then the disk goes. The trace has no end of its own.

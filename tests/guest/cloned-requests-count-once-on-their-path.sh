@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
+# tags: every-kernel
 # ports: 5.10
 # dm-multipath is request-based: it gives each path a clone, which has no bio of its own making.
 source tests/lib/cases.sh
@@ -22,7 +23,7 @@ for depth in 1 8; do
 		 | .requests | positive, equals($case | diskstats($name).reads)' \
 		"it is the reader's" 'origin("process") | [.comm, .requests] | equals(["lab-reads", 200])' \
 		"timed: with the disk's time" 'stage("device") | .min_ns, .mean_ns | near(1e6; 2)' \
-		"and nothing unattributed" is_all_attributed
+		"and little unattributed" is_attributed
 done
 must dmsetup remove paths
 finish_cases

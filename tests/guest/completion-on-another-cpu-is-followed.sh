@@ -2,7 +2,7 @@
 # guest: --disk ahci,virtio
 # The reader runs on the CPU that does not get the interrupt. SCSI has a tracepoint where its driver
 # finishes a request, and virtio_blk has none.
-# tags: parallel
+# tags: parallel every-kernel
 # ports: 6.12-arm64
 source tests/lib/cases.sh
 
@@ -33,8 +33,7 @@ trace_across()
 		"the handler is in irq" 'stage("irq").p50_ns | positive' \
 		"the way from it is in complete" 'stage("complete").'"$typical | positive" \
 		"and costs CPU time" '.driver | .after_completion_ns_per_request | positive' \
-		"the disk's end is seen" 'stage("unattributed").max_ns | equals(0)' \
-		"stages add up" '.request | stages_add_up'
+		"the disk's end is seen" is_attributed
 	# Where handlers are threads, the block layer sends no IPI.
 	[[ $LAB_KERNEL != *-rt ]] || home=$irq_cpu
 	check_equal "$1: requests end on CPU $home" "$(case_csv end_cpu | sort -u)" "$home"

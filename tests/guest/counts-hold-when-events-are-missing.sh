@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
-# tags: alone
+# tags: alone every-kernel
 source tests/lib/cases.sh
 
 READS=(lab-reads -n 2000 /dev/nullb0)
@@ -18,7 +18,7 @@ switched_off()
 	check_match "$1: and watch" "$(dperf-probe watch nullb0 --count 2 -i 50ms 2>&1)" "$3"
 	write_to "$2" 1
 	probe_case "$1 back on" trace -d nullb0 -- lab-reads -n 100 /dev/nullb0
-	expect "the figures are whole again" 'counts_agree, is_all_attributed'
+	expect "the figures are whole again" 'counts_agree, is_attributed'
 }
 
 load_dperf

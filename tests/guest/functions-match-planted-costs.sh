@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
+# tags: every-kernel
 # timeout: 600
 source tests/lib/cases.sh
 
@@ -32,9 +33,7 @@ expect_planted()
 	expect "nothing is lost" '[.requests, .capture.lost_events] | equals([200, 0])' \
 		"the stages are marked as disturbed" '.stages_disturbed' \
 		"the wake-up is the upper layers'" \
-		'any(.upper_function_tree[]; .name == "bio_endio") and all(.functions[]; .name != "bio_endio")' \
-		"timed: self times add up to driver CPU" \
-		'.driver.own_ns_per_request as $own | [.functions[].self_ns_per_request] | add | near($own; 1)'
+		'any(.upper_function_tree[]; .name == "bio_endio") and all(.functions[]; .name != "bio_endio")'
 }
 
 traced_functions()

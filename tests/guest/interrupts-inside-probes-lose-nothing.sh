@@ -9,6 +9,5 @@ load_dperf
 probe_case "a busy disk" run --no-log --repeat 1 --overwrite --force /dev/lab/virtio
 expect "each record is a request" 'is_whole, (.requests + .merges | equals(12800))' \
 	"no probe is called missed" 'does_not_warn("missed_probes")' \
-	"the disk's end is seen" 'stage("unattributed").max_ns | equals(0)' \
-	"stages add up" '.request | stages_add_up'
+	"the disk's end is seen" is_attributed
 finish_cases

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --disk virtio:size=512M
-# tags: slow
+# tags: slow every-kernel
 # timeout: 900
 source tests/lib/cases.sh
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
+# tags: every-kernel
 source tests/lib/cases.sh
 
 CGROUP=$T/cgroup

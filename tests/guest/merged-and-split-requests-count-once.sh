@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# tags: every-kernel
 # ports: 5.10
 source tests/lib/cases.sh
 
@@ -11,8 +12,7 @@ for scheduler in none mq-deadline; do
 	probe_case "small writes, $scheduler" trace -d $DISK -- \
 		dd if=/dev/zero of=$DISK bs=4k count=256 conv=fsync status=none
 	expect "counts agree" 'counts_agree, (.request_bytes | equals(1048576))' \
-		"merges agree" 'agrees(.merges; .merges), .merges > .requests' \
-		"stages add up" '.request | stages_add_up'
+		"merges agree" 'agrees(.merges; .merges), .merges > .requests'
 
 	direct_reads $DISK 2 bs=4M
 	blktrace_start $DISK

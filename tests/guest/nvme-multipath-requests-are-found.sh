@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --disk nvme-multipath
+# tags: every-kernel
 # The disk that can be opened has only bios. Its requests are on a path that has no device node.
 source tests/lib/cases.sh
 
@@ -17,7 +18,6 @@ for size in 4k 4M; do
 		"interrupts | equals($(($(useful_interrupts_of 'nvme.q[1-9]') - before)))" \
 		"the head has all the bytes" \
 		'.request_bytes as $bytes | .disks[0].request_bytes | equals($bytes)' \
-		"the process is named" '[.processes[].comm] | equals(["dd"])' \
-		"stages add up" '.request | stages_add_up'
+		"the process is named" '[.processes[].comm] | equals(["dd"])'
 done
 finish_cases

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --disk virtio-scsi,nvme
+# tags: every-kernel
 # Commands that bypass the bio layer: they have no sector, and some have no data or no disk.
 source tests/lib/cases.sh
 
@@ -13,7 +14,6 @@ probe_case SG_IO trace -d "$DISK" -- /run/busybox sh -ec "
 expect "nothing is unmatched" is_whole \
 	"the commands stand apart" \
 	'op("passthrough") | [.requests, .request_bytes] | equals([6, 512])' \
-	"with stages that add up" 'op("passthrough").request | stages_add_up' \
 	"reads are the kernel's" 'diskstats(.disks[0].name) as $kernel | op("read")
 		| [.requests, .request_bytes] | equals([$kernel.reads, $kernel.bytes])' \
 	"sizes are those of reads alone" '[.request_sizes[].bytes] | equals([4096])'

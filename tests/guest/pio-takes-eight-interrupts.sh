@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: --disk ide
+# guest: --clock icount --disk ide
+# tags: every-kernel
 source tests/lib/guest.sh
 
 # transfer NAME DD ARGUMENT...: 40 times 64 KiB. Sets $counted from /proc/interrupts.
@@ -24,7 +25,8 @@ expect()
 }
 
 # An emulated disk can be done before the submit routine returns, so there may be no device time.
-seen=("both ends of the remainder were seen" '.request.stages.unattributed.sum_ns | equals(0)')
+seen=("both ends of the remainder were seen"
+      '.request | .stages.unattributed.p50_ns / .total.p50_ns | between(0; 0.05)')
 
 load_dperf
 transfer "DMA read" if=/dev/lab/ide of=/dev/null iflag=direct

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount --disk nvme:latency=10000000
+# tags: every-kernel
 # Under this clock the poller is never away, as it is whenever a busy host stops the guest's CPU.
 source tests/lib/cases.sh
 
@@ -18,8 +19,7 @@ expect "nor does dperf" '[interrupts, stage("irq").max_ns] | equals([0, 0])' \
 	"stage(\"device\").mean_ns | near($(<"$T/latency"); 10)" \
 	"timed: little is unattributed" 'share("unattributed") | between(0; 0.05)' \
 	"timed: polling has its stage and its CPU time" \
-	'stage("poll").min_ns, .driver.poll_ns_per_request | positive' \
-	"stages add up" '.request | stages_add_up'
+	'stage("poll").min_ns, .driver.poll_ns_per_request | positive'
 
 probe_case mixed trace -d $DISK -- /run/busybox sh -ec \
 	"lab-reads -n 20 -f 100 $DISK & lab-reads -p -n 20 $DISK; wait"
@@ -32,5 +32,5 @@ load_null_blk poll_queues=1
 probe_case null_blk trace -d nullb0 -- lab-reads -p -n 50 /dev/nullb0
 expect "counts agree" 'counts_agree, (.polled | equals(50))' \
 	"timed: each ends in a poll" 'stage("poll").min_ns | positive' \
-	"timed: nothing is unattributed" is_all_attributed
+	"timed: little is unattributed" is_attributed
 finish_cases

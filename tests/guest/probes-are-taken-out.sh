@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
+# tags: every-kernel
 # ports: 6.12-arm64
 source tests/lib/guest.sh
 

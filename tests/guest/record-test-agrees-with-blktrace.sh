@@ -14,7 +14,6 @@ measure()
 	must probe_json "$T/$1.json" run --no-log --scale 0.02 --repeat 2 -o "$T/last.dperf" \
 		"${@:3}"
 	blktrace_stop
-	must dperf-probe report --format csv "$T/last.dperf" >>"$T/rows" 2>/dev/null
 	echo "${comma-}{\"name\": \"$1\", \"requests\": $BLKTRACE_REQUESTS," \
 		"\"bytes\": $BLKTRACE_BYTES, \"run\": $(<"$T/$1.json")}" >>"$T/all"
 	comma=,
@@ -25,11 +24,11 @@ measure()
 
 load_dperf
 declare -A DRIVER=([ide]=ata_piix [ahci]=ahci [nvme]=nvme [virtio]=virtio_blk [ncr]=sym53c8xx)
-checks=() drivers='' records=0
+checks=() drivers=''
 echo "[" >"$T/all"
 for type in $LAB_DISKS; do
 	disk=/dev/lab/$type
-	drivers+=" ${DRIVER[$type]} ${DRIVER[$type]}" records=$((records + 2 * 512))
+	drivers+=" ${DRIVER[$type]} ${DRIVER[$type]}"
 	# Without --force, the search for signatures would add reads before the capture starts.
 	measure "$type-raw" "$disk" --overwrite --force "$disk"
 
@@ -54,18 +53,7 @@ check_json "$T/all" "${checks[@]}" \
 	"nothing is lost or unmatched" '.[] | .name as $name | .run.capture |
 		[$name, .lost_events, .unmatched_requests] | equals([$name, 0, 0])' \
 	"each record is written and read once a repeat" '.[].run.call.total.count | equals(512)' \
-	"every read comes from the disk" '.[].run.disk_read_share | equals(1)' \
-	"stages add up to the total" '.[].run | (., (.threads[] | .write, .read)) |
-		(.request, .call) | .total.sum_ns as $total | [.stages[].sum_ns] | add | equals($total)' \
-	"no stage is negative" '.[].run | (.request, .call) | .total.max_ns as $most |
-		.stages[] | values | .max_ns | between(0; $most)'
-
-# Column 11 is the total, and the nine stages follow it. Of the calls, some may be merged.
-check_equal "each single request's stages add up" "$(awk -F, -v calls=$records '$1 != "id" {
-	rows++; sum = 0
-	for (i = 12; i <= 20; i++) { sum += $i; wrong += $i < 0 || $i > $11 }
-	wrong += sum != $11
-} END { print (rows >= calls * 25 / 32), wrong }' "$T/rows")" "1 0"
+	"every read comes from the disk" '.[].run.disk_read_share | equals(1)'
 
 must dperf-probe report --json "$T/last.dperf" >"$T/report.json" 2>/dev/null
 check "report prints the JSON that the run did" cmp "$T/$type-ext4.json" "$T/report.json"

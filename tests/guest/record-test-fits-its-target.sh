@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# guest: --clock icount
 source tests/lib/guest.sh
 
 run()
@@ -15,10 +16,7 @@ run large --scale 0.01 --overwrite /dev/knowncost0
 mount_fresh ext4 /dev/knowncost0 "$T/mnt"
 run folder --scale 0.01 "$T/mnt"
 run sync --scale 0.01 --io sync "$T/mnt"
-# A score needs some time in the disk, and an emulated submit routine can outlast a short delay.
-knowncost_set device_ns=5000000
 run buffered --io buffered "$T/mnt"
-knowncost_set device_ns=50000
 run cached --io buffered --keep-cache "$T/mnt"
 must fallocate -l 12M "$T/mnt/reserved"
 run unwritten --scale 0.01 "$T/mnt/reserved"

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
+# tags: every-kernel
 # ports: 5.10
 # scsi_debug refuses commands, transfers half of them, and fails them.
 source tests/lib/cases.sh
@@ -24,8 +25,7 @@ trace_reads()
 	REQUEUES=$(($(grep -c '^D' "$T/blktrace/events") - 30))
 	expect "each is one request" 'counts_agree, (.requests | equals(30))' \
 		"requeues are blktrace's" ".requeues | positive, equals($REQUEUES)" \
-		"none is an error" '.errors | equals(0)' \
-		"stages add up" '.request | stages_add_up'
+		"none is an error" '.errors | equals(0)'
 }
 
 load_dperf

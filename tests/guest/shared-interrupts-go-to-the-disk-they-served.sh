@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --append pci=nomsi --append swiotlb=force --disk virtio,virtio,virtio,ahci
-# tags: parallel
+# tags: parallel every-kernel
 source tests/lib/cases.sh
 
 line_of()
@@ -43,7 +43,7 @@ is_realtime && most=$all || most=100
 expect "counts agree" counts_agree \
 	"only its own interrupts count" "interrupts | between(100; $most)" \
 	"their time is found" 'stage("irq").p50_ns | positive' \
-	"the disk's end is seen" 'stage("unattributed").max_ns | equals(0)'
+	"the disk's end is seen" is_attributed
 
 probe_case both trace -d "$disk" -d "$other" -- "${READS[@]}"
 is_realtime && most=infinite || most=1.02

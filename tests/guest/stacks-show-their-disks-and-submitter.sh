@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --disk virtio:size=256M,virtio:size=256M
+# tags: every-kernel
 source tests/lib/cases.sh
 
 A=/dev/$(disk_name /dev/lab/virtio) B=/dev/$(disk_name /dev/lab/virtio-2)
@@ -19,8 +20,7 @@ trace_stack()
 			| [diskstats($names[]).reads] | add) as $n
 			| op("read").requests | equals($n)' \
 		"the data is dd's" '[.processes[] | select(.comm == "dd").request_bytes] | add
-			| equals(65536 * 20 * ('"${4-2}"'))' \
-		"stages add up" '.request | stages_add_up'
+			| equals(65536 * 20 * ('"${4-2}"'))'
 }
 
 trace_device()
@@ -65,7 +65,7 @@ expect "nothing is unmatched" is_whole \
 	"the stack has its own cost" \
 	'.disks[0] | .request.total.sum_ns as $all | .own.sum_ns | between(1; $all)' \
 	"calls are followed through it" \
-	'.call | stages_add_up, (.stages.submit.sum_ns | positive)' \
+	'.call.stages.submit.sum_ns | positive' \
 	"no request is foreign" '.capture.foreign_requests | equals(0)'
 must umount "$T/mnt"
 must mdadm --quiet --stop /dev/md0

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --disk nvme,ide
-# tags: parallel
+# tags: parallel every-kernel
 # make: build/tests/rogue
 # timeout: 600
 source tests/lib/stress.sh

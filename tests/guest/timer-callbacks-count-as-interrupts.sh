@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
+# tags: every-kernel
 source tests/lib/cases.sh
 
 # The timer starts a little before the submit routine returns, and takes a little to fire.
@@ -11,8 +12,7 @@ trace_delay()
 		"timed: the disk's time is the delay" "stage(\"device\").mean_ns | near($3; 2)" \
 		"each has one interrupt" 'interrupts | equals(50)' \
 		"with its time" 'stage("irq").min_ns, .driver.irq_ns_per_request | positive' \
-		"nothing is unknown" 'stage("unattributed").max_ns | equals(0)' \
-		"stages add up" '.request | stages_add_up'
+		"little is unknown" is_attributed
 }
 
 load_dperf

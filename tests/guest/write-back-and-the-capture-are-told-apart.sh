@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --disk virtio
+# tags: every-kernel
 # Whose request it is: the page cache's, the capture file's, or a stranger's.
 source tests/lib/cases.sh
 
