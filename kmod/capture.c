@@ -67,6 +67,7 @@ static void detach(void)
 	dperf_functions_detach();
 	dperf_calls_detach();
 	dperf_hooks_detach_but(capture.is_counting ? DPERF_HOOK_BLOCK : 0);
+	dperf_driver_detach();
 	dperf_wrappers_detach();
 	dperf_kprobes_detach();
 	capture.attached = false;
@@ -84,6 +85,7 @@ static void release(void)
 	dperf_functions_free();
 	dperf_calls_free();
 	dperf_disks_put();
+	dperf_clock_unfollow();
 }
 
 /* A hypervisor may announce a hundred CPUs that never come. One that does still needs a ring. */
@@ -102,6 +104,7 @@ static int prepare(const struct dperf_config *config, struct netlink_ext_ack *ex
 
 	dperf_file_systems_set(config->file_systems, config->nr_file_systems);
 	dperf_clock_select(config->flags & DPERF_F_TSC);
+	dperf_clock_follow();
 	err = dperf_filter_alloc(config->flags & DPERF_F_FULL);
 	for_each_possible_cpu(cpu) {
 		struct dperf_cpu *state = per_cpu_ptr(&dperf_cpus, cpu);
@@ -135,6 +138,8 @@ static int attach_kprobes(u32 flags, struct netlink_ext_ack *extack)
 	capture.hooks = DPERF_HOOK_KPROBES | (dperf_filter.full ? DPERF_HOOK_SUBMIT : 0);
 	if (dperf_wrappers_are_attached())
 		capture.hooks |= DPERF_HOOK_WRAPPER;
+	if (dperf_filter.full && dperf_driver_attach_freed())
+		capture.hooks |= DPERF_HOOK_FREED;
 	check_hooks();
 	return 0;
 }
@@ -159,6 +164,8 @@ static int attach(u32 flags, struct dperf_started *started, struct netlink_ext_a
 
 	capture.attached = true;
 	capture.hooks = 0;
+	if (dperf_filter.full)
+		dperf_calibrate_interrupts(started->costs);
 	dperf_kprobes_init();
 	err = flags & DPERF_F_NO_KPROBES ? 0 : attach_kprobes(flags, extack);
 	if (!err && flags & DPERF_F_FUNCTIONS)

@@ -183,6 +183,7 @@ enum dperf_disk_attr {
 #define DPERF_HOOK_FAULT	(1U << 13)
 #define DPERF_HOOK_SLEEP	(1U << 14)
 #define DPERF_HOOK_WRAPPER	(1U << 15)	/* the submit hook is the cheap one */
+#define DPERF_HOOK_FREED	(1U << 16)	/* the end of the upper layers' callbacks is seen */
 
 /* In the same word: what this kernel cannot give. Of aio that is known only with DPERF_F_CALLS. */
 #define DPERF_LACKS_FUNCTION_TRACE	(1U << 24)
