@@ -14,10 +14,10 @@ static __always_inline bool driver_is_about_to_sleep(void)
 	       (this_cpu_read(dperf_cpus.announced) || dperf_in_drivers_thread());
 }
 
-/* RCU is the first to be told, at the top of __schedule(). */
+/* RCU is the first to be told, at the top of __schedule(), with "Start context switch". */
 void dperf_on_rcu_utilization(void *data, const char *what)
 {
-	if (driver_is_about_to_sleep() && !strcmp(what, "Start context switch"))
+	if (driver_is_about_to_sleep() && !memcmp(what, "Start co", 8))
 		dperf_write_event(DPERF_EV_SCHEDULE, 0, 0, 0);
 }
 

@@ -17,6 +17,7 @@ static void set_due(struct kc_command *cmd)
 void kc_device_start(struct kc_command *cmd)
 {
 	struct kc_queue *queue = cmd->queue;
+	unsigned long flags;
 
 	if (!queue->irq) {
 		spin_lock(&queue->poll_lock);
@@ -26,8 +27,12 @@ void kc_device_start(struct kc_command *cmd)
 		return;
 	}
 	atomic_set(&cmd->in_device, 1);
+	/* Arming the timer is the driver's work, and the doorbell is the instant after it. */
+	local_irq_save(flags);
 	set_due(cmd);
 	hrtimer_start(&cmd->timer, cmd->due, HRTIMER_MODE_ABS_PINNED_HARD);
+	cmd->record.started = ktime_get_ns();
+	local_irq_restore(flags);
 }
 
 /* The device's time ends when the host can first know that it is done. */
@@ -57,7 +62,7 @@ u64 kc_device_wait(struct kc_command *cmd)
 		unsigned long sleeps = current->nvcsw;
 
 		kc_device_start(cmd);
-		asleep_at = ktime_get_ns();
+		asleep_at = cmd->record.started;
 		wait_for_completion(&cmd->woken);
 		cmd->record.never_slept = current->nvcsw == sleeps;
 	}
@@ -73,10 +78,9 @@ bool kc_device_cancel(struct kc_command *cmd)
 	return true;
 }
 
-static void signal_finished(struct kc_queue *queue)
+static void signal_finished(struct kc_queue *queue, u64 now)
 {
 	struct kc_command *cmd, *next;
-	u64 now = ktime_get_ns();
 
 	kc_take_each(cmd, next, &queue->unsignalled) {
 		kc_device_signalled(cmd, now);
@@ -89,28 +93,29 @@ static void bare_interrupt(struct irq_work *work)
 {
 	struct kc_queue *queue = container_of(work, struct kc_queue, bare_irq);
 
-	signal_finished(queue);
+	signal_finished(queue, ktime_get_ns());
 	kc_interrupt(0, queue);
 }
 
-static void raise_interrupt(struct kc_queue *queue)
+static void raise_interrupt(struct kc_queue *queue, u64 now)
 {
 	if (kc_model.bare_irq) {
 		irq_work_queue(&queue->bare_irq);
 		return;
 	}
-	signal_finished(queue);
+	signal_finished(queue, now);
 	generic_handle_irq(queue->irq);
 }
 
 static enum hrtimer_restart coalescing_done(struct hrtimer *timer)
 {
-	raise_interrupt(container_of(timer, struct kc_queue, coalescing));
+	raise_interrupt(container_of(timer, struct kc_queue, coalescing), ktime_get_ns());
 	return HRTIMER_NORESTART;
 }
 
 enum hrtimer_restart kc_device_done(struct hrtimer *timer)
 {
+	u64 now = ktime_get_ns();
 	struct kc_command *cmd = container_of(timer, struct kc_command, timer);
 	unsigned int coalesce_ns = cmd->costs.coalesce_ns;
 	struct kc_queue *queue = cmd->queue;
@@ -122,7 +127,7 @@ enum hrtimer_restart kc_device_done(struct hrtimer *timer)
 
 	first = llist_add(&cmd->node, &queue->unsignalled);
 	if (!coalesce_ns)
-		raise_interrupt(queue);
+		raise_interrupt(queue, now);
 	else if (first)
 		hrtimer_start(&queue->coalescing, coalesce_ns, HRTIMER_MODE_REL_PINNED_HARD);
 	return HRTIMER_NORESTART;

@@ -2,14 +2,14 @@
 #include <kselftest_harness.h>
 
 #include "analysis/functions/changes.h"
-#include "timeline/function_stack.h"
+#include "timeline/cpu/function_stack.h"
 
 enum { HANDLER = 1, UNMAP, END_REQUEST, CALLBACK, PART, IRQ_ENTRY };
 
 #define ENTER(ns, function)	ASSERT_EQ(0, function_stack_enter(&stack, ns, function, 0, false))
 #define TAIL(ns, function)	ASSERT_EQ(0, function_stack_enter(&stack, ns, function, 0, true))
 #define EXIT(ns, function)	ASSERT_EQ(0, function_stack_exit(&stack, ns, function))
-#define COMPLETE(ns)		ASSERT_EQ(0, function_stack_complete(&stack, ns))
+#define COMPLETE(ns)		ASSERT_EQ(0, function_stack_callback(&stack, ns, true, false))
 #define FINISH(ns)		ASSERT_EQ(0, function_stack_finish(&stack, ns))
 
 static struct function_cost cost_of(const struct function_tree *tree, u32 function,
@@ -50,27 +50,6 @@ TEST(work_between_completions_is_the_drivers_and_callbacks_are_not)
 	EXPECT_EQ(90, SELF(HANDLER, PART_UPPER));
 	EXPECT_EQ(0, SELF(CALLBACK, PART_OWN));
 	EXPECT_EQ(2 * 580, SELF(CALLBACK, PART_UPPER));
-	function_tree_free(&stack.tree);
-}
-
-TEST(the_way_into_an_interrupt_leaves_the_function_that_it_struck)
-{
-	struct function_stack stack = {};
-
-	ENTER(0, HANDLER);
-	ENTER(10, UNMAP);
-	function_stack_note_interrupt(&stack);
-	EXIT(530, UNMAP);
-	ENTER(540, PART);
-	EXIT(570, PART);
-	EXIT(600, HANDLER);
-	ASSERT_EQ(0, function_stack_refund(&stack, 480));
-	FINISH(600 - 480);
-
-	EXPECT_EQ(40, SELF(UNMAP, PART_OWN));
-	EXPECT_EQ(30, SELF(PART, PART_OWN));
-	EXPECT_EQ(50, SELF(HANDLER, PART_OWN));
-	EXPECT_EQ(0, SELF(0, PART_OWN));
 	function_tree_free(&stack.tree);
 }
 

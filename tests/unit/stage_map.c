@@ -22,7 +22,7 @@ TEST(a_stage_map_agrees_with_an_array_of_instants)
 			u64 start = pick(0, 99);
 			struct segment new = { start, pick(start, 100), 0, pick(1, 4), 1 + i };
 
-			ASSERT_TRUE(stage_map_overlay(&map, &new));
+			ASSERT_TRUE(stage_map_overlay(&map, new));
 			for (u64 at = new.start; at < new.end; at++)
 				owner[at] = new.rank >= owner[at].rank ? new : owner[at];
 		}

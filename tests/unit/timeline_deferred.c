@@ -10,6 +10,7 @@
 #define THREAD		55
 #define STRANGER	(HANDLER + 1)
 #define REQUEST(n)	(SCRIPT->requests.at[n])
+#define UNATTRIBUTED(n)	(REQUEST(n).stage_ns[STAGE_UNATTRIBUTED])
 #define DEVICE(n)	(REQUEST(n).stage_ns[STAGE_DEVICE])
 
 /* A handler that takes 10 ns and names no request. It raises @vector unless that is 0. */
@@ -222,8 +223,8 @@ TEST_F(timeline, a_sleep_that_an_interrupt_ends_is_the_disks)
 	submit_and_sleep(SCRIPT);
 	wake_by_interrupt(SCRIPT, 110 * US, PID, DPERF_WAKE_BLOCKED);
 	PLAY(1);
-	EXPECT_STAGES(REQUEST(0), 10, 20, [STAGE_SUBMIT] = 11 * US - 130 - 3000,
-		      [STAGE_DEVICE] = 100 * US + 3000, [STAGE_IRQ] = 10, [STAGE_COMPLETE] = 990);
+	EXPECT_STAGES(REQUEST(0), 10, 20, [STAGE_SUBMIT] = 11 * US - 130,
+		      [STAGE_DEVICE] = 100 * US, [STAGE_IRQ] = 10, [STAGE_COMPLETE] = 990);
 	EXPECT_EQ(19 * US - 130 + 10, REQUEST(0).cost.cpu_ns);
 }
 
@@ -238,7 +239,7 @@ TEST_F(timeline, a_sleep_begins_at_the_first_sign_of_schedule)
 	EXPECT_EQ(19 * US - 130 + 10, REQUEST(0).cost.cpu_ns);
 }
 
-TEST_F(timeline, a_preemption_on_the_way_into_schedule_does_not_move_the_sleep)
+TEST_F(timeline, a_preemption_on_the_way_into_schedule_is_unattributed)
 {
 	submit_and_sleep(SCRIPT);
 	script_pair(SCRIPT, 0, 2 * US, DPERF_EV_SCHEDULE, 0, 0, 0);
@@ -247,17 +248,19 @@ TEST_F(timeline, a_preemption_on_the_way_into_schedule_does_not_move_the_sleep)
 	script_pair(SCRIPT, 0, 8 * US, DPERF_EV_SCHEDULE, 0, 0, 0);
 	wake_by_interrupt(SCRIPT, 110 * US, PID, DPERF_WAKE_BLOCKED);
 	PLAY(1);
-	EXPECT_EQ(108 * US, DEVICE(0));
+	EXPECT_EQ(102 * US, DEVICE(0));
+	EXPECT_EQ(8 * US - 140, UNATTRIBUTED(0));
 }
 
-TEST_F(timeline, an_interrupt_on_the_way_to_sleep_is_after_the_doorbell)
+TEST_F(timeline, and_so_is_an_interrupt_on_the_way_there)
 {
 	submit_and_sleep(SCRIPT);
 	handler(SCRIPT, 5 * US, STRANGER, 0);
 	script_pair(SCRIPT, 0, 6400, DPERF_EV_SCHEDULE, 0, 0, 0);
 	wake_by_interrupt(SCRIPT, 110 * US, PID, DPERF_WAKE_BLOCKED);
 	PLAY(1);
-	EXPECT_EQ(105 * US, DEVICE(0));
+	EXPECT_EQ(110 * US - 6400, DEVICE(0));
+	EXPECT_EQ(10, UNATTRIBUTED(0));
 }
 
 /* A second request, after one that slept. Its routine is preempted from 210 to 900 µs. */
@@ -275,14 +278,12 @@ static void submit_and_be_preempted(struct script *script)
 	script_event(script, 0, 910 * US, DPERF_EV_SUBMIT_EXIT, 1);
 }
 
-TEST_F(timeline, an_interrupt_that_wakes_nobody_is_for_the_routine_that_never_got_to_sleep)
+TEST_F(timeline, a_routine_that_never_got_to_sleep_has_its_interrupt_and_no_device_time)
 {
 	submit_and_be_preempted(SCRIPT);
 	handler(SCRIPT, 310 * US, HANDLER, 0);
 	PLAY(2);
-	EXPECT_STAGES(REQUEST(1), 10, 20, [STAGE_SUBMIT] = 15 * US - 30 - 3000,
-		      [STAGE_DEVICE] = 100 * US + 3000, [STAGE_IRQ] = 10,
-		      [STAGE_COMPLETE] = 590 * US - 10);
+	EXPECT_STAGES(REQUEST(1), 10, 20, 10, [STAGE_UNATTRIBUTED] = 705 * US - 50, [STAGE_IRQ] = 10);
 	EXPECT_TRUE(REQUEST(1).cost.interrupts == 1);
 }
 
@@ -304,7 +305,7 @@ TEST_F(timeline, a_sleep_that_a_timer_ends_is_nobodys)
 	script_event(SCRIPT, 0, 110 * US + 10, DPERF_EV_EXIT, DPERF_CONTEXT_TIMER);
 	PLAY(1);
 	EXPECT_EQ(0, DEVICE(0));
-	EXPECT_EQ(101 * US + 3000, REQUEST(0).stage_ns[STAGE_UNATTRIBUTED]);
+	EXPECT_EQ(101 * US, UNATTRIBUTED(0));
 }
 
 /* As usb-storage: the thread sends the command, and is woken for the data and for the status. */
@@ -327,14 +328,14 @@ TEST_F(timeline, a_drivers_thread_works_while_it_runs_and_waits_for_the_disk_in_
 {
 	thread_serves(SCRIPT, 0, 1);
 	PLAY(1);
-	EXPECT_STAGES(REQUEST(0), 10, 940, 50, [STAGE_WORKER] = 24 * US - 2 * 3000,
-		      [STAGE_DEVICE] = 2 * (90 * US - 100 + 3000), [STAGE_IRQ] = 20,
+	EXPECT_STAGES(REQUEST(0), 10, 940, 50, [STAGE_WORKER] = 24 * US,
+		      [STAGE_DEVICE] = 2 * (90 * US - 100), [STAGE_IRQ] = 20,
 		      [STAGE_COMPLETE] = 180);
 	EXPECT_EQ(50 + 30 * US + 20, REQUEST(0).cost.cpu_ns);
 	EXPECT_TRUE(REQUEST(0).cost.interrupts == 2);
 }
 
-TEST_F(timeline, a_step_that_ends_while_the_thread_is_preempted_is_the_disks_time_too)
+TEST_F(timeline, a_step_that_ends_while_the_thread_is_preempted_is_unattributed)
 {
 	thread_serves(SCRIPT, 0, 1);
 	script_submit(SCRIPT, 1, 1000 * US, 2, PID);
@@ -350,7 +351,8 @@ TEST_F(timeline, a_step_that_ends_while_the_thread_is_preempted_is_the_disks_tim
 	complete(SCRIPT, 0, 1605 * US, 2);
 	switch_to(SCRIPT, 1611 * US, DPERF_SWITCH_SLEEPS, THREAD, 0);
 	PLAY(2);
-	EXPECT_EQ((1100 - 1011 + 1600 - 1520) * US + 2 * 3000, DEVICE(1));
+	EXPECT_EQ((1600 - 1520) * US, DEVICE(1));
+	EXPECT_EQ((1520 - 1001) * US - 10, UNATTRIBUTED(1));
 	EXPECT_TRUE(REQUEST(1).cost.interrupts == 2);
 }
 
@@ -383,22 +385,31 @@ static void submit_interrupted(struct script *script, u64 rest)
 	interrupt(script, 0, 250 * US, 1);
 }
 
-TEST_F(timeline, an_interrupt_after_the_doorbell_does_not_shorten_the_disks_time)
-{
-	submit_interrupted(SCRIPT, 100);
-	PLAY(1);
-	EXPECT_STAGES(REQUEST(0), 10, 20 * US + 20, 30 * US - 130, [STAGE_DEVICE] = 200 * US,
-		      [STAGE_IRQ] = 40);
-}
-
-TEST_F(timeline, the_way_back_from_an_interrupt_is_longer_only_if_it_wakes_a_thread)
+TEST_F(timeline, the_way_back_from_an_interrupt_has_no_known_length_if_it_wakes_a_thread)
 {
 	submit_interrupted(SCRIPT, 2500);
 	PLAY(1);
-	EXPECT_EQ(180 * US - 2500, DEVICE(0));
+	EXPECT_EQ(40 * US, UNATTRIBUTED(0));
 	script_pair(SCRIPT, 0, 70 * US + 300, DPERF_EV_WAKE, 0, THREAD, DPERF_WAKE_IDLE);
 	PLAY(1);
-	EXPECT_EQ(200 * US, DEVICE(0));
+	EXPECT_EQ(40 * US + 2500, UNATTRIBUTED(0));
+	EXPECT_EQ(180 * US - 2500, DEVICE(0));
+}
+
+/* Three requests, and two interrupts for them. Nothing says which of those signalled two. */
+TEST_F(timeline, between_interrupts_that_may_each_be_its_own_a_request_is_unattributed)
+{
+	submit_some(SCRIPT, 3);
+	handler(SCRIPT, 1000, HANDLER, TASKLET);
+	handler(SCRIPT, 1500, HANDLER, 0);
+	run(SCRIPT, 2000, 2400, DPERF_CONTEXT_SOFTIRQ, TASKLET);
+	for (u32 id = 1; id <= 3; id++)
+		complete(SCRIPT, 0, 2000 + 100 * id, id);
+	PLAY(3);
+	for (u32 n = 0; n < 3; n++) {
+		EXPECT_EQ(820 - 100 * n, DEVICE(n));
+		EXPECT_EQ(500, UNATTRIBUTED(n));
+	}
 }
 
 /* The call that finds it lasts 100 ns, and the completion follows in a batch. */
@@ -415,41 +426,25 @@ static void poll_finds(struct script *script, u64 time, u64 last_empty, u64 end)
 	complete(script, 0, end + 30, 1);
 }
 
-TEST_F(timeline, polling_is_the_disks_time_until_the_call_that_finds_it)
+TEST_F(timeline, polling_is_the_disks_time_until_the_last_call_that_finds_nothing)
 {
 	poll_finds(SCRIPT, 2180, 2150, 2280);
 	PLAY(1);
-	EXPECT_STAGES(REQUEST(0), SUBMITTED, [STAGE_DEVICE] = 2000, [STAGE_POLL] = 100,
-		      [STAGE_COMPLETE] = 30);
+	EXPECT_STAGES(REQUEST(0), SUBMITTED, [STAGE_DEVICE] = 1970, [STAGE_UNATTRIBUTED] = 30,
+		      [STAGE_POLL] = 100, [STAGE_COMPLETE] = 30);
 	EXPECT_EQ(800, REQUEST(0).cost.poll_ns);
 	EXPECT_EQ(850, REQUEST(0).cost.cpu_ns);
 	EXPECT_EQ(3, REQUEST(0).queue);
 }
 
-TEST_F(timeline, a_poll_that_is_interrupted_on_its_way_in_looks_only_afterwards)
-{
-	poll_finds(SCRIPT, 2180, 2150, 2280);
-	handler(SCRIPT, 2200, STRANGER, 0);
-	PLAY(1);
-	EXPECT_EQ(2030, DEVICE(0));
-}
-
-TEST_F(timeline, and_later_still_if_the_way_back_wakes_a_thread)
-{
-	poll_finds(SCRIPT, 2180, 2150, 20 * US);
-	handler(SCRIPT, 2200, STRANGER, 0);
-	script_pair(SCRIPT, 0, 2800, DPERF_EV_WAKE, 0, THREAD, DPERF_WAKE_IDLE);
-	PLAY(1);
-	EXPECT_EQ(2030 + 3000, DEVICE(0));
-}
-
-TEST_F(timeline, a_poll_that_is_preempted_on_its_way_in_looks_only_afterwards)
+TEST_F(timeline, a_poll_that_is_preempted_may_not_have_looked_yet)
 {
 	poll_finds(SCRIPT, 2180, 2150, 50 * US);
 	switch_to(SCRIPT, 5500, DPERF_SWITCH_PREEMPTED, PID, THREAD);
 	switch_to(SCRIPT, 40 * US, DPERF_SWITCH_SLEEPS, THREAD, PID);
 	PLAY(1);
-	EXPECT_EQ(40 * US - 180, DEVICE(0));
+	EXPECT_EQ(1970, DEVICE(0));
+	EXPECT_EQ(50 * US - 2150, UNATTRIBUTED(0));
 }
 
 TEST_F(timeline, while_nobody_polls_the_time_is_unattributed)

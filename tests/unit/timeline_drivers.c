@@ -66,81 +66,90 @@ TEST_F(timeline, a_completion_inside_submit_leaves_no_device_time)
 	EXPECT_EQ(50, FIRST.cost.cpu_ns);
 }
 
-static void delay_from(struct script *script, u64 time, u64 ns)
+/* A submit routine of 1 µs, from which another device's handler takes 8 just after the issue. */
+static void submit_interrupted(struct script *script, u64 way_ns)
 {
-	array_for_each(event, &script->events) {
-		if (event->time >= SCRIPT_EPOCH + time) {
-			event->time += ns;
-			event->body.head += DPERF_HEAD(0, 0, ns);
-		}
-	}
+	script_queue(script, 0, 100, 1, PID, 0);
+	script_pair(script, 0, 110, DPERF_EV_GETRQ, 0, 1, 0);
+	script_pair(script, 0, 130, DPERF_EV_SUBMIT_ENTER, 0, PID, 0);
+	script_issue(script, 0, 200, DPERF_EV_ISSUE, 1, 1, OP_READ);
+	script_irq_enter(script, 0, 230 + way_ns, PID);
+	script_irq_exit(script, 0, 8230 - way_ns, HANDLER + 1);
+	script_event(script, 0, 9130, DPERF_EV_SUBMIT_EXIT, 1);
+	interrupt(script, 0, 19130, 1);
 }
 
-TEST_F(timeline, an_unrelated_interrupt_is_not_the_drivers)
+TEST_F(timeline, what_interrupts_the_submit_routine_after_the_issue_is_unattributed)
 {
-	script_submit(SCRIPT, 0, 100, 1, PID);
-	script_irq_enter(SCRIPT, 0, 150, PID);
-	script_irq_exit(SCRIPT, 0, 170, HANDLER + 1);
-	delay_from(SCRIPT, 180, 5000);
-	interrupt(SCRIPT, 0, 5380, 1);
+	submit_interrupted(SCRIPT, 0);
 	PLAY(1);
-	EXPECT_EQ(5030, FIRST.stage_ns[STAGE_SUBMIT]);
-	EXPECT_EQ(5075, FIRST.cost.cpu_ns);
+	EXPECT_STAGES(FIRST, 10, 20, 1000, [STAGE_UNATTRIBUTED] = 8000, [STAGE_DEVICE] = 10000,
+		      [STAGE_IRQ] = 40);
+	EXPECT_EQ(1045, FIRST.cost.cpu_ns);
 	EXPECT_TRUE(FIRST.cost.interrupts == 1);
 }
 
-/* Request @id's submit call takes @ns, and another disk's handler 20 more if it is @interrupted. */
-static void submit_for(struct script *script, u32 id, u64 ns, bool interrupted)
+TEST_F(timeline, so_is_the_way_into_that_interrupt_and_out_of_it)
 {
-	u64 time = 1000 * id;
+	SCRIPT->setup.probe.costs[DPERF_EV_IRQ_WAY] = (struct dperf_cost) { 240, 240 };
+	submit_interrupted(SCRIPT, 240);
+	PLAY(1);
+	EXPECT_STAGES(FIRST, 10, 20, 1000, [STAGE_UNATTRIBUTED] = 8000, [STAGE_DEVICE] = 10000,
+		      [STAGE_IRQ] = 40);
+	EXPECT_EQ(1045, FIRST.cost.cpu_ns);
+}
 
-	script->setup.probe.costs[DPERF_EV_EXIT].before_ns = 1;
-	script_queue(script, 0, time, id, PID, 0);
-	script_pair(script, 0, time + 10, DPERF_EV_GETRQ, 0, id, 0);
-	script_pair(script, 0, time + 30, DPERF_EV_SUBMIT_ENTER, 0, PID, 0);
-	script_issue(script, 0, time + 40, DPERF_EV_ISSUE, id, id, OP_READ);
-	if (interrupted) {
-		script_irq_enter(script, 0, time + 50, PID);
-		script_irq_exit(script, 0, time + 70, HANDLER + 1);
+/* Calls of 600 and 1,400 ns. A quarter are interrupted at no cost, the long ones more often. */
+TEST_F(timeline, long_submit_calls_are_not_taken_for_interrupted_ones)
+{
+	u64 sum = 0;
+
+	for (u32 id = 1; id <= 20; id++) {
+		u64 time = 10000 * id, ns = id <= 12 ? 600 : 1400;
+
+		script_submit(SCRIPT, 0, time, id, PID);
+		SCRIPT->events.count--;
+		if (id == 1 || id > 16) {
+			script_irq_enter(SCRIPT, 0, time + 100, PID);
+			script_irq_exit(SCRIPT, 0, time + 100, HANDLER + 1);
+		}
+		script_event(SCRIPT, 0, time + 30 + ns, DPERF_EV_SUBMIT_EXIT, 1);
+		interrupt(SCRIPT, 0, time + 5000, id);
 	}
-	script_event(script, 0, time + 30 + ns + (interrupted ? 20 : 0), DPERF_EV_SUBMIT_EXIT, 1);
-	interrupt(script, 0, time + 600, id);
+	PLAY(20);
+	array_for_each(request, &SCRIPT->requests)
+		sum += request->cost.own_ns[STAGE_SUBMIT];
+	EXPECT_EQ(920, sum / 20);
 }
 
-#define OWN_SUBMIT_NS(index) (SCRIPT->requests.at[index].cost.own_ns[STAGE_SUBMIT])
-
-/* The third call is 10 longer for its interrupt. The fourth also stalls for 300. */
-TEST_F(timeline, the_way_into_an_interrupt_is_not_the_submit_routines)
+/* One handler completes two requests. Only the first one's callbacks wake a task, which is slow. */
+static void complete_two(struct script *script)
 {
-	submit_for(SCRIPT, 1, 50, false);
-	submit_for(SCRIPT, 2, 50, false);
-	submit_for(SCRIPT, 3, 60, true);
-	submit_for(SCRIPT, 4, 360, true);
-	PLAY(4);
-	EXPECT_EQ(50, OWN_SUBMIT_NS(0));
-	EXPECT_EQ(50, OWN_SUBMIT_NS(2));
-	EXPECT_EQ(350, OWN_SUBMIT_NS(3));
-	EXPECT_EQ(0, SCRIPT->counts.irq_left_in);
+	script->setup.probe.hooks = DPERF_HOOK_FREED;
+	script_submit(script, 0, 100, 1, PID);
+	script_submit(script, 0, 200, 2, PID);
+	script_irq_enter(script, 0, 1000, 0);
+	complete(script, 0, 1100, 1);
+	complete(script, 0, 2500, 2);
+	script_irq_exit(script, 0, 2800, HANDLER);
 }
 
-TEST_F(timeline, an_interrupted_call_is_measured_by_later_ones_and_not_by_a_slow_first)
+TEST_F(timeline, a_batch_of_completions_has_none_of_the_drivers_code_in_it)
 {
-	submit_for(SCRIPT, 1, 58, false);
-	submit_for(SCRIPT, 2, 60, true);
-	submit_for(SCRIPT, 3, 50, false);
-	PLAY(3);
-	EXPECT_EQ(58, OWN_SUBMIT_NS(0));
-	EXPECT_EQ(50, OWN_SUBMIT_NS(1));
+	complete_two(SCRIPT);
+	PLAY(2);
+	EXPECT_EQ(100 / 2, FIRST.cost.own_ns[STAGE_IRQ]);
+	EXPECT_EQ(1700 / 2, FIRST.cost.after_completion_ns);
 }
 
-TEST_F(timeline, calls_that_keep_the_way_into_an_interrupt_are_counted)
+TEST_F(timeline, the_driver_has_the_cpu_back_once_a_request_is_freed)
 {
-	submit_for(SCRIPT, 1, 58, false);
-	submit_for(SCRIPT, 2, 60, true);
-	submit_for(SCRIPT, 3, 60, true);
-	PLAY(3);
-	EXPECT_EQ(60, OWN_SUBMIT_NS(1));
-	EXPECT_EQ(2, SCRIPT->counts.irq_left_in);
+	complete_two(SCRIPT);
+	script_event(SCRIPT, 0, 2300, DPERF_EV_FREED, 0);
+	script_event(SCRIPT, 0, 2700, DPERF_EV_FREED, 0);
+	PLAY(2);
+	EXPECT_EQ((100 + 200 + 100) / 2, FIRST.cost.own_ns[STAGE_IRQ]);
+	EXPECT_EQ((1200 + 200) / 2, FIRST.cost.after_completion_ns);
 }
 
 TEST_F(timeline, every_interrupt_counts_even_for_the_first_request)

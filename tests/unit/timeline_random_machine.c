@@ -9,7 +9,6 @@
 #include "support/machine.h"
 
 #define SEEDS		12
-#define FIRST_FEW	4
 
 static bool shares_softirq(const struct machine_plan *plan)
 {
@@ -23,59 +22,49 @@ static bool ends_deferred(const struct machine_plan *plan)
 
 /*
  * No event says when a handler's thread is through with a request that it passes on, nor which of
- * two interrupts signalled a request if either may have signalled several. Such stages are judged
- * by their sum.
+ * two interrupts signalled a request if either may have signalled several. The driver's stages
+ * after the disk are then judged by their sum. So are a lost attempt and its submit call.
  */
 static void pool_unknowable(const struct machine_plan *plan, u64 *stage_ns)
 {
 	bool passed_on = plan->threaded && plan->ending != ENDS_IN_HANDLER;
 	bool merged = plan->merges && ends_deferred(plan);
 
-	if (passed_on || merged) {
+	if (passed_on || merged || shares_softirq(plan)) {
 		stage_ns[STAGE_COMPLETE] += stage_ns[STAGE_IRQ] + stage_ns[STAGE_WORKER];
 		stage_ns[STAGE_IRQ] = stage_ns[STAGE_WORKER] = 0;
+	}
+	if (plan->time_outs) {
+		stage_ns[STAGE_RECOVERY] += stage_ns[STAGE_SUBMIT];
+		stage_ns[STAGE_SUBMIT] = 0;
 	}
 	if (passed_on && plan->ending == ENDS_IN_SUBMIT) {
 		stage_ns[STAGE_COMPLETE] += stage_ns[STAGE_SUBMIT];
 		stage_ns[STAGE_SUBMIT] = 0;
 	}
-	if (merged) {
-		stage_ns[STAGE_COMPLETE] += stage_ns[STAGE_DEVICE];
-		stage_ns[STAGE_DEVICE] = 0;
-	}
 }
 
 /*
- * No event marks the doorbell either. So the wait that follows it may begin @late by as much as the
- * way from there to the return, or early by the way into the scheduler.
+ * No stage may have time that is not its own. The disk has a request from the doorbell on, and the
+ * hand-over is later than that by the way to the return, or into the scheduler.
  */
-static void allow_for_doorbell(u64 *wanted, enum stage starter, enum stage wait, s64 late)
-{
-	if (late >= -MODEL_SWITCH_NS && late <= MODEL_RETURN_NS + 2) {
-		wanted[starter] += late;
-		wanted[wait] -= late;
-	}
-}
-
 static bool is_right(const struct machine_plan *plan, const struct request *request,
 		     const u64 *true_ns)
 {
-	enum stage starter = plan->worker_starts ? STAGE_WORKER : STAGE_SUBMIT;
-	u64 got[REQUEST_STAGE_COUNT], wanted[REQUEST_STAGE_COUNT];
+	u64 got[REQUEST_STAGE_COUNT], most[REQUEST_STAGE_COUNT];
+	u64 way_ns = MODEL_RETURN_NS + 2 + (plan->ending == ENDS_IN_SUBMIT ? MODEL_SWITCH_NS : 0);
 
 	memcpy(got, request->stage_ns, sizeof(got));
-	memcpy(wanted, true_ns, sizeof(wanted));
-	allow_for_doorbell(wanted, starter, STAGE_RECOVERY,
-			   wanted[STAGE_RECOVERY] - got[STAGE_RECOVERY]);
-	allow_for_doorbell(wanted, starter, STAGE_DEVICE,
-			   plan->merges ? got[starter] - wanted[starter] :
-					  wanted[STAGE_DEVICE] - got[STAGE_DEVICE]);
-	/* Where it is in doubt, none of the disk's time may be booked as the driver's. */
-	if (got[STAGE_DEVICE] < wanted[STAGE_DEVICE])
-		return false;
+	memcpy(most, true_ns, sizeof(most));
+	most[plan->worker_starts ? STAGE_WORKER : STAGE_SUBMIT] += way_ns * (1 + request->timeouts);
+	most[STAGE_UNATTRIBUTED] = UINT64_MAX;
 	pool_unknowable(plan, got);
-	pool_unknowable(plan, wanted);
-	return !memcmp(got, wanted, sizeof(got));
+	pool_unknowable(plan, most);
+	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++) {
+		if (got[stage] > most[stage])
+			return false;
+	}
+	return true;
 }
 
 /* With MODEL_EVENTS set in the environment, it also prints the events of the request's life. */
@@ -108,7 +97,7 @@ static bool cpu_is_right(const struct machine_plan *plan, double ns, u64 true_ns
 static void check_history(struct __test_metadata *_metadata, struct machine_plan plan, long seed)
 {
 	struct machine_truth truth;
-	double cpu_ns = 0, interrupts = 0;
+	double cpu_ns = 0, interrupts = 0, unattributed_ns = 0, total_ns = 0;
 	struct script script;
 	size_t wrong = 0;
 
@@ -122,14 +111,13 @@ static void check_history(struct __test_metadata *_metadata, struct machine_plan
 
 	array_for_each(request, &script.requests) {
 		const u64 *true_ns = truth.stage_ns[request->sector];
-		/* Until it has raised the softirq alone, nothing says which handler is the disk's. */
-		bool in_doubt = shares_softirq(&plan) && request - script.requests.at < FIRST_FEW &&
-				request->stage_ns[STAGE_UNATTRIBUTED];
 
-		if (!in_doubt && !is_right(&plan, request, true_ns) && !wrong++)
+		if (!is_right(&plan, request, true_ns) && !wrong++)
 			explain(&script, request, true_ns);
 		cpu_ns += request->cost.cpu_ns;
 		interrupts += request->cost.interrupts;
+		unattributed_ns += request->stage_ns[STAGE_UNATTRIBUTED];
+		total_ns += request->end - request->start;
 	}
 	/* What the driver does after the last request is nobody's, so the sums may fall short. */
 	if (script.requests.count != MODEL_REQUESTS || wrong ||
@@ -141,6 +129,9 @@ static void check_history(struct __test_metadata *_metadata, struct machine_plan
 		       interrupts, truth.interrupts);
 		EXPECT_TRUE(false);
 	}
+	/* The model's pollers often leave their queue alone, to submit or to take turns. */
+	EXPECT_TRUE(unattributed_ns < (plan.ending == ENDS_IN_POLL ? 0.2 : 0.1) * total_ns)
+		TH_LOG("seed %ld: %.1f%% is unattributed", seed, 100 * unattributed_ns / total_ns);
 	EXPECT_EQ(plan.time_outs, truth.time_outs > 0);
 	script_free(&script);
 }

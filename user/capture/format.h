@@ -10,7 +10,7 @@
 #endif
 
 #define FORMAT_MAGIC		"\211dperf\r\n"
-#define FORMAT_VERSION		2
+#define FORMAT_VERSION		3
 
 #define FORMAT_MAX_EVENTS_BYTES	(64U << 10)
 #define FORMAT_MAX_TEXT_BYTES	(16U << 20)
@@ -129,6 +129,8 @@ struct event_sizes {
 
 /* Format 1 states none. */
 void event_sizes_of_format_1(struct event_sizes *sizes);
+/* Gives the setup of a capture in format @version what the present format would have said. */
+void setup_upgrade(struct setup *setup, u32 version);
 
 struct chunk_header chunk_header_make(enum chunk_type type, unsigned int stream,
 				      const void *payload, size_t bytes);

@@ -21,6 +21,13 @@ static inline void *pool_get(struct pool *pool, size_t size)
 	return pool->spare.count ? pool->spare.at[--pool->spare.count] : calloc(1, size);
 }
 
+/* For objects of this size the C library is faster than what compilers write in its place. */
+static inline void pool_clear(void *object, size_t bytes)
+{
+	__asm__("" : "+r"(bytes));
+	memset(object, 0, bytes);
+}
+
 /* Under ASan nothing is kept, so that it sees any use of an object that is over. */
 static inline void pool_put(struct pool *pool, void *object, void (*destroy)(void *object))
 {

@@ -28,7 +28,7 @@ struct segment {
 #define UNKNOWN		UINT32_MAX
 #define UNKNOWN_NS	UINT64_MAX
 
-/* What enum op lumps together. Format 1 does not tell. */
+/* What enum op lumps together, where the capture tells. */
 enum exact_op {
 	EXACT_UNKNOWN = DPERF_EXACT_UNKNOWN,
 	EXACT_READ = DPERF_EXACT_READ,
@@ -121,8 +121,9 @@ struct request {
 
 	u64 start, getrq, issue, end;
 	u64 stage_ns[REQUEST_STAGE_COUNT];	/* they add up to end - start */
-	const struct segment *segments;
-	size_t nr_segments;
+	/* Where such a stage begins, if the request has time in it, and in one piece. Else 0. */
+	u64 device_start, unattributed_start;
+	const struct segment *(*segments)(const struct request *request, size_t *count);
 
 	struct driver_cost cost;	/* its share; DETAIL_FULL only */
 	const struct function_tree *functions;	/* the same by function; empty unless asked for */
@@ -131,8 +132,7 @@ struct request {
 /* Few consumers need a request's segments, so they ask for them. */
 static inline const struct segment *request_segments(const struct request *request, size_t *count)
 {
-	*count = request->nr_segments;
-	return request->segments;
+	return request->segments(request, count);
 }
 
 /* What the stages `indirect` and `blocked` were spent waiting for. */
@@ -225,7 +225,7 @@ struct activity {
 /* One call of a disk's interrupt handler, or one run of that handler's thread. */
 struct handler_call {
 	u32 irq;
-	const char *name;	/* as in /proc/interrupts; NULL in format 1 */
+	const char *name;	/* as in /proc/interrupts, or NULL */
 	u32 window;
 	u8 disk;
 	u16 cpu;
@@ -292,9 +292,8 @@ struct timeline_counts {
 	u64 cut;		/* left out: in flight when the capture started or stopped */
 	u64 gaps;		/* times that a ring was full */
 	u64 submit_unseen;	/* in full detail, issued by no call that a probe saw */
-	u64 irq_left_in;	/* their short submit call keeps the way into an interrupt */
 	u64 lost;		/* completed by the kernel's own count, and missing here */
-	bool lost_known;	/* not in format 1, nor without iostats */
+	bool lost_known;	/* the capture has the kernel's counts, and iostats was on */
 };
 
 #endif /* DPERF_TIMELINE_RECORD_H */

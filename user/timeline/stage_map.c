@@ -21,14 +21,16 @@ static void push_part(struct segments *list, const struct segment *segment, u64 
 }
 
 /* Builds the new tail behind the old one, then moves it down. */
-static bool insert_overlay(struct segments *overlays, const struct segment *new)
+bool stage_map_insert(struct stage_map *map, struct segment segment)
 {
+	struct segments *overlays = &map->overlays;
+	const struct segment *new = &segment;
 	size_t count = overlays->count, first = count;
 	u64 done = new->start;
 
 	while (first && overlays->at[first - 1].end > new->start)
 		first--;
-	if (!array_reserve(overlays, count + 2 * (count - first) + 3))
+	if (!array_reserve(overlays, count + 2 * (count - first) + 4))
 		return false;
 
 	for (size_t i = first; i < count; i++) {
@@ -55,62 +57,91 @@ static bool insert_overlay(struct segments *overlays, const struct segment *new)
 	return true;
 }
 
-bool stage_map_overlay(struct stage_map *map, const struct segment *new)
-{
-	struct segments *overlays = &map->overlays;
+struct walk {
+	const struct phase *phase;
+	const struct segment *overlay;
+	struct stage_probes probes;	/* that are yet to be placed */
+};
 
-	if (new->start >= new->end)
-		return true;
-	if (overlays->count && overlays->at[overlays->count - 1].end > new->start)
-		return insert_overlay(overlays, new);
-	if (!array_reserve(overlays, overlays->count + 1))
-		return false;
-	overlays->at[overlays->count++] = *new;
-	return true;
+static inline struct walk walk_begin(struct stage_map *map)
+{
+	static const struct segment none = { UINT64_MAX, UINT64_MAX };
+
+	map->phases.at[map->phases.count].start = UINT64_MAX;
+	if (map->overlays.count)
+		map->overlays.at[map->overlays.count] = none;
+	return (struct walk) {
+		map->phases.at, map->overlays.count ? map->overlays.at : &none, map->probes
+	};
 }
 
-bool stage_map_compose(const struct stage_map *map, u64 start, u64 end, struct segments *out)
+/* The segment that begins @at, and ends by @end. */
+static inline __attribute__((always_inline)) struct segment walk_next(struct walk *walk, u64 at,
+								      u64 end)
 {
-	const struct phase *phases = map->phases.at;
-	const struct segments *overlays = &map->overlays;
-	size_t phase = 0, next = 0;
+	struct segment next;
+
+	while (walk->overlay->end <= at)
+		walk->overlay++;
+	if (walk->overlay->start > at) {
+		while (walk->phase[1].start <= at)
+			walk->phase++;
+		next = (struct segment) {
+			.start = at,
+			.end = min(min(walk->phase[1].start, walk->overlay->start), end),
+			.stage = walk->phase->stage,
+		};
+	} else if (walk->overlay->start == at && walk->overlay->end <= end) {
+		next = *walk->overlay++;
+	} else {
+		next = segment_cut(walk->overlay, at, end);
+	}
+	if (next.stage < REQUEST_STAGE_COUNT && walk->probes.ns[next.stage]) {
+		u64 placed = min_t(u64, walk->probes.ns[next.stage], next.end - at - next.probe_ns);
+
+		next.probe_ns += placed;
+		walk->probes.ns[next.stage] -= placed;
+	}
+	return next;
+}
+
+bool stage_map_compose(struct stage_map *map, u64 start, u64 end, struct segments *out)
+{
+	struct walk walk = walk_begin(map);
 
 	out->count = 0;
-	if (!map->phases.count ||
-	    !array_reserve(out, map->phases.count + 2 * overlays->count))
+	if (!array_reserve(out, map->phases.count + 2 * map->overlays.count))
 		return false;
-
-	for (u64 at = start; at < end; at = out->at[out->count++].end) {
-		u64 until = end;
-
-		while (next < overlays->count && overlays->at[next].end <= at)
-			next++;
-		if (next < overlays->count && overlays->at[next].start <= at) {
-			out->at[out->count] = segment_cut(&overlays->at[next], at, end);
-			continue;
-		}
-		while (phase + 1 < map->phases.count && phases[phase + 1].start <= at)
-			phase++;
-		if (phase + 1 < map->phases.count)
-			until = min(until, phases[phase + 1].start);
-		if (next < overlays->count)
-			until = min(until, overlays->at[next].start);
-		out->at[out->count] = (struct segment) {
-			.start = at,
-			.end = until,
-			.stage = phases[phase].stage,
-		};
-	}
+	for (u64 at = start; at < end; at = out->at[out->count++].end)
+		out->at[out->count] = walk_next(&walk, at, end);
 	return true;
 }
 
-void segments_total(struct segments *segments, u64 *stage_ns)
+void stage_map_total(struct stage_map *map, u64 start, u64 end, u64 *stage_ns, u64 *starts)
+{
+	struct walk walk = walk_begin(map);
+	u64 probe_ns = 0;
+
+	for (u64 at = start; at < end;) {
+		struct segment next = walk_next(&walk, at, end);
+
+		starts[next.stage] = stage_ns[next.stage] ? 0 : at;
+		stage_ns[next.stage] += next.end - at - next.probe_ns;
+		probe_ns += next.probe_ns;
+		at = next.end;
+	}
+	stage_ns[STAGE_PROBE] += probe_ns;
+}
+
+void segments_join(struct segments *segments, u64 *stage_ns)
 {
 	size_t kept = 0;
 
 	array_for_each(segment, segments) {
-		stage_ns[segment->stage] += segment->end - segment->start - segment->probe_ns;
-		stage_ns[STAGE_PROBE] += segment->probe_ns;
+		if (stage_ns) {
+			stage_ns[segment->stage] += segment->end - segment->start - segment->probe_ns;
+			stage_ns[STAGE_PROBE] += segment->probe_ns;
+		}
 		if (kept && segments->at[kept - 1].stage == segment->stage) {
 			segments->at[kept - 1].end = segment->end;
 			segments->at[kept - 1].probe_ns += segment->probe_ns;

@@ -14,19 +14,13 @@
 
 /* Of a request's overlays. Where two CPUs work for it at once, the one nearer to its end wins. */
 enum request_rank {
-	RANK_DOORBELL = 1,	/* the disk probably had it already */
+	RANK_DEVICE = 1,
 	RANK_WAITING,
-	RANK_SLEEP,		/* the driver slept until the disk's interrupt */
 	RANK_RECOVERY,
 	RANK_SUBMIT,
 	RANK_WORKER,
 	RANK_COMPLETE,
 	RANK_IRQ,
-};
-
-struct phase {
-	u64 start;
-	enum stage stage;
 };
 
 struct segments {
@@ -35,35 +29,53 @@ struct segments {
 };
 
 struct stage_map {
-	ARRAY(struct phase) phases;
+	ARRAY(struct phase { u64 start; enum stage stage; }) phases;
 	struct segments overlays;	/* in order, and none overlaps another */
+	/* Probe time of which only the stage is known. What does not fit there is dropped. */
+	struct stage_probes { u32 ns[REQUEST_STAGE_COUNT]; } probes;
 };
 
-/* Each returns false if memory ran out. */
+/* Each returns false if memory ran out. Both arrays always have room for an end mark. */
 static inline bool stage_map_enter(struct stage_map *map, u64 time, enum stage stage)
 {
-	if (!array_reserve(&map->phases, map->phases.count + 1))
+	if (!array_reserve(&map->phases, map->phases.count + 2))
 		return false;
 	map->phases.at[map->phases.count++] = (struct phase) { time, stage };
 	return true;
 }
 
+bool stage_map_insert(struct stage_map *map, struct segment new);
+
 /* An overlay's rank is above 0, which is that of the phases. Cutting it cuts its probe time too. */
-bool stage_map_overlay(struct stage_map *map, const struct segment *new);
-/* The first phase reaches back to @start. */
-bool stage_map_compose(const struct stage_map *map, u64 start, u64 end, struct segments *out);
+static inline bool stage_map_overlay(struct stage_map *map, struct segment new)
+{
+	struct segments *overlays = &map->overlays;
+
+	if (new.start >= new.end)
+		return true;
+	if (overlays->count + 2 > overlays->room ||
+	    (overlays->count && overlays->at[overlays->count - 1].end > new.start))
+		return stage_map_insert(map, new);
+	overlays->at[overlays->count++] = new;
+	return true;
+}
 
 static inline void stage_map_clear(struct stage_map *map)
 {
 	map->phases.count = 0;
 	map->overlays.count = 0;
+	map->probes = (struct stage_probes) {};
 }
 
+/* In both, the map has a phase, and the first reaches back to @start. */
+bool stage_map_compose(struct stage_map *map, u64 start, u64 end, struct segments *out);
+/* Adds to @stage_ns. Where a stage has time, @starts gets its start if it is in one piece, or 0. */
+void stage_map_total(struct stage_map *map, u64 start, u64 end, u64 *stage_ns, u64 *starts);
 void stage_map_free(struct stage_map *map);
 
 /* The part of @segment from @start to @end, with its share of the probe time. */
 struct segment segment_cut(const struct segment *segment, u64 start, u64 end);
-/* Joins neighbours of one stage, and says how long each stage is without its probe time. */
-void segments_total(struct segments *segments, u64 *stage_ns);
+/* Joins neighbours of one stage. Unless it is NULL, @stage_ns gains their time. */
+void segments_join(struct segments *segments, u64 *stage_ns);
 
 #endif /* DPERF_TIMELINE_STAGE_MAP_H */

@@ -1,23 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * What the timeline's files share; nothing outside timeline/ includes it. Each
- * file uses only those listed before it. docs/events.md has the rules.
+ * folder has a part of the state, and docs/events.md has the rules.
  *
- *   task	names, and who runs on each CPU
- *   owner	the names of files and cgroups
- *   wait	what a call slept for
- *   call	a call's stages; workload.c and program.c begin and end calls
- *   stack	bios on disks that have no requests
- *   bio	a bio, from its submission until a request names it
- *   inflight	a request, until its record is delivered
- *   recovery	time-outs and resets
- *   activity	one run of a driver's code; charge.c says what its requests pay
- *   function	its time by function
- *   cause	an interrupt whose request is not known yet, and its handler
- *   deferral	softirqs, work items and threads, and the causes that wait for them
- *   context	the events that begin and end activities, with submit.c and poll.c
- *   request	the events that issue and complete requests
- *   unfinished	what is still in flight
+ *   call/	a call's stages, what it slept for, and the names of files and cgroups
+ *   block/	bios, stacks and requests, from submission until their record is delivered
+ *   cpu/	what each CPU does for them: contexts, interrupts and deferred work
  *
  * A capture is not trusted: any event may come in any state. A failure, be it
  * memory or a sink's, is noted in the timeline and ends it after that event.
@@ -29,7 +17,6 @@
 
 #include "system/disk_mask.h"
 #include "system/error.h"
-#include "timeline/irq_overhead.h"
 #include "timeline/pool.h"
 #include "timeline/stage_map.h"
 #include "timeline/table.h"
@@ -53,7 +40,7 @@ static inline void interval_remember(struct interval *recent, size_t count, u64 
 struct cpu {
 	u16 id;
 	struct task *task;
-	struct open_activity *top;	/* the innermost */
+	struct context *top;	/* the innermost */
 	/* The probe clock: what all probes here have cost, up to the current stamp and past it. */
 	u64 probe, probe_after;
 	ARRAY(u32) members;		/* further bios of the request that is named next */
@@ -85,13 +72,12 @@ static inline void busy_clock_add(struct busy_clock *clock, u64 now, int change)
 
 struct disk_state {
 	struct disk_mask same_queue;	/* the disks of the setup that share its queue */
+	bool has_partitions;		/* among those */
 	u32 depth, flush_waiters;
 	struct owner flush_owner;	/* of the last bio that has asked for a flush */
 	struct driver_cost unassigned_cost;	/* served no request; the next one pays */
 	struct function_tree unassigned_functions;
-	u64 last_submit;		/* when its submit routine last returned */
 	u32 starter, finisher;		/* the deferrals that last started and finished a request */
-	bool has_waiters;		/* its last request was finished by the code that started it */
 
 	struct disk_mask stacks;	/* that lie directly on it */
 	bool makes_clones, takes_clones;	/* dm-multipath, and its paths */
@@ -111,47 +97,72 @@ struct disk_state {
 	u64 passthrough_count;		/* which only some kernels count */
 };
 
+struct block_state {
+	struct table bios, stacks, stack_buckets, rqs;
+	struct pool spare_bios, spare_rqs;
+	TAILQ_HEAD(, stacked) stacked;
+	TAILQ_HEAD(, inflight_rq) all_rqs, with_drivers;
+	struct busy_clock busy;		/* while a driver has a request */
+	u64 request_ids;
+	u64 id_marks[2];		/* when request_ids passed its last two round numbers */
+	u64 cut_at_pause;		/* counts.cut, as the last pause left it */
+	u64 excused;			/* unseen but not lost, up to that pause */
+	struct segments segments;	/* of the request that is being delivered */
+};
+
+struct cpu_state {
+	struct table handlers, deferrals;
+	struct table looks;		/* when each polled queue was last looked at */
+	struct pool spare_contexts, spare_irqs;
+	bool any_fired_idle;
+	ARRAY(struct pending_irq *) candidates;	/* of the run that is being matched */
+	ARRAY(struct served) served;		/* by the context that is being charged */
+};
+
+struct call_state {
+	TAILQ_HEAD(, open_call) open;	/* the oldest first */
+	struct table by_id, by_request;	/* the second by io_uring or aio request */
+	struct table files, cgroups;
+	struct pool spare;
+	u64 ids;
+	u64 last_end;			/* when a request last ended, and what it was for */
+	enum wait last_end_for;
+	struct segments segments;
+	/* The journal's latest requests, and flushes. */
+	u64 nr_commits;
+	struct commit { u64 end, device_ns; bool is_flush; } commits[RECENT_COMMITS];
+};
+
+struct timeline;
+typedef void event_handler(struct timeline *tl, struct cpu *cpu, const struct event *event);
+
 struct timeline {
 	const struct setup *setup;
 	struct timeline_sink sink;
 	struct timeline_counts counts;
 	bool full, paused;
+	bool sees_freed;		/* the end of the upper layers' callbacks is stamped */
 	bool after_gap;			/* events were lost since the start, or the last pause */
-	bool has_idle_interrupts;	/* some handler has */
-	bool format_1;			/* its hand-over is where the release that made it put it */
+	bool dropping;			/* all that is in flight is being given up */
 	int err;
 	u64 now, gap_end, tidied;
+	u64 stopped;			/* when stamping ended, once that is known */
 	u32 window;
 	u32 windows;			/* that the capture describes; one more may have opened */
-	u64 request_ids, call_ids, serials;
-	struct busy_clock with_drivers;	/* requests */
-	u64 cut_at_pause;		/* counts.cut, as the last pause left it */
-	u64 excused;			/* unseen but not lost, up to that pause */
+	u64 serials, swept_serials;	/* the second as all in flight was last looked at */
 	u64 horizon;			/* as the sink was last told */
-	u64 id_marks[2];		/* when request_ids passed its last two round numbers */
-	u64 unswept;			/* events since all that is in flight was last looked at */
 
-	struct irq_overhead irq_overhead;
 	struct cpu *cpus;
+	unsigned int nr_cpus;
+	struct task *idle;
+	struct table tasks, works;
+	struct block_state block;
+	struct cpu_state cpu;
+	/* By type of event. An argument from @args on is damage. */
+	struct event_rule { event_handler *handle; struct dperf_cost cost; u32 args; } rules[256];
 	struct disk_state disks[DPERF_MAX_DISKS];
 	struct task *threads[META_MAX_THREADS];	/* the workload's */
-	TAILQ_HEAD(, open_call) open_calls;	/* the oldest first */
-	struct table calls, async_calls;	/* the same by id, and by io_uring or aio request */
-	struct table files, cgroups;
-	u64 last_end;			/* when a request last ended, and what it was for */
-	enum wait last_end_for;
-	/* The journal's latest requests, and flushes. */
-	struct commit { u64 end, device_ns; bool is_flush; } commits[RECENT_COMMITS];
-	u64 nr_commits;
-	struct task *idle;
-	struct table tasks, works, bios, stacks, stack_buckets, rqs, handlers, deferrals;
-	struct pool spare_bios, spare_rqs, spare_activities, spare_causes, spare_calls;
-	TAILQ_HEAD(, stacked) stacked;
-	TAILQ_HEAD(, inflight_rq) all_rqs, driver_rqs;
-	TAILQ_HEAD(, open_activity) all_activities;	/* submit calls that go on are first */
-	ARRAY(struct cause *) unclaimed;
-	struct segments segments, call_segments;
-	ARRAY(struct served) served;
+	struct call_state call;
 };
 
 /* Returns @ok. If that is false, it notes that memory ran out. */
@@ -192,6 +203,7 @@ static inline enum exact_op event_exact_op(u32 value)
 	return value < EXACT_COUNT ? value : EXACT_UNKNOWN;
 }
 
-typedef void event_handler(struct timeline *tl, struct cpu *cpu, const struct event *event);
+/* The probe that wrote the present event took so much more than most of its type. */
+void probe_add(struct timeline *tl, struct cpu *cpu, s64 before_ns, s64 after_ns);
 
 #endif /* DPERF_TIMELINE_STATE_H */

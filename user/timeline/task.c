@@ -17,16 +17,6 @@ struct task *task_get(struct timeline *tl, u32 tid)
 	return task;
 }
 
-/* Switches between tasks of no interest are not recorded, so events say who runs. */
-struct task *task_make_current(struct timeline *tl, struct cpu *cpu, u32 tid)
-{
-	if (cpu->task->process.tid != tid)
-		cpu->task = task_get(tl, tid);
-	cpu->task->seen = tl->now;
-	cpu->task->cpu = cpu->id;
-	return cpu->task;
-}
-
 void task_on_name(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
 	const struct dperf_ev_task *body = &event->body->task;
@@ -44,27 +34,17 @@ void task_on_name(struct timeline *tl, struct cpu *cpu, const struct event *even
 	memcpy(process->comm, body->comm, strnlen(body->comm, sizeof(process->comm) - 1));
 }
 
-struct origin task_origin(const struct timeline *tl, const struct task *task)
+enum origin_kind task_origin_kind(const struct timeline *tl, const struct task *task)
 {
 	const struct probe_setup *probe = &tl->setup->probe;
-	struct origin origin = { .kind = ORIGIN_PROCESS, .process = task->process };
 
 	if (!task->process.tid || task->flags & DPERF_TASK_KERNEL)
-		origin.kind = ORIGIN_KERNEL;
-	else if (task->process.tid == probe->recorder_tid)
-		origin.kind = ORIGIN_CAPTURE;
-	else if (task->process.pid == probe->pid)
-		origin.kind = setup_has_workload(tl->setup) ? ORIGIN_TOOL : ORIGIN_CAPTURE;
-	return origin;
-}
-
-void task_run(struct timeline *tl, const struct cpu *cpu, struct task *task)
-{
-	struct wakeup wakeup = { task->woken_by, task->process, cpu->id, task->woken, tl->now };
-
-	if (task->woken_by)
-		deliver(tl, wakeup, &wakeup);
-	task->woken_by = 0;
+		return ORIGIN_KERNEL;
+	if (task->process.tid == probe->recorder_tid)
+		return ORIGIN_CAPTURE;
+	if (task->process.pid == probe->pid)
+		return setup_has_workload(tl->setup) ? ORIGIN_TOOL : ORIGIN_CAPTURE;
+	return ORIGIN_PROCESS;
 }
 
 static bool task_free(void *value, void *context)
@@ -81,7 +61,7 @@ static bool expire(void *value, void *context)
 	const struct task *task = value;
 
 	if (task->seen >= *(const u64 *)context || task->stack || task->in_workload || task->call ||
-	    task->role || task->batch.count)
+	    task->role || task->batch.count || task->poll.call)
 		return false;
 	return task_free(value, NULL);
 }
@@ -103,7 +83,7 @@ void works_expire(struct timeline *tl, u64 time)
 
 void tasks_expire(struct timeline *tl, u64 time)
 {
-	for (unsigned int i = 0; i < tl->setup->probe.cpus; i++)
+	for (unsigned int i = 0; i < tl->nr_cpus; i++)
 		tl->cpus[i].task->seen = tl->now;
 	table_sweep(&tl->tasks, expire, &time);
 }

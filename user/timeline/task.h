@@ -10,30 +10,42 @@ struct task {
 	u8 flags;			/* DPERF_TASK_* */
 	u16 cpu;
 	u64 seen;
-	struct open_activity *stack;	/* its innermost activity, while it is switched out */
+	struct context *stack;	/* its innermost context, while it is switched out */
 	enum { TASK_OTHER, TASK_DRIVER_THREAD, TASK_IRQ_THREAD } role;
 	bool in_workload;
 	struct open_call *call;		/* that it is in */
 	u64 submitting;			/* the id of its latest io_uring or aio call */
 	/* Submitted, and not handed over yet. */
 	ARRAY(struct held { struct inflight_rq *rq; u64 probe; u16 cpu; }) batch;
+	/* Its latest call of a poll routine. That is held until all it found has been completed. */
+	struct { struct context *call; u32 unfinished; u64 last_look; } poll;
 	u64 woken, woken_by;
-	u64 preempted;			/* the first time since it slept or began a work item */
+	u64 preempted;			/* the first time since it slept */
 };
 
 /* A worker submits bios on behalf of the process that queued its work item. */
 struct work {
-	struct origin origin;
-	u64 queued;			/* by a process, or 0 */
+	struct process process;
+	enum origin_kind kind;
+	u64 queued;
 };
 
 event_handler task_on_name;
 struct task *task_get(struct timeline *tl, u32 tid);
-struct task *task_make_current(struct timeline *tl, struct cpu *cpu, u32 tid);
-struct origin task_origin(const struct timeline *tl, const struct task *task);
-void task_run(struct timeline *tl, const struct cpu *cpu, struct task *task);
+enum origin_kind task_origin_kind(const struct timeline *tl, const struct task *task);
 void works_expire(struct timeline *tl, u64 time);
 void tasks_expire(struct timeline *tl, u64 time);
 void tasks_free(struct timeline *tl);
+
+/* Switches between tasks of no interest are not recorded, so events say who runs. */
+static inline struct task *task_make_current(struct timeline *tl, struct cpu *cpu, u32 tid)
+{
+	if (cpu->task->process.tid != tid) {
+		cpu->task->seen = tl->now;
+		cpu->task = task_get(tl, tid);
+	}
+	cpu->task->cpu = cpu->id;
+	return cpu->task;
+}
 
 #endif /* DPERF_TIMELINE_TASK_H */

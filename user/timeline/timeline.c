@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "timeline/function.h"
-#include "timeline/lost.h"
-#include "timeline/owner.h"
-#include "timeline/program.h"
-#include "timeline/request.h"
-#include "timeline/unfinished.h"
+#include "timeline/cpu/function.h"
+#include "timeline/block/lost.h"
+#include "timeline/call/owner.h"
+#include "timeline/call/program.h"
+#include "timeline/block/request.h"
+#include "timeline/block/unfinished.h"
 
+#define SWEEP_PER_SERIAL 2
 #define SWEEP_FREELY	256
 #define SWEEP_IDLY	4096	/* so few are looked at now and then, even if nothing happens */
 #define TIDY_NS		(2 * NSEC_PER_SEC)
@@ -19,7 +20,6 @@ static void deliver_ended(struct timeline *tl)
 {
 	contexts_end_preempted(tl);
 	deferrals_reset(tl);
-	causes_drop(tl);
 }
 
 /* Forgets all that is in flight, and adds its requests to @counter. */
@@ -27,10 +27,10 @@ static void abandon(struct timeline *tl, u64 *counter)
 {
 	calls_drop_stages(tl);
 	inflight_abandon(tl, counter);
+	tl->dropping = true;
 	deferrals_reset(tl);
-	causes_drop(tl);
-	activities_drop(tl);
-	contexts_reset(tl);
+	contexts_drop(tl);
+	tl->dropping = false;
 	bios_drop(tl);
 	stacks_drop(tl);
 }
@@ -60,16 +60,16 @@ static void on_pause(struct timeline *tl, bool paused)
 	lost_note_pause(tl);
 	abandon(tl, &tl->counts.cut);
 	inflight_free(tl);
-	tl->cut_at_pause = tl->counts.cut;
+	tl->block.cut_at_pause = tl->counts.cut;
 	tl->after_gap = false;
 }
 
-static const struct event_rule {
+static const struct {
 	event_handler *handle;
 	bool during_gap;
 	bool names;		/* something, which is said only once a second */
 	bool names_disk;
-} event_rules[DPERF_EV_LIMIT] = {
+} module_events[DPERF_EV_LIMIT] = {
 	[DPERF_EV_GAP]		= { on_gap, .during_gap = true },
 	[DPERF_EV_TASK]		= { task_on_name, .during_gap = true, .names = true },
 	[DPERF_EV_QUEUE]	= { bio_on_queue, .names_disk = true },
@@ -88,8 +88,9 @@ static const struct event_rule {
 	[DPERF_EV_SUBMIT_EXIT]	= { submit_on_exit },
 	[DPERF_EV_ENTER]	= { context_on_enter },
 	[DPERF_EV_EXIT]		= { context_on_exit },
-	[DPERF_EV_RAISE]	= { context_on_raise },
-	[DPERF_EV_WORK]		= { context_on_work },
+	[DPERF_EV_FREED]	= { context_on_freed },
+	[DPERF_EV_RAISE]	= { deferral_on_raise },
+	[DPERF_EV_WORK]		= { deferral_on_work },
 	[DPERF_EV_SWITCH]	= { sched_on_switch },
 	[DPERF_EV_SCHEDULE]	= { sched_on_schedule },
 	[DPERF_EV_WAKE]		= { sched_on_wake },
@@ -128,73 +129,22 @@ static int misplaced(const struct event *event)
 			 event->type);
 }
 
-/* The module keeps a frame for each context, and none for a driver's thread. */
-static bool has_frame(const struct open_activity *act)
+void probe_add(struct timeline *tl, struct cpu *cpu, s64 before_ns, s64 after_ns)
 {
-	return act && !act->threaded;
-}
-
-/* What the probe that wrote @event took, before its stamp and after it. */
-static struct dperf_cost cost_of(const struct timeline *tl, const struct cpu *cpu,
-				 const struct event *event)
-{
-	const struct dperf_cost *costs = tl->setup->probe.costs, *more;
-	const struct open_activity *top = cpu->top;
-	struct dperf_cost cost = costs[event->type];
-
-	if (event->type == DPERF_EV_ENTER && event->arg == DPERF_CONTEXT_POLL)
-		return costs[DPERF_EV_POLL_ENTER];
-	/* Only the outermost context takes the fast paths. */
-	if (event->type == DPERF_EV_ENTER && has_frame(top))
-		more = &costs[DPERF_EV_NESTED_ENTER];
-	else if (event->type == DPERF_EV_EXIT && top && (top->nested || has_frame(top->outer)))
-		more = &costs[DPERF_EV_NESTED_EXIT];
-	else
-		return cost;
-	return (struct dperf_cost) { cost.before_ns + more->before_ns, cost.after_ns + more->after_ns };
-}
-
-static int on_module_event(struct timeline *tl, const struct event *event)
-{
-	const struct event_rule *rule = &event_rules[event->type];
-	struct dperf_cost cost;
-	u64 before, after;
-	struct cpu *cpu;
-
-	if (event->stream >= tl->setup->probe.cpus ||
-	    (rule->names_disk && event->arg >= tl->setup->environment.disks.count))
-		return misplaced(event);
-	cpu = &tl->cpus[event->stream];
-
-	cost = cost_of(tl, cpu, event);
-	before = cost.before_ns;
-	after = cost.after_ns;
-	if (event->type == DPERF_EV_COPY_END)
-		before += event->body->pair.b *
-			  probe_between(tl, DPERF_EV_COPY_SECTOR, DPERF_EV_COPY_SECTOR);
-	cpu->probe = cpu->probe_after + before;
-	cpu->probe_after = cpu->probe + after;
-
-	if ((tl->now < tl->gap_end && !rule->during_gap) || (tl->paused && !rule->names))
-		return 0;
-	/* The event may change which task runs, and in what. */
+	cpu->probe += before_ns;
+	cpu->probe_after += before_ns + after_ns;
 	if (cpu->task->call)
-		call_add_probe(tl, cpu->task, before, 0);
-	if (rule->handle)
-		rule->handle(tl, cpu, event);
-	if (cpu->task->call)
-		call_add_probe(tl, cpu->task, 0, after);
-	return tl->err;
+		call_add_probe(tl, cpu->task, max(before_ns, 0L), max(after_ns, 0L));
 }
 
-static int on_event(void *context, const struct event *event)
+static void ignore(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
-	struct timeline *tl = context;
+}
 
-	tl->now = event->time;
-	tl->unswept++;
+static __attribute__((noinline)) int on_tool_event(struct timeline *tl, const struct event *event)
+{
 	if (event->type < DPERF_EV_LIMIT)
-		return on_module_event(tl, event);
+		return misplaced(event);
 	if (!event_bytes[event->type])
 		return 0;
 
@@ -226,15 +176,41 @@ static int on_event(void *context, const struct event *event)
 	return tl->err;
 }
 
-/* Looking at all that is in flight waits until as many events have come, so it stays linear. */
+static int on_event(void *context, const struct event *event)
+{
+	struct timeline *tl = context;
+	const struct event_rule *rule = &tl->rules[event->type];
+	struct cpu *cpu;
+
+	tl->now = event->time;
+	if (event->stream >= tl->nr_cpus || event->arg >= rule->args)
+		return on_tool_event(tl, event);
+	cpu = &tl->cpus[event->stream];
+	cpu->probe = cpu->probe_after + rule->cost.before_ns;
+	cpu->probe_after = cpu->probe + rule->cost.after_ns;
+	if ((tl->now < tl->gap_end && !module_events[event->type].during_gap) ||
+	    (tl->paused && !module_events[event->type].names))
+		return 0;
+	/* The event may change which task runs, and in what. */
+	if (cpu->task->call)
+		call_add_probe(tl, cpu->task, rule->cost.before_ns, 0);
+	rule->handle(tl, cpu, event);
+	if (cpu->task->call)
+		call_add_probe(tl, cpu->task, 0, rule->cost.after_ns);
+	return tl->err;
+}
+
+/* Looking at all that is in flight waits until as much has begun since, so it stays linear. */
 static int on_reached(void *context, u64 time)
 {
 	struct timeline *tl = context;
+	const struct block_state *block = &tl->block;
 
 	tl->now = time;
-	if (tl->unswept + SWEEP_FREELY >= tl->bios.size + tl->stacks.count + tl->rqs.count ||
-	    (time - tl->tidied >= TIDY_NS && tl->bios.count + tl->stacks.count < SWEEP_IDLY)) {
-		tl->unswept = 0;
+	if (SWEEP_PER_SERIAL * (tl->serials - tl->swept_serials) + SWEEP_FREELY >=
+	    block->bios.size + block->stacks.count + block->rqs.count + tl->tasks.count ||
+	    (time - tl->tidied >= TIDY_NS && block->bios.count + block->stacks.count < SWEEP_IDLY)) {
+		tl->swept_serials = tl->serials;
 		bios_expire(tl);
 		unfinished_advance_horizon(tl);
 	}
@@ -258,8 +234,10 @@ static void relate_disks(struct timeline *tl)
 		TAILQ_INIT(&tl->disks[i].flushing);
 		tl->disks[i].makes_clones = !disk->bio_based && disk_has_members(disk);
 		for (unsigned int j = 0; j < disks->count; j++) {
-			if (i == j || !strcmp(disk->whole, disks->at[j].whole))
+			if (i == j || !strcmp(disk->whole, disks->at[j].whole)) {
 				disk_mask_set(&tl->disks[i].same_queue, j);
+				tl->disks[i].has_partitions |= i != j || disk->partition;
+			}
 			if (disk_has_member(disk, j)) {
 				disk_mask_set(&tl->disks[j].stacks, i);
 				tl->disks[j].takes_clones |= !disk->bio_based;
@@ -286,17 +264,23 @@ struct timeline *timeline_new(const struct setup *setup, const struct timeline_s
 	tl->setup = setup;
 	tl->sink = *sink;
 	tl->full = setup->detail == DETAIL_FULL;
+	tl->sees_freed = setup->probe.hooks & DPERF_HOOK_FREED;
+	tl->nr_cpus = setup->probe.cpus;
 	tl->window = NO_WINDOW;
 	tl->windows = NO_WINDOW;
-	TAILQ_INIT(&tl->stacked);
-	TAILQ_INIT(&tl->open_calls);
-	TAILQ_INIT(&tl->all_rqs);
-	TAILQ_INIT(&tl->driver_rqs);
-	TAILQ_INIT(&tl->all_activities);
+	TAILQ_INIT(&tl->block.stacked);
+	TAILQ_INIT(&tl->call.open);
+	TAILQ_INIT(&tl->block.all_rqs);
+	TAILQ_INIT(&tl->block.with_drivers);
 	strcpy(idle->process.comm, "idle");
 
 	for (unsigned int i = 0; i < setup->probe.cpus; i++)
 		tl->cpus[i] = (struct cpu) { .id = i, .task = tl->idle };
+	for (unsigned int type = 0; type < DPERF_EV_LIMIT; type++)
+		tl->rules[type] = (struct event_rule) {
+			module_events[type].handle ?: ignore, setup->probe.costs[type],
+			module_events[type].names_disk ? setup->environment.disks.count : 256,
+		};
 	relate_disks(tl);
 	return tl;
 }
@@ -314,6 +298,7 @@ int timeline_unfinished(struct timeline *timeline, u64 age_ns, unfinished_fn *ea
 int timeline_finish(struct timeline *tl)
 {
 	deliver_ended(tl);
+	tl->now = min(tl->now, tl->stopped ?: tl->now);
 	tl->err = tl->err ?: unfinished_each(tl, tl->now, tl->sink.unfinished, tl->sink.context);
 	recoveries_close(tl, true);
 	abandon(tl, &tl->counts.cut);
@@ -336,18 +321,38 @@ void timeline_free(struct timeline *tl)
 	inflight_free(tl);
 	calls_free(tl);
 	owners_free(tl);
-	activities_free(tl);
+	contexts_free(tl);
 	tasks_free(tl);
 	bios_free(tl);
-	for (unsigned int i = 0; i < tl->setup->probe.cpus; i++)
+	for (unsigned int i = 0; i < tl->nr_cpus; i++)
 		array_free(&tl->cpus[i].members);
 	for (unsigned int i = 0; i < tl->setup->environment.disks.count; i++)
 		function_tree_free(&tl->disks[i].unassigned_functions);
-	table_free(&tl->stacks);
-	table_free_with_values(&tl->stack_buckets);
+	table_free(&tl->block.stacks);
+	table_free_with_values(&tl->block.stack_buckets);
 	table_free_with_values(&tl->works);
-	array_free(&tl->segments);
-	array_free(&tl->served);
+	array_free(&tl->block.segments);
 	free(tl->cpus);
 	free(tl);
+}
+
+int timeline_replay(const struct capture *capture, const struct timeline_sink *sink,
+		    struct timeline_counts *counts)
+{
+	struct timeline *tl = timeline_new(&capture->meta.setup, sink);
+	struct event_sink input = timeline_input(tl);
+	int err;
+
+	if (!tl)
+		return -ENOMEM;
+	tl->windows = capture->meta.windows.count;
+	err = capture_replay(capture, &input);
+	/* Events trickle in while the probes are detached, but no request is seen to end. */
+	if (tl->windows)
+		tl->stopped = capture->meta.windows.at[tl->windows - 1].end_ns;
+	err = err ?: timeline_finish(tl);
+	if (counts)
+		*counts = *timeline_counts(tl);
+	timeline_free(tl);
+	return err;
 }

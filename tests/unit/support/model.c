@@ -105,20 +105,13 @@ void model_add(struct model *model, struct transfer t)
 	*must(array_add(&model->transfers)) = t;
 }
 
-static int replay_request(const struct timeline_sink *sink, const struct transfer *t,
-			  struct request *request)
+static const struct segment *segments_of(const struct request *request, size_t *count)
 {
 	static const enum stage order[] = {
 		STAGE_THROTTLE, STAGE_QUEUE, STAGE_SUBMIT, STAGE_RECOVERY,
 		STAGE_DEVICE, STAGE_UNATTRIBUTED, STAGE_IRQ
 	};
-	const struct served served = { request->id, t->window, t->disk, t->op };
-	const struct activity interrupt = {
-		.kind = ACTIVITY_IRQ, .start = request->end - t->irq_ns, .end = request->end,
-		.cpu_ns = t->irq_ns + t->after_completion_ns, .process = t->interrupted,
-		.interrupts_task = t->interrupted.pid, .served = &served, .nr_served = 1,
-	};
-	struct segment segments[ARRAY_SIZE(order)];
+	static struct segment segments[ARRAY_SIZE(order)];
 	u64 time = request->start;
 
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
@@ -126,8 +119,21 @@ static int replay_request(const struct timeline_sink *sink, const struct transfe
 		time += request->stage_ns[order[i]];
 		segments[i].end = time;
 	}
-	request->segments = segments;
-	request->nr_segments = ARRAY_SIZE(order);
+	*count = ARRAY_SIZE(order);
+	return segments;
+}
+
+static int replay_request(const struct timeline_sink *sink, const struct transfer *t,
+			  struct request *request)
+{
+	const struct served served = { request->id, t->window, t->disk, t->op };
+	const struct activity interrupt = {
+		.kind = ACTIVITY_IRQ, .start = request->end - t->irq_ns, .end = request->end,
+		.cpu_ns = t->irq_ns + t->after_completion_ns, .process = t->interrupted,
+		.interrupts_task = t->interrupted.pid, .served = &served, .nr_served = 1,
+	};
+
+	request->segments = segments_of;
 	return (sink->activity ? sink->activity(sink->context, &interrupt) : 0) ?:
 	       sink->request(sink->context, request);
 }

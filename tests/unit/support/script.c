@@ -193,18 +193,16 @@ int script_save(struct script *script, u64 round_ns)
 static void check_cut(u64 start, u64 end, const struct segment *segments, size_t count,
 		      const u64 *stage_ns, size_t stages)
 {
-	u64 at = start, sum = 0;
+	u64 at = start, sums[STAGE_COUNT] = {};
 
 	for (size_t i = 0; i < count; at = segments[i++].end) {
 		assert(segments[i].start == at && segments[i].end > at);
 		assert(segments[i].probe_ns <= segments[i].end - at && segments[i].stage < stages);
+		sums[segments[i].stage] += segments[i].end - at - segments[i].probe_ns;
+		sums[STAGE_PROBE] += segments[i].probe_ns;
 	}
 	assert(at == end);
-	for (size_t i = 0; i < stages; i++) {
-		assert(stage_ns[i] <= end - start);
-		sum += stage_ns[i];
-	}
-	assert(sum == end - start);
+	assert(!memcmp(sums, stage_ns, stages * sizeof(*sums)));
 }
 
 #define keep(context, array, record)						\
@@ -219,10 +217,12 @@ static void check_cut(u64 start, u64 end, const struct segment *segments, size_t
 static int on_request(void *script, const struct request *request)
 {
 	const struct script *self = script;
+	size_t count;
+	const struct segment *segments = request_segments(request, &count);
 
 	assert(request->start >= self->horizon || (self->wants_overdue && request->overdue));
-	check_cut(request->start, request->end, request->segments, request->nr_segments,
-		  request->stage_ns, REQUEST_STAGE_COUNT);
+	check_cut(request->start, request->end, segments, count, request->stage_ns,
+		  REQUEST_STAGE_COUNT);
 	return keep(script, requests, request);
 }
 

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A bio, from its submission until a request names it. */
+#ifndef DPERF_TIMELINE_BLOCK_BIO_H
+#define DPERF_TIMELINE_BLOCK_BIO_H
+
+#include "timeline/block/stack.h"
+
+struct bio {
+	struct lineage lineage;
+	u64 serial;
+	u64 getrq;
+	u64 throttled_since;	/* while a cgroup's limit has it */
+	u32 splits;
+	u8 event_disk, partition;
+	enum exact_op exact_op;
+	bool told_overdue;
+	bool throttled_first;	/* a cgroup's limit has seen it, and it is not queued yet */
+	bool cut;		/* submitted before the capture began */
+	bool remapped;		/* a stack has passed it down, and it is not queued yet */
+	bool passed;		/* it is the stack's own bio, not a clone */
+	u8 flush_disk;		/* the disk on which it waits for a flush, or NO_DISK */
+};
+
+event_handler bio_on_queue, bio_on_split, bio_on_getrq, bio_on_member;
+event_handler bio_on_stack_queue, bio_on_remap, bio_on_end, bio_on_throttle, bio_on_throttle_end;
+/* A request on a disk that clones its requests is followed as a bio on a stack is. */
+event_handler bio_on_cloned_request;
+void bio_release(struct timeline *tl, struct bio *bio);
+u8 disk_at(const struct timeline *tl, unsigned int event_disk, u64 sector);
+u8 bio_disk(const struct timeline *tl, const struct bio *bio);
+/* Forgets those that a stack sent to a disk that is not traced. */
+void bios_expire(struct timeline *tl);
+void bios_drop(struct timeline *tl);
+void bios_free(struct timeline *tl);
+
+#endif /* DPERF_TIMELINE_BLOCK_BIO_H */
