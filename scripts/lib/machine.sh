@@ -40,9 +40,10 @@ board_x86_64()
 	if [[ $accel == kvm ]]; then
 		MACHINE+=(-cpu host)
 	else
-		# With ERMS or FSRM the kernel copies with "rep movsb", and each byte counts as an
-		# instruction. Five-level paging only slows the emulator down.
-		MACHINE+=(-cpu "max,-erms,-fsrm,-la57")
+		# A CPU that claims fast string instructions makes the kernel copy and clear with
+		# "rep movsb" and "rep stosb", of which QEMU counts each byte as an instruction.
+		# Five-level paging only slows the emulator down.
+		MACHINE+=(-cpu "max,-erms,-fsrm,-fsrs,-fzrm,-fsrc,-la57")
 		cmdline+=" tsc=reliable"
 	fi
 	[[ $clock == real ]] || cmdline+=" tsc_early_khz=1000000"
@@ -80,6 +81,9 @@ describe_machine()
 	else
 		[[ $clock != *:* ]] || shift=${clock#*:}
 		MACHINE=(-smp "${cpus:-1}" -icount "shift=$shift,sleep=off")
+		# Debian's kernels clear all memory that they allocate. That takes 700 instructions
+		# a page here, where a real CPU would use one that clears whole cache lines.
+		cmdline+=" init_on_alloc=0"
 	fi
 	"board_$arch"
 	MACHINE+=(-accel "$accel" -m "$memory" -nodefaults -no-user-config -no-reboot
