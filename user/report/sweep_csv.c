@@ -5,27 +5,28 @@
 #include "system/text.h"
 
 /* Each column is written once, below, and gives its name or its value. */
-struct row {
+struct csv_line {
 	FILE *out;
 	bool heading;
 	size_t columns;
 };
 
-static void put_text(struct row *row, const char *name, const char *text)
+static void put_text(struct csv_line *row, const char *name, const char *text)
 {
 	if (row->columns++)
 		fputc(',', row->out);
 	text_csv_field(row->out, row->heading ? name : text);
 }
 
-static void put_number(struct row *row, const char *name, double value)
+static void put_number(struct csv_line *row, const char *name, double value)
 {
 	put_text(row, name, NULL);
 	if (!row->heading && isfinite(value))
 		fprintf(row->out, value == rint(value) ? "%.0f" : "%.9g", value);
 }
 
-static void put_sqlio(struct row *row, const struct setup *setup, const struct point_result *point)
+static void put_sqlio(struct csv_line *row, const struct setup *setup,
+		      const struct point_result *point)
 {
 	double hz = setup->environment.cpu_hz;
 
@@ -45,7 +46,7 @@ static void put_sqlio(struct row *row, const struct setup *setup, const struct p
 	put_text(row, "label", setup->label);
 }
 
-static void put_stages(struct row *row, const struct breakdown *breakdown, int from, int to)
+static void put_stages(struct csv_line *row, const struct breakdown *breakdown, int from, int to)
 {
 	char name[64];
 
@@ -55,7 +56,8 @@ static void put_stages(struct row *row, const struct breakdown *breakdown, int f
 	}
 }
 
-static void put_row(struct row row, const struct setup *setup, const struct point_result *point)
+static void put_row(struct csv_line row, const struct setup *setup,
+		    const struct point_result *point)
 {
 	const struct breakdown *breakdown = &point->breakdown;
 	const struct summary *call = &breakdown->call.total;
@@ -92,8 +94,8 @@ int sweep_csv_print(FILE *out, const struct result *result)
 {
 	static const struct point_result nothing;
 
-	put_row((struct row) { .out = out, .heading = true }, result->setup, &nothing);
+	put_row((struct csv_line) { .out = out, .heading = true }, result->setup, &nothing);
 	array_for_each(point, &result->sweep.points)
-		put_row((struct row) { .out = out }, result->setup, point);
+		put_row((struct csv_line) { .out = out }, result->setup, point);
 	return 0;
 }

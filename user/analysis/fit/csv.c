@@ -13,7 +13,7 @@
 /* On a tie the first wins: decimal commas can make a comma look like the separator. */
 static const char separators[] = "\t;|,";
 
-struct reading {
+struct csv_input {
 	struct csv *csv;
 	struct csv_row row;
 	u32 line;
@@ -107,7 +107,7 @@ static const char *trim(const char *text, size_t *len)
 
 static void take_cell(void *field, size_t len, void *context)
 {
-	struct reading *reading = context;
+	struct csv_input *reading = context;
 	struct csv *csv = reading->csv;
 	const char *text = field ?: "";
 
@@ -130,7 +130,7 @@ static void take_cell(void *field, size_t len, void *context)
 
 static void take_row(int end, void *context)
 {
-	struct reading *reading = context;
+	struct csv_input *reading = context;
 	struct csv *csv = reading->csv;
 
 	if (reading->row.count) {
@@ -154,7 +154,7 @@ static int is_blank(unsigned char c)
 static int read_with(struct csv *csv, const char *bytes, size_t len, char separator,
 		     u32 *open_quote)
 {
-	struct reading reading = { .csv = csv, .line = 1, .row.line = 1 };
+	struct csv_input reading = { .csv = csv, .line = 1, .row.line = 1 };
 	struct csv_parser parser;
 	int score = 0;
 
