@@ -1,8 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# The guest's part of scripts/ab: puts the modules in the folder $1 in the place of the kernel's
-# own, and sweeps the lab's one disk into the capture $2. Unless $3 is empty, a second sweep
-# traces functions into that file. The remaining arguments are for both.
+# The guest's part of scripts/ab: puts the side's modules in the place of the kernel's own, runs its
+# set-up command, and measures the lab's one disk. The arguments are for dperf-probe, and the rest
+# comes in the environment:
+#
+#   AB_MODULES    the folder of the modules, if the side has any
+#   AB_SETUP      the set-up command, if any
+#   AB_LOAD       the command to trace, or empty for a sweep
+#   AB_FOLDER     where those two run
+#   AB_CAPTURE    where the capture goes
+#   AB_FUNCTIONS  where a second one goes that traces functions, if it is wanted
 
 set -eu
 
@@ -31,41 +38,62 @@ load_other()
 	load insmod "$1"
 }
 
-# sweep CAPTURE OPTION...: the comparison repeats its warnings. The capture goes to the host only
-# afterwards, as that raises interrupts.
-sweep()
+# A module that the kernel has too takes its file, and modprobe loads it with all that it needs.
+# Any other comes first, and so gets the device.
+replace_drivers()
 {
-	dperf-probe sweep "/dev/lab/$LAB_DISKS" "${@:2}" -o /tmp/capture >/dev/null 2>/tmp/log || {
+	local drivers module stock others=()
+
+	# shellcheck source=/dev/null disable=SC2153
+	read -ra drivers <<<"$(source /run/lab/settings && echo "$DRIVERS")"
+	modprobe -ra "${drivers[@]}"
+	dmesg -C
+	for module in "$AB_MODULES"/*.ko; do
+		if stock=$(modinfo -n "$(modinfo -F name "$module")" 2>/dev/null) && [[ -f $stock ]]; then
+			cp "$module" "$stock"
+		else
+			others+=("$module")
+		fi
+	done
+	for module in "${others[@]}"; do
+		load_other "$module"
+	done
+	load modprobe -a "${drivers[@]}"
+}
+
+find_disk()
+{
+	load lab-disks
+	DISK=$(realpath "/dev/lab/$LAB_DISKS")
+	export DISK QUEUE=/sys/block/${DISK##*/}/queue
+}
+
+# measure CAPTURE OPTION...: the comparison repeats its warnings. The capture goes to the host only
+# afterwards, as that raises interrupts.
+measure()
+{
+	local command=(sweep "$DISK" "${@:2}" -o /tmp/capture)
+
+	[[ ! $AB_LOAD ]] || command=(trace -d "$DISK" "${@:2}" -o /tmp/capture -- bash -ec "$AB_LOAD")
+	dperf-probe "${command[@]}" >/dev/null 2>/tmp/log || {
 		cat /tmp/log
-		exit 1
+		return 1
 	}
 	cp /tmp/capture "$1"
 }
 
-# shellcheck source=/dev/null disable=SC2153
-read -ra drivers <<<"$(source /run/lab/settings && echo "$DRIVERS")"
-modprobe -ra "${drivers[@]}"
-dmesg -C
-
-# A module that the kernel has too takes its file, and modprobe loads it with all that it needs.
-# Any other comes first, and so gets the device.
-others=()
-for module in "$1"/*.ko; do
-	name=$(modinfo -F name "$module")
-	if stock=$(modinfo -n "$name" 2>/dev/null) && [[ -f $stock ]]; then
-		cp "$module" "$stock"
-	else
-		others+=("$module")
-	fi
-done
-for module in "${others[@]}"; do
-	load_other "$module"
-done
-load modprobe -a "${drivers[@]}"
-load lab-disks
+[[ ! $AB_MODULES ]] || replace_drivers
+find_disk
 # Behind a scheduler the block layer never calls a driver's queue_rqs.
-scheduler=/sys/block/$(basename "$(realpath "/dev/lab/$LAB_DISKS")")/queue/scheduler
-[[ ! -w $scheduler ]] || echo none >"$scheduler"
+[[ ! -w $QUEUE/scheduler ]] || echo none >"$QUEUE/scheduler"
+# The guest has a /tmp of its own, so it does not see every folder.
+[[ ! -d $AB_FOLDER ]] || cd "$AB_FOLDER"
+if [[ $AB_SETUP ]]; then
+	bash -ec "$AB_SETUP" || { echo "the set-up command failed" && exit 1; }
+	find_disk
+fi
 
-sweep "$2" "${@:4}"
-[[ ! $3 ]] || sweep "$3" "${@:4}" --functions=trace --count 40 --repeat 5
+measure "$AB_CAPTURE" "$@"
+[[ $AB_FUNCTIONS ]] || exit 0
+[[ $AB_LOAD ]] || set -- "$@" --count 40 --repeat 5
+measure "$AB_FUNCTIONS" "$@" --functions=trace || echo "so no function can be named"

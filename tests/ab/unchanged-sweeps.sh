@@ -1,29 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# In a guest: the same sweeps of every disk, in four states of memory. $1 names the boot.
+# In a guest: the sweep of scripts/ab on every disk, in four states of memory. $1 names the boot.
 
 THP=/sys/kernel/mm/transparent_hugepage/enabled
-
-# sweep DISK SIZES NAME: one that dperf calls spoilt is taken again, as its warning advises.
-sweep()
-{
-	local json _
-
-	for _ in 1 2 3; do
-		json=$(dperf-probe sweep "/dev/lab/$1" --sizes "$2" --count 100 --json \
-			-o "/results/$3.dperf")
-		[[ $json == *'"interrupted_submits"'* ]] || return 0
-		echo "again: $3"
-	done
-}
 
 sweep_all()
 {
 	local disk
 
 	for disk in $LAB_DISKS; do
-		sweep "$disk" 4k,32k,128k "$disk-sizes-$boot-$1"
-		sweep "$disk" 4k "$disk-4k-$boot-$1"
+		echo none >"/sys/block/$(basename "$(realpath "/dev/lab/$disk")")/queue/scheduler"
+		dperf-probe sweep "/dev/lab/$disk" --sizes 4k,8k,32k --depth 1,16 --pattern random \
+			--count 640 -o /tmp/capture &>/dev/null
+		cp /tmp/capture "/results/$disk-$boot-$1.dperf"
 	done
 }
 

@@ -2,8 +2,12 @@
 # tags: slow
 # timeout: 3600
 # Twelve equal sweeps of each of three real drivers: in three boots, with huge pages on and off and
-# memory whole and fragmented, while the host is kept busy. $KERNELS chooses among the two.
+# memory whole and fragmented. $KERNELS chooses among the two.
 source tests/lib/ktap.sh
+
+# The limits of scripts/ab.
+read -ra LIMITS < <(scripts/ab --help | grep 'submit-calls=')
+LIMITS=("${LIMITS[@]/#/--fail-above=}")
 
 # Sets $pairs and $alarms, and leaves the comparison of each capture with all others in $T/all.
 compare_each_with_each()
@@ -15,8 +19,8 @@ compare_each_with_each()
 		for second; do
 			[[ $first != "$second" ]] || continue
 			((++pairs))
-			dperf-probe compare --json --fail-above 3 "$first" "$second" 2>/dev/null ||
-				((++alarms))
+			dperf-probe compare --json "${LIMITS[@]}" "$first" "$second" 2>"$T/remarks" ||
+				{ ((++alarms)) && grep regression: "$T/remarks" >>"$T/alarms"; }
 		done
 	done >"$T/all"
 }
@@ -30,25 +34,24 @@ widest()
 
 for kernel in ${KERNELS:-6.12 6.1}; do
 	results=build/results/unchanged-$kernel
-	timeout 1500 sha256sum /dev/zero &
-	hog=$!
 	for boot in 1 2 3; do
-		check_status "$kernel: boot $boot" 0 scripts/lab --kernel "$kernel" --cold \
+		# On one of the host's CPUs, as scripts/ab runs it.
+		check_status "$kernel: boot $boot" 0 taskset -c "$(($(ps -o psr= $$)))" \
+			scripts/lab --kernel "$kernel" --cold --timeout 1800 \
 			--clock icount --insmod --disk nvme,virtio,ahci --results "$results" -- \
 			bash -eu tests/ab/unchanged-sweeps.sh $boot
-		[[ ! $OUT ]] || note "$OUT"
 	done
-	kill $hog
 
-	for sweeps in {nvme,virtio,ahci}-{4k,sizes}; do
-		compare_each_with_each "$results/$sweeps"-*.dperf
-		note "$kernel $sweeps: $alarms false alarms in $pairs pairs"
-		check "$kernel $sweeps: 39 in 40 pairs pass" \
-			test $pairs = 132 -a $((alarms * 40)) -le $pairs
-		check_near "$kernel $sweeps: driver CPU is within the 3% that is never called clear" \
-			"$(widest driver_own_ns_per_request)" 0 0 300
-		[[ $sweeps == *4k ]] || check_near "$kernel $sweeps: the cost per page is within 5%" \
-			"$(widest driver_per_page_ns)" 0 0 500
+	for disk in nvme virtio ahci; do
+		: >"$T/alarms"
+		compare_each_with_each "$results/$disk"-?-*.dperf
+		note "$kernel $disk: $alarms false alarms in $pairs pairs"
+		[[ ! -s $T/alarms ]] || note "$(<"$T/alarms")"
+		check "$kernel $disk: 39 in 40 pairs pass" test $pairs = 132 -a $((alarms * 40)) -le $pairs
+		for metric in driver_own_ns_per_request cpu_ns_per_transfer; do
+			check_near "$kernel $disk: $metric is within the 3% that is never called clear" \
+				"$(widest $metric)" 0 0 300
+		done
 	done
 done
 finish
