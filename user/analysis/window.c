@@ -16,34 +16,43 @@ static int cover_doubt(struct window_tally *window, enum stage stage, u64 start,
 	       stage == STAGE_RECOVERY ? cover(&window->recovery, window, start, end) : 0;
 }
 
-static int cover_segments(struct window_tally *window, const struct request *request)
+static inline int cover_stage(struct window_tally *window, enum stage stage, u64 start, u64 ns)
 {
+	if (!ns)
+		return 0;
+	if (stage == STAGE_DEVICE)
+		return cover(&window->device, window, start, start + ns) ?:
+		       window->has_doubt ? cover(&window->not_hosts, window, start, start + ns) : 0;
+	return stage == STAGE_UNATTRIBUTED || stage == STAGE_RECOVERY ?
+	       cover_doubt(window, stage, start, start + ns) : 0;
+}
+
+/* The segments are needed only if one of these stages is in several pieces. */
+static int cover_stages(struct window_tally *window, const struct request *request)
+{
+	const u64 *ns = request->stage_ns;
+	const struct segment *segment;
 	size_t count;
-	const struct segment *segment = request_segments(request, &count);
 	int err = 0;
 
-	for (; !err && count--; segment++) {
-		u64 start = segment->start, end = time_since(segment->probe_ns, segment->end);
-
-		if (segment->stage == STAGE_DEVICE)
-			err = cover(&window->device, window, start, end) ?:
-			      window->has_doubt ? cover(&window->not_hosts, window, start, end) : 0;
-		else if (segment->stage == STAGE_UNATTRIBUTED || segment->stage == STAGE_RECOVERY)
-			err = cover_doubt(window, segment->stage, start, end);
-	}
+	if ((!ns[STAGE_DEVICE] || request->device_start) && !ns[STAGE_RECOVERY] &&
+	    (!ns[STAGE_UNATTRIBUTED] || request->unattributed_start))
+		return cover_stage(window, STAGE_DEVICE, request->device_start, ns[STAGE_DEVICE]) ?:
+		       cover_stage(window, STAGE_UNATTRIBUTED, request->unattributed_start,
+				   ns[STAGE_UNATTRIBUTED]);
+	for (segment = request_segments(request, &count); !err && count--; segment++)
+		err = cover_stage(window, segment->stage, segment->start,
+				  time_since(segment->start + segment->probe_ns, segment->end));
 	return err;
 }
 
 int window_cover_request(struct window_tally *window, const struct request *request)
 {
-	const u64 *stage_ns = request->stage_ns;
-
 	window->issued_ns += time_overlap(request->issue, request->end,
 					  window->start, window->end);
 	return cover(&window->outstanding, window, request->start, request->end) ?:
 	       cover(&window->issued, window, request->issue, request->end) ?:
-	       stage_ns[STAGE_DEVICE] | stage_ns[STAGE_UNATTRIBUTED] | stage_ns[STAGE_RECOVERY] ?
-	       cover_segments(window, request) : 0;
+	       cover_stages(window, request);
 }
 
 int window_cover_bio(struct window_tally *window, const struct io *bio)

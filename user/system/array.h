@@ -9,11 +9,11 @@
 
 #define ARRAY(type) struct { type *at; size_t count, room; }
 
-bool array_grow(void *at, size_t *room, size_t count, size_t size);
+bool __cold array_grow(void *at, size_t *room, size_t count, size_t size);
 
 /* Makes room for @n elements in all. False, with the error set, if memory ran out. */
 #define array_reserve(a, n) \
-	((n) <= (a)->room || array_grow(&(a)->at, &(a)->room, (n), sizeof(*(a)->at)))
+	(likely((n) <= (a)->room) || array_grow(&(a)->at, &(a)->room, (n), sizeof(*(a)->at)))
 
 /* Appends a zeroed element and returns it, or NULL if memory ran out. */
 #define array_add(a)								\

@@ -20,6 +20,9 @@ typedef int64_t s64;
 #ifndef __printf
 #define __printf(fmt, first)	__attribute__((__format__(__printf__, fmt, first)))
 #endif
+#define __cold			__attribute__((__cold__))
+#define likely(condition)	__builtin_expect(!!(condition), 1)
+#define unlikely(condition)	__builtin_expect(!!(condition), 0)
 #define __cleanup(fn)		__attribute__((__cleanup__(fn)))
 
 #ifndef ARRAY_SIZE

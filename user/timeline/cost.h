@@ -26,6 +26,7 @@ static inline void driver_cost_add(struct driver_cost *sum, const struct driver_
 	sum->interrupts += cost->interrupts;
 	sum->bounces += cost->bounces;
 	sum->submits += cost->submits;
+#pragma GCC unroll 32
 	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
 		sum->own_ns[stage] += cost->own_ns[stage];
 }

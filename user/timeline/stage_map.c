@@ -1,30 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "timeline/stage_map.h"
 
-struct segment segment_cut(const struct segment *segment, u64 start, u64 end)
-{
-	struct segment part = *segment;
-
-	part.start = max(start, segment->start);
-	part.end = max(part.start, min(end, segment->end));
-	if (part.probe_ns && part.end - part.start != segment->end - segment->start)
-		part.probe_ns = (__uint128_t)segment->probe_ns * (part.end - part.start) /
-				(segment->end - segment->start);
-	return part;
-}
-
 /* The caller has made room. */
 static void push_part(struct segments *list, const struct segment *segment, u64 start, u64 end)
 {
 	if (max(start, segment->start) < min(end, segment->end))
-		list->at[list->count++] = segment_cut(segment, start, end);
+		list->at[list->count++] = segment_cut(*segment, start, end);
 }
 
 /* Builds the new tail behind the old one, then moves it down. */
-bool stage_map_insert(struct stage_map *map, struct segment segment)
+bool stage_map_insert(struct stage_map *map, u64 start, u64 end, u64 probe_ns, u64 rank,
+		      enum stage stage)
 {
+	const struct segment *new = &(struct segment) { start, end, probe_ns, rank, stage };
 	struct segments *overlays = &map->overlays;
-	const struct segment *new = &segment;
 	size_t count = overlays->count, first = count;
 	u64 done = new->start;
 
@@ -54,30 +43,31 @@ bool stage_map_insert(struct stage_map *map, struct segment segment)
 	memmove(&overlays->at[first], &overlays->at[count],
 		(overlays->count - count) * sizeof(*new));
 	overlays->count -= count - first;
+	map->overlaid_until = max(map->overlaid_until, end);
 	return true;
 }
 
 struct walk {
 	const struct phase *phase;
 	const struct segment *overlay;
-	struct stage_probes probes;	/* that are yet to be placed */
+	u32 *probe_ns;		/* by stage, as far as it is yet to be placed */
 };
 
-static inline struct walk walk_begin(struct stage_map *map)
+static inline struct walk walk_begin(struct stage_map *map, struct stage_probes *probes)
 {
 	static const struct segment none = { UINT64_MAX, UINT64_MAX };
 
+	*probes = map->probes;
 	map->phases.at[map->phases.count].start = UINT64_MAX;
 	if (map->overlays.count)
 		map->overlays.at[map->overlays.count] = none;
 	return (struct walk) {
-		map->phases.at, map->overlays.count ? map->overlays.at : &none, map->probes
+		map->phases.at, map->overlays.count ? map->overlays.at : &none, probes->ns
 	};
 }
 
 /* The segment that begins @at, and ends by @end. */
-static inline __attribute__((always_inline)) struct segment walk_next(struct walk *walk, u64 at,
-								      u64 end)
+static __always_inline struct segment walk_next(struct walk *walk, u64 at, u64 end)
 {
 	struct segment next;
 
@@ -94,20 +84,20 @@ static inline __attribute__((always_inline)) struct segment walk_next(struct wal
 	} else if (walk->overlay->start == at && walk->overlay->end <= end) {
 		next = *walk->overlay++;
 	} else {
-		next = segment_cut(walk->overlay, at, end);
+		next = segment_cut(*walk->overlay, at, end);
 	}
-	if (next.stage < REQUEST_STAGE_COUNT && walk->probes.ns[next.stage]) {
-		u64 placed = min_t(u64, walk->probes.ns[next.stage], next.end - at - next.probe_ns);
+	if (walk->probe_ns[next.stage]) {
+		u64 placed = min_t(u64, walk->probe_ns[next.stage], next.end - at - next.probe_ns);
 
 		next.probe_ns += placed;
-		walk->probes.ns[next.stage] -= placed;
+		walk->probe_ns[next.stage] -= placed;
 	}
 	return next;
 }
 
 bool stage_map_compose(struct stage_map *map, u64 start, u64 end, struct segments *out)
 {
-	struct walk walk = walk_begin(map);
+	struct walk walk = walk_begin(map, &(struct stage_probes) {});
 
 	out->count = 0;
 	if (!array_reserve(out, map->phases.count + 2 * map->overlays.count))
@@ -119,7 +109,7 @@ bool stage_map_compose(struct stage_map *map, u64 start, u64 end, struct segment
 
 void stage_map_total(struct stage_map *map, u64 start, u64 end, u64 *stage_ns, u64 *starts)
 {
-	struct walk walk = walk_begin(map);
+	struct walk walk = walk_begin(map, &(struct stage_probes) {});
 	u64 probe_ns = 0;
 
 	for (u64 at = start; at < end;) {

@@ -31,8 +31,9 @@ struct segments {
 struct stage_map {
 	ARRAY(struct phase { u64 start; enum stage stage; }) phases;
 	struct segments overlays;	/* in order, and none overlaps another */
+	u64 overlaid_until;
 	/* Probe time of which only the stage is known. What does not fit there is dropped. */
-	struct stage_probes { u32 ns[REQUEST_STAGE_COUNT]; } probes;
+	struct stage_probes { u32 ns[STAGE_COUNT]; } probes;
 };
 
 /* Each returns false if memory ran out. Both arrays always have room for an end mark. */
@@ -44,7 +45,8 @@ static inline bool stage_map_enter(struct stage_map *map, u64 time, enum stage s
 	return true;
 }
 
-bool stage_map_insert(struct stage_map *map, struct segment new);
+bool stage_map_insert(struct stage_map *map, u64 start, u64 end, u64 probe_ns, u64 rank,
+		      enum stage stage);
 
 /* An overlay's rank is above 0, which is that of the phases. Cutting it cuts its probe time too. */
 static inline bool stage_map_overlay(struct stage_map *map, struct segment new)
@@ -53,9 +55,9 @@ static inline bool stage_map_overlay(struct stage_map *map, struct segment new)
 
 	if (new.start >= new.end)
 		return true;
-	if (overlays->count + 2 > overlays->room ||
-	    (overlays->count && overlays->at[overlays->count - 1].end > new.start))
-		return stage_map_insert(map, new);
+	if (unlikely(overlays->count + 2 > overlays->room || new.start < map->overlaid_until))
+		return stage_map_insert(map, new.start, new.end, new.probe_ns, new.rank, new.stage);
+	map->overlaid_until = new.end;
 	overlays->at[overlays->count++] = new;
 	return true;
 }
@@ -64,6 +66,7 @@ static inline void stage_map_clear(struct stage_map *map)
 {
 	map->phases.count = 0;
 	map->overlays.count = 0;
+	map->overlaid_until = 0;
 	map->probes = (struct stage_probes) {};
 }
 
@@ -73,9 +76,19 @@ bool stage_map_compose(struct stage_map *map, u64 start, u64 end, struct segment
 void stage_map_total(struct stage_map *map, u64 start, u64 end, u64 *stage_ns, u64 *starts);
 void stage_map_free(struct stage_map *map);
 
-/* The part of @segment from @start to @end, with its share of the probe time. */
-struct segment segment_cut(const struct segment *segment, u64 start, u64 end);
 /* Joins neighbours of one stage. Unless it is NULL, @stage_ns gains their time. */
 void segments_join(struct segments *segments, u64 *stage_ns);
+
+/* The part of @segment from @start to @end, with its share of the probe time. */
+static __always_inline struct segment segment_cut(struct segment segment, u64 start, u64 end)
+{
+	u64 whole_ns = segment.end - segment.start;
+
+	segment.start = max(start, segment.start);
+	segment.end = max(segment.start, min(end, segment.end));
+	if (segment.probe_ns && segment.end - segment.start != whole_ns)
+		segment.probe_ns = (__uint128_t)segment.probe_ns * (segment.end - segment.start) / whole_ns;
+	return segment;
+}
 
 #endif /* DPERF_TIMELINE_STAGE_MAP_H */

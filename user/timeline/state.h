@@ -99,7 +99,7 @@ struct disk_state {
 
 struct block_state {
 	struct table bios, stacks, stack_buckets, rqs;
-	struct pool spare_bios, spare_rqs;
+	struct pool spare_rqs;
 	TAILQ_HEAD(, stacked) stacked;
 	TAILQ_HEAD(, inflight_rq) all_rqs, with_drivers;
 	struct busy_clock busy;		/* while a driver has a request */
@@ -140,12 +140,12 @@ struct timeline {
 	const struct setup *setup;
 	struct timeline_sink sink;
 	struct timeline_counts counts;
-	bool full, paused;
+	bool full, paused, has_workload;
 	bool sees_freed;		/* the end of the upper layers' callbacks is stamped */
 	bool after_gap;			/* events were lost since the start, or the last pause */
 	bool dropping;			/* all that is in flight is being given up */
 	int err;
-	u64 now, gap_end, tidied;
+	u64 now, gap_end, careful_until, tidied;
 	u64 stopped;			/* when stamping ended, once that is known */
 	u32 window;
 	u32 windows;			/* that the capture describes; one more may have opened */
@@ -168,7 +168,7 @@ struct timeline {
 /* Returns @ok. If that is false, it notes that memory ran out. */
 static inline bool ensure(struct timeline *tl, bool ok)
 {
-	if (!ok && !tl->err)
+	if (unlikely(!ok) && !tl->err)
 		tl->err = error_nomem();
 	return ok;
 }

@@ -17,15 +17,13 @@ static bool grow(struct table *table)
 	return true;
 }
 
-bool table_put(struct table *table, u64 key, void *value)
+/* The key is not in the table. */
+bool table_add(struct table *table, u64 key, void *value)
 {
-	struct table_slot *slot;
-
-	if (2 * table->count >= table->size && !table_get(table, key) && !grow(table))
+	if (2 * table->count >= table->size && !grow(table))
 		return false;
-	slot = table_slot(table, key);
-	table->count += !slot->value;
-	*slot = (struct table_slot) { key, value };
+	*table_slot(table, key) = (struct table_slot) { key, value };
+	table->count++;
 	return true;
 }
 
@@ -36,7 +34,7 @@ void *table_get_or_add(struct table *table, u64 key, size_t size)
 	if (value)
 		return value;
 	value = calloc(1, size);
-	if (value && table_put(table, key, value))
+	if (value && table_add(table, key, value))
 		return value;
 	free(value);
 	return NULL;

@@ -23,7 +23,7 @@ static inline struct table_slot *table_slot(const struct table *table, u64 key)
 {
 	size_t at = table_home(table, key);
 
-	while (table->slots[at].value && table->slots[at].key != key)
+	while (table->slots[at].key != key && table->slots[at].value)
 		at = (at + 1) & (table->size - 1);
 	return &table->slots[at];
 }
@@ -33,8 +33,19 @@ static inline void *table_get(const struct table *table, u64 key)
 	return table->size ? table_slot(table, key)->value : NULL;
 }
 
+bool table_add(struct table *table, u64 key, void *value);
+
 /* Replaces any value that the key had. False if memory ran out. */
-bool table_put(struct table *table, u64 key, void *value);
+static inline bool table_put(struct table *table, u64 key, void *value)
+{
+	struct table_slot *slot = table->size ? table_slot(table, key) : NULL;
+
+	if (!slot || !slot->value)
+		return table_add(table, key, value);
+	slot->value = value;
+	return true;
+}
+
 /* The key's value, which is @size new bytes of zeroes if it had none. NULL if memory ran out. */
 void *table_get_or_add(struct table *table, u64 key, size_t size);
 /* Removes the key, and returns what it had. */

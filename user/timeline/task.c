@@ -2,18 +2,14 @@
 #include "timeline/task.h"
 
 /* The idle task stands in if memory runs out. */
-struct task *task_get(struct timeline *tl, u32 tid)
+struct task *task_add(struct timeline *tl, u32 tid)
 {
-	struct task *task = tid ? table_get(&tl->tasks, tid) : tl->idle;
+	struct task *task = table_get_or_add(&tl->tasks, tid, sizeof(*task));
 
-	if (!task) {
-		task = table_get_or_add(&tl->tasks, tid, sizeof(*task));
-		if (!ensure(tl, task))
-			return tl->idle;
-		task->process.pid = tid;
-		task->process.tid = tid;
-	}
-	task->seen = tl->now;
+	if (!ensure(tl, task))
+		return tl->idle;
+	task->process.pid = tid;
+	task->process.tid = tid;
 	return task;
 }
 

@@ -31,11 +31,19 @@ struct work {
 };
 
 event_handler task_on_name;
-struct task *task_get(struct timeline *tl, u32 tid);
+struct task *__cold task_add(struct timeline *tl, u32 tid);
 enum origin_kind task_origin_kind(const struct timeline *tl, const struct task *task);
 void works_expire(struct timeline *tl, u64 time);
 void tasks_expire(struct timeline *tl, u64 time);
 void tasks_free(struct timeline *tl);
+
+static inline struct task *task_get(struct timeline *tl, u32 tid)
+{
+	struct task *task = tid ? table_get(&tl->tasks, tid) ?: task_add(tl, tid) : tl->idle;
+
+	task->seen = tl->now;
+	return task;
+}
 
 /* Switches between tasks of no interest are not recorded, so events say who runs. */
 static inline struct task *task_make_current(struct timeline *tl, struct cpu *cpu, u32 tid)

@@ -35,6 +35,13 @@ static void abandon(struct timeline *tl, u64 *counter)
 	stacks_drop(tl);
 }
 
+/* Most events need no look at gaps, pauses and calls. */
+static void update_care(struct timeline *tl)
+{
+	tl->careful_until = tl->paused || tl->setup->calls || tl->has_workload ? UINT64_MAX :
+										 tl->gap_end;
+}
+
 /*
  * Any request may have had an event on the CPU that lost some, and ids are
  * reused at once. So nothing is joined until that ring has room again.
@@ -45,6 +52,7 @@ static void on_gap(struct timeline *tl, struct cpu *cpu, const struct event *eve
 	tl->after_gap = true;
 	cpu->components.count = 0;
 	tl->gap_end = max(tl->gap_end, event->gap_end);
+	update_care(tl);
 	recoveries_close(tl, false);
 	abandon(tl, &tl->counts.unmatched);
 }
@@ -53,6 +61,7 @@ static void on_gap(struct timeline *tl, struct cpu *cpu, const struct event *eve
 static void on_pause(struct timeline *tl, bool paused)
 {
 	tl->paused = paused;
+	update_care(tl);
 	if (!paused)
 		return;
 	deliver_ended(tl);
@@ -172,7 +181,26 @@ static __attribute__((noinline)) int on_tool_event(struct timeline *tl, const st
 	if (event->stream < STREAM_THREAD(0) || event->stream >= STREAM_THREAD(META_MAX_THREADS) ||
 	    event->arg >= OP_COUNT)
 		return misplaced(event);
+	tl->has_workload = true;
+	update_care(tl);
 	workload_on_event(tl, event->stream - STREAM_THREAD(0), event);
+	return tl->err;
+}
+
+static __attribute__((noinline)) int handle_with_care(struct timeline *tl, struct cpu *cpu,
+						      const struct event *event)
+{
+	const struct event_rule *rule = &tl->rules[event->type];
+
+	if ((tl->now < tl->gap_end && !module_events[event->type].during_gap) ||
+	    (tl->paused && !module_events[event->type].names))
+		return 0;
+	/* The event may change which task runs, and in what. */
+	if (cpu->task->call)
+		call_add_probe(tl, cpu->task, rule->cost.before_ns, 0);
+	rule->handle(tl, cpu, event);
+	if (cpu->task->call)
+		call_add_probe(tl, cpu->task, 0, rule->cost.after_ns);
 	return tl->err;
 }
 
@@ -183,20 +211,14 @@ static int on_event(void *context, const struct event *event)
 	struct cpu *cpu;
 
 	tl->now = event->time;
-	if (event->stream >= tl->nr_cpus || event->arg >= rule->args)
+	if (unlikely(event->stream >= tl->nr_cpus || event->arg >= rule->args))
 		return on_tool_event(tl, event);
 	cpu = &tl->cpus[event->stream];
 	cpu->probe = cpu->probe_after + rule->cost.before_ns;
 	cpu->probe_after = cpu->probe + rule->cost.after_ns;
-	if ((tl->now < tl->gap_end && !module_events[event->type].during_gap) ||
-	    (tl->paused && !module_events[event->type].names))
-		return 0;
-	/* The event may change which task runs, and in what. */
-	if (cpu->task->call)
-		call_add_probe(tl, cpu->task, rule->cost.before_ns, 0);
+	if (unlikely(tl->now < tl->careful_until))
+		return handle_with_care(tl, cpu, event);
 	rule->handle(tl, cpu, event);
-	if (cpu->task->call)
-		call_add_probe(tl, cpu->task, 0, rule->cost.after_ns);
 	return tl->err;
 }
 
@@ -281,6 +303,7 @@ struct timeline *timeline_new(const struct setup *setup, const struct timeline_s
 			module_events[type].handle ?: ignore, setup->probe.costs[type],
 			module_events[type].names_disk ? setup->environment.disks.count : 256,
 		};
+	update_care(tl);
 	relate_disks(tl);
 	return tl;
 }
@@ -323,7 +346,7 @@ void timeline_free(struct timeline *tl)
 	owners_free(tl);
 	contexts_free(tl);
 	tasks_free(tl);
-	bios_free(tl);
+	table_free(&tl->block.bios);
 	for (unsigned int i = 0; i < tl->nr_cpus; i++)
 		array_free(&tl->cpus[i].members);
 	for (unsigned int i = 0; i < tl->setup->environment.disks.count; i++)

@@ -32,33 +32,17 @@ u8 bio_disk(const struct timeline *tl, const struct bio *bio)
 	return disk_at(tl, bio->event_disk, UINT64_MAX);
 }
 
-static void stop_waiting(struct timeline *tl, struct bio *bio)
-{
-	if (bio->flush_disk != NO_DISK)
-		tl->disks[bio->flush_disk].flush_waiters--;
-	bio->flush_disk = NO_DISK;
-}
-
-/* For one that is out of the table. */
-void bio_release(struct timeline *tl, struct bio *bio)
-{
-	stop_waiting(tl, bio);
-	pool_put(&tl->block.spare_bios, bio, free);
-}
-
 /* A blank bio. An earlier one at the same address is over. */
 static struct bio *bio_renew(struct timeline *tl, u32 key)
 {
 	struct bio *bio = table_get(&tl->block.bios, key);
 
-	if (bio) {
-		stop_waiting(tl, bio);
-	} else {
-		bio = pool_get(&tl->block.spare_bios, sizeof(*bio));
-		if (!ensure(tl, bio && table_put(&tl->block.bios, key, bio))) {
-			free(bio);
+	if (unlikely(!bio)) {
+		bio = table_get_or_add(&tl->block.bios, key, sizeof(*bio));
+		if (!ensure(tl, bio))
 			return NULL;
-		}
+	} else if (bio->serial) {
+		bio_release(tl, bio);
 	}
 	pool_clear(bio, sizeof(*bio));
 	bio->lineage.start = tl->now;
@@ -109,7 +93,7 @@ static void end_throttle(const struct timeline *tl, struct bio *bio)
 static struct bio *arrive(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
 	const struct dperf_ev_queue *queue = &event->body->queue;
-	struct bio *bio = table_get(&tl->block.bios, queue->bio);
+	struct bio *bio = bio_find(tl, queue->bio);
 
 	task_make_current(tl, cpu, queue->pid);
 	if (bio && bio->remapped && stack_find(tl, &bio->lineage.above)) {
@@ -140,7 +124,7 @@ void bio_on_queue(struct timeline *tl, struct cpu *cpu, const struct event *even
 	if (flags & DPERF_BIO_CLONE || tl->disks[event->arg].takes_clones)
 		bio->getrq = tl->now;
 	if (flags & DPERF_BIO_FLUSH) {
-		stop_waiting(tl, bio);
+		bio_stop_waiting(tl, bio);
 		bio->flush_disk = bio_disk(tl, bio);
 		if (bio->flush_disk != NO_DISK)
 			tl->disks[bio->flush_disk].flush_waiters++;
@@ -153,7 +137,7 @@ void bio_on_queue(struct timeline *tl, struct cpu *cpu, const struct event *even
 void bio_on_throttle(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
 	bool queued = event->body->queue.flags & DPERF_BIO_QUEUED;
-	struct bio *bio = queued ? table_get(&tl->block.bios, event->body->queue.bio) :
+	struct bio *bio = queued ? bio_find(tl, event->body->queue.bio) :
 				   arrive(tl, cpu, event);
 
 	if (!bio)
@@ -165,7 +149,7 @@ void bio_on_throttle(struct timeline *tl, struct cpu *cpu, const struct event *e
 
 void bio_on_throttle_end(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
-	struct bio *bio = table_get(&tl->block.bios, event->body->pair.a);
+	struct bio *bio = bio_find(tl, event->body->pair.a);
 
 	if (bio && event->arg)
 		end_throttle(tl, bio);
@@ -176,7 +160,7 @@ void bio_on_throttle_end(struct timeline *tl, struct cpu *cpu, const struct even
 void bio_on_stack_queue(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
 	const struct dperf_ev_stack *body = &event->body->stack;
-	struct bio *bio = table_get(&tl->block.bios, body->queue.bio);
+	struct bio *bio = bio_find(tl, body->queue.bio);
 	u64 start = bio && bio->throttled_first ? bio->throttled_since ?: tl->now : tl->now;
 
 	bio = arrive(tl, cpu, event);
@@ -196,19 +180,19 @@ void bio_on_stack_queue(struct timeline *tl, struct cpu *cpu, const struct event
 		.sector = body->sector,
 		.flushes = body->queue.flags & DPERF_BIO_FLUSH,
 	});
-	bio_release(tl, table_take(&tl->block.bios, body->queue.bio));
+	bio_release(tl, bio);
 }
 
 /* If its first bio is not known, it is being issued again, or is older than the capture. */
 void bio_on_cloned_request(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
 	const struct dperf_ev_issue *issue = &event->body->issue;
-	struct bio *bio = table_take(&tl->block.bios, issue->bio);
+	struct bio *bio = bio_find(tl, issue->bio);
 
 	array_for_each(member, &cpu->members) {
-		struct bio *merged = table_take(&tl->block.bios, *member);
+		struct bio *merged = bio_find(tl, *member);
 
-		if (merged)
+		if (merged && merged != bio)
 			bio_release(tl, merged);
 	}
 	if (!bio)
@@ -246,7 +230,7 @@ void bio_on_remap(struct timeline *tl, struct cpu *cpu, const struct event *even
 
 void bio_on_end(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
-	struct bio *bio = table_take(&tl->block.bios, event->body->pair.a);
+	struct bio *bio = bio_find(tl, event->body->pair.a);
 
 	if (bio)
 		bio_release(tl, bio);
@@ -256,7 +240,7 @@ void bio_on_end(struct timeline *tl, struct cpu *cpu, const struct event *event)
 /* Neither half of a split is queued again. */
 void bio_on_split(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
-	struct bio *whole = table_get(&tl->block.bios, event->body->pair.b);
+	struct bio *whole = bio_find(tl, event->body->pair.b);
 	struct bio copy = { .cut = true }, *front;
 
 	/* On a stack the halves are remapped next, and found by their sectors. */
@@ -281,7 +265,7 @@ void bio_on_split(struct timeline *tl, struct cpu *cpu, const struct event *even
 
 void bio_on_getrq(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
-	struct bio *bio = table_get(&tl->block.bios, event->body->pair.a);
+	struct bio *bio = bio_find(tl, event->body->pair.a);
 
 	if (!bio) {
 		bio = bio_renew(tl, event->body->pair.a);
@@ -301,31 +285,29 @@ void bio_on_member(struct timeline *tl, struct cpu *cpu, const struct event *eve
 	append(tl, &cpu->members, event->body->pair.b);
 }
 
-static bool drop(void *bio, void *tl)
-{
-	bio_release(tl, bio);
-	return true;
-}
-
-static bool drop_if_orphan(void *value, void *tl)
+static bool drop(void *value, void *tl)
 {
 	struct bio *bio = value;
 
-	return bio->remapped && !stack_find(tl, &bio->lineage.above) && drop(bio, tl);
+	bio_release(tl, bio);
+	free(bio);
+	return true;
+}
+
+static bool drop_if_over(void *value, void *tl)
+{
+	const struct bio *bio = value;
+
+	return (!bio->serial || (bio->remapped && !stack_find(tl, &bio->lineage.above))) &&
+	       drop(value, tl);
 }
 
 void bios_expire(struct timeline *tl)
 {
-	table_sweep(&tl->block.bios, drop_if_orphan, tl);
+	table_sweep(&tl->block.bios, drop_if_over, tl);
 }
 
 void bios_drop(struct timeline *tl)
 {
 	table_sweep(&tl->block.bios, drop, tl);
-}
-
-void bios_free(struct timeline *tl)
-{
-	pool_free(&tl->block.spare_bios, free);
-	table_free(&tl->block.bios);
 }

@@ -7,7 +7,7 @@
 
 struct bio {
 	struct lineage lineage;
-	u64 serial;
+	u64 serial;		/* 0 once it is over; it stays, since its id will soon be back */
 	u64 getrq;
 	u64 throttled_since;	/* while a cgroup's limit has it */
 	u32 splits;
@@ -25,12 +25,30 @@ event_handler bio_on_queue, bio_on_split, bio_on_getrq, bio_on_member;
 event_handler bio_on_stack_queue, bio_on_remap, bio_on_end, bio_on_throttle, bio_on_throttle_end;
 /* A request on a disk that clones its requests is followed as a bio on a stack is. */
 event_handler bio_on_cloned_request;
-void bio_release(struct timeline *tl, struct bio *bio);
 u8 disk_at(const struct timeline *tl, unsigned int event_disk, u64 sector);
 u8 bio_disk(const struct timeline *tl, const struct bio *bio);
-/* Forgets those that a stack sent to a disk that is not traced. */
+/* Forgets those that are over, or that a stack sent to a disk that is not traced. */
 void bios_expire(struct timeline *tl);
 void bios_drop(struct timeline *tl);
-void bios_free(struct timeline *tl);
+
+static inline struct bio *bio_find(const struct timeline *tl, u32 key)
+{
+	struct bio *bio = table_get(&tl->block.bios, key);
+
+	return bio && bio->serial ? bio : NULL;
+}
+
+static inline void bio_stop_waiting(struct timeline *tl, struct bio *bio)
+{
+	if (unlikely(bio->flush_disk != NO_DISK))
+		tl->disks[bio->flush_disk].flush_waiters--;
+	bio->flush_disk = NO_DISK;
+}
+
+static inline void bio_release(struct timeline *tl, struct bio *bio)
+{
+	bio_stop_waiting(tl, bio);
+	bio->serial = 0;
+}
 
 #endif /* DPERF_TIMELINE_BLOCK_BIO_H */

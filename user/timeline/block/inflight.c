@@ -61,33 +61,6 @@ struct inflight_rq *inflight_oldest(const struct timeline *tl, const struct disk
 	return NULL;
 }
 
-void inflight_set_state(struct timeline *tl, struct inflight_rq *rq, enum rq_state state)
-{
-	struct disk_state *disk = &tl->disks[rq->event_disk];
-	bool was_with_driver = inflight_with_driver(rq);
-	int change;
-
-	rq->state = state;
-	rq->state_since = tl->now;
-	change = inflight_with_driver(rq) - was_with_driver;
-	if (change) {
-		if (change > 0)
-			TAILQ_INSERT_TAIL(&tl->block.with_drivers, rq, driver_link);
-		else
-			TAILQ_REMOVE(&tl->block.with_drivers, rq, driver_link);
-		disk->depth += change;
-		busy_clock_add(&tl->block.busy, tl->now, change);
-		if (rq->own_io)
-			stacks_note_own_io(tl, rq->record.disk, change);
-	}
-	if (state == RQ_REQUEUED || state == RQ_AWAITS_FLUSH) {
-		inflight_enter(tl, rq, STAGE_QUEUE);
-	} else if (state == RQ_ENDED && rq->flush_disk != NO_DISK) {
-		tl->disks[rq->flush_disk].flush_waiters--;
-		rq->flush_disk = NO_DISK;
-	}
-}
-
 void inflight_leave_out(struct timeline *tl, struct inflight_rq *rq, u64 *counter)
 {
 	enum rq_state state = rq->state;
@@ -172,14 +145,10 @@ static const struct request *make_record(struct timeline *tl, struct inflight_rq
 	return record;
 }
 
-/* The last reference goes once it has ended, and so has everything that served it. */
-void inflight_put(struct timeline *tl, struct inflight_rq *rq)
+void inflight_release(struct timeline *tl, struct inflight_rq *rq)
 {
-	const struct request *record;
+	const struct request *record = rq->left_out || tl->err ? NULL : make_record(tl, rq);
 
-	if (--rq->refs)
-		return;
-	record = rq->left_out || tl->err ? NULL : make_record(tl, rq);
 	if (rq->callers.waiting.count)
 		calls_overlay(tl, &rq->callers, record);
 	TAILQ_REMOVE(&tl->block.all_rqs, rq, link);

@@ -76,12 +76,15 @@ static inline bool inflight_is_pending(const struct inflight_rq *rq)
 /* In the table for an id that has had a request and has none now, or has one that is cloned. */
 extern struct inflight_rq inflight_vacant, inflight_cloned;
 
+static inline struct inflight_rq *inflight_unless_mark(struct inflight_rq *entry)
+{
+	return entry == &inflight_vacant || entry == &inflight_cloned ? NULL : entry;
+}
+
 /* Also finds those that are left out. */
 static inline struct inflight_rq *inflight_lookup(const struct timeline *tl, u32 key)
 {
-	struct inflight_rq *rq = table_get(&tl->block.rqs, key);
-
-	return rq == &inflight_vacant || rq == &inflight_cloned ? NULL : rq;
+	return inflight_unless_mark(table_get(&tl->block.rqs, key));
 }
 
 struct inflight_rq *inflight_new(struct timeline *tl, u32 key, u8 event_disk);
@@ -89,15 +92,49 @@ struct inflight_rq *inflight_find_pending(const struct timeline *tl, const struc
 /* The first that any of @disks was given, if that was by @time, among the pending ones. */
 struct inflight_rq *inflight_oldest(const struct timeline *tl, const struct disk_mask *disks,
 				    u64 time);
-void inflight_set_state(struct timeline *tl, struct inflight_rq *rq, enum rq_state state);
 void inflight_leave_out(struct timeline *tl, struct inflight_rq *rq, u64 *counter);
-void inflight_put(struct timeline *tl, struct inflight_rq *rq);
+void inflight_release(struct timeline *tl, struct inflight_rq *rq);
 void inflight_abandon(struct timeline *tl, u64 *counter);
 void inflight_free(struct timeline *tl);
+
+/* The last reference goes once it has ended, and so has everything that served it. */
+static inline void inflight_put(struct timeline *tl, struct inflight_rq *rq)
+{
+	if (!--rq->refs)
+		inflight_release(tl, rq);
+}
 
 static inline void inflight_enter(struct timeline *tl, struct inflight_rq *rq, enum stage stage)
 {
 	ensure(tl, stage_map_enter(&rq->map, tl->now, stage));
+}
+
+static __always_inline void inflight_set_state(struct timeline *tl, struct inflight_rq *rq,
+					       enum rq_state state)
+{
+	struct disk_state *disk = &tl->disks[rq->event_disk];
+	bool was_with_driver = inflight_with_driver(rq);
+	int change;
+
+	rq->state = state;
+	rq->state_since = tl->now;
+	change = inflight_with_driver(rq) - was_with_driver;
+	if (change) {
+		if (change > 0)
+			TAILQ_INSERT_TAIL(&tl->block.with_drivers, rq, driver_link);
+		else
+			TAILQ_REMOVE(&tl->block.with_drivers, rq, driver_link);
+		disk->depth += change;
+		busy_clock_add(&tl->block.busy, tl->now, change);
+		if (rq->own_io)
+			stacks_note_own_io(tl, rq->record.disk, change);
+	}
+	if (state == RQ_REQUEUED || state == RQ_AWAITS_FLUSH) {
+		inflight_enter(tl, rq, STAGE_QUEUE);
+	} else if (state == RQ_ENDED && rq->flush_disk != NO_DISK) {
+		tl->disks[rq->flush_disk].flush_waiters--;
+		rq->flush_disk = NO_DISK;
+	}
 }
 
 static inline void inflight_overlay(struct timeline *tl, struct inflight_rq *rq, u64 start, u64 end,

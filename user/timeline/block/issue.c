@@ -13,7 +13,7 @@ struct bios_found {
 
 static void take_bio(struct timeline *tl, struct inflight_rq *rq, u32 key, struct bios_found *found)
 {
-	struct bio *bio = table_take(&tl->block.bios, key);
+	struct bio *bio = bio_find(tl, key);
 	struct request *record = &rq->record;
 	typeof(rq->callers.submitted) *callers = &rq->callers.submitted;
 	const struct lineage *lineage;
@@ -88,9 +88,8 @@ static void begin_with_bios(struct timeline *tl, const struct cpu *cpu, struct i
 	struct request *record = &rq->record;
 	struct bios_found found = {};
 
-	take_bio(tl, rq, first, &found);
-	array_for_each(member, &cpu->members)
-		take_bio(tl, rq, *member, &found);
+	for (size_t i = 0; i <= cpu->members.count; i++)
+		take_bio(tl, rq, i ? cpu->members.at[i - 1] : first, &found);
 	record->merges = cpu->members.count;
 
 	if (found.cut || !record->getrq) {
@@ -123,8 +122,8 @@ void request_count(struct timeline *tl, struct inflight_rq *rq)
 	tl->counts.bytes += rq->record.bytes;
 }
 
-static struct inflight_rq *describe(struct timeline *tl, const struct cpu *cpu,
-				    const struct event *event)
+static inline struct inflight_rq *describe(struct timeline *tl, const struct cpu *cpu,
+					   const struct event *event)
 {
 	const struct dperf_ev_issue *issue = &event->body->issue;
 	struct inflight_rq *rq = inflight_new(tl, issue->rq, event->arg);
@@ -152,9 +151,8 @@ static struct inflight_rq *describe(struct timeline *tl, const struct cpu *cpu,
 }
 
 static struct inflight_rq *begin(struct timeline *tl, const struct cpu *cpu,
-				 const struct event *event)
+				 const struct event *event, bool id_is_new)
 {
-	bool id_is_new = !table_get(&tl->block.rqs, event->body->issue.rq);
 	struct inflight_rq *rq = describe(tl, cpu, event);
 
 	if (!rq)
@@ -211,7 +209,7 @@ static void give_to_driver(struct timeline *tl, struct cpu *cpu, struct inflight
 
 	if (submitting(cpu)) {
 		context_on_freed(tl, cpu, NULL);
-		deferral_serve_to_start(tl, cpu->top, rq, 0);
+		context_serve_to_start(tl, cpu->top, rq, 0);
 		return;
 	}
 	tl->counts.submit_unseen += tl->full && !rq->submit_unseen;
@@ -229,7 +227,8 @@ static bool is_reissued(const struct inflight_rq *rq, const struct dperf_ev_issu
 
 void request_on_issue(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
-	struct inflight_rq *rq = inflight_lookup(tl, event->body->issue.rq);
+	struct inflight_rq *entry = table_get(&tl->block.rqs, event->body->issue.rq);
+	struct inflight_rq *rq = inflight_unless_mark(entry);
 	bool issued = event->type == DPERF_EV_ISSUE;
 	bool same = rq && (issued ? is_reissued(rq, &event->body->issue) :
 			   rq->state == RQ_AWAITS_FLUSH || rq->state == RQ_REQUEUED);
@@ -243,7 +242,7 @@ void request_on_issue(struct timeline *tl, struct cpu *cpu, const struct event *
 		ensure(tl, table_put(&tl->block.rqs, event->body->issue.rq, &inflight_cloned));
 		bio_on_cloned_request(tl, cpu, event);
 	} else if (!rq) {
-		rq = begin(tl, cpu, event);
+		rq = begin(tl, cpu, event, !entry);
 	}
 	cpu->members.count = 0;
 	if (rq && issued)

@@ -21,7 +21,7 @@ static bool count_waiting_bio(void *value, void *context)
 	const struct bio *bio = value;
 	struct incident *reset = context;
 
-	reset->requests += bio->event_disk == reset->disk;
+	reset->requests += bio->serial && bio->event_disk == reset->disk;
 	return false;
 }
 

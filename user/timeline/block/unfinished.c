@@ -97,7 +97,7 @@ static bool visit_bio(void *value, void *context)
 	struct bio *bio = value;
 	const struct lineage *lineage = &bio->lineage;
 
-	if (bio->cut)
+	if (bio->cut || !bio->serial)
 		return false;
 	walk->earliest = min(walk->earliest, lineage->start);
 	if (bio->event_disk != NO_DISK && wants(walk, lineage->start, &bio->told_overdue))

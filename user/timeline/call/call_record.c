@@ -102,7 +102,7 @@ static void overlay(struct timeline *tl, const struct request *request, bool awa
 	size_t count;
 
 	for (const struct segment *segment = request_segments(request, &count); count--; segment++) {
-		struct segment part = segment_cut(segment, wait->since, UINT64_MAX);
+		struct segment part = segment_cut(*segment, wait->since, UINT64_MAX);
 
 		if (request->op == OP_FLUSH)
 			part.rank = RANK_FLUSH;

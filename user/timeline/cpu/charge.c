@@ -99,8 +99,8 @@ void context_overlay(struct timeline *tl, const struct context *ctx, const struc
 		segment.probe_ns = min(time_since(slice->probe_start,
 						  ends_here ? rq->end_probe : slice->probe_end),
 				       segment.end - segment.start);
-		if (segment.start < service->from || segment.end > last)
-			segment = segment_cut(&segment, service->from, last);
+		if (unlikely(segment.start < service->from || segment.end > last))
+			segment = segment_cut(segment, service->from, last);
 		ensure(tl, stage_map_overlay(&rq->map, segment));
 	}
 }
@@ -108,11 +108,12 @@ void context_overlay(struct timeline *tl, const struct context *ctx, const struc
 /* Equal parts that add up: the first ones take the odd nanoseconds. */
 static u64 part_of(u64 ns, size_t index, size_t parts)
 {
-	return parts == 1 ? ns : ns / parts + (index < ns % parts);
+	return likely(parts == 1) ? ns : ns / parts + (index < ns % parts);
 }
 
-static inline void add_share(struct timeline *tl, struct context *ctx, size_t index, size_t parts,
-			     struct driver_cost *cost, struct function_tree *functions)
+static __always_inline void add_share(struct timeline *tl, struct context *ctx, size_t index,
+				      size_t parts, struct driver_cost *cost,
+				      struct function_tree *functions)
 {
 	enum stage stage = owners[ctx->record.kind].stage;
 	u64 after_ns = ctx->completions ? part_of(callbacks_ns(tl, ctx), index, parts) : 0;

@@ -24,7 +24,7 @@ void context_resume(const struct timeline *tl, const struct cpu *cpu, u32 way_ns
 	open->unsure_end = false;
 }
 
-void context_suspend(struct timeline *tl, const struct cpu *cpu, u32 way_ns)
+inline void context_suspend(struct timeline *tl, const struct cpu *cpu, u32 way_ns)
 {
 	struct context *ctx = cpu->top;
 	struct slice *open = &ctx->open;
@@ -47,8 +47,8 @@ static struct dperf_cost way_of(const struct timeline *tl, u8 type, bool hard)
 	return tl->setup->probe.costs[DPERF_EV_IRQ_WAY + type - DPERF_CONTEXT_IRQ];
 }
 
-static struct context *context_new(struct timeline *tl, struct cpu *cpu, u8 type,
-				   enum activity_kind kind)
+static __always_inline struct context *context_new(struct timeline *tl, struct cpu *cpu, u8 type,
+						   enum activity_kind kind)
 {
 	struct context *ctx = pool_get(&tl->cpu.spare_contexts, sizeof(*ctx));
 
@@ -67,8 +67,8 @@ static struct context *context_new(struct timeline *tl, struct cpu *cpu, u8 type
 	return ctx;
 }
 
-static struct context *push(struct timeline *tl, struct cpu *cpu, u8 type, enum activity_kind kind,
-			    bool hard)
+static __always_inline struct context *push(struct timeline *tl, struct cpu *cpu, u8 type,
+					    enum activity_kind kind, bool hard)
 {
 	struct context *ctx;
 
@@ -94,7 +94,7 @@ struct context *context_push(struct timeline *tl, struct cpu *cpu, u8 type, enum
 	return push(tl, cpu, type, kind, false);
 }
 
-static void stop(struct timeline *tl, const struct cpu *cpu)
+static __always_inline void stop(struct timeline *tl, const struct cpu *cpu)
 {
 	struct context *ctx = cpu->top;
 
@@ -127,7 +127,7 @@ void context_split(struct timeline *tl, struct cpu *cpu, bool sleeps)
 	array_for_each(service, &ctx->served) {
 		if (service->starts && inflight_is_pending(service->rq) &&
 		    (!sleeps || submitting(cpu)))
-			deferral_serve_to_start(tl, rest, service->rq, 0);
+			context_serve_to_start(tl, rest, service->rq, 0);
 	}
 	if (!sleeps) {
 		context_resume(tl, cpu, 0);
@@ -175,22 +175,6 @@ struct context *context_current(struct timeline *tl, struct cpu *cpu)
 	if (cpu->top && cpu->top->completions >= MAX_SERVED && can_run_long(cpu->top))
 		context_split(tl, cpu, false);
 	return cpu->top;
-}
-
-struct service *context_serve(struct timeline *tl, struct context *ctx, struct inflight_rq *rq,
-			      u64 from)
-{
-	/* No context that began after the newest of those that have served it can be among them. */
-	for (size_t i = rq->newest_context < ctx->serial ? 0 : ctx->served.count; i--;) {
-		if (ctx->served.at[i].rq == rq)
-			return &ctx->served.at[i];
-	}
-	if (!ensure(tl, array_reserve(&ctx->served, ctx->served.count + 1)))
-		return NULL;
-	rq->refs++;
-	rq->newest_context = max(rq->newest_context, ctx->serial);
-	ctx->served.at[ctx->served.count] = (struct service) { rq, from };
-	return &ctx->served.at[ctx->served.count++];
 }
 
 struct inflight_rq *context_first_pending(const struct context *ctx)

@@ -103,6 +103,33 @@ static inline u64 context_cpu_ns(const struct timeline *tl, const struct cpu *cp
 	return cpu->top->cpu_ns + time_since(open->start + cpu->probe - open->probe_start, tl->now);
 }
 
+/* A context serves a request only once. NULL if memory ran out. */
+static inline struct service *context_serve(struct timeline *tl, struct context *ctx,
+					    struct inflight_rq *rq, u64 from)
+{
+	/* No context that began after the newest of those that have served it can be among them. */
+	for (size_t i = rq->newest_context < ctx->serial ? 0 : ctx->served.count; i--;) {
+		if (ctx->served.at[i].rq == rq)
+			return &ctx->served.at[i];
+	}
+	if (!ensure(tl, array_reserve(&ctx->served, ctx->served.count + 1)))
+		return NULL;
+	rq->refs++;
+	rq->newest_context = max(rq->newest_context, ctx->serial);
+	ctx->served.at[ctx->served.count] = (struct service) { rq, from };
+	return &ctx->served.at[ctx->served.count++];
+}
+
+/* @ctx may give @rq to the disk. */
+static inline void context_serve_to_start(struct timeline *tl, struct context *ctx,
+					  struct inflight_rq *rq, u64 from)
+{
+	struct service *service = context_serve(tl, ctx, rq, from);
+
+	if (service)
+		service->starts = true;
+}
+
 event_handler context_on_enter, context_on_exit;
 /* NULL if the stack is too deep. */
 struct context *context_push(struct timeline *tl, struct cpu *cpu, u8 type,
@@ -117,9 +144,6 @@ void context_suspend(struct timeline *tl, const struct cpu *cpu, u32 way_ns);
 void context_resume(const struct timeline *tl, const struct cpu *cpu, u32 way_ns);
 /* The innermost context, if any, which is about to serve a request. */
 struct context *context_current(struct timeline *tl, struct cpu *cpu);
-/* A context serves a request only once. NULL if memory ran out. */
-struct service *context_serve(struct timeline *tl, struct context *ctx, struct inflight_rq *rq,
-			      u64 from);
 struct inflight_rq *context_first_pending(const struct context *ctx);
 void context_update_call(struct timeline *tl, const struct cpu *cpu);
 void context_put(struct timeline *tl, struct context *ctx);

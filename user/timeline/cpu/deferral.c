@@ -91,20 +91,11 @@ static struct pending_irq *irq_behind(struct timeline *tl, struct context *ctx,
 	return irq;
 }
 
-void deferral_serve_to_start(struct timeline *tl, struct context *ctx, struct inflight_rq *rq,
-			     u64 from)
-{
-	struct service *service = context_serve(tl, ctx, rq, from);
-
-	if (service)
-		service->starts = true;
-}
-
 /* The disk has not had @rq so far, whatever the submit routine goes on to do. */
 static void take_over(struct timeline *tl, struct context *ctx, struct inflight_rq *rq)
 {
 	inflight_wait(tl, rq, 0, tl->now, STAGE_QUEUE);
-	deferral_serve_to_start(tl, ctx, rq, tl->now);
+	context_serve_to_start(tl, ctx, rq, tl->now);
 	rq->taken_over = tl->now;
 	rq->handed_over = 0;
 }

@@ -63,9 +63,6 @@ struct deferral *deferral_find_due(const struct timeline *tl, u32 key, u16 cpu);
 /* These find where @ctx has left its work, if it asked for something that was due already. */
 void deferral_end_interrupt(struct timeline *tl, struct context *ctx);
 void deferral_end_submit(struct timeline *tl, struct context *ctx);
-/* @ctx may give @rq to the disk from now on. */
-void deferral_serve_to_start(struct timeline *tl, struct context *ctx, struct inflight_rq *rq,
-			     u64 from);
 void deferral_begin_run(struct timeline *tl, struct context *ctx);
 void deferral_set_last(struct timeline *tl, struct deferral *deferral, struct pending_irq *irq);
 void deferral_forget(struct timeline *tl, u32 key);

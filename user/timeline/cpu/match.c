@@ -313,7 +313,7 @@ static void settle(const struct run *run, struct pending_irq *irq)
 		end_device_time(run, rq, irq, irq->time, tl->now);
 		rq->handed_over = 0;
 		irq_serve(tl, irq, rq, irq->time);
-		deferral_serve_to_start(tl, ctx, rq, irq->time);
+		context_serve_to_start(tl, ctx, rq, irq->time);
 		irq_free(tl, irq);
 	} else if (ctx->foreign || ctx->served_unknown ||
 		   (run->deferral->kind == DEFERRAL_SOFTIRQ &&
@@ -367,7 +367,7 @@ void deferral_end_run(struct timeline *tl, struct context *ctx, enum run_end end
 		/* Unless it goes on after a nap, it was asked for and found nothing left to do. */
 		rq = ctx->continues || ctx->type == CONTEXT_THREAD ? find_request(&run, false) : NULL;
 		if (rq)
-			deferral_serve_to_start(tl, ctx, rq, rq->attempt_start);
+			context_serve_to_start(tl, ctx, rq, rq->attempt_start);
 		else if (ctx->record.kind == ACTIVITY_WORKER && !ctx->depth)
 			ctx->disk = disk_mask_next(&deferral->disks, 0);
 	}
