@@ -35,7 +35,8 @@ int file_write_chunk(int fd, enum chunk_type type, unsigned int stream, const vo
 
 int file_write_text(int fd, enum chunk_type type, char *text)
 {
-	int err = text ? file_write_chunk(fd, type, 0, text, strlen(text)) : -ENOMEM;
+	unsigned int stream = type == CHUNK_SETUP ? FORMAT_VERSION : 0;
+	int err = text ? file_write_chunk(fd, type, stream, text, strlen(text)) : -ENOMEM;
 
 	free(text);
 	return err;

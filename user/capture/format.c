@@ -90,28 +90,6 @@ void event_sizes_of_format_1(struct event_sizes *sizes)
 	memcpy(sizes->bytes + EV_WINDOW_OPEN, tools, sizeof(tools));
 }
 
-/*
- * Before format 3 the ways into interrupts were not measured. They are estimated from what was:
- * the probes at both ends of a handler. These are instructions on x86-64, the only architecture
- * on which the two have been set against each other.
- */
-void setup_upgrade(struct setup *setup, u32 version)
-{
-	static const struct dperf_cost ways[] = { { 235, 270 }, { 376, 368 }, { 141, 106 }, { 140, 140 } };
-	static const u32 handler_probes[] = { [1] = 268, [2] = 190 };
-	struct dperf_cost *costs = setup->probe.costs;
-	u64 measured = (u64)costs[DPERF_EV_ENTER].before_ns + costs[DPERF_EV_ENTER].after_ns +
-		       costs[DPERF_EV_EXIT].before_ns + costs[DPERF_EV_EXIT].after_ns;
-
-	if (version >= ARRAY_SIZE(handler_probes) || strcmp(setup->environment.architecture, "x86_64"))
-		return;
-	for (size_t i = 0; i < ARRAY_SIZE(ways); i++)
-		costs[DPERF_EV_IRQ_WAY + i] = (struct dperf_cost) {
-			ways[i].before_ns * measured / handler_probes[version],
-			ways[i].after_ns * measured / handler_probes[version],
-		};
-}
-
 /* A CRC would cost as much per request as all the probes of light detail. */
 u32 chunk_sum(const void *payload, size_t bytes)
 {

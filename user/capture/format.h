@@ -35,7 +35,7 @@ struct file_header {
 };
 
 enum chunk_type {
-	CHUNK_SETUP = 1,	/* JSON; the first chunk */
+	CHUNK_SETUP = 1,	/* JSON; the first chunk. From format 3 on, its stream is the format */
 	CHUNK_EVENTS,		/* the next bytes of one stream */
 	CHUNK_ROUND,		/* struct round */
 	CHUNK_WINDOW,		/* JSON */
@@ -129,8 +129,6 @@ struct event_sizes {
 
 /* Format 1 states none. */
 void event_sizes_of_format_1(struct event_sizes *sizes);
-/* Gives the setup of a capture in format @version what the present format would have said. */
-void setup_upgrade(struct setup *setup, u32 version);
 
 struct chunk_header chunk_header_make(enum chunk_type type, unsigned int stream,
 				      const void *payload, size_t bytes);

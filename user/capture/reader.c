@@ -205,6 +205,10 @@ static int read_meta(struct capture *capture)
 
 		if (first != (type == CHUNK_SETUP))
 			return file_damaged(walk.payload, "the setup is not in its place");
+		/* The file's header has no checksum of its own. */
+		if (first && walk.header.stream && walk.header.stream != capture->version)
+			return file_damaged(offsetof(struct file_header, version),
+					    "the format is not that of the setup");
 		first = false;
 
 		if (type == CHUNK_ROUND) {
