@@ -3,6 +3,7 @@
 #include <linux/page-flags.h>
 #include <linux/workqueue.h>
 
+#include "bio_id.h"
 #include "block.h"
 #include "counting.h"
 #include "fast.h"
@@ -168,7 +169,8 @@ void dperf_on_block_split(void *data, struct bio *bio, unsigned int sector)
 	if (dperf_is_counting())
 		dperf_count_split(bio);
 	if (dperf_disk_find(dperf_bio_queue(bio)))
-		dperf_write_event(DPERF_EV_SPLIT, 0, dperf_id(bio), dperf_id(bio->bi_private));
+		dperf_write_event(DPERF_EV_SPLIT, 0, dperf_id(bio),
+				  dperf_id(dperf_queued_remainder(bio)));
 }
 
 static __always_inline bool try_getrq(struct dperf_cpu *cpu, const struct bio *bio)
@@ -185,7 +187,7 @@ static __always_inline bool try_getrq(struct dperf_cpu *cpu, const struct bio *b
 void dperf_on_block_getrq(void *data, struct bio *bio)
 {
 	if (dperf_disk_find(dperf_bio_queue(bio)) && !dperf_try(try_getrq, bio))
-		dperf_write_event(DPERF_EV_GETRQ, 0, dperf_id(bio), 0);
+		dperf_write_event(DPERF_EV_GETRQ, 0, dperf_bio_id(bio), 0);
 }
 
 /* dm-multipath hands a path a cloned request, whose bios are never queued. */

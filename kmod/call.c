@@ -250,7 +250,6 @@ void dperf_on_io_uring_submit_req(void *data, struct io_kiocb *req)
 	rcu_read_unlock();
 }
 
-/* Its further arguments differ from kernel to kernel. */
 void dperf_on_io_uring_complete(void *data, void *ring, void *request)
 {
 	const struct io_kiocb *req = request;
@@ -363,10 +362,14 @@ int dperf_calls_attach(bool children_only, u32 *attached, struct netlink_ext_ack
 	calls.in_call = calls.descendants + BITS_TO_LONGS(PID_MAX_LIMIT);
 	dperf_filter.calls = true;
 
+	/* With neither of these, ftrace may be off, and attaching would break it. */
+	if (*attached & (DPERF_HOOK_KPROBES | DPERF_HOOK_WRAPPER) &&
+	    dperf_fentries_attach(aio_hooks, ARRAY_SIZE(aio_hooks)))
+		*attached |= DPERF_HOOK_AIO;
+	else
+		*attached |= DPERF_LACKS_AIO_CALLS;
 	if (!(*attached & DPERF_HOOK_KPROBES))
 		return 0;
-	*attached |= dperf_fentries_attach(aio_hooks, ARRAY_SIZE(aio_hooks)) ?
-		     DPERF_HOOK_AIO : DPERF_LACKS_AIO_CALLS;
 	if (!dperf_kretprobe_add(AT_SYMBOL("filemap_fault"), on_fault, on_fault_return))
 		*attached |= DPERF_HOOK_FAULT;
 	dperf_kretprobe_add(AT_SYMBOL("do_swap_page"), on_swap_fault, on_fault_return);

@@ -172,6 +172,8 @@ static int attach(u32 flags, struct dperf_started *started, struct netlink_ext_a
 		err = attach_functions(extack);
 	if (err)
 		return err;
+	if (dperf_filter.full && !(capture.hooks & DPERF_HOOK_SUBMIT))
+		capture.hooks |= DPERF_LACKS_SPLIT;
 	if (dperf_filter.full)
 		wanted |= DPERF_HOOK_IRQ | DPERF_HOOK_IPI | DPERF_HOOK_SCHED | DPERF_HOOK_ATA |
 			  DPERF_HOOK_SCSI | DPERF_HOOK_NVME | DPERF_HOOK_SWIOTLB;
@@ -306,14 +308,15 @@ int dperf_capture_count(const struct file *file, struct dperf_stats *stats,
 	return err;
 }
 
-int dperf_capture_function(const struct file *file, u32 id, unsigned long *address,
-			   struct netlink_ext_ack *extack)
+int dperf_capture_function(const struct file *file, bool is_routine, u32 id,
+			   unsigned long *address, struct netlink_ext_ack *extack)
 {
 	int err;
 
 	mutex_lock(&lock);
 	err = check_owner(file, extack);
-	*address = err ? 0 : dperf_function_address(id);
+	if (!err)
+		*address = is_routine ? dperf_submit_routine(id) : dperf_function_address(id);
 	mutex_unlock(&lock);
 	return err;
 }

@@ -33,8 +33,8 @@ int dperf_capture_resume(const struct file *file, struct netlink_ext_ack *extack
 int dperf_capture_stop(const struct file *file, struct netlink_ext_ack *extack);
 int dperf_capture_count(const struct file *file, struct dperf_stats *stats,
 			struct netlink_ext_ack *extack);
-int dperf_capture_function(const struct file *file, u32 id, unsigned long *address,
-			   struct netlink_ext_ack *extack);
+int dperf_capture_function(const struct file *file, bool is_routine, u32 id,
+			   unsigned long *address, struct netlink_ext_ack *extack);
 int dperf_capture_mmap(struct file *file, struct vm_area_struct *vma);
 void dperf_capture_close(const struct file *file);
 /* As the caller's pid namespace sees it, or 0. */

@@ -35,8 +35,20 @@
 #define files_lookup_fd_raw __fcheck_files
 #endif
 
-#ifndef DPERF_HAS_GET_KRETPROBE
-#define get_kretprobe(instance) ((instance)->rp)
+/* Without kretprobes no handler of one is ever called, but it has to compile. */
+#ifndef CONFIG_KRETPROBES
+#define dperf_kretprobe_address(instance) NULL
+#elif defined(DPERF_HAS_GET_KRETPROBE)
+#define dperf_kretprobe_address(instance) (get_kretprobe(instance)->kp.addr)
+#else
+#define dperf_kretprobe_address(instance) ((instance)->rp->kp.addr)
+#endif
+
+/* An fprobe's handlers got all registers until it was built on the function graph. */
+#ifdef DPERF_FPROBE_ON_RETHOOK
+#define dperf_fprobe_regs_t struct pt_regs
+#else
+#define dperf_fprobe_regs_t struct ftrace_regs
 #endif
 
 #ifndef DPERF_HAS_FOLIOS
@@ -132,6 +144,18 @@ static inline bool dperf_busy_iter_call(struct request *rq, void *data, bool res
 #define dperf_queue_rqs_of(ops) ((void)(ops), NULL)
 #endif
 
+/*
+ * Waits until no task is in a submit routine that may not sleep. Kernels with queue_rqs call all
+ * of them in an RCU read section. Older ones call commit_rqs outside it, where a task may be
+ * preempted; RCU-tasks waits for such a task too.
+ */
+static inline void dperf_synchronize_dispatch(void)
+{
+	synchronize_rcu();
+	if (IS_ENABLED(CONFIG_PREEMPTION) && !__is_defined(DPERF_HAS_QUEUE_RQS))
+		synchronize_rcu_tasks();
+}
+
 /* The time that hrtimer_expire_entry is given used to be a pointer. */
 #ifdef DPERF_HRTIMER_NOW_IS_POINTER
 #define dperf_hrtimer_now_t ktime_t *
@@ -154,6 +178,14 @@ static inline struct request *dperf_rq_list_first(const void *list)
 	return *(struct request *const *)list;
 }
 
+#if defined(CONFIG_CFI_CLANG) || defined(CONFIG_CFI)
+#define DPERF_HAS_KCFI
+#endif
+
+#if defined(DPERF_HAS_NVME_SOURCE) || !defined(DPERF_HAS_KCFI)
+#define DPERF_CAN_HOOK_NVME
+#endif
+
 /* Whether an ftrace callback can change where a call goes, and how a hooked entry looks. */
 #if (defined(CONFIG_X86_64) && defined(CONFIG_DYNAMIC_FTRACE)) || \
 	(defined(CONFIG_ARM64) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS))
@@ -163,7 +195,7 @@ static inline struct request *dperf_rq_list_first(const void *list)
 /* From a function's start to the end of its hook, or 0 if an indirect call may not land there. */
 static inline unsigned int dperf_skippable_hook_bytes(void)
 {
-#if defined(CONFIG_CFI_CLANG) || defined(CONFIG_CFI) || defined(CONFIG_ARM64_BTI_KERNEL)
+#if defined(DPERF_HAS_KCFI) || defined(CONFIG_ARM64_BTI_KERNEL)
 	return 0;
 #elif defined(CONFIG_ARM64)
 	return 2 * AARCH64_INSN_SIZE;	/* one saves the link register, and one calls ftrace */

@@ -12,7 +12,7 @@
 #define ADAPT(name, parameters, ...)					\
 	static void adapt_##name(void *data, DPERF_LIST parameters)	\
 	{								\
-		dperf_on_##name(data, __VA_ARGS__);			\
+		dperf_on_##name(data, ##__VA_ARGS__);			\
 	}
 
 #ifdef DPERF_BIO_EVENTS_TAKE_QUEUE
@@ -56,17 +56,18 @@ ADAPT(workqueue_queue_work, (unsigned int cpu, struct pool_workqueue *pwq, struc
 #define dperf_on_workqueue_queue_work	adapt_workqueue_queue_work
 #endif
 
-#ifdef DPERF_HAS_DIRTY_PAGE_EVENT
-#define DPERF_DIRTY_EVENT "writeback_dirty_page"
-#else
-#define DPERF_DIRTY_EVENT "writeback_dirty_folio"
-#endif
+/* Tracepoints under their old names. */
+#define dperf_on_writeback_dirty_page	dperf_on_writeback_dirty_folio
+#define dperf_on_io_uring_submit_sqe	dperf_on_io_uring_submit_req
 
 /* What nothing here can make up for. */
 #define DPERF_KERNEL_LACKS								\
 	((__is_defined(DPERF_CAN_TRACE_FUNCTIONS) ? 0 : DPERF_LACKS_FUNCTION_TRACE) |	\
 	 (__is_defined(DPERF_CAN_FOLLOW_URING) ? 0 : DPERF_LACKS_URING_CALLS) |		\
 	 (__is_defined(DPERF_HAS_DM_SUBMIT_BIO_REMAP) ? 0 : DPERF_LACKS_LATE_REMAPS) |	\
+	 (IS_ENABLED(CONFIG_KRETPROBES) ? 0 : DPERF_LACKS_KPROBES) |			\
+	 (IS_ENABLED(CONFIG_DYNAMIC_FTRACE) ? 0 : DPERF_LACKS_FTRACE) |			\
+	 (IS_ENABLED(CONFIG_BLK_CGROUP) ? 0 : DPERF_LACKS_CGROUPS) |			\
 	 (__is_defined(DPERF_HAS_ATA_SFF_EVENTS) ? 0 : DPERF_LACKS_PIO_COPIES))
 
 #endif /* _DPERF_COMPAT_PROBES_H */

@@ -4,6 +4,7 @@
  * disk each bio counts. Counters are per CPU, and each is changed by one operation that an
  * interrupt cannot split, so nothing here turns interrupts off.
  */
+#include "bio_id.h"
 #include "block.h"
 #include "clock.h"
 #include "counting.h"
@@ -159,7 +160,7 @@ void dperf_count_split(const struct bio *front)
 
 	if (!disk || !front->bi_private || (disk->bio_based && dperf_start_find(front)))
 		return;
-	parent = dperf_start_find(front->bi_private);
+	parent = dperf_start_find(dperf_queued_remainder(front));
 	start = parent ? dperf_start_claim(front) : NULL;
 	if (start) {
 		describe_bio(start, front, NULL, parent->time);
@@ -222,6 +223,14 @@ void dperf_count_requeue(struct request *rq)
 	dperf_count_return(rq);
 }
 
+/* The key of the start of a bio that is ending. Its own comes first: see dperf_queued_bio(). */
+static const void *key_of(const struct bio *bio)
+{
+	const void *queued = dperf_queued_bio(bio);
+
+	return queued == bio || !queued || dperf_start_find(bio) ? bio : queued;
+}
+
 /*
  * Takes one start out of the table, and into its request's. A stack that passed the bio down as
  * it was has no event of its own for the end.
@@ -253,9 +262,9 @@ static void end_part(struct outcome *outcome, const struct request *rq)
 	for (u32 left = outcome->new_bytes; bio->bi_next && bio->bi_iter.bi_size <= left;
 	     bio = bio->bi_next) {
 		left -= bio->bi_iter.bi_size;
-		take_start(what, bio, rq, outcome->status);
+		take_start(what, key_of(bio), rq, outcome->status);
 	}
-	heir = is_made_below(what->opf) ? dperf_start_find(rq) : dperf_start_find(bio);
+	heir = is_made_below(what->opf) ? dperf_start_find(rq) : dperf_start_find(key_of(bio));
 	if (!heir)
 		return;
 	what->flags |= heir->flags;
@@ -275,7 +284,7 @@ static bool end_request(struct outcome *outcome, struct request *rq)
 		return what->time || outcome->status;
 	}
 	for (const struct bio *bio = rq->bio; bio; bio = bio->bi_next)
-		take_start(what, bio, rq, outcome->status);
+		take_start(what, key_of(bio), rq, outcome->status);
 	/* The empty write behind an fsync never reaches the driver. The flush that it causes does. */
 	return rq->bio && (what->bytes || req_op(rq) != REQ_OP_WRITE);
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "compat.h"
 #include "fentry.h"
 
 #ifdef DPERF_CAN_REDIRECT

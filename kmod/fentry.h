@@ -6,13 +6,15 @@
 #ifndef _DPERF_FENTRY_H
 #define _DPERF_FENTRY_H
 
-#include <linux/ftrace.h>
+#include "compat.h"
 
 struct dperf_fentry {
 	const char *function;
 	void (*probe)(void *first, unsigned long second);	/* gets two arguments */
 	void *addresses[3];	/* instead of a name, which takes ftrace far longer to find */
+#ifdef DPERF_CAN_REDIRECT
 	struct ftrace_ops ops;
+#endif
 	bool attached;
 };
 

@@ -24,7 +24,6 @@ void dperf_function_enter_routine(struct dperf_cpu *cpu, void *routine, u64 time
 void dperf_functions_learn(struct dperf_cpu *cpu, const struct dperf_frame *frame);
 
 /* function_cost.c */
-void dperf_function_dummies_call(void);
 void dperf_functions_calibrate(struct dperf_cost *costs);
 #else
 static inline int dperf_functions_attach(struct netlink_ext_ack *extack)

@@ -2,113 +2,139 @@
 /*
  * What tracing one call costs. A lean driver makes dozens of calls in a microsecond,
  * so this has to be right to the instruction: a traced dummy is timed against a twin
- * that is not traced. Only the two dummies in this file are open to the tracer.
+ * that is not traced. Only the dummies in this file are open to the tracer.
+ *
+ * Whether a call is a tail call is up to the compiler, and with frame pointers none is.
+ * So the tracer is made to take the dummy's plain call for one.
  */
 #include "calibrate.h"
-#include "context.h"
 #include "function.h"
+#include "function_hook.h"
+#include "kprobe.h"
 
-enum leg { LEG_ENTER, LEG_TAIL, LEG_EXIT, LEG_COUNT };
+/* From the caller to the dummy's body, and from there back. */
+enum leg { LEG_IN, LEG_OUT, LEG_COUNT };
 
 struct stopwatch {
 	struct dperf_clock *clock;
-	enum leg leg;
 	u64 mark;
+	unsigned long returns_to;
 	u32 to_stamp[LEG_COUNT], total[LEG_COUNT];
 };
 
-static __always_inline void start(struct stopwatch *watch, enum leg leg)
+static __always_inline void start(struct stopwatch *watch)
 {
-	watch->leg = leg;
 	watch->mark = dperf_clock_read(watch->clock);
 	barrier();
 }
 
-static __always_inline void stop(struct stopwatch *watch)
+static __always_inline void stop(struct stopwatch *watch, enum leg leg)
 {
 	u64 stamp, now;
 
 	barrier();
 	stamp = watch->clock->last;
 	now = dperf_clock_read(watch->clock);
-	watch->to_stamp[watch->leg] = stamp - watch->mark;
-	watch->total[watch->leg] = now - watch->mark;
+	watch->to_stamp[leg] = stamp - watch->mark;
+	watch->total[leg] = now - watch->mark;
 }
 
-static noinline notrace void next_leg(struct stopwatch *watch, enum leg leg)
+static noinline notrace void turn_round(struct stopwatch *watch, unsigned long returns_to)
 {
-	stop(watch);
-	start(watch, leg);
+	stop(watch, LEG_IN);
+	watch->returns_to = returns_to;
+	start(watch);
 }
 
-/* Each pair is a call, a tail call and a return. The twins have a no-op where ftrace would. */
-static noinline void dummy_inner(struct stopwatch *watch)
+static noinline void dummy(struct stopwatch *watch)
 {
-	next_leg(watch, LEG_EXIT);
+	turn_round(watch, _RET_IP_);
 }
 
-static noinline void dummy_outer(struct stopwatch *watch)
-{
-	next_leg(watch, LEG_TAIL);
-	dummy_inner(watch);
-}
-
-static noinline notrace void twin_inner(struct stopwatch *watch)
+/* It has a no-op where ftrace would. */
+static noinline notrace void twin(struct stopwatch *watch)
 {
 	nop();
-	next_leg(watch, LEG_EXIT);
-}
-
-static noinline notrace void twin_outer(struct stopwatch *watch)
-{
-	nop();
-	next_leg(watch, LEG_TAIL);
-	twin_inner(watch);
+	turn_round(watch, _RET_IP_);
 }
 
 /* Is called with interrupts off. Only calls within an announced frame are traced. */
-static noinline notrace void time_call(struct stopwatch *watch, void (*outer)(struct stopwatch *),
+static noinline notrace void time_call(struct stopwatch *watch, void (*callee)(struct stopwatch *),
 				       bool irqs_on)
 {
 	struct dperf_cpu *cpu = this_cpu_ptr(&dperf_cpus);
 
-	OPTIMIZER_HIDE_VAR(outer);
 	watch->clock = &cpu->clock;
 	dperf_context_push(cpu, DPERF_CONTEXT_SUBMIT, 0, 0);
 	dperf_context_top(cpu)->flags = DPERF_FRAME_CALLED;
 	cpu->announced = cpu->depth;
 	if (irqs_on)
 		local_irq_enable();
-	start(watch, LEG_ENTER);
-	outer(watch);
-	stop(watch);
+	start(watch);
+	callee(watch);
+	stop(watch, LEG_OUT);
 	if (irqs_on)
 		local_irq_disable();
 	dperf_context_pop(cpu, DPERF_CONTEXT_SUBMIT);
 	dperf_ring_rewind(&cpu->ring);
 }
 
-notrace void dperf_function_dummies_call(void)
+/* Through hidden pointers, or the compiler could give the dummy and its twin a clone each. */
+static __always_inline void time_hidden(struct stopwatch *watch, void (*callee)(struct stopwatch *),
+					bool irqs_on)
 {
-	time_call(&(struct stopwatch) {}, dummy_outer, false);
+	typeof(&time_call) timer = time_call;
+
+	OPTIMIZER_HIDE_VAR(timer);
+	timer(watch, callee, irqs_on);
 }
 
-static notrace struct dperf_cost leg_cost(enum leg leg, bool irqs_on)
+static noinline void probed_dummy(struct stopwatch *watch)
+{
+	barrier_data(watch);
+}
+
+static notrace int on_probed_return(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	return 0;
+}
+
+int dperf_function_dummies_attach(void)
+{
+	return dperf_kretprobe_add(AT_ADDRESS(probed_dummy), NULL, on_probed_return);
+}
+
+notrace unsigned long dperf_function_dummies_call(void)
+{
+	struct stopwatch traced;
+
+	time_hidden(&traced, probed_dummy, false);
+	time_hidden(&traced, dummy, false);
+	return within_module(traced.returns_to, THIS_MODULE) ? 0 : traced.returns_to;
+}
+
+/* No other CPU is in a frame yet, so none looks at the trampoline's address. */
+static notrace struct dperf_cost cost_of(enum dperf_event_type type, bool irqs_on)
 {
 	u32 before[DPERF_CALIBRATION_ROUNDS], total[DPERF_CALIBRATION_ROUNDS];
+	enum leg leg = type == DPERF_EV_FUNCTION_EXIT ? LEG_OUT : LEG_IN;
+	unsigned long trampoline = dperf_function_trampoline;
 	struct dperf_cost cost;
 
 	for (unsigned int round = 0; round < DPERF_CALIBRATION_ROUNDS; round++) {
-		struct stopwatch traced, twin;
+		struct stopwatch traced, plain;
 
 		preempt_disable();
 		local_irq_disable();
-		time_call(&twin, twin_outer, irqs_on);
-		time_call(&traced, dummy_outer, irqs_on);
+		time_hidden(&plain, twin, irqs_on);
+		if (type == DPERF_EV_FUNCTION_TAIL)
+			dperf_function_trampoline = plain.returns_to;
+		time_hidden(&traced, dummy, irqs_on);
+		dperf_function_trampoline = trampoline;
 		local_irq_enable();
 		preempt_enable();
-		total[round] = traced.total[leg] - min(traced.total[leg], twin.total[leg]);
-		before[round] = traced.to_stamp[leg] - min(traced.to_stamp[leg], twin.total[leg] / 2);
+		total[round] = traced.total[leg] - min(traced.total[leg], plain.total[leg]);
+		before[round] = traced.to_stamp[leg] - min(traced.to_stamp[leg], plain.total[leg] / 2);
 	}
 	cost.after_ns = dperf_calibration_mean(total);
 	cost.before_ns = min(dperf_calibration_mean(before), cost.after_ns);
@@ -118,10 +144,10 @@ static notrace struct dperf_cost leg_cost(enum leg leg, bool irqs_on)
 
 notrace void dperf_functions_calibrate(struct dperf_cost *costs)
 {
-	u32 on = leg_cost(LEG_EXIT, true).after_ns;
+	u32 on = cost_of(DPERF_EV_FUNCTION_EXIT, true).after_ns;
 
-	costs[DPERF_EV_FUNCTION_ENTER] = leg_cost(LEG_ENTER, false);
-	costs[DPERF_EV_FUNCTION_TAIL] = leg_cost(LEG_TAIL, false);
-	costs[DPERF_EV_FUNCTION_EXIT] = leg_cost(LEG_EXIT, false);
+	costs[DPERF_EV_FUNCTION_ENTER] = cost_of(DPERF_EV_FUNCTION_ENTER, false);
+	costs[DPERF_EV_FUNCTION_TAIL] = cost_of(DPERF_EV_FUNCTION_TAIL, false);
+	costs[DPERF_EV_FUNCTION_EXIT] = cost_of(DPERF_EV_FUNCTION_EXIT, false);
 	costs[DPERF_EV_IRQ_ENABLE].after_ns = on - min(on, costs[DPERF_EV_FUNCTION_EXIT].after_ns);
 }

@@ -13,11 +13,21 @@
 #include <trace/events/block.h>
 #include <trace/events/irq.h>
 #include <trace/events/libata.h>
+#include <trace/events/rcu.h>
 #include <trace/events/sched.h>
 #undef show_opcode_name	/* libata's header and SCSI's both define it */
 #include <trace/events/scsi.h>
+#include <trace/events/swiotlb.h>
+#include <trace/events/syscalls.h>
 #include <trace/events/timer.h>
 #include <trace/events/workqueue.h>
+#include <trace/events/writeback.h>
+#ifdef DPERF_CAN_FOLLOW_URING
+#include <trace/events/io_uring.h>
+#endif
+#ifdef DPERF_HAS_NVME_SOURCE
+#include <../drivers/nvme/host/trace.h>
+#endif
 #ifdef CONFIG_X86_LOCAL_APIC
 #include <asm/trace/irq_vectors.h>
 #endif
@@ -25,6 +35,8 @@
 #include "compat_probes.h"
 #include "hook.h"
 #include "uapi/dperf.h"
+
+#include "leading_arguments.h"
 
 #define REQUIRED (DPERF_HOOK_BLOCK | DPERF_HOOK_IRQ | DPERF_HOOK_SCHED | DPERF_HOOK_CALLS)
 
@@ -35,12 +47,20 @@ struct hook {
 	struct tracepoint *tracepoint;	/* while it is attached */
 };
 
-#define UNCHECKED_HOOK(group, name) { #name, dperf_on_##name, DPERF_HOOK_##group }
-
 /* Registration checks no types, so the compiler is made to. */
-#define HOOK(group, name)								\
-	{ #name, dperf_on_##name, DPERF_HOOK_##group +					\
-	  0 * sizeof(typeof(check_trace_callback_type_##name(dperf_on_##name)) *) }
+#define HOOK_WITH(group, name, probe)					\
+	{ #name, probe, DPERF_HOOK_##group +				\
+	  0 * sizeof(typeof(check_trace_callback_type_##name(probe)) *) }
+#define HOOK(group, name)		HOOK_WITH(group, name, dperf_on_##name)
+#define ADAPTED_HOOK(group, name)	HOOK_WITH(group, name, adapt_##name)
+
+/*
+ * NVMe's trace header is private to the driver, so a package of headers lacks it. Then this is
+ * the prototype, which has stood since Linux 5.0. A kernel with kCFI is not taken on trust.
+ */
+#if !defined(DPERF_HAS_NVME_SOURCE) && defined(DPERF_CAN_HOOK_NVME)
+void check_trace_callback_type_nvme_sq(void (*probe)(void *, struct request *, __le16, int));
+#endif
 
 /* They are attached in this order. An exit comes before its entry, so no frame is left open. */
 static struct hook hooks[] = {
@@ -58,8 +78,8 @@ static struct hook hooks[] = {
 	HOOK(SCHED, workqueue_execute_end),
 	HOOK(SCHED, workqueue_execute_start),
 	HOOK(SCHED, workqueue_queue_work),
-	UNCHECKED_HOOK(SLEEP, rcu_utilization),
-	{ "sched_waking", dperf_on_worker_waking, DPERF_HOOK_SLEEP },
+	HOOK(SLEEP, rcu_utilization),
+	HOOK_WITH(SLEEP, sched_waking, dperf_on_worker_waking),
 	HOOK(IRQ, irq_handler_exit),
 	HOOK(IRQ, irq_handler_entry),
 	HOOK(IRQ, hrtimer_expire_exit),
@@ -80,17 +100,26 @@ static struct hook hooks[] = {
 #endif
 	HOOK(SCSI, scsi_dispatch_cmd_done),
 	HOOK(CALLS, sched_process_fork),
-	{ DPERF_DIRTY_EVENT, dperf_on_writeback_dirty_folio, DPERF_HOOK_CALLS },
-	UNCHECKED_HOOK(CALLS, balance_dirty_pages),
-	UNCHECKED_HOOK(CALLS, sys_exit),
-	UNCHECKED_HOOK(CALLS, sys_enter),
-#ifdef DPERF_CAN_FOLLOW_URING
-	UNCHECKED_HOOK(URING, io_uring_complete),
-	UNCHECKED_HOOK(URING, io_uring_submit_req),
-	{ "io_uring_submit_sqe", dperf_on_io_uring_submit_req, DPERF_HOOK_URING },	/* its old name */
+#ifdef DPERF_HAS_DIRTY_PAGE_EVENT
+	HOOK(CALLS, writeback_dirty_page),
+#else
+	HOOK(CALLS, writeback_dirty_folio),
 #endif
-	UNCHECKED_HOOK(SWIOTLB, swiotlb_bounced),
-	UNCHECKED_HOOK(NVME, nvme_sq),	/* its header is private to the driver */
+	ADAPTED_HOOK(CALLS, balance_dirty_pages),
+	HOOK(CALLS, sys_exit),
+	HOOK(CALLS, sys_enter),
+#ifdef DPERF_CAN_FOLLOW_URING
+	ADAPTED_HOOK(URING, io_uring_complete),
+#ifdef DPERF_HAS_SUBMIT_SQE_EVENT
+	ADAPTED_HOOK(URING, io_uring_submit_sqe),
+#else
+	HOOK(URING, io_uring_submit_req),
+#endif
+#endif
+	ADAPTED_HOOK(SWIOTLB, swiotlb_bounced),
+#ifdef DPERF_CAN_HOOK_NVME
+	HOOK(NVME, nvme_sq),
+#endif
 };
 
 #define for_each_hook(hook) \
@@ -141,6 +170,11 @@ static int follow_module(struct notifier_block *block, unsigned long action, voi
 
 static struct notifier_block follower = { .notifier_call = follow_module };
 
+u32 dperf_kernel_lacks(void)
+{
+	return DPERF_KERNEL_LACKS;
+}
+
 int dperf_hooks_attach(u32 wanted, u32 *attached, struct netlink_ext_ack *extack)
 {
 	int err;
@@ -185,9 +219,4 @@ void dperf_hooks_detach_but(u32 kept)
 			detach(hook);
 	}
 	tracepoint_synchronize_unregister();
-}
-
-void dperf_hooks_detach(void)
-{
-	dperf_hooks_detach_but(0);
 }

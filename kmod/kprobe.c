@@ -15,14 +15,13 @@ static struct probe {
 	void *routine;		/* as asked for: registration may move the address */
 	const char *symbol;
 } *probes[MAX_PROBES];
-static unsigned int nr_probes, nr_frequent;
+static unsigned int nr_probes;
 static u64 missed;
 static bool canary_fired;
 
 void dperf_kprobes_init(void)
 {
 	missed = 0;
-	nr_frequent = 0;
 }
 
 static int add(const struct kretprobe *wanted)
@@ -31,7 +30,8 @@ static int add(const struct kretprobe *wanted)
 	struct probe *probe;
 	int err;
 
-	if (!where->addr && !where->symbol_name)
+	/* A kernel without kprobes is as one with them switched off: the canary shows either. */
+	if (!IS_ENABLED(CONFIG_KPROBES) || (!where->addr && !where->symbol_name))
 		return 0;
 	for (unsigned int i = 0; i < nr_probes; i++) {
 		if (probes[i]->routine == where->addr && probes[i]->symbol == where->symbol_name)
@@ -73,26 +73,6 @@ int dperf_kretprobe_add(struct kprobe where, kretprobe_handler_t on_entry,
 static noinline void canary(void)
 {
 	barrier();
-}
-
-void dperf_kprobes_rest_are_rare(void)
-{
-	nr_frequent = nr_probes;
-}
-
-void dperf_kprobes_pause(void)
-{
-	for (unsigned int i = 0; i < nr_frequent; i++) {
-		if (probes[i]->routine != canary)
-			disable_kprobe(&probes[i]->ret.kp);
-	}
-}
-
-/* One whose module has gone is refused. */
-void dperf_kprobes_resume(void)
-{
-	for (unsigned int i = 0; i < nr_frequent; i++)
-		enable_kprobe(&probes[i]->ret.kp);
 }
 
 static int on_canary(struct kprobe *probe, struct pt_regs *regs)

@@ -20,10 +20,6 @@ int dperf_kretprobe_add(struct kprobe where, kretprobe_handler_t on_entry,
 /* They can be switched off at any time, and then stay registered. The canary shows that. */
 int dperf_kprobes_add_canary(void);
 bool dperf_kprobes_fire(void);
-/* Pausing disables those that were added before this call. The others cost nothing to keep. */
-void dperf_kprobes_rest_are_rare(void);
-void dperf_kprobes_pause(void);
-void dperf_kprobes_resume(void);
 /* No handler is running once this returns. */
 void dperf_kprobes_detach(void);
 u64 dperf_kprobes_missed(void);

@@ -10,6 +10,7 @@
 #include "capture.h"
 #include "counting.h"
 #include "device.h"
+#include "hook.h"
 #include "netlink.h"
 #include "uapi/version.h"
 
@@ -27,6 +28,7 @@ static const struct nla_policy policy[DPERF_A_MAX + 1] = {
 	[DPERF_A_FLAGS]		= NLA_POLICY_MASK(NLA_U32, DPERF_F_ALL),
 	[DPERF_A_DISK]		= NLA_POLICY_NESTED(disk_policy),
 	[DPERF_A_FUNCTION]	= { .type = NLA_U32 },
+	[DPERF_A_ROUTINE]	= { .type = NLA_U32 },
 	[DPERF_A_ADDRESS]	= { .type = NLA_U64 },
 	[DPERF_A_FILE_SYSTEMS]	= { .type = NLA_BINARY },
 	[DPERF_A_INDEX]		= { .type = NLA_U32 },
@@ -40,6 +42,7 @@ static int fill_info(struct genl_info *info, struct file *file, struct sk_buff *
 	if (nla_put_u32(reply, DPERF_A_ABI, DPERF_ABI) ||
 	    nla_put_string(reply, DPERF_A_VERSION, DPERF_VERSION) ||
 	    nla_put_u64_64bit(reply, DPERF_A_TIME, ktime_get_ns(), DPERF_A_PAD) ||
+	    nla_put_u32(reply, DPERF_A_HOOKS, dperf_kernel_lacks()) ||
 	    (owner && nla_put_u32(reply, DPERF_A_OWNER, owner)))
 		return -EMSGSIZE;
 	return 0;
@@ -167,10 +170,11 @@ static int fill_stats(struct genl_info *info, struct file *file, struct sk_buff 
 
 static int fill_name(struct genl_info *info, struct file *file, struct sk_buff *reply)
 {
-	struct nlattr *function = info->attrs[DPERF_A_FUNCTION], *at = info->attrs[DPERF_A_ADDRESS];
+	struct nlattr *routine = info->attrs[DPERF_A_ROUTINE], *at = info->attrs[DPERF_A_ADDRESS];
+	struct nlattr *number = routine ?: info->attrs[DPERF_A_FUNCTION];
 	char name[KSYM_SYMBOL_LEN];
-	unsigned long address;
-	int err = dperf_capture_function(file, function ? nla_get_u32(function) : 0, &address,
+	unsigned long address = 0;
+	int err = dperf_capture_function(file, routine, number ? nla_get_u32(number) : 0, &address,
 					 info->extack);
 
 	if (!err && at) {

@@ -7,7 +7,7 @@
 #include "owner.h"
 #include "probes.h"
 
-/* A deeper path loses its first folders. */
+/* Interrupts are off while a path is written, so a deeper one loses its first folders. */
 #define MAX_COMPONENTS 32
 
 static struct dperf_file_system file_systems[DPERF_MAX_FILE_SYSTEMS];
@@ -192,6 +192,17 @@ static struct cgroup *cgroup_of(struct bio *bio)
 	return task_dfl_cgroup(current);
 }
 
+static void write_cgroup_path(struct dperf_cpu *cpu, struct cgroup *cgroup, u64 time)
+{
+	for (unsigned int left = MAX_COMPONENTS; left && cgroup_parent(cgroup); left--) {
+		write_component(cpu, rcu_dereference_raw(*(const char __rcu **)&cgroup->kn->name),
+				time);
+		cgroup = cgroup_parent(cgroup);
+	}
+	if (cgroup_parent(cgroup))
+		write_component(cpu, "...", time);
+}
+
 void dperf_cgroup_write(struct dperf_cpu *cpu, struct bio *bio, u64 time)
 {
 	u64 lost = cpu->ring.lost, id, tag, *known;
@@ -202,9 +213,8 @@ void dperf_cgroup_write(struct dperf_cpu *cpu, struct bio *bio, u64 time)
 	id = cgroup_id(cgroup) ^ (u64)cgroup->root->hierarchy_id << 56;
 	tag = id ^ dperf_name_epoch(time);
 	known = &cpu->file_tags[hash_64(id, DPERF_FILE_TAG_BITS)];
-	for (; *known != tag && cgroup_parent(cgroup); cgroup = cgroup_parent(cgroup))
-		write_component(cpu, rcu_dereference_raw(*(const char __rcu **)&cgroup->kn->name),
-				time);
+	if (*known != tag)
+		write_cgroup_path(cpu, cgroup, time);
 	rcu_read_unlock();
 	if (id != cpu->cgroup || *known != tag)
 		dperf_write(cpu, struct dperf_ev_key,

@@ -58,7 +58,7 @@ void dperf_on_worker_waking(void *data, struct task_struct *task);
 /* transfer.c. It needs none of the arguments, which differ from kernel to kernel. */
 void dperf_on_swiotlb_bounced(void *data);
 
-/* call.c and owner.c. Where a tracepoint's arguments vary, its probe takes those that do not. */
+/* call.c and owner.c. Where a tracepoint's arguments vary, see leading_arguments.h. */
 void dperf_on_sched_process_fork(void *data, struct task_struct *parent, struct task_struct *child);
 void dperf_on_sys_enter(void *data, struct pt_regs *regs, long id);
 void dperf_on_sys_exit(void *data, struct pt_regs *regs, long result);

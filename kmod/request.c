@@ -3,6 +3,7 @@
  * The block layer's events about requests. Merges, plugs and the scheduler need no
  * probe: a request names its bios when it is issued, and that tells all that they did.
  */
+#include "bio_id.h"
 #include "block.h"
 #include "counting.h"
 #include "fast.h"
@@ -21,7 +22,7 @@ static __always_inline u16 flags_of(blk_opf_t opf)
 static noinline void write_members(struct dperf_cpu *cpu, const struct request *rq, u64 now)
 {
 	for (const struct bio *bio = rq->bio->bi_next; bio; bio = bio->bi_next)
-		dperf_write_pair(cpu, DPERF_EV_MEMBER, 0, now, dperf_id(rq), dperf_id(bio));
+		dperf_write_pair(cpu, DPERF_EV_MEMBER, 0, now, dperf_id(rq), dperf_bio_id(bio));
 }
 
 static __always_inline void describe_request(struct dperf_ev_issue *event, u64 head,
@@ -39,15 +40,13 @@ static __always_inline void describe_request(struct dperf_ev_issue *event, u64 h
 	event->exact_op = exact_op_of(opf);
 }
 
-/* It may lack a bio or a hardware queue, or be losing them on another CPU. */
+/* All but its bio. It may lack a hardware queue, or be losing it on another CPU. */
 static __always_inline void describe_any_request(struct dperf_ev_issue *event, u64 head,
 						 const struct request *rq)
 {
-	const struct bio *bio = READ_ONCE(rq->bio);
 	const struct blk_mq_hw_ctx *hctx = READ_ONCE(rq->mq_hctx);
 
 	describe_request(event, head, rq);
-	event->bio = bio ? dperf_id(bio) : 0;
 	event->queue = hctx ? hctx->queue_num + 1 : 0;
 }
 
@@ -60,6 +59,7 @@ static __always_inline void write_request(struct dperf_cpu *cpu, u8 type, u8 ind
 		write_members(cpu, rq, now);
 	event = dperf_ring_reserve(&cpu->ring);
 	describe_any_request(event, DPERF_HEAD(type, index, now), rq);
+	event->bio = rq->bio ? dperf_bio_id(rq->bio) : 0;
 	dperf_ring_commit(&cpu->ring, event, sizeof(*event));
 }
 
@@ -86,6 +86,7 @@ static bool write_if_old(struct request *rq, void *data)
 		struct dperf_ev_old_request *event = dperf_ring_reserve(&cpu->ring);
 
 		describe_any_request(&event->issue, head, rq);
+		event->issue.bio = 0;
 		event->age_ns = age;
 		dperf_ring_commit(&cpu->ring, event, sizeof(*event));
 	}
@@ -142,7 +143,7 @@ static __always_inline bool try_issue(struct dperf_cpu *cpu, const struct dperf_
 		return false;
 	event = dperf_ring_reserve(&cpu->ring);
 	describe_request(event, DPERF_DISK_HEAD(DPERF_EV_ISSUE, disk, now), rq);
-	event->bio = dperf_id(rq->bio);
+	event->bio = dperf_bio_id(rq->bio);
 	event->queue = rq->mq_hctx->queue_num + 1;
 	dperf_ring_advance(&cpu->ring, event + 1);
 	return true;

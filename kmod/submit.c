@@ -32,7 +32,7 @@ static __always_inline int enter(struct kretprobe_instance *instance, const stru
 		instance->data[0] = last;
 		dperf_submit_enter(cpu, disk);
 		if (unlikely(dperf_filter.functions))
-			dperf_function_enter_routine(cpu, get_kretprobe(instance)->kp.addr,
+			dperf_function_enter_routine(cpu, dperf_kretprobe_address(instance),
 						     cpu->clock.last);
 	}
 	dperf_cpu_put(flags);
@@ -105,6 +105,19 @@ bool dperf_submit_fires(void)
 	return dperf_dummy_fired;
 }
 
+unsigned long dperf_submit_routine(unsigned int number)
+{
+	dperf_for_each_disk(disk) {
+		void *routines[] = { disk->queue_rq, disk->queue_rqs, disk->commit_rqs, disk->poll };
+
+		for (size_t i = 0; i < ARRAY_SIZE(routines); i++) {
+			if (routines[i] && !number--)
+				return (unsigned long)routines[i];
+		}
+	}
+	return 0;
+}
+
 static int probe(void *routine, kretprobe_handler_t on_entry)
 {
 	return dperf_kretprobe_add(AT_ADDRESS(routine), on_entry, on_return);
@@ -114,7 +127,7 @@ int dperf_submit_attach(bool may_wrap)
 {
 	int err;
 
-	if (may_wrap && !dperf_wrappers_attach())
+	if ((may_wrap || !IS_ENABLED(CONFIG_KRETPROBES)) && !dperf_wrappers_attach())
 		return 0;
 	err = probe(dperf_dummy_queue_rq, on_dummy);
 	dperf_for_each_disk(disk)

@@ -14,6 +14,8 @@
 int dperf_submit_attach(bool may_wrap);
 /* Whether the hook on the dummy does. The caller holds the capture's lock. */
 bool dperf_submit_fires(void);
+/* Counts through the traced disks' submit and poll routines. 0 follows the last. */
+unsigned long dperf_submit_routine(unsigned int number);
 
 /* For calibration: a submit routine that runs @body, hooked like a driver's own. */
 struct dperf_dummy_submit {
@@ -27,11 +29,9 @@ void dperf_submit_call_dummy(struct blk_mq_hw_ctx *hctx, const struct dperf_dumm
 /* Its hook sets this if it is called without a hardware queue. */
 extern bool dperf_dummy_fired;
 
-/* wrapper.c. It wraps the routines that are not wrapped yet. After a failure none is. */
+/* wrapper.c. After a failure no routine is wrapped, nor once a live patch has been loaded. */
 int dperf_wrappers_attach(void);
 bool dperf_wrappers_are_attached(void);
-/* Lets go of the drivers' routines, and keeps the dummy, which no request passes. */
-void dperf_wrappers_pause(void);
 /* No wrapper is running once this returns. */
 void dperf_wrappers_detach(void);
 

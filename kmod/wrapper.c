@@ -6,8 +6,8 @@
  * to a function's start, that call passes the callback again, and is let through
  * because the CPU is in a submit frame by then.
  *
- * Only routines that may not sleep are wrapped. The block layer calls those within
- * an RCU read section, so one grace period sees every task out of the wrappers.
+ * Only routines that may not sleep are wrapped, so a grace period sees every task out
+ * of the wrappers: see dperf_synchronize_dispatch().
  */
 #include <linux/ftrace.h>
 #include <linux/module.h>
@@ -235,15 +235,14 @@ static int wrap(void *routine, ftrace_func_t callback)
 	return err;
 }
 
-/* The routines of @mod, or of all modules, but for @kept. */
-static void unwrap(const struct module *mod, const void *kept)
+/* The routines of @mod, or all. */
+static void unwrap(const struct module *mod)
 {
 	struct wrapped *wrapped, *next;
 
 	mutex_lock(&lock);
 	list_for_each_entry_safe(wrapped, next, &all_wrapped, link) {
-		if (wrapped->routine == kept ||
-		    (mod && !within_module((unsigned long)wrapped->routine, mod)))
+		if (mod && !within_module((unsigned long)wrapped->routine, mod))
 			continue;
 		unregister_ftrace_function(&wrapped->ops);
 		ftrace_free_filter(&wrapped->ops);
@@ -253,27 +252,35 @@ static void unwrap(const struct module *mod, const void *kept)
 	mutex_unlock(&lock);
 }
 
-/* ftrace would keep the address, and hook whatever is loaded there next. */
+/*
+ * ftrace would keep a departing module's address, and hook whatever is loaded there next.
+ *
+ * Only one ftrace_ops can redirect a function, so a live patch of a wrapped routine would fail.
+ * Which functions it patches is not known until it does, so every wrapper gives way to it.
+ * The dummy's goes too, which tells user space that the submit hook is lost.
+ */
 static int follow_module(struct notifier_block *block, unsigned long action, void *mod)
 {
 	if (action == MODULE_STATE_GOING)
-		unwrap(mod, NULL);
+		unwrap(mod);
+	else if (action == MODULE_STATE_COMING && is_livepatch_module(mod))
+		unwrap(NULL);
 	return NOTIFY_OK;
 }
 
 static struct notifier_block follower = { .notifier_call = follow_module };
 
-/* While the queue is held its driver cannot finish leaving, so the notifier is yet to come. */
+/*
+ * A driver removes its disks before its module goes. So while a queue is not dying, the
+ * notifier is yet to come, and waits for the caller's lock.
+ */
 static int wrap_disk(const struct dperf_disk *disk)
 {
-	int err;
-
-	if (disk->bio_based || !percpu_ref_tryget(&disk->queue->q_usage_counter))
+	lockdep_assert_held(&lock);
+	if (disk->bio_based || blk_queue_dying(disk->queue))
 		return 0;
-	err = wrap(disk->queue_rq, on_queue_rq) ?: wrap(disk->queue_rqs, on_queue_rqs) ?:
-	      wrap(disk->commit_rqs, on_commit_rqs);
-	percpu_ref_put(&disk->queue->q_usage_counter);
-	return err;
+	return wrap(disk->queue_rq, on_queue_rq) ?: wrap(disk->queue_rqs, on_queue_rqs) ?:
+	       wrap(disk->commit_rqs, on_commit_rqs);
 }
 
 int dperf_wrappers_attach(void)
@@ -284,7 +291,7 @@ int dperf_wrappers_attach(void)
 		if (disk->may_sleep)
 			return -EOPNOTSUPP;
 	}
-	err = attached ? 0 : register_module_notifier(&follower);
+	err = register_module_notifier(&follower);
 	if (err)
 		return err;
 	attached = true;
@@ -305,18 +312,13 @@ bool dperf_wrappers_are_attached(void)
 	return attached;
 }
 
-void dperf_wrappers_pause(void)
-{
-	unwrap(NULL, dperf_dummy_queue_rq);
-}
-
 void dperf_wrappers_detach(void)
 {
 	if (!attached)
 		return;
-	unwrap(NULL, NULL);
+	unwrap(NULL);
 	unregister_module_notifier(&follower);
-	synchronize_rcu();
+	dperf_synchronize_dispatch();
 	attached = false;
 }
 
@@ -330,10 +332,6 @@ int dperf_wrappers_attach(void)
 bool dperf_wrappers_are_attached(void)
 {
 	return false;
-}
-
-void dperf_wrappers_pause(void)
-{
 }
 
 void dperf_wrappers_detach(void)

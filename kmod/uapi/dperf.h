@@ -16,7 +16,7 @@
  * Every refusal carries an extack text.
  *
  * DPERF_CMD_INFO
- *	reply:   ABI, VERSION, TIME, and OWNER if a capture is open
+ *	reply:   ABI, VERSION, TIME, HOOKS with what the kernel lacks, and OWNER if a capture is open
  *
  * DPERF_CMD_START
  *	request: ABI, FD, RING_BYTES, FLAGS, DISK once or more, and maybe FILE_SYSTEMS
@@ -48,8 +48,8 @@
  *		 each time that this or STOP was asked for
  *
  * DPERF_CMD_NAME
- *	request: FD, and FUNCTION or ADDRESS
- *	reply:   NAME, as "name", "name [module]" or ""; none if FUNCTION is not in use yet
+ *	request: FD, and FUNCTION, ROUTINE or ADDRESS
+ *	reply:   NAME, as "name", "name [module]" or ""; none if there is no such number yet
  *
  * Counting needs no capture, and any number of descriptors can count at once, until
  * they are closed. counts.h has the types.
@@ -143,6 +143,7 @@ enum dperf_attr {
 	DPERF_A_COUNTS,		/* struct dperf_disk_counts */
 	DPERF_A_NOTICES,	/* struct dperf_notice[] */
 	DPERF_A_BUSY,		/* u32 */
+	DPERF_A_ROUTINE,	/* u32: counts through the disks' submit and poll routines, from 0 */
 	__DPERF_A_LAST
 };
 
@@ -186,11 +187,15 @@ enum dperf_disk_attr {
 #define DPERF_HOOK_FREED	(1U << 16)	/* the end of the upper layers' callbacks is seen */
 
 /* In the same word: what this kernel cannot give. Of aio that is known only with DPERF_F_CALLS. */
+#define DPERF_LACKS_SPLIT		(1U << 23)	/* full detail began without a submit hook */
 #define DPERF_LACKS_FUNCTION_TRACE	(1U << 24)
 #define DPERF_LACKS_URING_CALLS		(1U << 25)
 #define DPERF_LACKS_AIO_CALLS		(1U << 26)
 #define DPERF_LACKS_PIO_COPIES		(1U << 27)
 #define DPERF_LACKS_LATE_REMAPS		(1U << 28)
+#define DPERF_LACKS_KPROBES		(1U << 29)
+#define DPERF_LACKS_FTRACE		(1U << 30)
+#define DPERF_LACKS_CGROUPS		(1U << 31)
 
 /* One that has no single block device to be known by, such as btrfs or an overlay. */
 struct dperf_file_system {

@@ -7,10 +7,17 @@
 
 const char *const protocol_names[PROTOCOL_COUNT] = { "unknown", "nodata", "pio", "dma", "ncq" };
 
+bool driver_is_measured(const struct setup *setup)
+{
+	return setup->detail == DETAIL_FULL && !(setup->probe.hooks & DPERF_LACKS_SPLIT);
+}
+
 bool stage_is_measured(enum stage stage, const struct setup *setup)
 {
 	enum stage_owner owner = stage_table[stage].owner;
 
+	if (stage == STAGE_SUBMIT || stage == STAGE_DEVICE)
+		return driver_is_measured(setup);
 	if ((stage == STAGE_THROTTLE || stage == STAGE_POLL || stage == STAGE_RECOVERY) &&
 	    !(setup->probe.hooks & DPERF_HOOK_KPROBES))
 		return false;
@@ -197,7 +204,7 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struc
 	const struct request_counts *counts = &tally->counts;
 	enum detail detail = scope.setup->detail;
 	u64 requests = tally->request.total.count;
-	u64 costed = detail == DETAIL_FULL ? requests : 0;
+	u64 costed = driver_is_measured(scope.setup) ? requests : 0;
 	double traced = detail != DETAIL_NONE ? 1 : NAN;
 	/* A bio is seen before anything could merge, split or requeue it. */
 	double queued = counts->requests && !requests ? NAN : traced;

@@ -134,5 +134,7 @@ void breakdown_free(struct breakdown *breakdown);
 
 /* Whether a capture can see the stage at all. If not, it is null, never zero. */
 bool stage_is_measured(enum stage stage, const struct setup *setup);
+/* Whether driver CPU is known, which takes full detail and a hook on the submit routine. */
+bool driver_is_measured(const struct setup *setup);
 
 #endif /* DPERF_ANALYSIS_BREAKDOWN_H */

@@ -116,7 +116,7 @@ void repeat_finish(const struct collector *c, size_t index)
 	repeat->accounted_ns = (double)window->user_ns + window->system_ns;
 	if (window->soaked_ns >= 0)
 		repeat->soaked_ns = window->soaked_ns;
-	if (result->setup->detail == DETAIL_FULL)
+	if (driver_is_measured(result->setup))
 		repeat->measured_ns = measured_cpu_ns(repeat, &c->windows[index]);
 }
 

@@ -271,7 +271,7 @@ static int run_finish(struct collector *c, struct result *result)
 		run->score = NAN;
 		run->slope_score = NAN;
 	}
-	if (result->setup->detail != DETAIL_FULL)
+	if (!driver_is_measured(result->setup))
 		return 0;
 	return fit_direction(c, result, DIRECTION_WRITE) ?:
 	       fit_direction(c, result, DIRECTION_READ);

@@ -3,6 +3,7 @@
 #include "analysis/collector.h"
 #include "analysis/units.h"
 #include "system/kernel_gap.h"
+#include "system/memory.h"
 #include "system/text.h"
 
 #define PROBE_SHARE_LIMIT		0.25
@@ -163,7 +164,7 @@ static int warn_of_unattributed(struct result *result)
 {
 	double share = result->all.request.shares[STAGE_UNATTRIBUTED];
 
-	if (result->setup->detail != DETAIL_FULL || !(share > UNATTRIBUTED_SHARE_LIMIT))
+	if (!driver_is_measured(result->setup) || !(share > UNATTRIBUTED_SHARE_LIMIT))
 		return 0;
 	return warn(result, "unattributed",
 		    "%s of the requests' time may be the driver's or the disk's: %s",
@@ -182,7 +183,7 @@ static int warn_of_segments(struct result *result, enum buffer_layout layout,
 	const struct environment *environment = &result->setup->environment;
 	struct quantity bytes = units_bytes(transfers->mean_bytes);
 	double pages = quotient(transfers->mean_bytes, environment->page_bytes);
-	double piece = BUFFER_HUGE_BYTES;
+	double piece = huge_page_bytes(environment->page_bytes);
 
 	for (unsigned int i = 0; i < environment->disks.count; i++)
 		piece = fmin(piece, environment->disks.at[i].max_segment_bytes ?: piece);

@@ -16,9 +16,6 @@
 #define META_MAX_COSTS		128
 #define SYMBOL_MAX		640
 
-/* A contiguous buffer is made of pieces of this size. */
-#define BUFFER_HUGE_BYTES	(2U << 20)
-
 enum command { COMMAND_RUN, COMMAND_SWEEP, COMMAND_TRACE, COMMAND_WATCH };
 enum detail { DETAIL_NONE, DETAIL_LIGHT, DETAIL_FULL };
 /* FUNCTIONS_BEST is what the flag asks for without a value. No capture has it. */

@@ -35,6 +35,7 @@ static int query(struct genl *genl, struct module_info *info)
 	*info = (struct module_info) {
 		.abi = genl_reply_get(&reply, DPERF_A_ABI),
 		.owner = genl_reply_get(&reply, DPERF_A_OWNER),
+		.lacks = genl_reply_get(&reply, DPERF_A_HOOKS),
 		.same_clock = time >= before && time <= clock_now(),
 	};
 	if (reply.attrs[DPERF_A_VERSION])
@@ -85,21 +86,35 @@ static int explain_busy(struct module *module)
 			 info.owner);
 }
 
-#define NO_SUBMIT	"dperf cannot see the driver's submit routine, so driver CPU is too low and the disk's time is unattributed. "
+#define NO_SPLIT	"dperf cannot see the driver's submit routine, so driver CPU and the disk's time are n/a. "
+#define LOST_SUBMIT	"dperf has lost sight of the driver's submit routine, so driver CPU is too low and the disk's time is unattributed. "
 #define NO_TROUBLE	"Time-outs, resets, throttling and polling go unseen. "
+#define LIVE_PATCH	"A live patch has taken its hook; start again"
+#define NO_KPROBES	"This kernel was built without CONFIG_KPROBES"
 #define FTRACE_OFF	"ftrace is off; run 'sysctl kernel.ftrace_enabled=1'"
 #define KPROBES_OFF	"kprobes were registered but did not fire; see that /sys/kernel/debug/kprobes/enabled and kernel.ftrace_enabled are 1"
 
+enum submit_hook { SUBMIT_FINE, SUBMIT_NEVER_HOOKED, SUBMIT_LOST };
+
+#define WITHOUT_KPROBES(cause)						\
+	((const char *const[]) {					\
+		[SUBMIT_FINE] = NO_TROUBLE cause,			\
+		[SUBMIT_NEVER_HOOKED] = NO_SPLIT NO_TROUBLE cause,	\
+		[SUBMIT_LOST] = LOST_SUBMIT NO_TROUBLE cause,		\
+	})
+
 const char *module_dead_probes(const struct module *module)
 {
-	bool no_submit = module->full && !(module->hooks & DPERF_HOOK_SUBMIT);
+	enum submit_hook submit = SUBMIT_FINE;
 
+	if (module->full && !(module->hooks & DPERF_HOOK_SUBMIT))
+		submit = module->hooks & DPERF_LACKS_SPLIT ? SUBMIT_NEVER_HOOKED : SUBMIT_LOST;
 	if (module->hooks & DPERF_HOOK_KPROBES)
-		return no_submit ? NO_SUBMIT "A live patch has taken its hook; start again" :
-				   NULL;
-	if (ftrace_is_off())
-		return no_submit ? NO_SUBMIT NO_TROUBLE FTRACE_OFF : NO_TROUBLE FTRACE_OFF;
-	return no_submit ? NO_SUBMIT NO_TROUBLE KPROBES_OFF : NO_TROUBLE KPROBES_OFF;
+		return submit == SUBMIT_FINE ? NULL : LOST_SUBMIT LIVE_PATCH;
+	if (module->hooks & DPERF_LACKS_KPROBES)
+		return WITHOUT_KPROBES(NO_KPROBES)[submit];
+	return ftrace_is_off() ? WITHOUT_KPROBES(FTRACE_OFF)[submit] :
+				 WITHOUT_KPROBES(KPROBES_OFF)[submit];
 }
 
 /* libata names each command's protocol, and NVMe and virtio have no PIO. */
@@ -268,6 +283,9 @@ int module_start(struct module **out, struct setup *setup, u64 ring_bytes)
 				     "Run 'sysctl kernel.ftrace_enabled=1'");
 	setup->probe.ring_bytes = ring_size_choose(ring_bytes);
 	err = module_open(&module) ?: attach(module, setup) ?: map_rings(module, &setup->probe);
+	if (!err && setup->functions && setup->probe.hooks & DPERF_LACKS_SPLIT)
+		err = error_missing(-EOPNOTSUPP, "--functions cannot be had: %s",
+				    module_dead_probes(module));
 	if (err)
 		module_close(module);
 	else
@@ -348,6 +366,11 @@ static int ask_name(struct module *module, enum dperf_attr type, const void *val
 int module_name_function(struct module *module, u32 id, char name[SYMBOL_MAX])
 {
 	return ask_name(module, DPERF_A_FUNCTION, &id, sizeof(id), name);
+}
+
+int module_name_routine(struct module *module, u32 number, char name[SYMBOL_MAX])
+{
+	return ask_name(module, DPERF_A_ROUTINE, &number, sizeof(number), name);
 }
 
 int module_name_address(struct module *module, u64 address, char name[SYMBOL_MAX])

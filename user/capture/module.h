@@ -14,6 +14,7 @@ struct module_info {
 	u32 abi;
 	char version[32];
 	u32 owner;		/* the process that holds a capture, or 0 */
+	u32 lacks;		/* the DPERF_LACKS_* that follow from how the kernel was built */
 	bool same_clock;	/* ours is the kernel's, which in a time namespace it need not be */
 };
 
@@ -38,6 +39,8 @@ int module_count(struct module *module, struct outcome *outcome);
 const char *module_dead_probes(const struct module *module);
 /* Returns 1 and the name, which may be empty, or 0 if events have not used @id yet. */
 int module_name_function(struct module *module, u32 id, char name[SYMBOL_MAX]);
+/* The same for the traced disks' submit and poll routines, which are numbered from 0. */
+int module_name_routine(struct module *module, u32 number, char name[SYMBOL_MAX]);
 int module_name_address(struct module *module, u64 address, char name[SYMBOL_MAX]);
 void module_close(struct module *module);
 

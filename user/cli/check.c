@@ -146,14 +146,13 @@ static void hooks_check(struct check *check)
 	}
 	dead = module_dead_probes(module);
 	module_close(module);
-	if (dead) {
-		finding_add(check, "hooks", VERDICT_MISSING, "%s", dead);
-		return;
-	}
 	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++)
 		if (check->setup.probe.hooks & hooks[i].hook)
 			string_append(text, sizeof(text), ", ", hooks[i].name);
-	if ((check->setup.probe.hooks & needed) == needed)
+	if (dead)
+		finding_add(check, "hooks", check->setup.probe.hooks & DPERF_LACKS_SPLIT ?
+			    VERDICT_MISSING : VERDICT_NOTE, "%s", dead);
+	else if ((check->setup.probe.hooks & needed) == needed)
 		finding_add(check, "hooks", VERDICT_OK, "%s", text);
 	else
 		finding_add(check, "hooks", VERDICT_NOTE,

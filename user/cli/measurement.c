@@ -13,6 +13,8 @@
 static int functions_choose(struct measurement *m)
 {
 	struct setup *setup = &m->setup;
+	struct module_info module;
+	int err;
 
 	if (!setup->functions)
 		return 0;
@@ -21,9 +23,13 @@ static int functions_choose(struct measurement *m)
 	/* It is not to be had without the module, so that is no longer a matter of choice. */
 	m->probe.detail_given = true;
 	setup->samples_by_nmi = setup->functions != FUNCTIONS_TRACE && sampler_has_nmi();
-	if (setup->functions == FUNCTIONS_BEST)
-		setup->functions = setup->samples_by_nmi ? FUNCTIONS_SAMPLE : FUNCTIONS_TRACE;
-	return 0;
+	if (setup->functions != FUNCTIONS_BEST)
+		return 0;
+	err = module_require(&module);
+	if (!err)
+		setup->functions = setup->samples_by_nmi || module.lacks & DPERF_LACKS_FUNCTION_TRACE ?
+				   FUNCTIONS_SAMPLE : FUNCTIONS_TRACE;
+	return err;
 }
 
 int measurement_prepare(struct measurement *m, const char *const *inputs)

@@ -52,7 +52,7 @@ static int row_print(void *context, const struct io *io)
 	const struct csv_export *export = context;
 	const struct setup *setup = export->consumer.setup;
 	const struct process *process = &io->origin.process;
-	bool known = io->origin.kind != ORIGIN_UNKNOWN, full = setup->detail == DETAIL_FULL;
+	bool known = io->origin.kind != ORIGIN_UNKNOWN, full = driver_is_measured(setup);
 	const struct request *request = io->request;
 	FILE *out = export->out;
 

@@ -261,7 +261,7 @@ static void metric_print(FILE *out, const struct metric *metric, const struct mo
 		out, metric->name, "", &monitor->total.by, .setup = monitor->setup
 	};
 
-	if (metric->needs == NEEDS_FULL_DETAIL && sample.setup->detail != DETAIL_FULL)
+	if (metric->needs == NEEDS_FULL_DETAIL && !driver_is_measured(sample.setup))
 		return;
 	if (metric->needs == NEEDS_KPROBES && !monitor->sees_timeouts)
 		return;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What an older kernel, or another architecture's, cannot give, and why. */
+/* What a kernel cannot give, for its age, its architecture or its configuration, and why. */
 #ifndef DPERF_SYSTEM_KERNEL_GAP_H
 #define DPERF_SYSTEM_KERNEL_GAP_H
 

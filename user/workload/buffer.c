@@ -84,10 +84,10 @@ int buffer_alloc(struct buffer *buffer, size_t bytes, enum buffer_layout layout)
 {
 	size_t page_bytes = sysconf(_SC_PAGESIZE);
 	bool huge = layout == BUFFER_CONTIGUOUS && bytes > page_bytes;
-	size_t alignment = huge ? BUFFER_HUGE_BYTES : BUFFER_ALIGNMENT;
+	size_t alignment = huge ? huge_page_bytes(page_bytes) : BUFFER_ALIGNMENT;
 	int err = 0;
 
-	bytes = round_up_to(bytes, huge ? BUFFER_HUGE_BYTES : page_bytes);
+	bytes = round_up_to(bytes, huge ? alignment : page_bytes);
 	*buffer = (struct buffer){ .mapped_bytes = bytes + alignment };
 	/* mmap() would promise it, and touching it would get some program killed. */
 	if (bytes >= MIB && bytes > memory_available() / 2)

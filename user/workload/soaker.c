@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include "capture/format.h"
 #include "system/error.h"
 #include "system/number.h"
 #include "workload/soaker.h"
@@ -13,6 +14,8 @@
 #define GAP_SLACK_NS	300
 #define LINE_BYTES	64
 #define STEP_BYTES	(16 * KIB)
+/* One cpu_set_t holds 1,024 CPUs, and the kernel refuses a mask that is shorter than its own. */
+#define CPU_SETS	(STREAM_MAX_CPUS / CPU_SETSIZE)
 
 struct soaker {
 	u64 work;
@@ -92,18 +95,17 @@ static int memory_prepare(struct soakers *soakers)
 static int soaker_start(struct soakers *soakers, int cpu)
 {
 	struct soaker *soaker = &soakers->at[soakers->count];
-	cpu_set_t only;
+	cpu_set_t only[CPU_SETS] = {};
 	int err;
 
-	CPU_ZERO(&only);
-	CPU_SET(cpu, &only);
+	CPU_SET_S(cpu, sizeof(only), only);
 	*soaker = (struct soaker){ .all = soakers };
 	err = pthread_create(&soaker->thread, NULL, soakers->memory ? memory_soak : cpu_soak,
 			     soaker);
 	if (!err) {
 		soakers->count++;
 		err = pthread_setschedparam(soaker->thread, SCHED_IDLE, &(struct sched_param){}) ?:
-		      pthread_setaffinity_np(soaker->thread, sizeof(only), &only);
+		      pthread_setaffinity_np(soaker->thread, sizeof(only), only);
 	}
 	return err ? error_set(-err, "cannot start a soaker on CPU %d: %s", cpu, strerror(err)) : 0;
 }
@@ -111,20 +113,21 @@ static int soaker_start(struct soakers *soakers, int cpu)
 int soakers_start(struct soakers **out, enum soak kind)
 {
 	struct soakers *soakers;
-	cpu_set_t cpus;
-	int err = 0;
+	cpu_set_t cpus[CPU_SETS];
+	int count, err = 0;
 
-	if (sched_getaffinity(0, sizeof(cpus), &cpus))
+	if (sched_getaffinity(0, sizeof(cpus), cpus))
 		return error_errno("cannot list the CPUs for --soak");
+	count = CPU_COUNT_S(sizeof(cpus), cpus);
 	soakers = aligned_alloc(_Alignof(struct soakers),
-				sizeof(*soakers) + CPU_COUNT(&cpus) * sizeof(*soakers->at));
+				sizeof(*soakers) + count * sizeof(*soakers->at));
 	if (!soakers)
 		return error_nomem();
-	*soakers = (struct soakers){ .cpus = CPU_COUNT(&cpus) };
+	*soakers = (struct soakers){ .cpus = count };
 	if (kind == SOAK_MEMORY)
 		err = memory_prepare(soakers);
-	for (int cpu = 0; cpu < CPU_SETSIZE && !err; cpu++)
-		if (CPU_ISSET(cpu, &cpus))
+	for (int cpu = 0; cpu < CPU_SETS * CPU_SETSIZE && !err; cpu++)
+		if (CPU_ISSET_S(cpu, sizeof(cpus), cpus))
 			err = soaker_start(soakers, cpu);
 	if (err)
 		soakers_free(soakers);

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The function tracer's hook: an fprobe on all functions. */
+#include <linux/fprobe.h>
+
+#include "function_hook.h"
+
+/* What the entry handler returns. */
+enum { HOOK_RETURN, LEAVE_RETURN };
+
+static struct fprobe probe;
+
+/*
+ * What another ftrace callback calls, such as a kprobe's handler, is not the driver's. The
+ * recursion lock can be taken twice, and fprobe has taken it once.
+ */
+static __always_inline bool within_another_callback(unsigned long ip, unsigned long return_ip)
+{
+	int bit = ftrace_test_recursion_trylock(ip, return_ip);
+
+	if (bit >= 0)
+		ftrace_test_recursion_unlock(bit);
+	return bit < 0;
+}
+
+static noinline int trace_call(unsigned long ip, unsigned long return_ip, u32 *id)
+{
+	bool is_tail = return_ip == dperf_function_trampoline;
+	struct dperf_cpu *cpu;
+	unsigned long flags;
+
+	if (in_nmi() || within_another_callback(ip, return_ip))
+		return LEAVE_RETURN;
+	cpu = dperf_cpu_get(flags);
+	*id = dperf_function_admit(cpu, ip);
+	if (*id)
+		dperf_function_write_entry(cpu, *id, is_tail, flags);
+	dperf_cpu_put(flags);
+	return *id && !is_tail ? HOOK_RETURN : LEAVE_RETURN;
+}
+
+static int on_entry(struct fprobe *fp, unsigned long ip, unsigned long return_ip,
+		    dperf_fprobe_regs_t *regs, void *id)
+{
+	return dperf_function_may_be_drivers() ? trace_call(ip, return_ip, id) : LEAVE_RETURN;
+}
+
+static void on_return(struct fprobe *fp, unsigned long ip, unsigned long return_ip,
+		      dperf_fprobe_regs_t *regs, void *id)
+{
+	dperf_function_write_return(*(u32 *)id);
+}
+
+int dperf_function_hook_attach(void)
+{
+	probe = (struct fprobe) {
+		.entry_handler = on_entry,
+		.exit_handler = on_return,
+		.entry_data_size = sizeof(long),
+#ifdef DPERF_FPROBE_ON_RETHOOK
+		.nr_maxactive = DPERF_MAX_HOOKED_RETURNS,
+#endif
+	};
+	return register_fprobe(&probe, "*", NULL);
+}
+
+void dperf_function_hook_detach(void)
+{
+	unregister_fprobe(&probe);
+	/* A return handler may still be under way. */
+	synchronize_rcu();
+}
+
+u64 dperf_function_hook_missed(void)
+{
+	return READ_ONCE(probe.nmissed);
+}

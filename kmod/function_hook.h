@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Between the function tracer (function.c) and its hook on the entry and the return of all
+ * functions. Kbuild chooses the hook: function_fprobe.c, or else function_kretprobe.c.
+ */
+#ifndef _DPERF_FUNCTION_HOOK_H
+#define _DPERF_FUNCTION_HOOK_H
+
+#include "context.h"
+
+/* A task that sleeps keeps its hooked returns, so there can be many more than CPUs. */
+#define DPERF_MAX_HOOKED_RETURNS (4096 + 64 * num_possible_cpus())
+
+int dperf_function_hook_attach(void);
+/* No callback is running once this returns. */
+void dperf_function_hook_detach(void);
+u64 dperf_function_hook_missed(void);
+
+/* Where a hooked call returns to. A function that is entered with this was tail-called. */
+extern unsigned long dperf_function_trampoline;
+
+/* What events call the function, or 0 if this call is not to be traced. Interrupts are off. */
+u16 dperf_function_admit(struct dperf_cpu *cpu, unsigned long address);
+void dperf_function_write_return(u32 id);
+
+/* This much is paid by every function of the kernel. */
+static __always_inline bool dperf_function_may_be_drivers(void)
+{
+	return !this_cpu_read(dperf_cpus.in_probe) &&
+	       (this_cpu_read(dperf_cpus.depth) || dperf_in_drivers_thread());
+}
+
+/* After a tail call the return is hooked already, and ends both functions. */
+static __always_inline void dperf_function_write_entry(struct dperf_cpu *cpu, u16 id, bool is_tail,
+						       unsigned long flags)
+{
+	u8 type = is_tail ? DPERF_EV_FUNCTION_TAIL : DPERF_EV_FUNCTION_ENTER;
+
+	dperf_write_pair(cpu, type, interrupt_context_level(), dperf_stamp(cpu), id,
+			 !raw_irqs_disabled_flags(flags));
+}
+
+/*
+ * function_cost.c. One dummy has a kretprobe, as a submit routine has, and the other none.
+ * Calling them gives the address that the latter returned to, or 0 if that was not hooked.
+ */
+int dperf_function_dummies_attach(void);
+unsigned long dperf_function_dummies_call(void);
+
+#endif /* _DPERF_FUNCTION_HOOK_H */

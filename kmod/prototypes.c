@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A kprobe reads its function's arguments from registers, and the compiler cannot see that.
+ * This file stops the build if a function that a header declares no longer takes what its
+ * probe reads. It holds no code.
+ */
+#include <linux/mm.h>
+#include <linux/scatterlist.h>
+#include <scsi/scsi_host.h>
+
+#include "compat.h"
+
+#define IS(function, type) \
+	static_assert(__builtin_types_compatible_p(typeof(*(function)), type), \
+		      #function " is not what its probe expects")
+#define OPERATION(name) ((struct blk_mq_ops *)NULL)->name
+
+IS(OPERATION(queue_rq), blk_status_t(struct blk_mq_hw_ctx *, const struct blk_mq_queue_data *));
+IS(OPERATION(commit_rqs), void(struct blk_mq_hw_ctx *));
+#ifdef DPERF_HAS_QUEUE_RQS
+IS(OPERATION(queue_rqs), void(dperf_rq_list_t *));
+#endif
+#ifdef DPERF_POLL_TAKES_BATCH
+IS(OPERATION(poll), int(struct blk_mq_hw_ctx *, struct io_comp_batch *));
+#else
+IS(OPERATION(poll), int(struct blk_mq_hw_ctx *));
+#endif
+#ifdef DPERF_TIMEOUT_TAKES_RESERVED
+IS(OPERATION(timeout), enum blk_eh_timer_return(struct request *, bool));
+#else
+IS(OPERATION(timeout), enum blk_eh_timer_return(struct request *));
+#endif
+
+IS(blk_mq_complete_request, void(struct request *));
+IS(blk_mq_complete_request_remote, bool(struct request *));
+IS(filemap_fault, vm_fault_t(struct vm_fault *));
+IS(scsi_host_set_state, int(struct Scsi_Host *, enum scsi_host_state));
+IS(sg_miter_start, void(struct sg_mapping_iter *, struct scatterlist *, unsigned int, unsigned int));
