@@ -21,12 +21,19 @@
 #define LEAST_LATE_NS	150
 #define CPU_FOLDER	"/sys/devices/system/cpu/cpu%u"
 
-/* What PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN gives. */
+/* On arm64 a function without a frame has its caller only in the link register, x30. */
+#ifdef __aarch64__
+#define LINK_REGISTER	(1ULL << 30)
+#else
+#define LINK_REGISTER	0ULL
+#endif
+
+/* What event_open() asks for. With a link register, the chain is followed by an ABI and by that. */
 struct perf_sample {
 	struct perf_event_header header;
 	u64 time;
 	u64 count;
-	u64 chain[MAX_CHAIN + PERF_MAX_CONTEXTS_PER_STACK];
+	u64 chain[MAX_CHAIN + PERF_MAX_CONTEXTS_PER_STACK + 2];
 };
 
 struct sample {
@@ -49,21 +56,26 @@ struct sampler {
 	bool nmi;
 	size_t buffer_bytes;
 	u64 uevents;		/* the kernel's count, when the CPUs were last looked at */
+	ARRAY(char *) routines;	/* the names of the traced disks' submit and poll routines */
 	ARRAY(struct perf_buffer) buffers;
 	ARRAY(struct sample) samples;
 };
 
-/* Functions that call a driver's entry points. An activity's stack begins below the innermost. */
+/*
+ * Functions that call a driver's entry points. An activity's stack begins below the innermost.
+ * Before Linux 5.16, the trampoline of the submit routine's kretprobe stands in for its caller.
+ */
 static const char *const dispatchers[] = {
 	"blk_mq_dispatch_*", "*blk_mq_*issue_direct*", "*blk_mq_flush_*list*", "blk_hctx_poll*",
 	"blk_mq_poll*", "__handle_irq_event_percpu", "irq_thread", "__hrtimer_run_queues",
 	"call_timer_fn", "handle_softirqs", "__do_softirq", "process_one_work",
-	"process_scheduled_works", "kthread", NULL
+	"process_scheduled_works", "kthread", "kretprobe_trampoline", NULL
 };
 
 /* dperf's own probes, which driver CPU leaves out, and a CPU with nothing to do. */
 static const char *const unwanted[] = {
-	"* \\[dperf\\]", "*kprobe*", "*kretprobe*", "*rethook*", "ftrace_*", NULL
+	"* \\[dperf\\]", "*kprobe*", "*kretprobe*", "*rethook*", "ftrace_*",
+	"trampoline_*handler", NULL
 };
 
 static const char *const idle[] = { "*_idle*", "cpuidle_*", "*safe_halt", NULL };
@@ -84,7 +96,9 @@ static int event_open(bool nmi, int cpu)
 		.size = sizeof(attr),
 		.config = nmi ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = nmi ? PERIOD_CYCLES : PERIOD_NS,
-		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN,
+		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN |
+			       (LINK_REGISTER ? PERF_SAMPLE_REGS_INTR : 0),
+		.sample_regs_intr = LINK_REGISTER,
 		.exclude_user = 1,
 		.exclude_callchain_user = 1,
 		.use_clockid = 1,
@@ -168,6 +182,28 @@ static int cpus_follow(struct sampler *sampler)
 	return err;
 }
 
+static int routines_fetch(struct sampler *sampler)
+{
+	char name[SYMBOL_MAX], **routine;
+	int ret;
+
+	while ((ret = module_name_routine(sampler->symbols->module, sampler->routines.count,
+					  name)) > 0) {
+		routine = array_add(&sampler->routines);
+		if (!routine || text_keep(routine, name))
+			return error_nomem();
+	}
+	return ret;
+}
+
+static bool is_routine(const struct sampler *sampler, const char *name)
+{
+	array_for_each(routine, &sampler->routines)
+		if (!strcmp(*routine, name))
+			return true;
+	return false;
+}
+
 int sampler_start(struct sampler **out, struct symbols *symbols, u32 cpus, bool nmi)
 {
 	struct sampler *sampler = calloc(1, sizeof(*sampler));
@@ -181,7 +217,7 @@ int sampler_start(struct sampler **out, struct symbols *symbols, u32 cpus, bool 
 	sampler->buffer_bytes = page_bytes + min(BUFFER_PAGES * page_bytes, ring_size_choose(0));
 	sampler->uevents = UINT64_MAX;
 	/* If samples cannot be named, that shows now. */
-	err = symbols_find(symbols, 1, &(struct known_address *) { NULL });
+	err = symbols_find(symbols, 1, &(struct known_address *) { NULL }) ?: routines_fetch(sampler);
 	for (u32 cpu = 0; !err && cpu < cpus; cpu++) {
 		if (array_add(&sampler->buffers))
 			sampler->buffers.at[cpu].cpu = cpu;
@@ -196,49 +232,77 @@ int sampler_start(struct sampler **out, struct symbols *symbols, u32 cpus, bool 
 	return err;
 }
 
-/* The chain has the sampled address first, and then where each function returns to. */
-static int sample_add(struct sampler *sampler, u16 cpu, const struct perf_sample *raw)
+/*
+ * Fills @frames with the sampled address, and then with where each function returns to. The link
+ * register adds a caller unless the chain has it, or it is left over from a call that has returned.
+ */
+static int frames_find(struct sampler *sampler, const struct perf_sample *raw,
+		       struct known_address *frames[MAX_CHAIN + 1])
 {
-	u16 functions[MAX_CHAIN];
-	struct known_address *at = NULL;
-	struct sample *sample;
-	size_t depth = 0;
-	u8 flags = 0;
+	size_t length = min_t(u64, raw->count, ARRAY_SIZE(raw->chain) - 2);
+	u64 link = LINK_REGISTER && raw->chain[length] ? raw->chain[length + 1] : 0;
+	int count = 0, err = 0;
 
-	for (u64 i = 0; i < min_t(u64, raw->count, MAX_CHAIN); i++) {
-		struct known_address *known;
-		bool innermost = !at;
-		const char *name;
-		int err;
-
+	for (size_t i = 0; !err && i < length && count < MAX_CHAIN; i++) {
 		if (raw->chain[i] >= PERF_CONTEXT_MAX)
 			continue;
-		err = symbols_find(sampler->symbols, raw->chain[i] - !innermost, &known);
-		if (err || (innermost && !known->id))
-			return err;
-		at = at ?: known;
-		if (!known->id)
+		if (count == 1 && link && link != raw->chain[i]) {
+			err = symbols_find(sampler->symbols, link, &frames[1]);
+			count += !err && frames[1]->id != frames[0]->id;
+		}
+		err = err ?: symbols_find(sampler->symbols, raw->chain[i], &frames[count++]);
+	}
+	return err ?: count;
+}
+
+/*
+ * A stack ends with the outermost of the disks' own routines, if it has one: an unwinder may skip
+ * that routine's caller, or go astray beyond its kretprobe.
+ */
+static int sample_add(struct sampler *sampler, u16 cpu, const struct perf_sample *raw)
+{
+	struct known_address *frames[MAX_CHAIN + 1];
+	int count = frames_find(sampler, raw, frames);
+	size_t depth = 0, routine_depth = 0;
+	u16 functions[MAX_CHAIN + 1];
+	u8 flags = 0, routine_flags = 0;
+	struct sample *sample;
+
+	if (count <= 0 || !frames[0]->id)
+		return min(count, 0);
+	for (int i = 0; i < count; i++) {
+		const char *name = sampler->symbols->names.at[frames[i]->id];
+		bool is_unwanted = text_matches(name, unwanted);
+
+		if (!frames[i]->id)
 			continue;
-		name = sampler->symbols->names.at[known->id];
-		if (text_matches(name, dispatchers))
-			break;
-		if (text_matches(name, unwanted) || (innermost && text_matches(name, idle)))
+		if (!i && (is_unwanted || text_matches(name, idle)))
 			return 0;
-		if (innermost && !sampler->nmi && text_matches(name, unmaskers))
+		if (text_matches(name, dispatchers) || (is_unwanted && routine_depth))
+			break;
+		if (is_unwanted)
+			return 0;
+		if (!i && !sampler->nmi && text_matches(name, unmaskers))
 			flags |= SAMPLE_MASKED;
 		else
-			functions[depth++] = known->id;
+			functions[depth++] = frames[i]->id;
 		if (text_matches(name, completers))
 			flags |= SAMPLE_IN_CALLBACK;
+		if (is_routine(sampler, name)) {
+			routine_depth = depth;
+			routine_flags = flags;
+		}
 	}
-	if (!at)
-		return 0;
+	if (routine_depth) {
+		depth = routine_depth;
+		flags = routine_flags;
+	}
 
 	sample = array_add(&sampler->samples);
 	if (!sample)
 		return -ENOMEM;
 	sample->time = raw->time;
-	sample->at = at;
+	sample->at = frames[0];
 	sample->event.head = DPERF_HEAD(EV_SAMPLE, flags, raw->time);
 	sample->event.cpu = cpu;
 	while (depth && sample->event.depth < SAMPLE_MAX_DEPTH)
@@ -359,6 +423,9 @@ void sampler_close(struct sampler *sampler)
 		return;
 	array_for_each(buffer, &sampler->buffers)
 		buffer_close(sampler, buffer);
+	array_for_each(routine, &sampler->routines)
+		free(*routine);
+	array_free(&sampler->routines);
 	array_free(&sampler->buffers);
 	array_free(&sampler->samples);
 	free(sampler);
