@@ -37,7 +37,7 @@
 
 /* Without kretprobes no handler of one is ever called, but it has to compile. */
 #ifndef CONFIG_KRETPROBES
-#define dperf_kretprobe_address(instance) NULL
+#define dperf_kretprobe_address(instance) ((void)(instance), NULL)
 #elif defined(DPERF_HAS_GET_KRETPROBE)
 #define dperf_kretprobe_address(instance) (get_kretprobe(instance)->kp.addr)
 #else

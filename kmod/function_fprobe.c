@@ -33,7 +33,7 @@ static noinline int trace_call(unsigned long ip, unsigned long return_ip, u32 *i
 	cpu = dperf_cpu_get(flags);
 	*id = dperf_function_admit(cpu, ip);
 	if (*id)
-		dperf_function_write_entry(cpu, *id, is_tail, flags);
+		dperf_function_write_entry(cpu, *id, is_tail, !raw_irqs_disabled_flags(flags));
 	dperf_cpu_put(flags);
 	return *id && !is_tail ? HOOK_RETURN : LEAVE_RETURN;
 }

@@ -32,12 +32,11 @@ static __always_inline bool dperf_function_may_be_drivers(void)
 
 /* After a tail call the return is hooked already, and ends both functions. */
 static __always_inline void dperf_function_write_entry(struct dperf_cpu *cpu, u16 id, bool is_tail,
-						       unsigned long flags)
+						       bool irqs_on)
 {
 	u8 type = is_tail ? DPERF_EV_FUNCTION_TAIL : DPERF_EV_FUNCTION_ENTER;
 
-	dperf_write_pair(cpu, type, interrupt_context_level(), dperf_stamp(cpu), id,
-			 !raw_irqs_disabled_flags(flags));
+	dperf_write_pair(cpu, type, interrupt_context_level(), dperf_stamp(cpu), id, irqs_on);
 }
 
 /*

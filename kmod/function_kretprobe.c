@@ -60,7 +60,7 @@ static noinline void trace_call(unsigned long ip, unsigned long parent_ip, struc
 		u16 id = dperf_function_admit(cpu, ip);
 
 		if (id && (is_tail || hook_return(return_address, id)))
-			dperf_function_write_entry(cpu, id, is_tail, flags);
+			dperf_function_write_entry(cpu, id, is_tail, !raw_irqs_disabled_flags(flags));
 		dperf_cpu_put(flags);
 	}
 	ftrace_test_recursion_unlock(bit);

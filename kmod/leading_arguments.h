@@ -10,10 +10,10 @@
 
 #include "compat_probes.h"
 
-#define LEADING_balance_dirty_pages	, PASS_NONE
-#define LEADING_swiotlb_bounced		, PASS_NONE
-#define LEADING_io_uring_submit_sqe	, PASS_ONE
-#define LEADING_io_uring_complete	, PASS_TWO
+#define LEADING_balance_dirty_pages	PARAMS(0, PASS_NONE)
+#define LEADING_swiotlb_bounced		PARAMS(0, PASS_NONE)
+#define LEADING_io_uring_submit_sqe	PARAMS(0, PASS_ONE)
+#define LEADING_io_uring_complete	PARAMS(0, PASS_TWO)
 
 #define PASS_NONE(name, parameters, ...)		ADAPT(name, parameters)
 #define PASS_ONE(name, parameters, one, ...)		ADAPT(name, parameters, one)
@@ -21,13 +21,13 @@
 #define NOT_LISTED(...)
 
 /* The comma in a listed event's macro moves its PASS_* into second place. */
-#define SECOND(first, second, ...)	second
-#define SECOND_OF(...)			SECOND(__VA_ARGS__)
+#define SECOND_OF(...) __take_second_arg(__VA_ARGS__)
 
-#undef TRACE_EVENT
 #undef DEFINE_EVENT
-#define TRACE_EVENT(name, proto, args, ...) SECOND_OF(LEADING_##name, NOT_LISTED)(name, (proto), args)
-#define DEFINE_EVENT(class, name, proto, args) TRACE_EVENT(name, PARAMS(proto), PARAMS(args))
+#undef TRACE_EVENT
+#define DEFINE_EVENT(class, name, proto, args) \
+	SECOND_OF(LEADING_##name, NOT_LISTED, class)(name, (proto), args)
+#define TRACE_EVENT(name, proto, args, ...) DEFINE_EVENT(name, name, PARAMS(proto), PARAMS(args))
 
 #define TRACE_HEADER_MULTI_READ
 #include <trace/events/swiotlb.h>

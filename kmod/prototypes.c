@@ -13,7 +13,7 @@
 #define IS(function, type) \
 	static_assert(__builtin_types_compatible_p(typeof(*(function)), type), \
 		      #function " is not what its probe expects")
-#define OPERATION(name) ((struct blk_mq_ops *)NULL)->name
+#define OPERATION(name) (((struct blk_mq_ops *)NULL)->name)
 
 IS(OPERATION(queue_rq), blk_status_t(struct blk_mq_hw_ctx *, const struct blk_mq_queue_data *));
 IS(OPERATION(commit_rqs), void(struct blk_mq_hw_ctx *));
