@@ -32,3 +32,6 @@ $(BUILD)/lab/%/dperf.ko: $(call sources_in,kmod) $(BUILD)/lab/%/kernel/release
 
 $(BUILD)/lab/%/knowncost.ko: $(call sources_in,tests/driver) $(BUILD)/lab/%/kernel/release
 	$(call lab_module,tests/driver)
+
+$(BUILD)/lab/%/livepatch.ko: $(call sources_in,tests/livepatch) $(BUILD)/lab/%/kernel/release
+	$(call lab_module,tests/livepatch)

@@ -14,6 +14,9 @@ switched_off()
 	dperf-probe trace --json -d nullb0 -- lab-reads -n 100 /dev/nullb0 >"$T/off.json" 2>"$T/said"
 	words=$(<"$T/said")
 	check_match "$1: trace names the setting" "$words" "$3"
+	check_json "$T/off.json" "$1: driver CPU is given only if the submit routine was seen" \
+		'(.driver.own_ns_per_request != null) as $given
+		 | .request.stages.submit.mean_ns // 0 | . > 0 | equals($given)'
 	check_match "$1: so does check" "$(dperf-probe check /dev/nullb0 2>&1)" "$3"
 	check_match "$1: and watch" "$(dperf-probe watch nullb0 --count 2 -i 50ms 2>&1)" "$3"
 	write_to "$2" 1
