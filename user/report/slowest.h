@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Slow calls and requests, explained. docs/slow-requests.md reads an example. */
+/* Slow calls and requests, explained. docs/slow-programs.md reads an example. */
 #ifndef DPERF_REPORT_SLOWEST_H
 #define DPERF_REPORT_SLOWEST_H
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * What the timeline's files share; nothing outside timeline/ includes it. Each
- * folder has a part of the state, and docs/events.md has the rules.
+ * folder has a part of the state, and docs/internals/events.md has the rules.
  *
  *   call/	a call's stages, what it slept for, and the names of files and cgroups
  *   block/	bios, stacks and requests, from submission until their record is delivered

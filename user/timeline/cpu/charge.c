@@ -71,7 +71,9 @@ static u64 callbacks_ns(const struct timeline *tl, const struct context *ctx)
 static u64 sure_until(const struct context *ctx, const struct slice *slice,
 		      const struct inflight_rq *rq)
 {
-	if (slice->unsure_start && slice->start >= rq->attempt_start)
+	/* A thread that has not run since the request was left to it has not started the disk. */
+	if (slice->unsure_start && slice->start >= rq->attempt_start &&
+	    (slice == ctx->slices.at || slice[-1].end > rq->taken_over))
 		return 0;
 	if (!slice->unsure_end)
 		return slice->end;

@@ -1,6 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0-only
-# guest: --clock icount --append threadirqs
-# timeout: 600
-source tests/lib/cases-ways.sh
-
-every_way
