@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * knowncost: a block driver whose costs are parameters, as ground truth for a tracer.
- * docs/test-driver.md describes the parameters, the counters and the log.
+ * docs/internals/test-driver.md describes the parameters, the counters and the log.
  *
  * A request goes through submit.c, device.c and complete.c, in that order.
  */

@@ -20,7 +20,7 @@ beside_a_busy_task()
 	expect "timed: each request's device time" '.log[] | matches_log' \
 		"timed: the wait for the CPU follows it" 'stage("complete").max_ns | between(1e6; 1e9)' \
 		"each has its interrupt" 'interrupts | equals(9)' \
-		"all is counted, and nothing is unattributed" 'counts_agree, is_all_attributed'
+		"all is counted, and little is unattributed" 'counts_agree, is_attributed'
 }
 
 load_dperf

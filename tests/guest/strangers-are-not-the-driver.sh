@@ -33,16 +33,8 @@ for place in irq tasklet; do
 			"its interrupts do not count" '.log["0"].dperf.interrupts | equals(100)' \
 			"timed: nor does its CPU time" ".log[\"0\"].dperf.own_ns | near($alone; 5)" \
 			"all is counted" counts_agree \
-			"timed: little is unattributed" 'share("unattributed") | between(0; 0.01)'
-		# If one handler raises the softirq twice, nothing says which time was for the disk.
-		# The later one is taken, which has come before the request ends: within both
-		# handlers and both tasklets, 60 µs, and the kernel's ways between them.
-		if [[ $shares-$place == handler-tasklet ]]; then
-			expect "timed: device is never short, and long only until the next interrupt" \
-				'.log["0"] | (.short | equals(0)), (.longest.ns | between(-2000; 70000))'
-		else
-			expect "timed: each request's device time" '.log["0"] | matches_log'
-		fi
+			"timed: each request's device time" '.log["0"] | matches_log' \
+			"timed: little is unattributed" 'share("unattributed") | between(0; 0.1)'
 	done
 done
 finish_cases

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# What guest tests share. docs/testing.md lists the functions.
+# What guest tests share. docs/internals/testing.md lists the functions.
 
 if [[ ! ${LAB_KERNEL-} || ! -e /run/lab/settings ]]; then
 	echo "This test loads modules and overwrites disks. Run it with: scripts/test $0" >&2

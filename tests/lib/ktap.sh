@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 # Checks for shell tests, on the host and in a guest. A test runs at the top of the tree, keeps its
-# files in $T, and ends with finish. docs/testing.md lists the functions.
+# files in $T, and ends with finish. docs/internals/testing.md lists the functions.
 
 set -uo pipefail
 # shellcheck source=/dev/null

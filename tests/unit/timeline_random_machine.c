@@ -94,6 +94,24 @@ static bool cpu_is_right(const struct machine_plan *plan, double ns, u64 true_ns
 	return ns >= (shares_softirq(plan) ? 0.95 : 0.99) * true_ns && ns <= 1.001 * true_ns;
 }
 
+/* Live, the same events come in other pieces and rounds than those of the file. */
+static bool is_the_same_live(struct script *script)
+{
+	size_t count = script->requests.count;
+	struct request *replayed __autofree = calloc(count, sizeof(*replayed));
+
+	memcpy(replayed, script->requests.at, count * sizeof(*replayed));
+	script_play_live(script, pick(10000, 10 * NSEC_PER_MSEC));
+	for (size_t i = 0; i < min(count, script->requests.count); i++) {
+		const struct request *a = &replayed[i], *b = &script->requests.at[i];
+
+		if (a->id != b->id || memcmp(a->stage_ns, b->stage_ns, sizeof(a->stage_ns)) ||
+		    a->cost.cpu_ns != b->cost.cpu_ns || a->cost.interrupts != b->cost.interrupts)
+			return false;
+	}
+	return script->requests.count == count;
+}
+
 static void check_history(struct __test_metadata *_metadata, struct machine_plan plan, long seed)
 {
 	struct machine_truth truth;
@@ -133,6 +151,8 @@ static void check_history(struct __test_metadata *_metadata, struct machine_plan
 	EXPECT_TRUE(unattributed_ns < (plan.ending == ENDS_IN_POLL ? 0.2 : 0.1) * total_ns)
 		TH_LOG("seed %ld: %.1f%% is unattributed", seed, 100 * unattributed_ns / total_ns);
 	EXPECT_EQ(plan.time_outs, truth.time_outs > 0);
+	if (seed == 1)
+		EXPECT_TRUE(is_the_same_live(&script));
 	script_free(&script);
 }
 

@@ -278,12 +278,17 @@ static int on_horizon(void *script, u64 time)
 	return 0;
 }
 
-void script_play(struct script *script, u64 round_ns)
+static struct timeline_sink sink_of(struct script *script)
 {
-	struct timeline_sink sink = {
+	return (struct timeline_sink) {
 		on_request, on_call, on_stacked_bio, on_activity, on_wakeup, on_horizon, script,
 		on_handler, on_incident, on_unfinished, script->wants_overdue ? on_overdue : NULL,
 	};
+}
+
+void script_play(struct script *script, u64 round_ns)
+{
+	const struct timeline_sink sink = sink_of(script);
 	int fd __autoclose = script_save(script, round_ns);
 	struct capture *capture;
 
@@ -291,4 +296,27 @@ void script_play(struct script *script, u64 round_ns)
 	must(capture_open_fd(&capture, fd));
 	must(timeline_replay(capture, &sink, &script->counts));
 	capture_close(capture);
+}
+
+void script_play_live(struct script *script, u64 round_ns)
+{
+	const struct timeline_sink sink = sink_of(script);
+	struct timeline *timeline = timeline_new(&script->setup, &sink);
+	const struct event_sink input = timeline_input(timeline);
+	struct merge *merge = merge_new(&input, -1, event_bytes);
+	u64 now = SCRIPT_EPOCH + round_ns;
+
+	forget_records(script);
+	qsort(script->events.at, script->events.count, sizeof(*script->events.at), by_time);
+	array_for_each(event, &script->events) {
+		for (; now <= event->time; now += round_ns)
+			must(merge_round(merge, &(struct round) { now, now }));
+		must(merge_add(merge, event->stream, &event->body,
+			       event_bytes[DPERF_HEAD_TYPE(event->body.head)]));
+	}
+	must(merge_round(merge, &(struct round) { now, now }));
+	must(merge_flush(merge, UINT64_MAX) ?: timeline_finish(timeline));
+	script->counts = *timeline_counts(timeline);
+	merge_free(merge);
+	timeline_free(timeline);
 }

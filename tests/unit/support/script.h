@@ -56,5 +56,7 @@ void script_submit(struct script *script, unsigned int cpu, u64 time, u32 id, u3
 int script_save(struct script *script, u64 round_ns);
 /* Saves and replays it. Every record is checked to be cut without gap or overlap. */
 void script_play(struct script *script, u64 round_ns);
+/* The same with no file, as watch does it. */
+void script_play_live(struct script *script, u64 round_ns);
 
 #endif /* DPERF_TESTS_SCRIPT_H */
