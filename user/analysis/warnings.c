@@ -157,7 +157,7 @@ static const char *why_unattributed(const struct result *result)
 		return "no probe saw their submit routine return. 'dperf-probe check' says whether that probe works.";
 	if (all->counts.polled > hidden / 2)
 		return "they were polled, and the poll that found them was not seen. Try without polling.";
-	return "nothing that dperf sees ended their wait, such as an interrupt, a packet or a poll. Why is not known: the driver may sleep for a fixed time, or leave the work to another program. No flag splits this time.";
+	return "dperf did not see when the disk began or ended. Why is not known: the driver may have lost its CPU before it returned, or may sleep for a fixed time or leave the work to another program. Only a less busy CPU can help.";
 }
 
 static int warn_of_unattributed(struct result *result)

@@ -48,6 +48,7 @@ struct inflight_rq {
 	u64 attempt_start;	/* its latest issue */
 	u64 state_since;
 	u64 handed_over;	/* since when the disk has it, as far as that was seen; or 0 */
+	struct interval way_in;	/* of the latest interrupt that struck before the hand-over */
 	u64 signalled;		/* the interrupt that deferred work has matched it with; or 0 */
 	u64 taken_over;		/* when a worker began on it, to which the submit routine left it */
 	u64 newest_context;	/* the highest serial among those that have served it */
@@ -162,9 +163,14 @@ static inline void inflight_hand_over(struct timeline *tl, struct inflight_rq *r
 	}
 }
 
-/* The only way to `device`: from a hand-over that was seen, until a signal that was seen. */
+/*
+ * The only way to `device`: from a hand-over that was seen, until a signal that was seen. If
+ * the signal came before the hand-over, the disk is known to have had only its delivery.
+ */
 static inline void inflight_in_disk(struct timeline *tl, struct inflight_rq *rq, u64 since, u64 until)
 {
+	if (until == rq->way_in.end)
+		since = rq->way_in.start;
 	if (since >= rq->attempt_start)
 		inflight_overlay(tl, rq, since, until, STAGE_DEVICE, RANK_DEVICE);
 }

@@ -82,6 +82,10 @@ static __always_inline struct context *push(struct timeline *tl, struct cpu *cpu
 	if (cpu->top) {
 		ctx->depth = cpu->top->depth + 1;
 		context_suspend(tl, cpu, way_of(tl, type, hard).before_ns);
+		array_for_each(service, &cpu->top->served) {
+			if (hard && service->starts)
+				service->rq->way_in = (struct interval) { cpu->top->open.end, tl->now };
+		}
 	}
 	cpu->top = ctx;
 	context_resume(tl, cpu, 0);

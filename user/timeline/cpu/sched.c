@@ -111,8 +111,10 @@ static void switch_in(struct timeline *tl, struct cpu *cpu)
 /* One call can be seen more than once: as a worker wakes another, and in the scheduler itself. */
 void sched_on_schedule(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
+	u64 called = time_since(tl->setup->probe.costs[event->type].before_ns, tl->now);
+
 	if (cpu->top && cpu->top->scheduled < cpu->top->open.start)
-		cpu->top->scheduled = max(tl->now, cpu->top->open.start);
+		cpu->top->scheduled = max(called, cpu->top->open.start);
 }
 
 void sched_on_switch(struct timeline *tl, struct cpu *cpu, const struct event *event)
