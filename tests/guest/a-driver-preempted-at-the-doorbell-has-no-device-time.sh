@@ -3,7 +3,8 @@
 # kernels: 6.12
 # This kernel preempts a task as it calls wait_for_completion(), just after the doorbell. Beside a
 # busy task it then stays off the CPU until its disk is long done, and nothing ever wakes it.
-# The driver works for longer than a tick, so that its turn is over by then.
+# The driver works for longer than a tick, so that its turn is over by then. No hand-over is seen
+# before the interrupt, so the wait is nobody's.
 source tests/lib/cases.sh
 
 # beside_a_busy_task NAME DEPTH PARAMETER=VALUE...
@@ -18,9 +19,10 @@ beside_a_busy_task()
 		kill \$!"
 	case_log
 	expect "timed: each request's device time" '.log[] | matches_log' \
-		"timed: the wait for the CPU follows it" 'stage("complete").max_ns | between(1e6; 1e9)' \
+		"timed: the wait for the CPU is unattributed" 'stage("unattributed").max_ns | between(1e6; 1e9)' \
+		"a warning says so" 'warns("unattributed")' \
 		"each has its interrupt" 'interrupts | equals(9)' \
-		"all is counted, and little is unattributed" 'counts_agree, is_attributed'
+		"all is counted" counts_agree
 }
 
 load_dperf

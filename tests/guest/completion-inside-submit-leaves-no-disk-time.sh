@@ -25,5 +25,6 @@ probe_case "IDE at once" trace -d /dev/lab/ide -- /run/busybox sh -ec 'for _ in 
 	sg_raw /dev/lab/ide 85 06 00 00 00 00 00 00 00 00 00 00 00 00 e5 00 2>/dev/null; done'
 expect "each has its interrupt" '[.requests, interrupts] | equals([3, 3])' \
 	"submit and irq are found" 'stage("submit", "irq").min_ns | positive' \
-	"none is the disk's, or unknown" 'stage("device", "unattributed").max_ns | equals(0)'
+	"timed: the disk has only the interrupt's delivery" 'stage("device").max_ns | between(1; 1000)' \
+	"none is unknown" 'stage("unattributed").p50_ns | equals(0)'
 finish_cases

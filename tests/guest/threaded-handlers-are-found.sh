@@ -49,7 +49,7 @@ trace_threaded()
 		".driver | .irq_ns_per_request as \$irq | .probe_ns_per_request as \$probe
 		 | $ran / 100 | between(\$irq; \$irq + \$probe)" \
 		"requests wait for it in irq" 'stage("irq").p50_ns | positive' \
-		"the disk's end is seen" 'stage("unattributed").max_ns | equals(0)' \
+		"the disk's end is seen" is_attributed \
 		"stages add up" '.request | stages_add_up'
 }
 

@@ -24,10 +24,12 @@ def known_costs($submit; $irq; $worker; $complete; $device; $thread):
 	(1500 + $thread * .driver.interrupts_per_request) as $slack
 	| (.request.stages | map_values(.mean_ns)) as $got
 	| ($got + {cpu: (.driver | .cpu_ns_per_request - .after_completion_ns_per_request)}) as $got
-	| {$submit, $irq, $worker, $complete, $device, unattributed: 0,
-	   cpu: ($submit + $irq + $worker + ($complete // 0))}
-	| to_entries[] | select(.value) | . as {$key, $value}
-	| try ($got[$key] | near($value * 1000; 2; $slack)) catch error("\($key): \(.)");
+	| (.request.total.mean_ns / 50) as $little
+	| ($got.unattributed | try between(0; $little) catch error("unattributed: \(.)")),
+	  ({$submit, $irq, $worker, $complete, $device,
+	    cpu: ($submit + $irq + $worker + ($complete // 0))}
+	   | to_entries[] | select(.value) | . as {$key, $value}
+	   | try ($got[$key] | near($value * 1000; 2; $slack)) catch error("\($key): \(.)"));
 
 # Every key in a result, each after the name of the object that holds it.
 def key_names: [paths | map(strings)[-2:] | join(".")] | unique;

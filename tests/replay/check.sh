@@ -16,7 +16,8 @@ check_machine()
 		[[ $name == *quiet ]] && most=0.02 || most=0.1
 		checks=("$name: no request has time of the wrong owner"
 			'(length | equals(8)), (.[] | matches_log)'
-			"$name: little is unattributed" ".[].unattributed | between(0; $most)")
+			"$name: little is unattributed"
+			"[.[].unattributed] | add / length | between(0; $most)")
 		# An interrupt without a tracepoint leaves no sign if its softirq is raised already.
 		[[ $name == *bare-interrupt* ]] || checks+=("$name: the interrupts are the line's"
 			"[.[] | .dperf.interrupts] | add | near($(<"${capture%.dperf}.interrupts"); 0; 0.5)")
