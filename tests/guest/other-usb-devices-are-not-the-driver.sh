@@ -16,7 +16,7 @@ for type in usb uas; do
 	expect "counts agree" counts_agree \
 		"it has at most the controller's interrupts" "interrupts | between(1; $alone)" \
 		"timed: and nearly all of them" "interrupts | between($alone * 0.8; $alone)" \
-		"timed: little is unattributed" 'share("unattributed") | between(0; 0.05)'
+		"timed: little is unattributed" is_attributed
 
 	keep_busy /dev/lab/$type-2
 	before=$(interrupts_of xhci)
@@ -30,6 +30,6 @@ for type in usb uas; do
 	expect "counts agree" counts_agree \
 		"timed: only its own interrupts count" \
 		"interrupts | between($REQUESTS / 2; 3 * $REQUESTS)" \
-		"timed: little is unattributed" 'share("unattributed") | between(0; 0.05)'
+		"timed: little is unattributed" is_attributed
 done
 finish_cases

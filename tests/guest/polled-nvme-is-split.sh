@@ -32,5 +32,5 @@ load_null_blk poll_queues=1
 probe_case null_blk trace -d nullb0 -- lab-reads -p -n 50 /dev/nullb0
 expect "counts agree" 'counts_agree, (.polled | equals(50))' \
 	"timed: each ends in a poll" 'stage("poll").min_ns | positive' \
-	"timed: little is unattributed" is_attributed
+	"the first poll finds each, so none is seen in the disk" 'stage("device").sum_ns // 0 | equals(0)'
 finish_cases

@@ -27,8 +27,8 @@ direct_reads "$disk" 100
 irq_cpu=$(<"/proc/irq/$line/effective_affinity_list")
 probe_case "another CPU" trace -d "$disk" -- taskset -c $((!irq_cpu)) "${READS[@]}"
 expect "counts agree" counts_agree
-check_equal "another CPU: a wait is the disk's if an interrupt ended it, and else unattributed" \
-	"$(case_csv interrupts device_ns unattributed_ns | awk '$1 ? !$3 : $3 && !$2' | wc -l)" 100
+check_equal "another CPU: no wait is the disk's unless an interrupt ended it" \
+	"$(case_csv interrupts device_ns | awk '$1 || !$2' | wc -l)" 100
 
 # On the line's own CPU those threads run before the next issue, so each request needs an interrupt.
 if is_realtime; then

@@ -140,7 +140,7 @@ void requests_unprivileged(struct client *client, u64 rounds)
 	all_refused(client);
 
 	/* This gives every capability, but not in the initial namespace. */
-	if (unshare(CLONE_NEWUSER | CLONE_NEWNET)) {
+	if (unshare(CLONE_NEWUSER)) {
 		warn("a user namespace is not to be had");
 		return;
 	}
