@@ -42,6 +42,7 @@ static noinline void renew_clock(void)
 	unsigned long flags;
 
 	dperf_clock_read(&dperf_cpu_get(flags)->clock);
+	__this_cpu_inc(dperf_cpus.renewals);
 	dperf_cpu_put(flags);
 }
 

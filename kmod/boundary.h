@@ -83,6 +83,7 @@ static __always_inline bool dperf_try_drop(struct dperf_cpu *cpu, u8 context)
 {
 	if (!dperf_only_unannounced(cpu, context))
 		return false;
+	cpu->drops++;
 	cpu->depth = 0;
 	cpu->clock.fast_span = cpu->clock.span;
 	return true;

@@ -6,7 +6,8 @@
  * different stages.
  *
  * Caches are warm and branches predicted here, so on real hardware this is a
- * lower bound.
+ * lower bound. The tool sets stamped work against paused work to see by how much,
+ * so what the probes cost in a pause is measured too.
  */
 #include <linux/interrupt.h>
 #include <linux/libata.h>
@@ -148,6 +149,30 @@ static void time_interrupt_probes(struct calibration *c)
 	__preempt_count_sub(HARDIRQ_OFFSET);
 }
 
+static __always_inline void time_foreign_timer(struct calibration *c, enum dperf_event_type type)
+{
+	start(c);
+	/* As after a long idle, the clock may count no further from where it was last set. */
+	if (type == DPERF_EV_RENEW && !dperf_is_paused())
+		c->cpu->clock.cycles -= c->cpu->clock.span;
+	CALL(hrtimer_expire_entry, NULL, (dperf_hrtimer_now_t)0);
+	CALL(hrtimer_expire_exit, NULL);
+	stop(c, type);
+}
+
+/* The tick, say, where it interrupts nothing that is measured. It leaves no event. */
+static void time_foreign_timers(struct calibration *c)
+{
+	bool was_traced = test_and_clear_bit(current->pid, dperf_filter.trace_irqs);
+
+	__preempt_count_add(HARDIRQ_OFFSET);
+	time_foreign_timer(c, DPERF_EV_DROP);
+	time_foreign_timer(c, DPERF_EV_RENEW);
+	__preempt_count_sub(HARDIRQ_OFFSET);
+	if (was_traced)
+		dperf_trace_irqs(current);
+}
+
 static void time_probes(struct calibration *c)
 {
 	unsigned long flags;
@@ -170,6 +195,7 @@ static void time_probes(struct calibration *c)
 		stop(c, DPERF_EV_SUBMIT_EXIT);
 		FIRE(c, DPERF_EV_SWITCH, sched_switch, false, current, current, TASK_RUNNING);
 		time_interrupt_probes(c);
+		time_foreign_timers(c);
 		start(c);
 		dperf_poll_dummy(&c->hctx, within_poll, c);
 		stop(c, DPERF_EV_POLL);
@@ -235,6 +261,7 @@ static void evaluate(struct calibration *c, struct dperf_cost costs[DPERF_EV_COU
 	costs[DPERF_EV_LATE].after_ns =
 		excess(dperf_calibration_mean(c->before[DPERF_EV_LATE]),
 		       costs[DPERF_EV_ENTER].after_ns + costs[DPERF_EV_COMPLETE].before_ns);
+	keep_excess(&costs[DPERF_EV_RENEW], &costs[DPERF_EV_DROP]);
 	keep_excess(&costs[DPERF_EV_NESTED_ENTER], &costs[DPERF_EV_ENTER]);
 	keep_excess(&costs[DPERF_EV_NESTED_EXIT], &costs[DPERF_EV_EXIT]);
 
@@ -272,7 +299,15 @@ static void init_dummies(struct calibration *c)
 	c->qc.scsicmd = blk_mq_rq_to_pdu(c->rq);
 }
 
-int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT])
+static void measure(struct calibration *c, struct dperf_cost costs[DPERF_EV_COUNT])
+{
+	for (c->round = 0; c->round < ROUNDS; c->round++)
+		time_probes(c);
+	evaluate(c, costs);
+}
+
+int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT],
+		    struct dperf_cost paused_costs[DPERF_EV_COUNT])
 {
 	struct calibration *c = kzalloc(sizeof(*c), GFP_KERNEL);
 	int cpu;
@@ -286,9 +321,9 @@ int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT])
 	init_dummies(c);
 
 	dperf_disks_show(&c->disk);
-	for (c->round = 0; c->round < ROUNDS; c->round++)
-		time_probes(c);
+	measure(c, costs);
 	dperf_disks_hide();
+	measure(c, paused_costs);
 	/* A hook on another CPU may still be looking at the slots. */
 	synchronize_rcu_expedited();
 	if (dperf_is_counting())
@@ -301,7 +336,6 @@ int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT])
 		per_cpu(dperf_cpus, cpu).brief_bio = NULL;
 		dperf_owners_forget(per_cpu_ptr(&dperf_cpus, cpu));
 	}
-	evaluate(c, costs);
 	if (dperf_filter.functions)
 		dperf_functions_calibrate(costs);
 	kfree(c->rq);

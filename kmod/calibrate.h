@@ -8,7 +8,8 @@
 #define DPERF_CALIBRATION_ROUNDS 32
 
 u32 dperf_calibration_mean(u32 samples[DPERF_CALIBRATION_ROUNDS]);
-int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT]);
+int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT],
+		    struct dperf_cost paused_costs[DPERF_EV_COUNT]);
 /* interrupt_cost.c. It comes before the function tracer, which slows interrupts down. */
 void dperf_calibrate_interrupts(struct dperf_cost costs[DPERF_EV_COUNT]);
 

@@ -182,7 +182,7 @@ static int attach(u32 flags, struct dperf_started *started, struct netlink_ext_a
 			wanted |= DPERF_HOOK_SLEEP;
 	}
 
-	err = dperf_calibrate(started->costs);
+	err = dperf_calibrate(started->costs, started->paused_costs);
 	if (err) {
 		NL_SET_ERR_MSG(extack, "no memory to calibrate the probes");
 		return err;

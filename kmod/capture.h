@@ -16,7 +16,7 @@ struct dperf_config {
 
 struct dperf_started {
 	u32 hooks;
-	struct dperf_cost costs[DPERF_EV_COUNT];
+	struct dperf_cost costs[DPERF_EV_COUNT], paused_costs[DPERF_EV_COUNT];
 };
 
 struct dperf_stats {

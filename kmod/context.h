@@ -58,6 +58,7 @@ struct dperf_cpu {
 	const struct request *foreign;	/* the last that was counted */
 	const struct bio *brief_bio;	/* the last bio, if its event was BRIEF_QUEUE */
 	u64 missed;
+	u32 drops, renewals;		/* see struct dperf_cpu_time */
 	struct dperf_frame frames[DPERF_MAX_FRAMES];
 	/* By PID, the newest first. In sets of two, a task and its worker never evict each other. */
 	struct dperf_name {

@@ -134,10 +134,15 @@ static noinline void dummy_queue_exit(struct request_queue *queue)
 	barrier_data(queue);
 }
 
+static notrace void done_by_tracepoint(struct request *rq)
+{
+	dperf_on_nvme_sq(NULL, rq, 0, 0);
+}
+
 /* Each is called through a hidden pointer, or the compiler would call a clone that has no hook. */
 notrace void dperf_driver_dummy_done(struct request *rq)
 {
-	typeof(&dummy_done) done = probing_done ? dummy_done : mark_done;
+	typeof(&dummy_done) done = probing_done ? dummy_done : done_by_tracepoint;
 
 	OPTIMIZER_HIDE_VAR(done);
 	done(rq);

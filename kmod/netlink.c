@@ -9,6 +9,7 @@
 
 #include "capture.h"
 #include "counting.h"
+#include "cpu_time.h"
 #include "device.h"
 #include "hook.h"
 #include "netlink.h"
@@ -131,7 +132,8 @@ static int fill_start(struct genl_info *info, struct file *file, struct sk_buff 
 	if (nla_put_u32(reply, DPERF_A_CPUS, nr_cpu_ids) ||
 	    nla_put_u32(reply, DPERF_A_HOOKS, started.hooks) ||
 	    nla_put_u32(reply, DPERF_A_PID, task_tgid_nr(current)) ||
-	    nla_put(reply, DPERF_A_COSTS, sizeof(started.costs), started.costs))
+	    nla_put(reply, DPERF_A_COSTS, sizeof(started.costs), started.costs) ||
+	    nla_put(reply, DPERF_A_PAUSED_COSTS, sizeof(started.paused_costs), started.paused_costs))
 		return -EMSGSIZE;
 	return 0;
 }
@@ -155,6 +157,13 @@ static int fill_pause(struct genl_info *info, struct file *file, struct sk_buff 
 static int fill_resume(struct genl_info *info, struct file *file, struct sk_buff *reply)
 {
 	return dperf_capture_resume(file, info->extack);
+}
+
+static int fill_cpu_time(struct genl_info *info, struct file *file, struct sk_buff *reply)
+{
+	struct dperf_cpu_time time = dperf_cpu_time();
+
+	return nla_put(reply, DPERF_A_CPU_TIME, sizeof(time), &time);
 }
 
 static int fill_stats(struct genl_info *info, struct file *file, struct sk_buff *reply)
@@ -263,6 +272,7 @@ static int (*const fill[])(struct genl_info *, struct file *, struct sk_buff *) 
 	[DPERF_CMD_NAME]	= fill_name,
 	[DPERF_CMD_PAUSE]	= fill_pause,
 	[DPERF_CMD_RESUME]	= fill_resume,
+	[DPERF_CMD_CPU_TIME]	= fill_cpu_time,
 	[DPERF_CMD_COUNT]	= fill_count,
 	[DPERF_CMD_UNCOUNT]	= fill_uncount,
 	[DPERF_CMD_COUNTS]	= fill_counts,
@@ -324,6 +334,7 @@ static const struct genl_small_ops ops[] = {
 	{ .cmd = DPERF_CMD_NAME,	.doit = answer_admin },
 	{ .cmd = DPERF_CMD_PAUSE,	.doit = answer_admin },
 	{ .cmd = DPERF_CMD_RESUME,	.doit = answer_admin },
+	{ .cmd = DPERF_CMD_CPU_TIME,	.doit = answer_admin },
 	{ .cmd = DPERF_CMD_COUNT,	.doit = answer_admin },
 	{ .cmd = DPERF_CMD_UNCOUNT,	.doit = answer_admin },
 	{ .cmd = DPERF_CMD_COUNTS,	.doit = answer_admin },

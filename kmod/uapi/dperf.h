@@ -20,7 +20,7 @@
  *
  * DPERF_CMD_START
  *	request: ABI, FD, RING_BYTES, FLAGS, DISK once or more, and maybe FILE_SYSTEMS
- *	reply:   CPUS, HOOKS, COSTS, and PID: the calling process's
+ *	reply:   CPUS, HOOKS, COSTS, PAUSED_COSTS, and PID: the calling process's
  *
  *	Events name a disk by its position in the request. Where two share a
  *	queue, as partitions do, the first one's position stands for both. The
@@ -38,6 +38,10 @@
  *
  *	In between nothing is stamped. Each only sets a flag: every hook stays
  *	where it is, and no other CPU is interrupted or waited for.
+ *
+ * DPERF_CMD_CPU_TIME
+ *	request: FD
+ *	reply:   CPU_TIME
  *
  * DPERF_CMD_STOP
  *	request: FD
@@ -110,6 +114,7 @@ enum dperf_cmd {
 	DPERF_CMD_NAME,
 	DPERF_CMD_PAUSE,
 	DPERF_CMD_RESUME,
+	DPERF_CMD_CPU_TIME,
 	DPERF_CMD_COUNT,
 	DPERF_CMD_UNCOUNT,
 	DPERF_CMD_COUNTS,
@@ -139,6 +144,8 @@ enum dperf_attr {
 	DPERF_A_NAME,		/* string */
 	DPERF_A_FILE_SYSTEMS,	/* struct dperf_file_system[] */
 	DPERF_A_INDEX,		/* u32: below DPERF_MAX_DISKS */
+	DPERF_A_PAUSED_COSTS,	/* as COSTS, for probes that are attached and stamp nothing */
+	DPERF_A_CPU_TIME,	/* struct dperf_cpu_time */
 	DPERF_A_SLOW_NS,	/* u64: a request that takes longer gets a notice */
 	DPERF_A_COUNTS,		/* struct dperf_disk_counts */
 	DPERF_A_NOTICES,	/* struct dperf_notice[] */
@@ -201,6 +208,13 @@ enum dperf_disk_attr {
 struct dperf_file_system {
 	__u32 device;		/* as stat(2) gives it */
 	__u32 disk;
+};
+
+/* Sums over all CPUs, of which only differences mean anything. */
+struct dperf_cpu_time {
+	__u64 busy_ns;		/* by the account of idle time; 0 unless the kernel is tickless */
+	/* Work of the probes that leaves no event: DPERF_EV_DROP and DPERF_EV_RENEW. */
+	__u32 drops, renewals;
 };
 
 /* Head and tail have different writers, so each has a cache line of its own. */

@@ -91,6 +91,8 @@ enum dperf_event_type {		/* layout	argument */
 	DPERF_EV_DIRTY_PAUSE,	/* pair: pid; it has dirtied too much, and may have to sleep */
 	DPERF_EV_NESTED_ENTER,	/* never stored: what ENTER costs more within another context */
 	DPERF_EV_NESTED_EXIT,	/* never stored: the same for EXIT */
+	DPERF_EV_DROP,		/* never stored: the cost of a context that is never announced */
+	DPERF_EV_RENEW,		/* never stored: what a context costs more after a long idle */
 	DPERF_EV_COUNT
 };
 

@@ -35,3 +35,8 @@ $(BUILD)/lab/%/knowncost.ko: $(call sources_in,tests/driver) $(BUILD)/lab/%/kern
 
 $(BUILD)/lab/%/livepatch.ko: $(call sources_in,tests/livepatch) $(BUILD)/lab/%/kernel/release
 	$(call lab_module,tests/livepatch)
+
+$(BUILD)/lab/%/dear/dperf.ko: $(call sources_in,kmod tests/dear) $(BUILD)/lab/%/kernel/release
+	$(Q)$(call link_sources,kmod,$(@:.ko=))
+	$(Q)mv $(@:.ko=)/Kbuild $(@:.ko=)/Kbuild.dperf && ln -sfn ../kernel $(@D)/kernel
+	$(call lab_module,tests/dear)

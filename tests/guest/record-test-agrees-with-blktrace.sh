@@ -19,7 +19,8 @@ measure()
 	comma=,
 	checks+=("$1: requests and bytes are blktrace's"
 		 ".[] | select(.name == \"$1\") | [.requests, .bytes] as \$theirs |
-		  .run.capture | [.requests, .bytes] | equals(\$theirs)")
+		  .run | [.capture.requests + .trials.transfers, .capture.bytes + .trials.bytes] |
+		  equals(\$theirs)")
 }
 
 load_dperf

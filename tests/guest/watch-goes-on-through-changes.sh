@@ -54,7 +54,7 @@ must probe_json "$T/slowest.json" report --slowest 1 "${files[0]}"
 check_json "$T/slowest.json" \
 	"whose slowest request is the stalled one" '.slowest[0] | (.cause | equals("device")),
 		(.total_ns | between(50000000; 60000000)), (.comm | equals("lab-reads"))' \
-	"and which is whole" '(.ranked | equals(2500)), ([.warnings[].code] - ["probe_cost"] | equals([]))'
+	"and which is whole" '(.ranked | equals(2500)), ([.warnings[].code] | equals([]))'
 # watch_reads NAME [FLAG]...: leaves the last line of a watch over 4 s of reads in $T/NAME.json.
 watch_reads()
 {

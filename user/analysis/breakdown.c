@@ -245,6 +245,7 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struc
 		.max_depth = requests ? (double)tally->depth_max : NAN,
 		.knows_interrupted = costed && scope.has_activities,
 	};
+	driver_means_bound(&breakdown->driver, scope.disturbance);
 	latency_make(&breakdown->request, &tally->request, REQUEST_STAGE_COUNT, scope.setup);
 	latency_make(&breakdown->call, &tally->call, STAGE_COUNT, scope.setup);
 	err = victims_merge(&worst, &tally->interrupted);

@@ -9,6 +9,7 @@
 #include <math.h>
 
 #include "analysis/calls.h"
+#include "analysis/disturbance.h"
 #include "analysis/io.h"
 #include "analysis/stats/histogram.h"
 #include "analysis/stats/map.h"
@@ -101,6 +102,7 @@ struct driver_means {
 	double bounces;
 	double mapping_ns;	/* with --functions, and of all requests together only */
 	double own_ns;		/* "driver CPU": @cpu_ns less the part after completion */
+	double own_range_ns[2];	/* where that lies, given what the probes were seen to cost */
 	double cpu_ns, irq_ns, poll_ns, copy_ns, after_completion_ns, probe_ns;
 	double interrupts;
 	double total_cpu_ns, total_own_ns;
@@ -127,6 +129,7 @@ struct scope {
 	const struct setup *setup;
 	/* An interrupt is over before anything but its request's disk and operation is known. */
 	bool has_activities;
+	const struct disturbance *disturbance;	/* or NULL */
 };
 
 int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struct scope scope);

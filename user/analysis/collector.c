@@ -19,9 +19,10 @@ struct tally *collector_part_tally(struct collector *c, size_t part)
 int collector_part(struct collector *c, size_t part, struct breakdown *breakdown, bool activities)
 {
 	const struct tally *tally = collector_part_tally(c, part);
+	struct scope scope = c->scope;
 
-	return tally ? breakdown_make(breakdown, tally,
-				      (struct scope) { c->scope.setup, activities }) : -ENOMEM;
+	scope.has_activities = activities;
+	return tally ? breakdown_make(breakdown, tally, scope) : -ENOMEM;
 }
 
 static inline size_t repeat_at(const struct collector *c, u32 window, u64 time)
@@ -231,6 +232,13 @@ static int take_unfinished(void *context, const struct unfinished *unfinished)
 	return window_cover_hung(&c->windows[unfinished->window], unfinished);
 }
 
+static int take_slice(void *context, const struct trial_slice *slice)
+{
+	struct collector *c = context;
+
+	return slice->window < c->meta->windows.count ? trial_table_add(&c->trials, slice) : 0;
+}
+
 static int take_horizon(void *context, u64 time)
 {
 	struct collector *c = context;
@@ -255,8 +263,10 @@ static int collector_prepare(struct collector *c)
 	c->processes = (struct busiest) { { BY_ONE(DIM_PROCESS) }, PROCESSES_MAX, BUSIEST_MAX_COUNTED };
 	c->wanted = (struct busiest) { { *by }, GROUP_ROWS_MAX, BUSIEST_MAX_COUNTED };
 	c->result->epoch = c->selection.epoch;
+	c->trials.meta = c->meta;
 	c->seen.filter = &c->result->filter;
-	c->scope = (struct scope) { &c->meta->setup, c->selection.has_activities };
+	c->scope = (struct scope) { &c->meta->setup, c->selection.has_activities,
+				    &c->result->disturbance };
 	c->windows = calloc(c->meta->windows.count + 1, sizeof(*c->windows));
 	if (!c->windows)
 		return error_nomem();
@@ -308,6 +318,7 @@ int collector_run(struct collector *c, const struct capture *capture, struct res
 	sink.handler = take_handler;
 	sink.incident = take_incident;
 	sink.unfinished = take_unfinished;
+	sink.slice = take_slice;
 	sink.horizon = take_horizon;
 	c->consumer.setup = &capture->meta.setup;
 	c->consumer.take = take_io;
@@ -317,7 +328,7 @@ int collector_run(struct collector *c, const struct capture *capture, struct res
 	      replay(capture, &sink, &result->counts) ?: busiest_finish(c, capture, replay);
 	for (size_t i = 0; c->windows && i < c->meta->windows.count; i++)
 		window_retire(&c->windows[i], UINT64_MAX);
-	return err ?: tables_finish(c, result);
+	return err ?: trial_table_finish(&c->trials, result) ?: tables_finish(c, result);
 }
 
 double collector_disk_read_bytes(const struct collector *c, size_t index)
@@ -349,6 +360,7 @@ void collector_free(struct collector *c)
 	array_free(&c->stalls.slowest);
 	handler_table_free(&c->handlers);
 	seen_values_free(&c->seen);
+	trial_table_free(&c->trials);
 	for (size_t i = 0; c->windows && i < c->meta->windows.count; i++)
 		for (int direction = 0; direction < DIRECTION_COUNT; direction++)
 			array_free(&c->windows[i].sizes[direction]);

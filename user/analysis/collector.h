@@ -33,6 +33,7 @@ struct collector {
 	struct stall_finder stalls;
 	struct handler_table handlers;
 	struct seen_values seen;
+	struct trial_table trials;
 
 	struct window_tally *windows;
 	size_t first_open;

@@ -95,6 +95,8 @@ struct result {
 	double measured_ns;		/* all windows together */
 	double raw_disk_share;
 	double disk_read_share;		/* a run's: of the bytes that it read */
+	struct disturbance disturbance;
+	const char *no_range;		/* why the probes are known only by calibration, or NULL */
 	double mean_depth, iops, bytes_per_s;
 	double cpu_percent_per_mb_s;	/* the driver's */
 	u64 foreign_requests;		/* run and sweep: those of other processes */

@@ -159,9 +159,11 @@ static int points_finish(struct collector *c, struct result *result)
 		point->point = setup->points.at[i];
 		point->series = series_of(sweep, point);
 		sweep->nr_series = max(sweep->nr_series, point->series + 1);
-		err = collector_part(c, i, &point->breakdown, true);
+		err = collector_part(c, i, &point->breakdown, true) ?:
+		      trial_table_point(&c->trials, i, &point->disturbance);
 		if (err)
 			return err;
+		driver_means_bound(&point->breakdown.driver, &point->disturbance);
 		point_finish(point, result);
 	}
 	return 0;

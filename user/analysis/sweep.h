@@ -24,6 +24,7 @@ struct point_result {
 	double iops_share;		/* of the fastest point of its size */
 	struct point_result *next;	/* on its curve, with more transfers in flight */
 	double driver_ns, interrupts;		/* per transfer; what the driver's fit is over */
+	struct disturbance disturbance;
 	struct breakdown breakdown;
 };
 

@@ -49,15 +49,41 @@ struct quantity units_number(double value)
 	return result;
 }
 
+static const struct time_unit {
+	double ns;
+	const char *name;
+	struct quantity (*format)(double value);
+} time_units[] = {
+	{ 1, " ns", units_count }, { 1e3, " µs", units_number },
+	{ 1e6, " ms", units_number }, { 1e9, " s", units_number },
+};
+
+static const struct time_unit *time_unit_for(double ns)
+{
+	size_t i = 0;
+
+	while (i < ARRAY_SIZE(time_units) - 1 && fabs(ns) >= 999.5 * time_units[i].ns)
+		i++;
+	return &time_units[i];
+}
+
 struct quantity units_time(double ns)
 {
-	if (fabs(ns) < 999.5)
-		return with_unit(units_count(ns), " ns");
-	if (fabs(ns) < 999.5e3)
-		return with_unit(units_number(ns / 1e3), " µs");
-	if (fabs(ns) < 999.5e6)
-		return with_unit(units_number(ns / 1e6), " ms");
-	return with_unit(units_number(ns / 1e9), " s");
+	const struct time_unit *unit = time_unit_for(ns);
+
+	return with_unit(unit->format(ns / unit->ns), unit->name);
+}
+
+struct quantity units_time_within(double ns, const double range_ns[2])
+{
+	const struct time_unit *unit = time_unit_for(ns);
+	struct quantity result = units_time(ns);
+
+	if (!isnan(range_ns[0]))
+		snprintf(result.text, sizeof(result.text), "%.14s (%.12s to %.12s)",
+			 units_time(ns).text, unit->format(range_ns[0] / unit->ns).text,
+			 unit->format(range_ns[1] / unit->ns).text);
+	return result;
 }
 
 struct quantity units_micros(double ns)

@@ -6,7 +6,6 @@
 #include "system/memory.h"
 #include "system/text.h"
 
-#define PROBE_SHARE_LIMIT		0.25
 #define UNATTRIBUTED_SHARE_LIMIT	0.10
 #define SEGMENTS_TOLERANCE		0.97
 
@@ -76,19 +75,6 @@ static int warn_of_missed_probes(struct result *result)
 	return warn(result, "missed_probes",
 		    "the kernel skipped %s probes on the driver's submit routine, so driver CPU is too low. Another tracer may be probing the same code: stop it, or try --detail light.",
 		    units_count(result->missed_probes).text);
-}
-
-static int warn_of_probe_cost(struct result *result)
-{
-	const struct driver_means *driver = &result->all.driver;
-
-	/* Under the function tracer that goes without saying, and its table says what follows. */
-	if (!(driver->probe_ns > PROBE_SHARE_LIMIT * driver->own_ns) ||
-	    result->setup->functions == FUNCTIONS_TRACE)
-		return 0;
-	return warn(result, "probe_cost",
-		    "the probes took an estimated %s per request out of driver CPU and left %s, so that figure is rough. Compare it only with captures from this machine; --detail light disturbs less.",
-		    units_time(driver->probe_ns).text, units_time(driver->own_ns).text);
 }
 
 static int warn_of_foreign_io(struct result *result)
@@ -272,7 +258,7 @@ int warnings_add(struct result *result, const struct outcome *outcome)
 	static int (*const checks[])(struct result *result) = {
 		warn_of_no_module, warn_of_memory, warn_of_loss, warn_of_unmatched,
 		warn_of_lost_requests, warn_of_missed_probes, warn_of_incidents, warn_of_errors,
-		warn_of_foreign_io, warn_of_unattributed, warn_of_buffer, warn_of_probe_cost,
+		warn_of_foreign_io, warn_of_unattributed, warn_of_buffer,
 		warn_of_slope, warn_of_bounces, warn_of_kernel_gaps,
 	};
 	int err = 0;

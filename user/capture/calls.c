@@ -3,7 +3,7 @@
 #include "system/error.h"
 
 /* The most that follows one call_log_reserve(). */
-#define RESERVED_BYTES sizeof(struct ev_async)
+#define RESERVED_BYTES sizeof(struct ev_slice)
 
 struct call_log *call_log_new(void)
 {
@@ -39,6 +39,17 @@ void call_log_pair(struct call_log *log, const struct dperf_ev_pair *pair)
 	call_log_reserve(log);
 	call_log_put(log, pair->head);
 	call_log_put(log, (u64)pair->b << 32 | pair->a);
+	call_log_publish(log);
+}
+
+void call_log_slice(struct call_log *log, const struct ev_slice *slice)
+{
+	call_log_reserve(log);
+	call_log_put(log, slice->head);
+	call_log_put(log, slice->transfers);
+	call_log_put(log, slice->bytes);
+	call_log_put(log, slice->cpu_ns);
+	call_log_put(log, (u64)slice->renewals << 32 | slice->drops);
 	call_log_publish(log);
 }
 

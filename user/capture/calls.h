@@ -22,6 +22,7 @@ struct call_log {
 struct call_log *call_log_new(void);
 void call_log_wait(struct call_log *log);
 void call_log_pair(struct call_log *log, const struct dperf_ev_pair *pair);
+void call_log_slice(struct call_log *log, const struct ev_slice *slice);
 void call_log_mark(struct call_log *log, enum user_event_type type, u32 value, u64 time);
 
 static inline void call_log_reserve(struct call_log *log)

@@ -75,6 +75,7 @@ const u8 event_bytes[256] = {
 	[EV_COUNTER]		= PAIR,
 	[EV_SAMPLE]		= sizeof(struct ev_sample),
 	[EV_PAUSE]		= PAIR,
+	[EV_SLICE]		= sizeof(struct ev_slice),
 };
 
 void event_sizes_of_format_1(struct event_sizes *sizes)

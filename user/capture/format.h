@@ -69,6 +69,7 @@ enum user_event_type {		/* layout	argument */
 	EV_COUNTER,		/* pair: requests completed, modulo 2^32; in flight	disk */
 	EV_SAMPLE,		/* sample	SAMPLE_* */
 	EV_PAUSE,		/* pair: 1 as the probes pause, 0 as they resume */
+	EV_SLICE,		/* slice	1 if it was stamped */
 };
 
 struct ev_call {
@@ -80,6 +81,14 @@ struct ev_call {
 struct ev_async {
 	struct ev_call call;
 	u64 duration_ns;
+};
+
+/* Ends a slice of a trial: see workload/trial.h. All of a trial lies within a pause. */
+struct ev_slice {
+	u64 head;
+	u64 transfers, bytes;
+	s64 cpu_ns;
+	u32 drops, renewals;	/* see struct dperf_cpu_time */
 };
 
 #define SAMPLE_MAX_DEPTH	26
@@ -110,6 +119,7 @@ union event_body {
 	struct dperf_ev_call call_enter;
 	struct ev_call call;
 	struct ev_async async;
+	struct ev_slice slice;
 	struct ev_sample sample;
 };
 

@@ -87,10 +87,19 @@ static const struct field cost_fields[] = {
 };
 #undef OF
 
+#define OF struct kind_costs
+static const struct field kind_fields[] = {
+	INLINE("costs", costs, cost_fields, FIELD_NO_COUNT),
+	INLINE("paused_costs", paused_costs, cost_fields, FIELD_NO_COUNT), {}
+};
+#undef OF
+
 #define OF struct probe_setup
 static const struct field probe_fields[] = {
 	NUMBER(hooks), RANGE(cpus, 0, STREAM_MAX_CPUS), NUMBER(ring_bytes), NUMBER(pid),
-	NUMBER(recorder_tid), INLINE("costs", costs, cost_fields, FIELD_NO_COUNT), {}
+	NUMBER(recorder_tid), INLINE("costs", costs, cost_fields, FIELD_NO_COUNT),
+	INLINE("paused_costs", paused_costs, cost_fields, FIELD_NO_COUNT), CHARS(cpu_kinds),
+	INLINE("other_kinds", other_kinds, kind_fields, FIELD_NO_COUNT), {}
 };
 #undef OF
 

@@ -14,6 +14,7 @@
 #define META_MAX_POINTS		1024
 #define META_MAX_REPEATS	10000
 #define META_MAX_COSTS		128
+#define META_MAX_KINDS		4
 #define SYMBOL_MAX		640
 
 enum command { COMMAND_RUN, COMMAND_SWEEP, COMMAND_TRACE, COMMAND_WATCH };
@@ -116,6 +117,12 @@ struct probe_setup {
 	u32 pid;		/* the tool's process, as events give it */
 	u32 recorder_tid;	/* its thread that drains the rings */
 	struct dperf_cost costs[META_MAX_COSTS];	/* by event type, also those to come */
+	struct dperf_cost paused_costs[META_MAX_COSTS];	/* of probes that stamp nothing */
+	/* Those are of CPUs of kind 0. This has each CPU's kind as a digit, unless all are alike. */
+	char cpu_kinds[1024];
+	struct kind_costs {
+		struct dperf_cost costs[META_MAX_COSTS], paused_costs[META_MAX_COSTS];
+	} other_kinds[META_MAX_KINDS - 1];
 };
 
 /* A place where a file system on one of the disks is mounted. */

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include "capture/cpu_kinds.h"
 #include "capture/format.h"
 #include "capture/genl.h"
 #include "capture/module.h"
@@ -215,6 +216,7 @@ static int attach(struct module *module, struct setup *setup)
 	module->hooks = probe->hooks;
 	probe->pid = genl_reply_get(&reply, DPERF_A_PID);
 	nla_memcpy(probe->costs, reply.attrs[DPERF_A_COSTS], sizeof(probe->costs));
+	nla_memcpy(probe->paused_costs, reply.attrs[DPERF_A_PAUSED_COSTS], sizeof(probe->costs));
 	return 0;
 }
 
@@ -273,6 +275,52 @@ int module_open(struct module **out)
 	return err;
 }
 
+static void run_on(unsigned int cpu)
+{
+	cpu_set_t only = {};
+
+	CPU_SET(cpu, &only);
+	sched_setaffinity(0, sizeof(only), &only);
+}
+
+/* The module calibrates on the CPU that starts a capture. This one is ended at once. */
+static int calibrate_here(struct setup *setup, struct kind_costs *costs)
+{
+	struct module *module = NULL;
+	int err = module_open(&module);
+
+	if (err)
+		return err;
+	setup->probe.ring_bytes = DPERF_ABSENT_RING_BYTES;
+	err = attach(module, setup);
+	module_close(module);
+	memcpy(costs->costs, setup->probe.costs, sizeof(costs->costs));
+	memcpy(costs->paused_costs, setup->probe.paused_costs, sizeof(costs->paused_costs));
+	return err;
+}
+
+static int attach_on_each_kind(struct module *module, struct setup *setup)
+{
+	u64 ring_bytes = setup->probe.ring_bytes;
+	struct cpu_kinds kinds;
+	cpu_set_t allowed = {};
+	int err = 0;
+
+	sched_getaffinity(0, sizeof(allowed), &allowed);
+	cpu_kinds_find(&kinds, &allowed, &setup->probe);
+	if (kinds.count < 2)
+		return attach(module, setup);
+	for (unsigned int kind = 1; !err && kind < kinds.count; kind++) {
+		run_on(kinds.example[kind]);
+		err = calibrate_here(setup, &setup->probe.other_kinds[kind - 1]);
+	}
+	run_on(kinds.example[0]);
+	setup->probe.ring_bytes = ring_bytes;
+	err = err ?: attach(module, setup);
+	sched_setaffinity(0, sizeof(allowed), &allowed);
+	return err;
+}
+
 int module_start(struct module **out, struct setup *setup, u64 ring_bytes)
 {
 	struct module *module = NULL;
@@ -282,7 +330,8 @@ int module_start(struct module **out, struct setup *setup, u64 ring_bytes)
 		return error_missing(-EOPNOTSUPP, "--functions=trace needs ftrace, which is off. %s",
 				     "Run 'sysctl kernel.ftrace_enabled=1'");
 	setup->probe.ring_bytes = ring_size_choose(ring_bytes);
-	err = module_open(&module) ?: attach(module, setup) ?: map_rings(module, &setup->probe);
+	err = module_open(&module) ?: attach_on_each_kind(module, setup) ?:
+	      map_rings(module, &setup->probe);
 	if (!err && setup->functions && setup->probe.hooks & DPERF_LACKS_SPLIT)
 		err = error_missing(-EOPNOTSUPP, "--functions cannot be had: %s",
 				    module_dead_probes(module));
@@ -327,6 +376,16 @@ int module_pause(struct module *module)
 int module_resume(struct module *module)
 {
 	return tell(module, DPERF_CMD_RESUME);
+}
+
+int module_read_cpu_time(struct module *module, struct dperf_cpu_time *time)
+{
+	struct genl_reply reply __autoreply = {};
+	int err = module_ask(module, module_request(module, DPERF_CMD_CPU_TIME), &reply);
+
+	*time = (struct dperf_cpu_time) {};
+	nla_memcpy(time, reply.attrs[DPERF_A_CPU_TIME], sizeof(*time));
+	return err;
 }
 
 int module_stop(struct module *module)

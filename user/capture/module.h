@@ -33,6 +33,7 @@ int module_enrol(struct module *module, u32 *tid);
 /* In between nothing is stamped. Both take effect at once, and disturb no other CPU. */
 int module_pause(struct module *module);
 int module_resume(struct module *module);
+int module_read_cpu_time(struct module *module, struct dperf_cpu_time *time);
 int module_stop(struct module *module);
 int module_count(struct module *module, struct outcome *outcome);
 /* As of the start or the last count: which probes do not fire and what to do, or NULL. */

@@ -7,7 +7,6 @@
 
 #include "capture/counter.h"
 #include "capture/file.h"
-#include "capture/module.h"
 #include "capture/recorder.h"
 #include "capture/sampler.h"
 #include "system/error.h"
@@ -376,6 +375,58 @@ int recorder_close_window(struct recorder *recorder, struct window *window)
 	recorder->windows += !err;
 	pthread_mutex_unlock(&recorder->lock);
 	return err;
+}
+
+/* A pause stops neither the function tracer's hooks nor the sampler. */
+bool recorder_allows_trials(const struct recorder *recorder)
+{
+	const struct setup *setup = recorder->setup;
+
+	return setup->probe.hooks & DPERF_HOOK_SUBMIT && !setup->functions;
+}
+
+int recorder_open_trial(struct recorder *recorder)
+{
+	int err;
+
+	log_counters(recorder);
+	err = module_pause(recorder->module);
+	call_log_mark(recorder->control, EV_PAUSE, true, clock_now());
+	return err;
+}
+
+void recorder_log_slice(struct recorder *recorder, const struct ev_slice *slice)
+{
+	call_log_slice(recorder->control, slice);
+}
+
+int recorder_close_trial(struct recorder *recorder)
+{
+	int err;
+
+	/* The next window is not to pay for saving the trial's events. */
+	pthread_mutex_lock(&recorder->lock);
+	write_round(recorder);
+	pthread_mutex_unlock(&recorder->lock);
+	call_log_mark(recorder->control, EV_PAUSE, false, clock_now());
+	err = module_resume(recorder->module);
+	log_counters(recorder);
+	return err;
+}
+
+struct module *recorder_module(const struct recorder *recorder)
+{
+	return recorder->module;
+}
+
+u64 recorder_cpu_ns(const struct recorder *recorder)
+{
+	struct timespec used = {};
+	clockid_t clock;
+
+	if (!pthread_getcpuclockid(recorder->thread, &clock))
+		clock_gettime(clock, &used);
+	return used.tv_sec * NSEC_PER_SEC + used.tv_nsec;
 }
 
 bool recorder_has_ended(const struct recorder *recorder)

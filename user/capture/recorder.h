@@ -8,6 +8,7 @@
 
 #include "capture/calls.h"
 #include "capture/meta.h"
+#include "capture/module.h"
 #include "system/output.h"
 
 struct recorder;
@@ -44,6 +45,18 @@ int recorder_enrol(struct recorder *recorder, unsigned int index, struct call_lo
  */
 void recorder_open_window(struct recorder *recorder);
 int recorder_close_window(struct recorder *recorder, struct window *window);
+
+/*
+ * For the same thread, between windows: see workload/trial.h. Opening a trial pauses the module.
+ * The caller may resume it meanwhile, and pauses it again before closing.
+ */
+bool recorder_allows_trials(const struct recorder *recorder);
+int recorder_open_trial(struct recorder *recorder);
+void recorder_log_slice(struct recorder *recorder, const struct ev_slice *slice);
+int recorder_close_trial(struct recorder *recorder);
+struct module *recorder_module(const struct recorder *recorder);
+/* That the recorder's own thread has used. */
+u64 recorder_cpu_ns(const struct recorder *recorder);
 
 /*
  * Cheap, for any thread. True once there is no point in going on: the file

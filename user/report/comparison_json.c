@@ -42,6 +42,7 @@ static void put_figure(struct json_object *to, const struct figure *figure)
 	json_put_number(to, "ratio_high", figure->ratio_high);
 	json_put_number(to, "delta", figure->delta);
 	json_put_number(to, "delta_ci95", figure->delta_ci95);
+	json_put_number(to, "probe_allowance", figure->allowance);
 	json_put_text(to, "verdict", verdict_names[figure->verdict]);
 }
 

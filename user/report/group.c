@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "report/disturbance.h"
 #include "report/group.h"
 #include "report/table.h"
 #include "system/text.h"
@@ -81,6 +82,9 @@ void json_put_columns(struct json_object *to, const struct breakdown *breakdown,
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
 		if (columns[i].parent && !strcmp(columns[i].parent, parent))
 			json_put_number(to, columns[i].key, value_of(&columns[i], breakdown));
+	if (!strcmp(parent, "driver"))
+		json_put_range(to, "own_range_ns", breakdown->driver.own_range_ns[0],
+			       breakdown->driver.own_range_ns[1]);
 }
 
 /* Cells are counted from the first key. @row is NULL for the heading. */
@@ -200,6 +204,12 @@ static void csv_row(FILE *out, const struct group_list *list, const struct group
 			csv_number(out, row->breakdown.request.stages[stage].mean_ns);
 		else
 			fprintf(out, ",%s_ns", stage_name(stage));
+	}
+	for (int end = 0; end < 2; end++) {
+		if (row)
+			csv_number(out, row->breakdown.driver.own_range_ns[end]);
+		else
+			fprintf(out, ",driver_own_%s_ns", end ? "high" : "low");
 	}
 	fputc('\n', out);
 }

@@ -62,6 +62,8 @@ static void put_entry(FILE *out, const struct result *result)
 	put_field(out, "Total time:", units_time(result->time.elapsed_ns).text);
 	put_field(out, "Raw-disk time:", units_time(result->time.raw_disk_ns).text);
 	put_field(out, "Driver CPU:", units_time(result->time.driver_own_ns).text);
+	put_field(out, "Per request:",
+		  units_time_within(result->all.driver.own_ns, result->all.driver.own_range_ns).text);
 	if (run->no_score)
 		text_line(out, FIELD "n/a: %s", "Score:", run->no_score);
 	else

@@ -2,6 +2,7 @@
 /* A capture's result as JSON. docs/json.md lists every key. */
 #include "analysis/fit/cost.h"
 #include "analysis/units.h"
+#include "report/disturbance.h"
 #include "report/functions.h"
 #include "report/group.h"
 #include "report/incident.h"
@@ -71,8 +72,11 @@ static void put_capture(struct json_object *to, const struct result *result)
 	json_put_number(object, "cut_requests", traced * result->counts.cut);
 	json_put_number(object, "lost_events", ended * result->lost_events);
 	json_put_number(object, "missed_probes", ended * result->missed_probes);
-	if (result->has_workload)
+	if (result->has_workload) {
 		json_put_number(object, "foreign_requests", traced * result->foreign_requests);
+		json_put_number(object, "trial_requests",
+				result->counts.lost_known ? (double)result->counts.in_pauses : NAN);
+	}
 	json_put_bool(object, "truncated", result->truncated);
 }
 
@@ -275,6 +279,8 @@ struct json_object *result_to_json(const struct result *result)
 	json_put_number(to, "bytes_per_s", result->bytes_per_s);
 	json_put_number(to, "driver_cpu_percent_per_mb_s", result->cpu_percent_per_mb_s);
 	json_put_breakdown(to, &result->all);
+	json_put_disturbance(to, &result->disturbance);
+	json_put_text(to, "no_range_reason", result->no_range);
 	put_usual(to, result);
 	report_ops_of(setup)->put_json(to, result);
 	put_table(to, "disks", &result->disks, setup);

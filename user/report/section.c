@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "report/disturbance.h"
 #include "report/group.h"
 #include "report/incident.h"
 #include "report/section.h"
@@ -283,7 +284,9 @@ void section_driver(FILE *out, const struct result *result, bool verbose)
 	}
 	text_paragraph(out, FACT_INDENT,
 		       FACT "%s and %s interrupts per request", "Driver CPU",
-		       units_time(driver->own_ns).text, units_number(driver->interrupts).text);
+		       units_time_within(driver->own_ns, driver->own_range_ns).text,
+		       units_number(driver->interrupts).text);
+	disturbance_print(out, result, verbose);
 	if (verbose)
 		text_paragraph(out, FACT_INDENT, FACT "upper layers and the wake-up add %s", "",
 			       units_time(driver->after_completion_ns).text);

@@ -2,6 +2,7 @@
 /* A sweep: the points of each series with their lines, or all curves in one table. */
 #include "analysis/fit/cost.h"
 #include "analysis/fit/scaling.h"
+#include "report/disturbance.h"
 #include "report/functions.h"
 #include "report/section.h"
 #include "report/summary.h"
@@ -65,12 +66,14 @@ static int print_speeds(FILE *out, const struct result *result, size_t series)
 
 static int print_cpu(FILE *out, const struct result *result, size_t series)
 {
-	struct table *table = table_new("rrrrrRr");
+	struct table *table = table_new("rrrrrRrR");
 
 	text_line(out, "CPU per transfer in µs");
 	table_add(table, "size", "driver", "accounted", "measured", "soaked", "CPU use",
-		  "clocks/byte");
+		  "clocks/byte", "driver per request");
 	array_for_each(point, &result->sweep.points) {
+		const double *range_ns = point->breakdown.driver.own_range_ns;
+
 		if (point->series != series)
 			continue;
 		table_add(table, units_bytes(point->point.bytes).text,
@@ -79,6 +82,8 @@ static int print_cpu(FILE *out, const struct result *result, size_t series)
 			  micros(point->cpu_ns[CPU_SOAKED]).text,
 			  units_percent(point->cpu_utilisation).text,
 			  units_number(point->clocks_per_byte).text);
+		if (!isnan(range_ns[0]))
+			table_cell(table, "%s to %s", micros(range_ns[0]).text, micros(range_ns[1]).text);
 	}
 	return table_print(table, out);
 }
@@ -213,8 +218,7 @@ static int print_sweep(FILE *out, const struct result *result, bool verbose)
 	      section_handlers(out, result, verbose, verbose) ?:
 	      functions_print(out, &result->profile, verbose);
 	fputc('\n', out);
-	if (isnan(result->all.driver.cpu_ns))
-		section_driver(out, result, verbose);
+	section_driver(out, result, verbose);
 	if (verbose)
 		section_interrupted(out, result, verbose);
 	section_findings(out, result);
@@ -249,6 +253,7 @@ static void put_point(struct json_object *to, const struct point_result *point, 
 	json_put_number(to, "cpu_percent_per_mb_s", point->cpu_percent_per_mb_s);
 	json_put_number(to, "driver_ns_per_transfer", point->driver_ns);
 	json_put_number(to, "interrupts_per_transfer", point->interrupts);
+	json_put_disturbance(to, &point->disturbance);
 	json_put_breakdown(to, &point->breakdown);
 }
 

@@ -87,6 +87,9 @@ static void put_row(struct csv_line row, const struct setup *setup,
 	put_number(&row, "requests_per_submit", breakdown->requests_per_submit);
 	put_text(&row, "api", api_names[point_api(&point->point)]);
 	put_number(&row, "iops_per_core", point->iops_per_core);
+	put_number(&row, "driver_own_ns_per_request", breakdown->driver.own_ns);
+	put_number(&row, "driver_own_low_ns", breakdown->driver.own_range_ns[0]);
+	put_number(&row, "driver_own_high_ns", breakdown->driver.own_range_ns[1]);
 	fputc('\n', row.out);
 }
 

@@ -285,6 +285,15 @@ struct wakeup {
 	u64 woken, running;
 };
 
+/* One slice of a trial: see workload/trial.h. */
+struct trial_slice {
+	u32 window;		/* that the trial follows */
+	bool stamped;
+	u64 transfers, bytes;
+	s64 cpu_ns;		/* of all CPUs, as the kernel tells it */
+	u64 stamping_ns;	/* what its events cost beyond paused probes, by the calibration */
+};
+
 struct timeline_counts {
 	u64 requests;		/* that the driver was given, in a window or not */
 	u64 bytes;
@@ -293,6 +302,7 @@ struct timeline_counts {
 	u64 gaps;		/* times that a ring was full */
 	u64 submit_unseen;	/* in full detail, issued by no call that a probe saw */
 	u64 lost;		/* completed by the kernel's own count, and missing here */
+	u64 in_pauses;		/* completed while the probes were paused, by that count */
 	bool lost_known;	/* the capture has the kernel's counts, and iostats was on */
 };
 

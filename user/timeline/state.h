@@ -43,6 +43,7 @@ struct cpu {
 	struct context *top;	/* the innermost */
 	/* The probe clock: what all probes here have cost, up to the current stamp and past it. */
 	u64 probe, probe_after;
+	const struct dperf_cost *costs;	/* by type of event, on this kind of CPU */
 	ARRAY(u32) members;		/* further bios of the request that is named next */
 	u64 copy_start, copy_probe;
 	u64 recorder_since;
@@ -93,6 +94,7 @@ struct disk_state {
 	bool has_counter, counter_is_stale;
 	u32 counter;			/* the kernel's latest count of its requests */
 	u64 kernel_count, seen_count;	/* since the first, by that count and by ours */
+	u64 paused_count;		/* by that count, in pauses */
 	u64 older_count;		/* in flight as the probes last came on */
 	u64 passthrough_count;		/* which only some kernels count */
 };
@@ -149,6 +151,7 @@ struct timeline {
 	u64 stopped;			/* when stamping ended, once that is known */
 	u32 window;
 	u32 windows;			/* that the capture describes; one more may have opened */
+	struct trial_slice slice;	/* the one under way, in a pause */
 	u64 serials, swept_serials;	/* the second as all in flight was last looked at */
 	u64 horizon;			/* as the sink was last told */
 
@@ -159,7 +162,7 @@ struct timeline {
 	struct block_state block;
 	struct cpu_state cpu;
 	/* By type of event. An argument from @args on is damage. */
-	struct event_rule { event_handler *handle; struct dperf_cost cost; u32 args; } rules[256];
+	struct event_rule { event_handler *handle; u32 args; } rules[256];
 	struct disk_state disks[DPERF_MAX_DISKS];
 	struct task *threads[META_MAX_THREADS];	/* the workload's */
 	struct call_state call;
@@ -186,11 +189,9 @@ static inline bool ensure(struct timeline *tl, bool ok)
 	} while (0)
 
 /* The probe time between the stamps of two events that follow each other. */
-static inline u64 probe_between(const struct timeline *tl, int first, int second)
+static inline u64 probe_between(const struct cpu *cpu, int first, int second)
 {
-	const struct dperf_cost *costs = tl->setup->probe.costs;
-
-	return (u64)costs[first].after_ns + costs[second].before_ns;
+	return (u64)cpu->costs[first].after_ns + cpu->costs[second].before_ns;
 }
 
 static inline int event_error(const struct event *event)

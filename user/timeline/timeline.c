@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "capture/cpu_kinds.h"
 #include "timeline/cpu/function.h"
 #include "timeline/block/lost.h"
 #include "timeline/call/owner.h"
 #include "timeline/call/program.h"
 #include "timeline/block/request.h"
 #include "timeline/block/unfinished.h"
+#include "timeline/trial.h"
 
 #define SWEEP_PER_SERIAL 2
 #define SWEEP_FREELY	256
@@ -165,6 +167,10 @@ static __attribute__((noinline)) int on_tool_event(struct timeline *tl, const st
 		on_pause(tl, event->body->pair.a);
 		return tl->err;
 	}
+	if (event->type == EV_SLICE) {
+		trial_on_slice(tl, event);
+		return tl->err;
+	}
 	if (event->type == EV_COUNTER) {
 		if (event->arg >= tl->setup->environment.disks.count)
 			return misplaced(event);
@@ -176,6 +182,7 @@ static __attribute__((noinline)) int on_tool_event(struct timeline *tl, const st
 			return misplaced(event);
 		tl->window = event->type == EV_WINDOW_OPEN && event->body->pair.a < tl->windows ?
 			     event->body->pair.a : NO_WINDOW;
+		tl->slice = (struct trial_slice) { .window = event->body->pair.a };
 		return 0;
 	}
 	if (event->stream < STREAM_THREAD(0) || event->stream >= STREAM_THREAD(META_MAX_THREADS) ||
@@ -183,7 +190,8 @@ static __attribute__((noinline)) int on_tool_event(struct timeline *tl, const st
 		return misplaced(event);
 	tl->has_workload = true;
 	update_care(tl);
-	workload_on_event(tl, event->stream - STREAM_THREAD(0), event);
+	if (!tl->paused)
+		workload_on_event(tl, event->stream - STREAM_THREAD(0), event);
 	return tl->err;
 }
 
@@ -192,15 +200,17 @@ static __attribute__((noinline)) int handle_with_care(struct timeline *tl, struc
 {
 	const struct event_rule *rule = &tl->rules[event->type];
 
+	if (tl->paused)
+		trial_note_event(tl, cpu, event);
 	if ((tl->now < tl->gap_end && !module_events[event->type].during_gap) ||
 	    (tl->paused && !module_events[event->type].names))
 		return 0;
 	/* The event may change which task runs, and in what. */
 	if (cpu->task->call)
-		call_add_probe(tl, cpu->task, rule->cost.before_ns, 0);
+		call_add_probe(tl, cpu->task, cpu->costs[event->type].before_ns, 0);
 	rule->handle(tl, cpu, event);
 	if (cpu->task->call)
-		call_add_probe(tl, cpu->task, 0, rule->cost.after_ns);
+		call_add_probe(tl, cpu->task, 0, cpu->costs[event->type].after_ns);
 	return tl->err;
 }
 
@@ -214,8 +224,8 @@ static int on_event(void *context, const struct event *event)
 	if (unlikely(event->stream >= tl->nr_cpus || event->arg >= rule->args))
 		return on_tool_event(tl, event);
 	cpu = &tl->cpus[event->stream];
-	cpu->probe = cpu->probe_after + rule->cost.before_ns;
-	cpu->probe_after = cpu->probe + rule->cost.after_ns;
+	cpu->probe = cpu->probe_after + cpu->costs[event->type].before_ns;
+	cpu->probe_after = cpu->probe + cpu->costs[event->type].after_ns;
 	if (unlikely(tl->now < tl->careful_until))
 		return handle_with_care(tl, cpu, event);
 	rule->handle(tl, cpu, event);
@@ -297,10 +307,12 @@ struct timeline *timeline_new(const struct setup *setup, const struct timeline_s
 	strcpy(idle->process.comm, "idle");
 
 	for (unsigned int i = 0; i < setup->probe.cpus; i++)
-		tl->cpus[i] = (struct cpu) { .id = i, .task = tl->idle };
+		tl->cpus[i] = (struct cpu) {
+			.id = i, .task = tl->idle, .costs = probe_costs(&setup->probe, i)
+		};
 	for (unsigned int type = 0; type < DPERF_EV_LIMIT; type++)
 		tl->rules[type] = (struct event_rule) {
-			module_events[type].handle ?: ignore, setup->probe.costs[type],
+			module_events[type].handle ?: ignore,
 			module_events[type].names_disk ? setup->environment.disks.count : 256,
 		};
 	update_care(tl);

@@ -27,6 +27,7 @@ struct timeline_sink {
 	void *context;
 	int (*handler)(void *context, const struct handler_call *call);
 	int (*incident)(void *context, const struct incident *incident);
+	int (*slice)(void *context, const struct trial_slice *slice);
 	/* At the end, for all that is in flight. */
 	unfinished_fn *unfinished;
 	/*

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
+#include "analysis/fit/series.h"
 #include "system/error.h"
 #include "system/number.h"
 #include "system/progress.h"
 #include "workload/buffer.h"
 #include "workload/generator.h"
 #include "workload/matrix.h"
-#include "workload/soaker.h"
+#include "workload/trial.h"
 
 #define MAX_BUFFER_BYTES	GIB
 #define WARM_UP_SHARE		4	/* a quarter of a repeat */
@@ -29,6 +30,7 @@ struct matrix {
 	struct soakers *soakers;
 	struct buffer write_buffer;
 	ARRAY(struct generator) generators;
+	struct trial_account accounts[META_MAX_POINTS];	/* by a series' first point */
 
 	int repeat;		/* -1 while warming up */
 	u32 point;
@@ -210,6 +212,32 @@ static void pass_show_progress(void *context, u64 transfers)
 		      pattern_names[point->pattern], point_op_name(point), point->depth);
 }
 
+/* The generators go on where the pass has left them. */
+static int pass_try(struct matrix *matrix, const struct window *window)
+{
+	const struct sweep_setup *sweep = matrix->sweep;
+	const struct sweep_point *point = &sweep->points.at[matrix->point];
+	const struct job job = { point->threads, pass_work, NULL, matrix };
+	size_t first = series_first(sweep, matrix->point), end = matrix->point;
+	u64 repeats = matrix->effort->repeats, slice;
+
+	while (end < sweep->points.count && series_equal(&sweep->points.at[end], point))
+		end++;
+	slice = trial_slice_transfers(window->transfers * repeats * (end - first));
+	if (!slice)
+		return 0;
+	/* A slice should fill the queues, if the pass did. */
+	slice = max(slice, min((u64)point->depth * point->threads, window->transfers));
+	for (u32 i = 0; i < point->threads; i++) {
+		matrix->generators.at[i].transfers = share_of(slice, i, point->threads);
+		matrix->generators.at[i].ns = UNLIMITED;
+	}
+	return trial_run(&(struct trial) {
+		matrix->recorder, matrix->pool, &job, matrix->soakers, &matrix->accounts[first],
+		.may_be_last = window->repeat + 1 == repeats && window->point + 1 == end
+	}, window);
+}
+
 static int pass_run(struct matrix *matrix)
 {
 	const struct sweep_point *point = &matrix->sweep->points.at[matrix->point];
@@ -225,8 +253,9 @@ static int pass_run(struct matrix *matrix)
 		mark = soakers_mark(matrix->soakers);
 	err = thread_pool_run(matrix->pool, &job, &window);
 	if (matrix->soakers)
-		window.soaked_ns = soakers_lost_since(matrix->soakers, mark);
-	return err ?: recorder_close_window(matrix->recorder, &window);
+		window.soaked_ns = soakers_lost_between(matrix->soakers, mark,
+							soakers_mark(matrix->soakers));
+	return err ?: recorder_close_window(matrix->recorder, &window) ?: pass_try(matrix, &window);
 }
 
 int matrix_run(const struct sweep_setup *sweep, const struct target *target,

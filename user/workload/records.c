@@ -8,7 +8,7 @@
 #include "system/progress.h"
 #include "workload/buffer.h"
 #include "workload/records.h"
-#include "workload/thread_pool.h"
+#include "workload/trial.h"
 
 #define DEFAULT_NS		(2 * NSEC_PER_SEC)
 /* With fewer, compare could not judge the capture. */
@@ -34,6 +34,8 @@ struct test {
 	u32 block;		/* transfers are whole ones: 1, unless I/O is direct */
 	unsigned int repeat, repeats;
 	u64 started, transfers_per_repeat;
+	double share;		/* of each file's records that a job does: 1, or less in a trial */
+	struct trial_account account;
 	struct window window;
 	struct test_file files[META_MAX_THREADS];
 };
@@ -155,7 +157,9 @@ int records_check(const struct run_setup *run, const struct target *target)
 static int file_transfer(struct worker *worker, const struct test *test,
 			 const struct test_file *file, enum op op)
 {
-	for (u64 i = 0; i < file->spec.count && worker_goes_on(worker); i++) {
+	u64 count = max(llround(file->spec.count * test->share), 1LL);
+
+	for (u64 i = 0; i < count && worker_goes_on(worker); i++) {
 		u64 record = i * file->spec.bytes, first = record / test->block * test->block;
 		u32 bytes = round_up_to(record + file->spec.bytes, test->block) - first;
 		const u8 *image = file->image.data + first % IMAGE_PERIOD;
@@ -200,9 +204,10 @@ static int file_work(struct worker *worker, void *context)
 		if (err)
 			return transfer_failed(test->target, OP_FLUSH, 0, 0, err);
 		times->write_ns = clock_now() - start;
-		if (test->run->io != IO_DIRECT && !test->run->keep_cache)
-			file_drop_cache(file->fd, file->start, file->bytes);
 	}
+	/* Without a write phase, only a trial's slice finds what was read before in the cache. */
+	if (test->run->io != IO_DIRECT && !test->run->keep_cache)
+		file_drop_cache(file->fd, file->start, file->bytes);
 	start = clock_now();
 	err = file_transfer(worker, test, file, OP_READ);
 	times->read_ns = clock_now() - start;
@@ -269,17 +274,34 @@ static void test_show_progress(void *context, u64 transfers)
 			      "repeat %u", test->repeat + 1);
 }
 
+/* The window is in the capture, so the slices may overwrite its threads' times. */
+static int test_try(struct test *test, struct thread_pool *pool, struct recorder *recorder)
+{
+	const struct job job = { test->run->records.count, file_work, NULL, test };
+	unsigned int least_repeats = test->repeats ?: DEFAULT_LEAST_REPEATS;
+	u64 slice = trial_slice_transfers(test->transfers_per_repeat * least_repeats);
+
+	if (!slice)
+		return 0;
+	test->share = fmin((double)slice / test->transfers_per_repeat, 1);
+	return trial_run(&(struct trial) {
+		recorder, pool, &job, NULL, &test->account,
+		.may_be_last = test->repeat + 1 >= least_repeats
+	}, &test->window);
+}
+
 static int test_repeat(struct test *test, struct thread_pool *pool, struct recorder *recorder)
 {
 	const struct job job = { test->run->records.count, file_work, test_show_progress, test };
 	int err = 0;
 
+	test->share = 1;
 	test->window = (struct window){ .repeat = test->repeat };
 	for (unsigned int i = 0; i < job.threads && !err; i++)
 		err = array_add(&test->window.threads) ? file_prepare(test, &test->files[i]) :
 							 -ENOMEM;
 	err = err ?: thread_pool_run(pool, &job, &test->window) ?:
-	      recorder_close_window(recorder, &test->window);
+	      recorder_close_window(recorder, &test->window) ?: test_try(test, pool, recorder);
 	window_free(&test->window);
 	return err;
 }

@@ -174,10 +174,9 @@ int soakers_calibrate(struct soakers *soakers)
 	return 0;
 }
 
-u64 soakers_lost_since(const struct soakers *soakers, struct soak_mark mark)
+u64 soakers_lost_between(const struct soakers *soakers, struct soak_mark from, struct soak_mark to)
 {
-	struct soak_mark now = soakers_mark(soakers);
-	u64 worked_ns = (now.work - mark.work) / soakers->work_per_ns;
+	u64 worked_ns = (to.work - from.work) / soakers->work_per_ns;
 
-	return soakers->count * time_since(worked_ns, now.time - mark.time);
+	return soakers->count * time_since(worked_ns, to.time - from.time);
 }

@@ -22,6 +22,6 @@ void soakers_free(struct soakers *soakers);
 int soakers_calibrate(struct soakers *soakers);
 struct soak_mark soakers_mark(const struct soakers *soakers);
 /* Summed over the CPUs. */
-u64 soakers_lost_since(const struct soakers *soakers, struct soak_mark mark);
+u64 soakers_lost_between(const struct soakers *soakers, struct soak_mark from, struct soak_mark to);
 
 #endif /* DPERF_WORKLOAD_SOAKER_H */

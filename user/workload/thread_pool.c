@@ -163,14 +163,30 @@ static u64 bytes_fetched(void)
 	return usage.ru_inblock * 512ULL;
 }
 
+struct work_done thread_pool_done(const struct thread_pool *pool)
+{
+	struct work_done sum = {};
+
+	for (unsigned int i = 0; i < pool->job->threads; i++) {
+		const struct work_done *done = &pool->threads[i].worker.done;
+
+		sum.transfers += done->transfers;
+		sum.bytes += done->bytes;
+		sum.read_bytes += done->read_bytes;
+	}
+	return sum;
+}
+
 static void window_total(struct window *window, const struct thread_pool *pool, u64 fetched)
 {
+	struct work_done done = thread_pool_done(pool);
+
+	window->transfers = done.transfers;
+	window->bytes = done.bytes;
+	window->read_bytes = done.read_bytes;
 	for (unsigned int i = 0; i < pool->job->threads; i++) {
 		const struct pool_thread *thread = &pool->threads[i];
 
-		window->transfers += thread->worker.done.transfers;
-		window->bytes += thread->worker.done.bytes;
-		window->read_bytes += thread->worker.done.read_bytes;
 		window->user_ns += thread->used.user_ns;
 		window->system_ns += thread->used.system_ns;
 	}

@@ -35,6 +35,8 @@ void thread_pool_free(struct thread_pool *pool);
  * -EINTR for Ctrl-C, and -ESHUTDOWN once the recorder has ended.
  */
 int thread_pool_run(struct thread_pool *pool, const struct job *job, struct window *window);
+/* By all threads in the latest job. */
+struct work_done thread_pool_done(const struct thread_pool *pool);
 
 /* A worker that finds this false returns at once. */
 static inline bool worker_goes_on(const struct worker *worker)

@@ -6,6 +6,8 @@
 #ifndef DPERF_ANALYSIS_COMPARE_COMPARE_H
 #define DPERF_ANALYSIS_COMPARE_COMPARE_H
 
+#include <stdio.h>
+
 #include "analysis/compare/figure.h"
 #include "analysis/fit/cost.h"
 #include "analysis/functions/changes.h"
@@ -200,6 +202,10 @@ int comparison_conclude(struct comparison *comparison);
 /* The line in one capture that a row is about, or NULL. */
 const struct cost_fit *row_fit(const struct comparison *comparison, const struct result *result,
 			       const struct metric_row *row);
+/* Fills in what the probes have left in a side's figure. */
+void figure_find_excess(const struct comparison *comparison, struct metric_row *row, size_t side);
+/* Adds a sentence if the probes disturbed one side clearly more than the first. */
+void say_disturbance(FILE *out, const struct comparison *comparison);
 /* A row's figure in one capture, with the error that its repeats show. */
 int capture_estimate(const struct comparison *comparison, const struct result *result,
 		     const struct metric_row *row, struct estimate *estimate);

@@ -247,6 +247,7 @@ int comparison_conclude(struct comparison *comparison)
 		fputs(" A trace does not measure all CPU per transfer, so work that moved out of the driver would not show.",
 		      out);
 	say_per_byte(out, comparison);
+	say_disturbance(out, comparison);
 	if (*comparison->functions.sentence)
 		fprintf(out, " %s", comparison->functions.sentence);
 	return fclose(out) ? error_nomem() : caveat_make(comparison);

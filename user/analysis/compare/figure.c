@@ -64,6 +64,7 @@ static enum verdict verdict_of(struct figure *figure, const struct figure *refer
 	figure->unresolved = is_unresolved(figure);
 	figure->delta = own->value - first->value;
 	figure->ratio = have_ratio(figure, reference) ? own->value / first->value : NAN;
+	figure->allowance = figure_allowance(figure, reference);
 	figure->delta_ci95 = NAN;
 	figure->ratio_low = NAN;
 	figure->ratio_high = NAN;
@@ -72,15 +73,18 @@ static enum verdict verdict_of(struct figure *figure, const struct figure *refer
 	if (has_too_few(figure) || has_too_few(reference))
 		return VERDICT_TOO_FEW;
 
-	figure->delta_ci95 = estimate_gap_ci95(own, 1, first, 1, figure->points);
+	figure->delta_ci95 = estimate_gap_ci95(own, 1, first, 1, figure->points) +
+			     fabs(figure->allowance);
 	clear = fabs(figure->delta) > figure->delta_ci95 &&
 		!(figure->unresolved && is_unresolved(reference));
 	if (!isnan(figure->ratio)) {
 		double margin = fmax(estimate_gap_ci95(own, 1 / own->value, first, 1 / first->value,
 						       figure->points), RATIO_RESOLUTION);
 
-		figure->ratio_low = figure->ratio * exp(-margin);
-		figure->ratio_high = figure->ratio * exp(margin);
+		figure->ratio_low = figure->ratio * exp(-margin) *
+				    fmax(1 - fmax(figure->allowance, 0) / own->value, 0);
+		figure->ratio_high = figure->ratio * exp(margin) *
+				     (1 + fmax(-figure->allowance, 0) / own->value);
 		clear = figure->ratio_low > 1 || figure->ratio_high < 1;
 	}
 	if (!clear || fabs(figure->delta) <= fmax(least * fabs(first->value), figure->resolution))

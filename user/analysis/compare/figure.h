@@ -34,11 +34,13 @@ struct figure {
 	bool pooled;		/* its batches are captures, not repeats */
 	bool fitted;		/* a line's term, which noise can drive to zero or below */
 	double resolution;	/* no smaller difference can be told, however small the value */
+	double excess[2];	/* the least and most that the probes have left in it, or NAN */
 	size_t points;		/* how many are judged beside it; their intervals hold together */
 
 	double ci95;
 	bool unresolved;	/* fitted, and not known to be above zero */
 	double delta, delta_ci95;		/* this less the first */
+	double allowance;	/* the part of that which may be the probes'; the intervals cover it */
 	double ratio, ratio_low, ratio_high;	/* NAN if either value is near zero */
 	double share;				/* of the largest value in its row */
 	enum verdict verdict;
@@ -47,6 +49,8 @@ struct figure {
 
 /* The mean of several captures' estimates, with the error that their spread shows. */
 struct estimate estimate_pool(const struct estimate *each, size_t count, size_t points);
+/* disturbance.c: by how much the probes have surely raised it beyond @reference, or lowered it. */
+double figure_allowance(const struct figure *figure, const struct figure *reference);
 /* @reference may be @figure itself. */
 void figure_judge(struct figure *figure, const struct figure *reference);
 /* Whether all of its interval lies more than @percent above the reference. */

@@ -124,6 +124,7 @@ static int figure_estimate(const struct comparison *comparison, struct metric_ro
 	figure->pooled = count > 1;
 	figure->estimate = figure->pooled ? estimate_pool(each, count, figure->points) : each[0];
 	figure->fitted = row->fit;
+	figure_find_excess(comparison, row, side);
 	if (row_has_stage(row))
 		figure->resolution = TIME_RESOLUTION_NS;
 	else if (row_is(row, METRIC_COUNTED))

@@ -28,6 +28,14 @@ static inline bool series_equal(const struct sweep_point *a, const struct sweep_
 	return !(points_differ(a, b) & ~AXIS_BIT(AXIS_SIZE));
 }
 
+/* The indexes of a series' points follow each other, since the size changes fastest. */
+static inline size_t series_first(const struct sweep_setup *sweep, size_t point)
+{
+	while (point && series_equal(&sweep->points.at[point - 1], &sweep->points.at[point]))
+		point--;
+	return point;
+}
+
 struct series_name {
 	char text[128];
 };

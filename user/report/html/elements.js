@@ -30,6 +30,7 @@ const show = {
 	number: measured(value => rounded(value, threeFigures)),
 	brief: new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 }).format,
 	time: measured(ns => scaled(ns, 1000, TIME_UNITS, threeFigures)),
+	range: measured(ends => ends.map(show.time).join(' to ')),
 	tick: ns => scaled(ns, 1000, TIME_UNITS, fewFigures),
 	instant: measured(ns => `${(ns / 1e9).toFixed(6)} s`),
 	bytes: measured(bytes => scaled(bytes, 1024, ['B', 'KiB', 'MiB', 'GiB'], fewFigures)),

@@ -77,6 +77,8 @@ function pointsSection({ points, curves }) {
 				['IOPS', point => show.number(point.transfers_per_s)],
 				['driver CPU', point => show.time(point.driver_ns_per_transfer)],
 			],
+			...points.some(point => point.driver.own_range_ns) ?
+				[['driver CPU per request', point => show.range(point.driver.own_range_ns)]] : [],
 			['interrupts', point => show.number(point.interrupts_per_transfer)],
 			['segments', point => show.number(point.segments_per_request)],
 			...['accounted', 'measured', 'soaked']

@@ -8,11 +8,18 @@ const words = (...parts) => parts.filter(part => part).join(' · ');
 const processName = process =>
 	process.pid === null ? 'others' : `${process.comm} (pid ${process.pid})`;
 
+function certainty({ own_ns_per_request: ns, own_range_ns: range }) {
+	if (range)
+		return ` (${show.range(range)})`;
+	return ns === null ? '' : ', by calibration alone';
+}
+
 function headline(result) {
 	const latency = result.call ?? result.request, kind = result.call ? 'call' : 'request';
 
 	return tiles([
-		['driver CPU per request', show.time(result.driver.own_ns_per_request)],
+		[`driver CPU per request${certainty(result.driver)}`,
+		 show.time(result.driver.own_ns_per_request)],
 		['in the device', show.time(result.request?.stages?.device?.mean_ns)],
 		[`mean ${kind}`, show.time(latency?.total.mean_ns)],
 		[`p99 ${kind}`, show.time(latency?.total.p99_ns)],

@@ -104,8 +104,8 @@ static void begin_with_bios(struct timeline *tl, const struct cpu *cpu, struct i
 				 STAGE_THROTTLE, RANK_WAITING);
 	rq->own_io = !rq->above.count && record->origin.kind == ORIGIN_KERNEL &&
 		     record->disk != NO_DISK;
-	rq->map.probes.ns[STAGE_BLOCK] = probe_between(tl, DPERF_EV_QUEUE, DPERF_EV_GETRQ);
-	rq->map.probes.ns[STAGE_QUEUE] = probe_between(tl, DPERF_EV_GETRQ, tl->full ?
+	rq->map.probes.ns[STAGE_BLOCK] = probe_between(cpu, DPERF_EV_QUEUE, DPERF_EV_GETRQ);
+	rq->map.probes.ns[STAGE_QUEUE] = probe_between(cpu, DPERF_EV_GETRQ, tl->full ?
 						      DPERF_EV_SUBMIT_ENTER : DPERF_EV_ISSUE);
 }
 
@@ -214,7 +214,7 @@ static void give_to_driver(struct timeline *tl, struct cpu *cpu, struct inflight
 	}
 	tl->counts.submit_unseen += tl->full && !rq->submit_unseen;
 	rq->submit_unseen = true;
-	rq->map.probes.ns[STAGE_UNATTRIBUTED] += probe_between(tl, DPERF_EV_ISSUE, DPERF_EV_COMPLETE);
+	rq->map.probes.ns[STAGE_UNATTRIBUTED] += probe_between(cpu, DPERF_EV_ISSUE, DPERF_EV_COMPLETE);
 	inflight_set_state(tl, rq, RQ_IN_DEVICE);
 }
 

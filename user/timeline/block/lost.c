@@ -5,6 +5,8 @@ void lost_note_counter(struct timeline *tl, u8 index, u32 counter, u32 in_flight
 {
 	struct disk_state *disk = &tl->disks[index];
 
+	if (disk->has_counter && disk->counter_is_stale)
+		disk->paused_count += counter - disk->counter;
 	if (disk->has_counter && !disk->counter_is_stale)
 		disk->kernel_count += counter - disk->counter;
 	else
@@ -37,6 +39,7 @@ static u64 count_missing(struct timeline *tl, u64 *older)
 	u64 missing = 0;
 
 	*older = 0;
+	tl->counts.in_pauses = 0;
 	tl->counts.lost_known = true;
 	for (unsigned int i = 0; i < disks->count; i++) {
 		const struct disk_state *disk = &tl->disks[i];
@@ -54,6 +57,7 @@ static u64 count_missing(struct timeline *tl, u64 *older)
 			missing += time_since(seen + disk->passthrough_count, disk->kernel_count);
 			*older += disk->older_count;
 		}
+		tl->counts.in_pauses += is_stack ? 0 : disk->paused_count;
 		if (!is_stack && (!disk->has_counter || (seen && !disk->kernel_count)))
 			tl->counts.lost_known = false;
 	}

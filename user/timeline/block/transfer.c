@@ -34,7 +34,7 @@ void ata_on_copy_end(struct timeline *tl, struct cpu *cpu, const struct event *e
 {
 	/* The sectors after the first have a probe each, and no event. */
 	probe_add(tl, cpu, (u16)event->body->pair.b *
-		  probe_between(tl, DPERF_EV_COPY_SECTOR, DPERF_EV_COPY_SECTOR), 0);
+		  probe_between(cpu, DPERF_EV_COPY_SECTOR, DPERF_EV_COPY_SECTOR), 0);
 	if (cpu->copy_start && cpu->top)
 		cpu->top->copy_ns += time_since(cpu->probe - cpu->copy_probe,
 						     tl->now - cpu->copy_start);

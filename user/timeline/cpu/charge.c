@@ -154,7 +154,8 @@ static void charge_request(struct timeline *tl, struct context *ctx, size_t inde
 	if (ctx->copy_ns)
 		record->cost.copy_ns += part_of(ctx->copy_ns, index, ctx->served.count);
 	if (context_is_interrupt(ctx))
-		rq->map.probes.ns[STAGE_DEVICE] += tl->setup->probe.costs[DPERF_EV_ENTER].before_ns;
+		rq->map.probes.ns[STAGE_DEVICE] +=
+			tl->cpus[ctx->record.cpu].costs[DPERF_EV_ENTER].before_ns;
 	if (rq->callers.waiting.count && record->end_cpu == ctx->record.cpu &&
 	    record->end >= ctx->record.start && ctx->record.kind != ACTIVITY_SUBMIT)
 		calls_add_tail(tl, &rq->callers, record->end, ctx->record.process.tid,

@@ -40,11 +40,11 @@ inline void context_suspend(struct timeline *tl, const struct cpu *cpu, u32 way_
 }
 
 /* The kernel's way into a context of @type that interrupts another, and out of it. */
-static struct dperf_cost way_of(const struct timeline *tl, u8 type, bool hard)
+static struct dperf_cost way_of(const struct cpu *cpu, u8 type, bool hard)
 {
 	if (type != DPERF_CONTEXT_SOFTIRQ && (!hard || type > DPERF_CONTEXT_IPI))
 		return (struct dperf_cost) {};
-	return tl->setup->probe.costs[DPERF_EV_IRQ_WAY + type - DPERF_CONTEXT_IRQ];
+	return cpu->costs[DPERF_EV_IRQ_WAY + type - DPERF_CONTEXT_IRQ];
 }
 
 static __always_inline struct context *context_new(struct timeline *tl, struct cpu *cpu, u8 type,
@@ -81,7 +81,7 @@ static __always_inline struct context *push(struct timeline *tl, struct cpu *cpu
 	ctx->outer = cpu->top;
 	if (cpu->top) {
 		ctx->depth = cpu->top->depth + 1;
-		context_suspend(tl, cpu, way_of(tl, type, hard).before_ns);
+		context_suspend(tl, cpu, way_of(cpu, type, hard).before_ns);
 		array_for_each(service, &cpu->top->served) {
 			if (hard && service->starts)
 				service->rq->way_in = (struct interval) { cpu->top->open.end, tl->now };
@@ -152,7 +152,7 @@ void context_pop(struct timeline *tl, struct cpu *cpu)
 	stop(tl, cpu);
 	cpu->top = ctx->outer;
 	if (cpu->top)
-		context_resume(tl, cpu, way_of(tl, ctx->type, ctx->hard).after_ns);
+		context_resume(tl, cpu, way_of(cpu, ctx->type, ctx->hard).after_ns);
 	if (ctx->deferral || ctx->unmatched)
 		deferral_end_run(tl, ctx, ctx->type == CONTEXT_THREAD ? RUN_SLEEPS : RUN_RETURNS);
 	else if (ctx->handler)
@@ -216,7 +216,7 @@ void context_on_enter(struct timeline *tl, struct cpu *cpu, const struct event *
 		[DPERF_CONTEXT_POLL]	= ACTIVITY_POLL,
 	};
 	const struct task *task = task_make_current(tl, cpu, event->body->pair.a);
-	const struct dperf_cost *costs = tl->setup->probe.costs;
+	const struct dperf_cost *costs = cpu->costs;
 	u8 type = event->arg & ~DPERF_CONTEXT_HARD;
 	bool hard = event->arg & DPERF_CONTEXT_HARD;
 	u32 number = event->body->pair.b;
@@ -258,7 +258,7 @@ void context_on_enter(struct timeline *tl, struct cpu *cpu, const struct event *
 
 void context_on_exit(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
-	const struct dperf_cost *more = &tl->setup->probe.costs[DPERF_EV_NESTED_EXIT];
+	const struct dperf_cost *more = &cpu->costs[DPERF_EV_NESTED_EXIT];
 	const struct dperf_ev_exit *exit = &event->body->exit;
 	struct context *ctx = cpu->top;
 	bool nested = ctx && ctx->nested;

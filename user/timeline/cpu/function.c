@@ -28,7 +28,7 @@ void function_on_call(struct timeline *tl, struct cpu *cpu, const struct event *
 	s64 now;
 
 	if (event->body->pair.b)
-		cpu->probe_after += tl->setup->probe.costs[DPERF_EV_IRQ_ENABLE].after_ns;
+		cpu->probe_after += cpu->costs[DPERF_EV_IRQ_ENABLE].after_ns;
 	if (!stack || function >= DPERF_MAX_FUNCTIONS)
 		return;
 	now = context_cpu_ns(tl, cpu);

@@ -109,7 +109,8 @@ void irq_serve(struct timeline *tl, const struct pending_irq *irq, struct inflig
 		context_serve(tl, irq->chain[i], rq, max(from, rq->record.issue));
 		if (irq->chain[i]->record.end)
 			rq->map.probes.ns[STAGE_COMPLETE] +=
-				probe_between(tl, DPERF_EV_EXIT, DPERF_EV_ENTER);
+				probe_between(&tl->cpus[irq->chain[i]->record.cpu], DPERF_EV_EXIT,
+					      DPERF_EV_ENTER);
 	}
 	if (irq->length && irq->chain[0]->record.kind == ACTIVITY_IRQ)
 		rq->record.irq = irq->chain[0]->record.number;

@@ -5,11 +5,12 @@
  */
 #include "timeline/cpu/function.h"
 
-static void charge_empty_polls(struct timeline *tl, u8 disk, const struct dperf_ev_poll *poll)
+static void charge_empty_polls(struct timeline *tl, const struct cpu *cpu, u8 disk,
+			       const struct dperf_ev_poll *poll)
 {
 	struct driver_cost *cost = &tl->disks[disk].unassigned_cost;
 	u64 ns = min_t(u64, poll->empty_ns, UINT32_MAX);
-	u64 probe_ns = min(ns, poll->empty * probe_between(tl, DPERF_EV_POLL_ENTER, DPERF_EV_POLL));
+	u64 probe_ns = min(ns, poll->empty * probe_between(cpu, DPERF_EV_POLL_ENTER, DPERF_EV_POLL));
 
 	cost->probe_ns += probe_ns;
 	cost->cpu_ns += ns - probe_ns;
@@ -36,7 +37,7 @@ void poll_on_return(struct timeline *tl, struct cpu *cpu, const struct event *ev
 	if (!ensure(tl, look))
 		return;
 	if (poll->empty) {
-		charge_empty_polls(tl, event->arg, poll);
+		charge_empty_polls(tl, cpu, event->arg, poll);
 		*look = max(*look, time_since(poll->since_empty_ns, tl->now));
 	}
 	if (!poll->returns || !context_unwind(tl, cpu, DPERF_CONTEXT_POLL))

@@ -111,7 +111,7 @@ static void switch_in(struct timeline *tl, struct cpu *cpu)
 /* One call can be seen more than once: as a worker wakes another, and in the scheduler itself. */
 void sched_on_schedule(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
-	u64 called = time_since(tl->setup->probe.costs[event->type].before_ns, tl->now);
+	u64 called = time_since(cpu->costs[event->type].before_ns, tl->now);
 
 	if (cpu->top && cpu->top->scheduled < cpu->top->open.start)
 		cpu->top->scheduled = max(called, cpu->top->open.start);
@@ -131,7 +131,7 @@ void sched_on_switch(struct timeline *tl, struct cpu *cpu, const struct event *e
 	cpu->recorder_since = event->body->pair.b == recorder ? tl->now : 0;
 
 	if (task_make_current(tl, cpu, event->body->pair.b)->call)
-		call_add_probe(tl, cpu->task, tl->setup->probe.costs[event->type].before_ns, 0);
+		call_add_probe(tl, cpu->task, cpu->costs[event->type].before_ns, 0);
 	switch_in(tl, cpu);
 }
 
