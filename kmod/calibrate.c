@@ -274,6 +274,8 @@ static void evaluate(struct calibration *c, struct dperf_cost costs[DPERF_EV_COU
 	costs[DPERF_EV_CALL_ENTER] = costs[DPERF_EV_QUEUE];
 	costs[DPERF_EV_DIRTY] = costs[DPERF_EV_STACK_QUEUE];
 	costs[DPERF_EV_CALL_EXIT] = costs[DPERF_EV_GETRQ];
+	costs[DPERF_EV_CALL_ANNOUNCE] = costs[DPERF_EV_STACK_QUEUE];
+	costs[DPERF_EV_ASYNC_ISSUE] = costs[DPERF_EV_GETRQ];
 	costs[DPERF_EV_ASYNC_END] = costs[DPERF_EV_GETRQ];
 	/* It takes its bio's event off the fast path. */
 	costs[DPERF_EV_DATA] = costs[DPERF_EV_GETRQ];

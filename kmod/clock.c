@@ -95,6 +95,11 @@ void dperf_clock_unfollow(void)
 	pvclock_gtod_unregister_notifier(&rate_follower);
 }
 
+u64 dperf_clock_mult(void)
+{
+	return READ_ONCE(mult);
+}
+
 u64 dperf_clock_anchor(struct dperf_clock *clock)
 {
 	u64 before, taken, ns;

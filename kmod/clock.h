@@ -24,6 +24,8 @@ void dperf_clock_select(bool tsc);
 /* The rate follows NTP's in between. To stop without having begun does no harm. */
 void dperf_clock_follow(void);
 void dperf_clock_unfollow(void);
+/* Nanoseconds per cycle, times 2^32; or 0 if cycles are not counted. */
+u64 dperf_clock_mult(void);
 u64 dperf_clock_anchor(struct dperf_clock *clock);
 
 static __always_inline u64 dperf_clock_cycles(void)

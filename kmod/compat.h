@@ -27,6 +27,9 @@
 #ifndef task_is_running
 #define task_is_running(task) (READ_ONCE((task)->__state) == TASK_RUNNING)
 #endif
+#ifndef PF_USER_WORKER
+#define PF_USER_WORKER 0
+#endif
 #ifndef TASK_RTLOCK_WAIT
 #define TASK_RTLOCK_WAIT 0
 #endif

@@ -1,5 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/kprobes.h>
+
 #include "fentry.h"
+
+/* Only a kprobe lets a module look a name up. One that is disabled changes no code. */
+void dperf_fentries_locate(struct dperf_fentry *fentries, unsigned int count)
+{
+	for (struct dperf_fentry *each = fentries; each < fentries + count; each++) {
+		struct kprobe probe = { .symbol_name = each->function, .flags = KPROBE_FLAG_DISABLED };
+
+		if (!each->function || register_kprobe(&probe))
+			continue;
+		each->addresses[0] = probe.addr;
+		each->function = NULL;
+		unregister_kprobe(&probe);
+	}
+}
 
 #ifdef DPERF_CAN_REDIRECT
 static notrace void on_entry(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,

@@ -18,6 +18,8 @@ struct dperf_fentry {
 	bool attached;
 };
 
+/* Turns names into addresses for good, where it can. No function may be a module's. */
+void dperf_fentries_locate(struct dperf_fentry *fentries, unsigned int count);
 /* Returns whether all were attached. If not, none is. */
 bool dperf_fentries_attach(struct dperf_fentry *fentries, unsigned int count);
 void dperf_fentries_detach(struct dperf_fentry *fentries, unsigned int count);

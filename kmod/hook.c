@@ -100,6 +100,7 @@ static struct hook hooks[] = {
 	HOOK(ATA, ata_sff_pio_transfer_data),
 #endif
 	HOOK(SCSI, scsi_dispatch_cmd_done),
+	HOOK(CALLS, sched_process_exec),
 	HOOK(CALLS, sched_process_fork),
 #ifdef DPERF_HAS_DIRTY_PAGE_EVENT
 	HOOK(CALLS, writeback_dirty_page),

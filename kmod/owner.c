@@ -4,39 +4,12 @@
 #include <linux/pagemap.h>
 #include <linux/swap.h>
 
+#include "call.h"
 #include "owner.h"
 #include "probes.h"
 
 /* Interrupts are off while a path is written, so a deeper one loses its first folders. */
 #define MAX_COMPONENTS 32
-
-static struct dperf_file_system file_systems[DPERF_MAX_FILE_SYSTEMS];
-static unsigned int nr_file_systems;
-
-void dperf_file_systems_set(const struct dperf_file_system *list, unsigned int count)
-{
-	memcpy(file_systems, list, count * sizeof(*list));
-	nr_file_systems = count;
-}
-
-int dperf_inode_disk(const struct inode *inode)
-{
-	const struct super_block *sb = inode->i_sb;
-	struct block_device *bdev = sb->s_bdev;
-	const struct dperf_disk *disk;
-
-	if (unlikely(sb == blockdev_superblock))
-		bdev = I_BDEV((struct inode *)inode);
-	if (likely(bdev)) {
-		disk = dperf_disk_find(dperf_bdev_queue(bdev));
-		return disk ? disk->index : -1;
-	}
-	for (unsigned int i = 0; i < nr_file_systems; i++) {
-		if (file_systems[i].device == new_encode_dev(sb->s_dev))
-			return file_systems[i].disk;
-	}
-	return -1;
-}
 
 /* @text may be overwritten meanwhile, by a rename, but there is always a NUL. */
 static void write_component(struct dperf_cpu *cpu, const char *text, u64 time)
@@ -149,8 +122,11 @@ void dperf_file_of_bio(struct dperf_cpu *cpu, struct bio *bio, u64 time)
 {
 	const struct inode *inode = NULL;
 	enum dperf_data data = data_of(bio, &inode);
-	u64 key = data == DPERF_DATA_CACHED ? dperf_file_name(cpu, inode, NULL, time) : 0;
+	u64 key;
 
+	dperf_file_system_learn(bio, data, inode);
+	dperf_call_announce(cpu, time);
+	key = data == DPERF_DATA_CACHED ? dperf_file_name(cpu, inode, NULL, time) : 0;
 	dperf_write(cpu, struct dperf_ev_key, DPERF_HEAD(DPERF_EV_DATA, data, time), key);
 }
 
@@ -161,9 +137,13 @@ void dperf_on_writeback_dirty_folio(void *data, struct folio *folio, struct addr
 	struct dperf_cpu *cpu;
 	unsigned long flags;
 	u64 now, key;
-	bool first;
+	bool first, traced;
 
-	if (!inode || !in_task() || current->flags & PF_KTHREAD || !dperf_inode_is_traced(inode))
+	if (!inode || !in_task() || current->flags & PF_KTHREAD)
+		return;
+	traced = dperf_inode_is_traced(inode);
+	dperf_call_note_dirty(traced);
+	if (!traced)
 		return;
 	first = !mapping_tagged(mapping, PAGECACHE_TAG_DIRTY);
 	cpu = dperf_cpu_get(flags);

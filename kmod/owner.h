@@ -10,18 +10,7 @@
 #include <linux/cgroup.h>
 
 #include "context.h"
-#include "disk.h"
-
-void dperf_file_systems_set(const struct dperf_file_system *list, unsigned int count);
-/* The index of the traced disk that @inode is on, or that it is; or else -1. */
-int dperf_inode_disk(const struct inode *inode);
-
-static __always_inline bool dperf_inode_is_traced(const struct inode *inode)
-{
-	const struct block_device *bdev = inode->i_sb->s_bdev;
-
-	return likely(bdev) ? !!dperf_disk_find(dperf_bdev_queue(bdev)) : dperf_inode_disk(inode) >= 0;
-}
+#include "file_system.h"
 
 void dperf_file_write(struct dperf_cpu *cpu, const struct inode *inode, const struct dentry *dentry,
 		      u64 time);

@@ -8,6 +8,7 @@
 struct ata_queued_cmd;
 struct io_kiocb;
 struct irqaction;
+struct linux_binprm;
 struct pool_workqueue;
 struct scsi_cmnd;
 
@@ -60,6 +61,8 @@ void dperf_on_swiotlb_bounced(void *data);
 
 /* call.c and owner.c. Where a tracepoint's arguments vary, see leading_arguments.h. */
 void dperf_on_sched_process_fork(void *data, struct task_struct *parent, struct task_struct *child);
+void dperf_on_sched_process_exec(void *data, struct task_struct *task, pid_t former_pid,
+				 struct linux_binprm *binary);
 void dperf_on_sys_enter(void *data, struct pt_regs *regs, long id);
 void dperf_on_sys_exit(void *data, struct pt_regs *regs, long result);
 void dperf_on_balance_dirty_pages(void *data);

@@ -4,7 +4,7 @@
  * This file stops the build if a function that a header declares no longer takes what its
  * probe reads. It holds no code.
  */
-#include <linux/mm.h>
+#include <linux/fs.h>
 #include <linux/scatterlist.h>
 #include <scsi/scsi_host.h>
 
@@ -33,6 +33,8 @@ IS(OPERATION(timeout), enum blk_eh_timer_return(struct request *));
 
 IS(blk_mq_complete_request, void(struct request *));
 IS(blk_mq_complete_request_remote, bool(struct request *));
-IS(filemap_fault, vm_fault_t(struct vm_fault *));
+IS(vfs_fsync_range, int(struct file *, loff_t, loff_t, int));
+IS(vfs_iter_read, ssize_t(struct file *, struct iov_iter *, loff_t *, rwf_t));
+IS(vfs_iter_write, ssize_t(struct file *, struct iov_iter *, loff_t *, rwf_t));
 IS(scsi_host_set_state, int(struct Scsi_Host *, enum scsi_host_state));
 IS(sg_miter_start, void(struct sg_mapping_iter *, struct scatterlist *, unsigned int, unsigned int));

@@ -82,16 +82,32 @@ static noinline void note_switch(struct dperf_cpu *cpu, bool preempt, struct tas
 		write_switch(preempt, prev, next, state);
 }
 
+static __always_inline void on_switch(bool preempt, struct task_struct *prev,
+				      struct task_struct *next, unsigned int state)
+{
+	if (unlikely(__this_cpu_read(dperf_cpus.depth)))
+		write_switch(preempt, prev, next, state);
+	else if (dperf_traces_sched(prev) || dperf_traces_sched(next))
+		note_switch(dperf_this_cpu(), preempt, prev, next, state);
+}
+
+static noinline void switch_with_calls(bool preempt, struct task_struct *prev,
+				       struct task_struct *next, unsigned int state)
+{
+	dperf_call_switch_out(prev, switch_reason(preempt, state) == DPERF_SWITCH_SLEEPS, state);
+	on_switch(preempt, prev, next, state);
+}
+
 /* Interrupts are off. */
 void dperf_on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 			   struct task_struct *next, unsigned int state)
 {
 	if (dperf_context_exits_in_pause())
 		return;
-	if (unlikely(__this_cpu_read(dperf_cpus.depth)))
-		write_switch(preempt, prev, next, state);
-	else if (dperf_traces_sched(prev) || dperf_traces_sched(next))
-		note_switch(dperf_this_cpu(), preempt, prev, next, state);
+	if (unlikely(dperf_filter.calls))
+		switch_with_calls(preempt, prev, next, state);
+	else
+		on_switch(preempt, prev, next, state);
 }
 
 /*
@@ -157,6 +173,8 @@ static noinline void write_wake(struct task_struct *task)
 
 	if (!dperf_traces_sched(task) && dperf_filter_is_learning())
 		guess_drivers_thread(task);
+	if (dperf_filter.calls)
+		dperf_call_wake(task);
 	cpu = dperf_cpu_get(flags);
 	if (!dperf_traces_sched(task) && !any_wake_counts(cpu)) {
 		dperf_cpu_put(flags);
@@ -166,8 +184,8 @@ static noinline void write_wake(struct task_struct *task)
 	kind = wake_kind(task);
 	if (unlikely(test_bit(task->pid, dperf_filter.drivers)))
 		kind |= describe_drivers_wake(cpu);
-	dperf_write_pair(cpu, DPERF_EV_WAKE, unlikely(dperf_filter.calls) ? dperf_call_waker(task) : 0,
-			 now, task->pid, kind);
+	dperf_write_pair(cpu, DPERF_EV_WAKE, unlikely(dperf_filter.calls) ? dperf_waker() : 0, now,
+			 task->pid, kind);
 	dperf_cpu_put(flags);
 }
 
@@ -177,7 +195,7 @@ void dperf_on_sched_waking(void *data, struct task_struct *task)
 		return;
 	if (!dperf_traces_sched(task)) {
 		if (unlikely(dperf_filter_is_learning() || this_cpu_read(dperf_cpus.announced) ||
-			     dperf_is_drivers_thread(current)))
+			     dperf_is_drivers_thread(current) || dperf_filter.calls))
 			write_wake(task);
 	} else if (unlikely(dperf_filter.calls || test_bit(task->pid, dperf_filter.drivers)) ||
 		   !dperf_try(dperf_try_pair, DPERF_EV_WAKE, 0, task->pid, wake_kind(task))) {
@@ -225,6 +243,8 @@ static noinline void write_work(const struct work_struct *work)
 	struct dperf_frame *frame = dperf_context_top(cpu);
 	bool driver = queued_by_driver(cpu, frame, work);
 
+	if (dperf_filter.calls)
+		dperf_waker_note_work(work);
 	if (driver || (!frame && queued_by_process())) {
 		u64 now = dperf_stamp(cpu);
 

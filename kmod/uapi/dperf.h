@@ -192,6 +192,7 @@ enum dperf_disk_attr {
 #define DPERF_HOOK_SLEEP	(1U << 14)
 #define DPERF_HOOK_WRAPPER	(1U << 15)	/* the submit hook is the cheap one */
 #define DPERF_HOOK_FREED	(1U << 16)	/* the end of the upper layers' callbacks is seen */
+#define DPERF_HOOK_URING_ISSUE	(1U << 22)	/* it is seen which task issues an io_uring request */
 
 /* In the same word: what this kernel cannot give. Of aio that is known only with DPERF_F_CALLS. */
 #define DPERF_LACKS_SPLIT		(1U << 23)	/* full detail began without a submit hook */
@@ -204,7 +205,7 @@ enum dperf_disk_attr {
 #define DPERF_LACKS_FTRACE		(1U << 30)
 #define DPERF_LACKS_CGROUPS		(1U << 31)
 
-/* One that has no single block device to be known by, such as btrfs or an overlay. */
+/* One that has no single block device to be known by, such as btrfs. */
 struct dperf_file_system {
 	__u32 device;		/* as stat(2) gives it */
 	__u32 disk;

@@ -86,13 +86,16 @@ enum dperf_event_type {		/* layout	argument */
 	DPERF_EV_DATA,		/* key: the next bio's file, or 0	enum dperf_data */
 	DPERF_EV_DIRTY,		/* call: who dirties which file	1 if it was clean until now */
 	DPERF_EV_CALL_ENTER,	/* call		enum dperf_call | DPERF_CALL_DSYNC */
-	DPERF_EV_CALL_EXIT,	/* pair: pid, bytes	1 if the call counts */
-	DPERF_EV_ASYNC_END,	/* pair: the io_uring or aio request, bytes	the same */
+	DPERF_EV_CALL_EXIT,	/* pair: pid, bytes	enum dperf_exit */
+	DPERF_EV_ASYNC_END,	/* pair: the io_uring or aio request, bytes	1 if on a traced disk */
 	DPERF_EV_DIRTY_PAUSE,	/* pair: pid; it has dirtied too much, and may have to sleep */
 	DPERF_EV_NESTED_ENTER,	/* never stored: what ENTER costs more within another context */
 	DPERF_EV_NESTED_EXIT,	/* never stored: the same for EXIT */
 	DPERF_EV_DROP,		/* never stored: the cost of a context that is never announced */
 	DPERF_EV_RENEW,		/* never stored: what a context costs more after a long idle */
+	DPERF_EV_CALL_ANNOUNCE,	/* announce	enum dperf_call | DPERF_CALL_ASLEEP */
+	DPERF_EV_ASYNC_ISSUE,	/* pair: pid, the io_uring or aio request that it now works on */
+	DPERF_EV_THREAD_START,	/* pair: a pid of the traced command, the thread's former pid or 0 */
 	DPERF_EV_COUNT
 };
 
@@ -286,11 +289,12 @@ enum dperf_protocol {
 	DPERF_PROTOCOL_NCQ,
 };
 
-/* Known only for a task that is in a traced call. */
+/* Known only while calls are followed. */
 enum dperf_waker {
 	DPERF_WAKER_OTHER,
 	DPERF_WAKER_JOURNAL,	/* jbd2's thread, or btrfs's for transactions */
-	DPERF_WAKER_WORKER,
+	DPERF_WAKER_WORKER,	/* a work item that the end of a request has led to */
+	DPERF_WAKER_TASK,	/* any other task, outside an interrupt */
 };
 
 #define DPERF_NAME_GOES_ON	(1U << 0)	/* the next one is more of this component */
@@ -353,7 +357,18 @@ enum dperf_call {
 	DPERF_CALL_AIO_FSYNC,
 	DPERF_CALL_FAULT,
 	DPERF_CALL_SWAP_FAULT,
+	DPERF_CALL_SENDFILE,
+	DPERF_CALL_SPLICE,
+	DPERF_CALL_COPY_FILE_RANGE,
+	DPERF_CALL_NAMED,	/* any other; its announcement has the name */
 	DPERF_CALL_COUNT
+};
+
+enum dperf_exit {
+	DPERF_EXIT_VOID,	/* it was no call after all */
+	DPERF_EXIT_RESULT,
+	DPERF_EXIT_GOES_ON,	/* it has its result, and task work is still to do */
+	DPERF_EXIT_RETURN,	/* to user space, with no result */
 };
 
 #define DPERF_CALL_DSYNC	(1U << 7)	/* the file was opened with O_DSYNC or O_SYNC */
@@ -363,6 +378,17 @@ struct dperf_ev_call {
 	__u32 pid;
 	__u32 request;		/* of io_uring or aio, or 0 */
 	__u64 file;		/* its key, or 0 if that is not known */
+};
+
+#define DPERF_CALL_ASLEEP	(1U << 7)	/* it has slept for all its age, and is being woken */
+
+/* A call that has begun earlier. It counts only if it turns out to need a traced disk. */
+struct dperf_ev_announce {
+	__u64 head;
+	__u32 pid;
+	__u32 request;		/* of io_uring, or 0 */
+	__u64 age_ns;
+	char name[24];		/* of DPERF_CALL_NAMED */
 };
 
 #endif /* _UAPI_DPERF_EVENT_H */

@@ -42,8 +42,8 @@ expect_call pread64 reads read
 expect_call pwrite64 writes write
 expect_call fsync fsync sync
 expect_call fdatasync fdatasync sync
-expect_call aio aio read
-expect_call io_uring uring write
+expect_call aio_read aio read
+expect_call io_uring_write uring write
 # shellcheck disable=SC2016
 expect "major faults are the kernel's" \
 	'.fio.jobs[-1].majf as $faults | .syscalls[] | select(.syscall == "fault").call.total.count

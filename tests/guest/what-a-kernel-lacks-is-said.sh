@@ -26,7 +26,7 @@ expect "which works" 'counts_agree, .functions != null' \
 
 probe_case io_uring trace --calls -d knowncost0 -- lab-reads -n 20 /dev/knowncost0
 expect "its requests are timed" '.request.total.count | equals(20)' \
-	"its calls are not" '[.syscalls[] | select(.syscall == "io_uring")] | equals([])' \
+	"its calls are not" '[.syscalls[] | select(.syscall == "io_uring_read")] | equals([])' \
 	"and the reason is given" 'warns("no_io_uring_calls")'
 
 reload_ide force=pio4

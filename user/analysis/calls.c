@@ -8,10 +8,12 @@
 
 const struct wait_kind wait_kinds[WAIT_COUNT] = {
 	[WAIT_OTHER]	 = { "other", "something else, such as a lock" },
+	[WAIT_TURN]	 = { "turn", "a worker, or the request linked before it" },
 	[WAIT_JOURNAL]	 = { "journal", "the journal's commit" },
 	[WAIT_WRITEBACK] = { "writeback", "write-back" },
 	[WAIT_THROTTLE]	 = { "dirty_throttling", "dirty-page throttling" },
 	[WAIT_READ]	 = { "shared_read", "a read that another call began" },
+	[WAIT_LOCK]	 = { "lock_holder", "a task that was waiting for the disk" },
 };
 
 void call_counts_add(struct call_counts *counts, const struct call *call)
@@ -19,15 +21,17 @@ void call_counts_add(struct call_counts *counts, const struct call *call)
 	u32 requests = call->requests + call->journal_requests;
 	u64 for_the_disk = 0;
 
+	counts->asked_bytes += call->bytes;
 	if (!call->staged)
 		return;
 	for (enum wait wait = 0; wait < WAIT_COUNT; wait++) {
 		counts->wait_ns[wait] += call->wait_ns[wait];
-		for_the_disk += wait == WAIT_OTHER ? 0 : call->wait_ns[wait];
+		for_the_disk += wait < WAIT_JOURNAL ? 0 : call->wait_ns[wait];
 	}
 	counts->calls++;
 	counts->ns += call->end - call->start;
-	counts->cached += !requests && !for_the_disk && !call->stage_ns[STAGE_QUEUE];
+	counts->cached += !call->needed_disk && !requests && !for_the_disk &&
+			  !call->stage_ns[STAGE_QUEUE];
 	counts->requests += requests;
 	counts->flushes += call->flushes;
 	counts->journal_requests += call->journal_requests + call->own_journal_requests;
@@ -39,7 +43,8 @@ struct call_means call_means_make(const struct call_counts *counts, u64 calls, b
 {
 	double staged = measured ? counts->calls : 0;
 	struct call_means means = {
-		.count = calls ? (double)calls : NAN,
+		.count = calls ? (double)(counts->calls ?: calls) : NAN,
+		.asked_bytes = measured ? (double)counts->asked_bytes : NAN,
 		.cached = staged ? (double)counts->cached : NAN,
 		.requests = quotient(counts->requests, staged),
 		.flushes = quotient(counts->flushes, staged),
@@ -99,11 +104,10 @@ void call_means_say(FILE *out, const char *name, double mean_ns, const struct ca
 	bool vowel = strchr("aeiou", *name) || !strncmp(name, "fs", 2) || !strncmp(name, "fd", 2) ||
 		     !strncmp(name, "ms", 2);
 
-	fprintf(out, "A%s %s%s takes %s", vowel ? "n" : "", name,
-		strstr(name, "io") ? " request" : "", units_time(mean_ns).text);
+	fprintf(out, "A%s %s takes %s", vowel ? "n" : "", name, units_time(mean_ns).text);
 	if (cached >= 0.5)
 		fprintf(out, ": %s are served from the cache", units_percent(cached).text);
-	else if (!isnan(cached))
+	else if (means->requests > 0)
 		say_requests(out, means);
 	if (means->wait_ns[wait] >= LEAST_SHARE * mean_ns &&
 	    (wait != WAIT_JOURNAL || !means->journal_requests))

@@ -9,6 +9,7 @@
 
 /* Of the calls that have stages. Nothing but counters, so that they can be added up as an array. */
 struct call_counts {
+	u64 asked_bytes;	/* also of those without stages */
 	u64 calls, ns, cached;
 	u64 requests, flushes, journal_requests;
 	u64 device_ns;		/* in which any of those requests was in the disk */
@@ -16,9 +17,10 @@ struct call_counts {
 	u64 wait_ns[WAIT_COUNT];
 };
 
-/* Per call, but for the first two. NAN without --calls. */
+/* Per call, but for the first three. NAN without --calls. */
 struct call_means {
-	double count, cached;
+	double count;		/* of those that the mean time of a call covers */
+	double cached, asked_bytes;
 	double requests, flushes, journal_requests;
 	double device_share;
 	double wait_ns[WAIT_COUNT];

@@ -77,6 +77,9 @@ static int add_to_busiest(struct collector *c, const struct io *io, const struct
 {
 	if (grouping_takes(&c->wanted.groups.by, io) && busiest_add(&c->wanted, io, tally))
 		return -ENOMEM;
+	if (io->origin.owner.file && grouping_takes(&c->files.groups.by, io) &&
+	    busiest_add(&c->files, io, tally))
+		return -ENOMEM;
 	if (!grouping_takes(&c->processes.groups.by, io) ||
 	    (io->kind == IO_CALL && !io->origin.owner.call))
 		return 0;
@@ -239,6 +242,14 @@ static int take_slice(void *context, const struct trial_slice *slice)
 	return slice->window < c->meta->windows.count ? trial_table_add(&c->trials, slice) : 0;
 }
 
+static int take_program(void *context, const struct program *program)
+{
+	struct collector *c = context;
+
+	program_account_make(&c->result->program, program);
+	return 0;
+}
+
 static int take_horizon(void *context, u64 time)
 {
 	struct collector *c = context;
@@ -261,6 +272,7 @@ static int collector_prepare(struct collector *c)
 	c->disk_ops.by = BY_TWO(DIM_DISK, DIM_OP);
 	c->syscalls.by = BY_ONE(DIM_SYSCALL);
 	c->processes = (struct busiest) { { BY_ONE(DIM_PROCESS) }, PROCESSES_MAX, BUSIEST_MAX_COUNTED };
+	c->files = (struct busiest) { { BY_ONE(DIM_FILE) }, FILES_MAX, BUSIEST_MAX_COUNTED };
 	c->wanted = (struct busiest) { { *by }, GROUP_ROWS_MAX, BUSIEST_MAX_COUNTED };
 	c->result->epoch = c->selection.epoch;
 	c->trials.meta = c->meta;
@@ -300,8 +312,10 @@ static int busiest_finish(struct collector *c, const struct capture *capture,
 
 	c->consumer.take = take_again;
 	while (!err) {
-		err = busiest_end_replay(&c->processes) ?: busiest_end_replay(&c->wanted);
-		if (c->processes.step == BUSIEST_DONE && c->wanted.step == BUSIEST_DONE)
+		err = busiest_end_replay(&c->processes) ?: busiest_end_replay(&c->wanted) ?:
+		      busiest_end_replay(&c->files);
+		if (c->processes.step == BUSIEST_DONE && c->wanted.step == BUSIEST_DONE &&
+		    c->files.step == BUSIEST_DONE)
 			break;
 		err = err ?: replay(capture, &sink, NULL);
 	}
@@ -320,6 +334,7 @@ int collector_run(struct collector *c, const struct capture *capture, struct res
 	sink.unfinished = take_unfinished;
 	sink.slice = take_slice;
 	sink.horizon = take_horizon;
+	sink.program = take_program;
 	c->consumer.setup = &capture->meta.setup;
 	c->consumer.take = take_io;
 	c->meta = &capture->meta;
@@ -352,6 +367,7 @@ void collector_free(struct collector *c)
 	groups_free(&c->syscalls);
 	busiest_free(&c->processes);
 	busiest_free(&c->wanted);
+	busiest_free(&c->files);
 	array_for_each(part, &c->parts)
 		tally_free(*part);
 	map_free(&c->parts);

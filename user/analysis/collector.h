@@ -11,6 +11,7 @@
 #include "analysis/window.h"
 
 #define PROCESSES_MAX		128
+#define FILES_MAX		64
 
 struct collector {
 	struct io_consumer consumer;
@@ -25,6 +26,7 @@ struct collector {
 	struct groups leaves;		/* by disk, operation and size class */
 	struct groups disk_ops, syscalls;
 	struct busiest processes, wanted;	/* the second is by the user's dimensions */
+	struct busiest files;
 	MAP(struct tally) parts;	/* the command's: points, or threads and directions */
 
 	/* These need more than a row tells. */

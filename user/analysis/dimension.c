@@ -76,7 +76,7 @@ static struct key text_key(const char *text)
 
 static struct key syscall_of(const struct io *io)
 {
-	return text_key(call_kinds[io->origin.owner.call].name);
+	return text_key(io->origin.owner.call_name);
 }
 
 static struct key file_of(const struct io *io)
@@ -115,8 +115,8 @@ const struct dimension dimensions[] = {
 	[DIM_CPU]	= { "cpu", "CPU", KEY_NUMBER, KIND(REQUEST), cpu_of },
 	[DIM_QUEUE]	= { "queue", "queue", KEY_NUMBER, KIND(REQUEST), queue_of },
 	[DIM_IRQ]	= { "irq", "irq", KEY_NUMBER, KIND(REQUEST), irq_of },
+	[DIM_FILE]	= { "file", "file", KEY_NAME, OWNED, file_of, true, .needs_calls = true },
 	{ "cgroup", "cgroup", KEY_NAME, OWNED, cgroup_of, .busiest_first = true },
-	{ "file", "file", KEY_NAME, OWNED, file_of, true, .needs_calls = true },
 	{ "cause", "cause", KEY_PROCESS, OWNED, cause_of, true, .needs_calls = true },
 	{}
 };

@@ -26,7 +26,10 @@ enum key_type {
 #define ALL_KINDS	((1U << IO_KIND_COUNT) - 1)
 
 /* The code names these. Those after them need only their row. */
-enum { DIM_DISK, DIM_OP, DIM_SIZE, DIM_PROCESS, DIM_EXACT_OP, DIM_SYSCALL, DIM_CPU, DIM_QUEUE, DIM_IRQ };
+enum {
+	DIM_DISK, DIM_OP, DIM_SIZE, DIM_PROCESS, DIM_EXACT_OP, DIM_SYSCALL, DIM_CPU, DIM_QUEUE, DIM_IRQ,
+	DIM_FILE
+};
 
 /* The table ends with an empty row. */
 extern const struct dimension {

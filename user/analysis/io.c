@@ -157,7 +157,9 @@ int io_keep(struct io *kept, const struct io *io, size_t max_segments)
 	kept->segments_left_out = all - kept->nr_segments;
 	kept->origin.owner.file = NULL;
 	kept->origin.owner.cgroup = NULL;
+	kept->origin.owner.call_name = NULL;
 	return text_keep((char **)&kept->origin.owner.file, io->origin.owner.file) ?:
+	       text_keep((char **)&kept->origin.owner.call_name, io->origin.owner.call_name) ?:
 	       text_keep((char **)&kept->origin.owner.cgroup, io->origin.owner.cgroup);
 }
 
@@ -166,5 +168,6 @@ void io_free(struct io *kept)
 	free((void *)kept->segments);
 	free((void *)kept->origin.owner.file);
 	free((void *)kept->origin.owner.cgroup);
+	free((void *)kept->origin.owner.call_name);
 	*kept = (struct io){};
 }

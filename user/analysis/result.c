@@ -248,6 +248,7 @@ void result_free(struct result *result)
 	group_list_free(&result->size_classes);
 	group_list_free(&result->processes);
 	group_list_free(&result->syscalls);
+	group_list_free(&result->files);
 	array_for_each(thread, &result->run.threads)
 		for (int i = 0; i < DIRECTION_COUNT; i++)
 			breakdown_free(&thread->phases[i].breakdown);

@@ -11,6 +11,7 @@
 #include "analysis/handlers.h"
 #include "analysis/incident.h"
 #include "analysis/outlier.h"
+#include "analysis/program.h"
 #include "analysis/stall.h"
 #include "analysis/sweep.h"
 
@@ -111,7 +112,8 @@ struct result {
 	ARRAY(struct request_size) request_sizes;	/* the most common first */
 	ARRAY(struct repeat) repeats;
 	ARRAY(struct cost_fit) fits;
-	struct group_list syscalls;	/* with --calls */
+	struct group_list syscalls, files;	/* with --calls */
+	struct program_account program;
 	struct profile profile;
 	struct run_result run;
 	struct sweep_result sweep;

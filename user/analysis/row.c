@@ -12,6 +12,8 @@ static inline u64 row_id(const struct rows *rows, const struct io *io, u32 slice
 	u64 comm[2];
 
 	id = id_add(id, origin->owner.call | (u64)slice << 32);
+	if (origin->owner.file)
+		id = id_add(id, origin->owner.file_key + origin->owner.data);
 	if (rows->by_process) {
 		memcpy(comm, origin->process.comm, sizeof(comm));
 		id = id_add(id, origin->kind | (u64)origin->process.pid << 32);

@@ -79,6 +79,7 @@ int tables_finish(struct collector *c, struct result *result)
 	      leaves_finish(c, &result->size_classes, DIM_SIZE) ?:
 	      group_list_make(&result->processes, &c->processes.groups, c->scope) ?:
 	      group_list_make(&result->syscalls, &c->syscalls, c->scope) ?:
+	      group_list_make(&result->files, &c->files.groups, c->scope) ?:
 	      group_list_make(&result->groups, &c->wanted.groups, c->scope) ?:
 	      leaves_finish(c, &result->exact_ops, DIM_EXACT_OP) ?:
 	      handler_table_finish(&c->handlers, &result->handlers) ?:

@@ -29,23 +29,13 @@ static int trace_finish(struct collector *c, struct result *result)
 		slice->time.raw_disk_ns = slice->time.host_ns = slice->time.idle_ns = NAN;
 		slice->time.unattributed_ns = slice->time.recovery_ns = NAN;
 	}
-	return 0;
+	return program_finish(result);
 }
 
-/* With --calls it ends with the kind of call in which the programs spent most time. */
 static void trace_conclude(FILE *out, const struct result *result)
 {
-	const struct group_row *most = result->syscalls.at;
-
 	conclude_breakdown(out, result);
-	array_for_each(row, &result->syscalls)
-		if (row->breakdown.call.total.sum_ns > most->breakdown.call.total.sum_ns)
-			most = row;
-	if (!result->syscalls.count)
-		return;
-	fputc(' ', out);
-	call_means_say(out, most->key->text, most->breakdown.call.total.mean_ns,
-		       &most->breakdown.calls);
+	program_conclude(out, result);
 }
 
 const struct analysis_ops trace_analysis = {

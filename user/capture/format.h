@@ -117,6 +117,7 @@ union event_body {
 	struct dperf_ev_file file;
 	struct dperf_ev_key key;
 	struct dperf_ev_call call_enter;
+	struct dperf_ev_announce announce;
 	struct ev_call call;
 	struct ev_async async;
 	struct ev_slice slice;

@@ -5,10 +5,10 @@
 #include <pthread.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "capture/mounts.h"
 #include "system/error.h"
-#include "system/mount.h"
 #include "system/text.h"
 
 #define MOUNTINFO "/proc/self/mountinfo"
@@ -42,14 +42,7 @@ static int disk_of_source(const struct disk_set *disks, const char *path)
 
 static int disk_of_mount(const struct disk_set *disks, struct libmnt_fs *fs)
 {
-	char *upper, *folder __autofree = NULL;
-	struct mount below;
-	size_t len;
-
-	if (mnt_fs_get_option(fs, "upperdir", &upper, &len) || !upper)
-		return mnt_fs_is_netfs(fs) ? -1 : disk_of_source(disks, mnt_fs_get_srcpath(fs));
-	folder = strndup(upper, len);
-	return folder && !mount_find(&below, folder) ? disk_of_source(disks, below.source) : -1;
+	return mnt_fs_is_netfs(fs) ? -1 : disk_of_source(disks, mnt_fs_get_srcpath(fs));
 }
 
 /* @fs is mounted now. It is added to @list, unless an entry that was @open until now is its own. */

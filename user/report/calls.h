@@ -5,7 +5,9 @@
 
 #include "report/json.h"
 
-int calls_print(FILE *out, const struct result *result);
+int calls_print(FILE *out, const struct result *result, bool verbose);
+/* The keys "program" and "files". */
+void json_put_program(struct json_object *to, const struct result *result);
 /* Into the "call" of a BREAKDOWN. */
 void json_put_call_means(struct json_object *to, const struct call_means *means);
 

@@ -96,7 +96,7 @@ static void io_describe(struct trace_file *file, const struct io *io)
 
 static void io_draw(struct trace_file *file, struct spot spot, const struct io *io)
 {
-	const char *call = io->kind == IO_CALL ? call_kinds[io->origin.owner.call].name : NULL;
+	const char *call = io->kind == IO_CALL ? io->origin.owner.call_name : NULL;
 	size_t count;
 	const struct segment *segments = io_segments(io, &count);
 

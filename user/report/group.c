@@ -58,6 +58,7 @@ static const struct column {
 	{ "depth_at_issue", "max", AT(max_depth) },
 	{ NULL, "calls", AT(calls.count), "calls", units_count, 9, true },
 	{ NULL, "call_mean_ns", AT(call.total.mean_ns), "per call", units_time, 10, true },
+	{ "", "asked_bytes", AT(calls.asked_bytes) },
 };
 
 static double value_of(const struct column *column, const struct breakdown *breakdown)

@@ -2,6 +2,7 @@
 /* A capture's result as JSON. docs/json.md lists every key. */
 #include "analysis/fit/cost.h"
 #include "analysis/units.h"
+#include "report/calls.h"
 #include "report/disturbance.h"
 #include "report/functions.h"
 #include "report/group.h"
@@ -289,8 +290,10 @@ struct json_object *result_to_json(const struct result *result)
 	put_table(to, "size_classes", &result->size_classes, setup);
 	put_sizes(json_put_array(to, "request_sizes"), result);
 	put_table(to, "processes", &result->processes, setup);
-	if (setup->calls)
+	if (setup->calls) {
 		put_table(to, "syscalls", &result->syscalls, setup);
+		json_put_program(to, result);
+	}
 	json_put_handlers(to, result);
 	json_put_incidents(to, &result->incidents, setup, result->epoch, false);
 	json_put_functions(to, &result->profile);

@@ -26,7 +26,7 @@ void json_put_io(struct json_object *to, const struct io *io, u64 epoch)
 	json_put_count(to, "bytes", io->bytes);
 	json_put_text(to, "origin", origin_names[io->origin.kind]);
 	put_process(to, &io->origin.process, io->origin.process.tid);
-	json_put_text(to, "syscall", call_kinds[io->origin.owner.call].name);
+	json_put_text(to, "syscall", io->origin.owner.call_name);
 	json_put_text(to, "file", io->origin.owner.file);
 	if (io->kind == IO_CALL) {
 		json_put_count(to, "thread", io->thread);

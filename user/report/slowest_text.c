@@ -55,7 +55,7 @@ struct phrase io_phrase(const struct io *io)
 	const char *name = io_op_name(io);
 
 	if (io->kind == IO_CALL)
-		name = call_kinds[owner->call].name ?: io->op == OP_FLUSH ? "fsync" : name;
+		name = owner->call_name ?: io->op == OP_FLUSH ? "fsync" : name;
 	if (owner->data == DPERF_DATA_JOURNAL)
 		file = phrase_make(" for the journal's commit");
 	else if (owner->file)

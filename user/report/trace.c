@@ -14,8 +14,8 @@ static int print_trace(FILE *out, const struct result *result, bool verbose)
 		snprintf(workload, sizeof(workload), "trace of '%.200s'",
 			 result->setup->traced_command);
 	section_heading(out, result, workload);
-	err = section_stages(out, "Time in", &result->all, verbose) ?: calls_print(out, result) ?:
-	      section_disks(out, result);
+	err = calls_print(out, result, verbose) ?:
+	      section_stages(out, "Time in", &result->all, verbose) ?: section_disks(out, result);
 	array_for_each(disk, &result->disks)
 		if (!err && verbose && result->disks.count > 1 && disk->breakdown.request.staged)
 			err = section_stages(out, disk->key->text, &disk->breakdown, false);

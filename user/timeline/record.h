@@ -76,17 +76,12 @@ struct process {
 
 /* What I/O is for. All but the cgroup needs --calls, and what is not known is 0 or NULL. */
 struct owner {
-	const char *file, *cgroup;
+	const char *file, *cgroup, *call_name;
 	struct process cause;	/* on whose behalf it is done */
-	enum dperf_call call;	/* that it is, or is done for */
+	u32 call;		/* that it is, or is done for: a number for each name, or 0 */
 	enum dperf_data data;
 	u64 file_key, cgroup_key;	/* the timeline's own */
 };
-
-extern const struct call_kind {
-	const char *name;
-	enum op op;
-} call_kinds[DPERF_CALL_COUNT];
 
 struct origin {
 	enum origin_kind kind;
@@ -136,7 +131,17 @@ static inline const struct segment *request_segments(const struct request *reque
 }
 
 /* What the stages `indirect` and `blocked` were spent waiting for. */
-enum wait { WAIT_OTHER, WAIT_JOURNAL, WAIT_WRITEBACK, WAIT_THROTTLE, WAIT_READ, WAIT_COUNT };
+enum wait {
+	WAIT_OTHER,
+	WAIT_TURN,		/* an io_uring or aio request that is not being issued yet */
+	/* From here on, they are waits for the disk. */
+	WAIT_JOURNAL,
+	WAIT_WRITEBACK,
+	WAIT_THROTTLE,
+	WAIT_READ,
+	WAIT_LOCK,
+	WAIT_COUNT
+};
 
 /* One of our own workload or, with --calls, of any program. It comes after its requests. */
 struct call {
@@ -160,12 +165,30 @@ struct call {
 	u64 last_request;	/* the id of the last of those, or 0 */
 	u8 last_disk;		/* that request's */
 
+	bool needed_disk;	/* that is why it counts, so the cache did not serve it */
 	u64 wait_ns[WAIT_COUNT];
 	u32 journal_requests;	/* that others made for a commit that it waited for */
 	u64 journal_device_ns;	/* in which any of those was in the disk */
 	u32 own_journal_requests;
 	u32 flushes;		/* these two are of both kinds of request */
 	u64 requests_device_ns;
+};
+
+enum program_part {
+	PROGRAM_RUNNING,
+	PROGRAM_DISK,
+	PROGRAM_RUNNABLE,
+	PROGRAM_EACH_OTHER,	/* asleep until another of its threads or processes woke it */
+	PROGRAM_ASLEEP,		/* for any other reason */
+	PROGRAM_PART_COUNT
+};
+
+/* The traced command's time, summed over its threads and those of its descendants. */
+struct program {
+	u64 threads;
+	u64 ns[PROGRAM_PART_COUNT];
+	const char *asleep_in;	/* the call with most of PROGRAM_ASLEEP, or NULL */
+	u64 asleep_in_ns;
 };
 
 /* A bio on a disk that has no requests, or a request that dm-multipath clones for a path. */

@@ -25,6 +25,7 @@
 #define RECENT_RESETS 16
 #define RECENT_RECORDER_RUNS 16
 #define RECENT_COMMITS 1024
+#define MAX_CALL_KINDS 1024
 
 struct interval {
 	u64 start, end;
@@ -127,8 +128,16 @@ struct call_state {
 	struct table files, cgroups;
 	struct pool spare;
 	u64 ids;
-	u64 last_end;			/* when a request last ended, and what it was for */
+	/* The request that ended last, and what it was for. */
+	u64 last_start, last_end;
 	enum wait last_end_for;
+	struct call_subject { u64 file_key; enum dperf_data data; enum op op; u8 disk; } last_subject;
+	/* Kinds of call beyond enum dperf_call, as the capture names them. */
+	ARRAY(struct call_name { char text[32]; }) names;
+	struct table threads;
+	size_t threads_kept;		/* by the last sweep */
+	struct program program;
+	u64 asleep_ns[MAX_CALL_KINDS];	/* the program's PROGRAM_ASLEEP, by kind of call */
 	struct segments segments;
 	/* The journal's latest requests, and flushes. */
 	u64 nr_commits;

@@ -13,8 +13,7 @@ struct task {
 	struct context *stack;	/* its innermost context, while it is switched out */
 	enum { TASK_OTHER, TASK_DRIVER_THREAD, TASK_IRQ_THREAD } role;
 	bool in_workload;
-	struct open_call *call;		/* that it is in */
-	u64 submitting;			/* the id of its latest io_uring or aio call */
+	struct open_call *call;		/* that it is in, or is issuing */
 	/* Submitted, and not handed over yet. */
 	ARRAY(struct held { struct inflight_rq *rq; u64 probe; u16 cpu; }) batch;
 	/* Its latest call of a poll routine. That is held until all it found has been completed. */

@@ -4,6 +4,7 @@
 #include "timeline/block/lost.h"
 #include "timeline/call/owner.h"
 #include "timeline/call/program.h"
+#include "timeline/call/thread.h"
 #include "timeline/block/request.h"
 #include "timeline/block/unfinished.h"
 #include "timeline/trial.h"
@@ -132,6 +133,9 @@ static const struct {
 	[DPERF_EV_CALL_EXIT]	= { program_on_call_exit },
 	[DPERF_EV_ASYNC_END]	= { program_on_async_end },
 	[DPERF_EV_DIRTY_PAUSE]	= { call_on_dirty_pause },
+	[DPERF_EV_CALL_ANNOUNCE] = { program_on_announce },
+	[DPERF_EV_ASYNC_ISSUE]	= { program_on_async_issue },
+	[DPERF_EV_THREAD_START]	= { thread_on_start },
 };
 
 static int misplaced(const struct event *event)
@@ -336,6 +340,7 @@ int timeline_finish(struct timeline *tl)
 	tl->now = min(tl->now, tl->stopped ?: tl->now);
 	tl->err = tl->err ?: unfinished_each(tl, tl->now, tl->sink.unfinished, tl->sink.context);
 	recoveries_close(tl, true);
+	threads_finish(tl);
 	abandon(tl, &tl->counts.cut);
 	return tl->err;
 }

@@ -35,6 +35,8 @@ struct timeline_sink {
 	 * requests were issued, is given to it once and stops holding the horizon back.
 	 */
 	unfinished_fn *overdue;
+	/* At the end, with --calls and a command, unless events were lost. */
+	int (*program)(void *context, const struct program *program);
 };
 
 /* @counts may be NULL. */

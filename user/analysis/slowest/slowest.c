@@ -43,6 +43,7 @@ static struct io figures_of(const struct io *io)
 	copy.nr_segments = 0;
 	copy.origin.owner.file = NULL;
 	copy.origin.owner.cgroup = NULL;
+	copy.origin.owner.call_name = NULL;
 	return copy;
 }
 

@@ -50,7 +50,16 @@ function threadsSection(result) {
 		], result.threads));
 }
 
-function callsSection({ syscalls }) {
+function programSection({ program }) {
+	return !!program && section('program', 'The program', 'Its time is summed over its threads.',
+		table([
+			['time', row => row[0], 'words'],
+			['in all', row => show.time(row[1])],
+		], [['running', program.running_ns], ['waiting for the disk', program.disk_ns],
+		    ['the rest', program.other_ns], ['total', program.elapsed_ns]]));
+}
+
+function callsSection({ syscalls, files }) {
 	const waits = call => Object.entries(call.waits_ns_per_call ?? {}).filter(([, ns]) => ns)
 		.map(([what, ns]) => `${what.replaceAll('_', ' ')} ${show.time(ns)}`);
 
@@ -58,14 +67,20 @@ function callsSection({ syscalls }) {
 		stageBars(syscalls.map(row => [row.syscall, row.call]), true),
 		table([
 			['call', row => row.syscall, 'words'],
-			['count', ({ call }) => show.count(call.total.count + call.left_out)],
+			['in all', ({ call }) => show.time(call.total.sum_ns)],
+			['count', ({ call }) => show.count(call.total.count)],
 			['cached', ({ call }) => show.count(call.cached)],
 			['mean', ({ call }) => show.time(call.total.mean_ns)],
 			['p99', ({ call }) => show.time(call.total.p99_ns)],
 			['requests', ({ call }) => show.number(call.requests_per_call)],
 			['flushes', ({ call }) => show.number(call.flushes_per_call)],
 			['asleep for', ({ call }) => words(...waits(call)), 'words'],
-		], syscalls));
+		], syscalls),
+		files.length > 0 && table([
+			['file', row => row.file, 'words'],
+			['asked for', row => show.bytes(row.asked_bytes)],
+			['moved', row => show.bytes(row.data_bytes)],
+		], files));
 }
 
 function groupsSection(result) {
@@ -133,7 +148,8 @@ function captureSections({ result }) {
 
 	return [
 		result.points ? [scalingSection(result), fits, pointsSection(result)] : headline(result),
-		functionsSection(result), callsSection(result), stagesSection(result),
+		programSection(result), functionsSection(result), callsSection(result),
+		stagesSection(result),
 		latencySections(data), incidentsSection(result), slowestSection(data),
 		result.threads && [threadsSection(result), fits],
 		groupsSection(result), handlersSection(result), environmentSection(result),

@@ -72,7 +72,7 @@ static void trace_lineage(struct timeline *tl, const struct cpu *cpu, const stru
 	origin->owner.data = cpu->data;
 	lineage->window = tl->window;
 	lineage->cpu = cpu->id;
-	if (task->call || task->submitting)
+	if (task->call)
 		lineage->call = call_of(tl, task);
 	if (tl->setup->calls)
 		program_own_bio(tl, cpu, queue, event->arg, origin);

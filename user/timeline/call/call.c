@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A call under way. Its phases are what its thread does: run, wait for a CPU, sleep. */
-#include "timeline/call/call.h"
+#include "timeline/call/thread.h"
 
 static struct open_call *staged_call(const struct task *task)
 {
@@ -16,7 +16,7 @@ static struct open_call *call_find(const struct timeline *tl, u64 id)
 
 struct open_call *call_under_way(const struct timeline *tl, const struct task *task)
 {
-	return task->call ?: call_find(tl, task->submitting);
+	return task->call;
 }
 
 static void enter(struct timeline *tl, struct open_call *call, u64 time, enum stage stage)
@@ -24,18 +24,36 @@ static void enter(struct timeline *tl, struct open_call *call, u64 time, enum st
 	ensure(tl, stage_map_enter(&call->map, time, stage));
 }
 
-/* No thread waits in an io_uring or aio call, so what follows its requests is its wake-up. */
 struct call_ref call_of(struct timeline *tl, const struct task *task)
 {
-	struct open_call *call = call_under_way(tl, task);
+	struct open_call *call = task->call;
 
 	if (!call)
 		return (struct call_ref) {};
-	if (!call->task && call->state == CALL_RUNS) {
-		enter(tl, call, tl->now, STAGE_BLOCKED);
-		call->state = CALL_SUBMITS;
-	}
+	call->has_sent = true;
+	call->awaits_own = true;
 	return (struct call_ref) { call->record.id, tl->now };
+}
+
+void call_use_disk(struct open_call *call, const struct call_subject *subject)
+{
+	struct call *record = &call->record;
+	struct owner *owner = &record->origin.owner;
+
+	if (!call->used_disk && record->op == OP_OTHER && op_moves_data(subject->op))
+		record->op = subject->op;
+	if (record->disk == NO_DISK && call->adopts)
+		record->disk = subject->disk;
+	call->used_disk = true;
+	if (!call->adopts || owner->file_key)
+		return;
+	/* A file says more than the metadata that leads to it. */
+	if (subject->data == DPERF_DATA_CACHED && subject->file_key) {
+		owner->file_key = subject->file_key;
+		owner->data = DPERF_DATA_NONE;
+	} else if (!owner->data && subject->data > DPERF_DATA_DIRECT) {
+		owner->data = subject->data;
+	}
 }
 
 /* Only the amount is known of the time that the disk was busy for others. It is put first. */
@@ -72,18 +90,61 @@ void call_set_state(struct timeline *tl, const struct task *task, enum caller_st
 		set_state(tl, call, state);
 }
 
+/*
+ * No thread waits in an io_uring or aio request. What follows its own block requests is its
+ * wake-up. If it has made none, it waits for its turn with some task.
+ */
+static void detach(struct timeline *tl, struct open_call *call)
+{
+	call->task->call = NULL;
+	call->task = NULL;
+	if (call->has_sent) {
+		if (call->state != CALL_SLEEPS)
+			set_state(tl, call, CALL_SLEEPS);
+		enter(tl, call, call->since, STAGE_BLOCKED);
+		call->state = CALL_SUBMITS;
+		return;
+	}
+	set_state(tl, call, CALL_SLEEPS);
+	call->record.staged &= !!(tl->setup->probe.hooks & DPERF_HOOK_URING_ISSUE);
+}
+
+void call_leave(struct timeline *tl, struct task *task, bool counts)
+{
+	if (task->call->request)
+		detach(tl, task->call);
+	else
+		call_close(tl, task->call, counts);
+}
+
+static void end_turn_wait(struct timeline *tl, struct open_call *call)
+{
+	if (call->state == CALL_SLEEPS)
+		append(tl, &call->sleeps, (struct sleep) { call->since, tl->now, WAIT_TURN });
+}
+
+void call_issue(struct timeline *tl, struct task *task, struct open_call *call)
+{
+	if (task->call == call)
+		return;
+	if (task->call)
+		call_leave(tl, task, true);
+	if (call->task)
+		detach(tl, call);
+	end_turn_wait(tl, call);
+	set_state(tl, call, CALL_RUNS);
+	call->has_sent = false;
+	call->task = task;
+	task->call = call;
+}
+
 void call_switch_out(struct timeline *tl, struct task *task, enum dperf_switch reason)
 {
-	struct open_call *submitted = call_find(tl, task->submitting);
-
-	/* An io_uring or aio call that has made no bio so far was left to some worker. */
-	if (submitted && reason != DPERF_SWITCH_PREEMPTED) {
-		submitted->record.staged &= submitted->state != CALL_RUNS;
-		task->submitting = 0;
-	}
-	call_set_state(tl, task, reason == DPERF_SWITCH_PREEMPTED ? CALL_HELD_UP : CALL_SLEEPS);
-	if (task->call && reason == DPERF_SWITCH_EXITS)
-		call_close(tl, task->call, false);
+	/* A process closes its files as it exits, in a call that never returns. */
+	if (reason == DPERF_SWITCH_EXITS)
+		call_leave(tl, task, task->call->needs_disk);
+	else
+		call_set_state(tl, task, reason == DPERF_SWITCH_SLEEPS ? CALL_SLEEPS : CALL_HELD_UP);
 }
 
 void call_on_dirty_pause(struct timeline *tl, struct cpu *cpu, const struct event *event)
@@ -94,20 +155,43 @@ void call_on_dirty_pause(struct timeline *tl, struct cpu *cpu, const struct even
 		call->paused = true;
 }
 
-void call_wake(struct timeline *tl, const struct task *task, u64 waker_call,
-	       enum dperf_waker waker, bool completing)
+static void note_sleep(struct timeline *tl, struct open_call *call, const struct sleep *sleep,
+		       bool for_own)
 {
-	struct open_call *call = staged_call(task);
+	struct call_subject subject = tl->call.last_subject;
 
+	if (sleep->start == sleep->end)
+		return;
+	if (sleep->reason == WAIT_JOURNAL)
+		subject.data = DPERF_DATA_JOURNAL;
+	else if (sleep->reason == WAIT_LOCK || sleep->reason == WAIT_THROTTLE)
+		subject.data = DPERF_DATA_NONE;
+	/* If it has slept with a bio of its own in hand, that bio has been noted. */
+	if (sleep->reason || !call->awaits_own)
+		call_use_disk(call, &subject);
+	if (!for_own)
+		append(tl, &call->sleeps, *sleep);
+}
+
+void call_wake(struct timeline *tl, const struct cpu *cpu, struct task *task, u64 waker_call,
+	       const struct event *event)
+{
+	struct open_call *call = task->call;
+
+	if (tl->setup->calls) {
+		struct sleep sleep = thread_wake(tl, cpu, task, event);
+
+		if (!call || call->state != CALL_SLEEPS)
+			return;
+		/* Waiting for events, as io_getevents() does, is not what makes a call. */
+		if (event->body->pair.b & DPERF_WAKE_BLOCKED)
+			note_sleep(tl, call, &sleep, waker_call == call->record.id);
+		else if (call->request)
+			detach(tl, call);
+	}
+	call = staged_call(task);
 	if (!call || call->state != CALL_SLEEPS)
 		return;
-	if (tl->setup->calls && waker_call != call->record.id) {
-		enum wait reason = wait_reason(tl, call->since, waker, completing);
-
-		append(tl, &call->sleeps, (struct sleep) {
-			call->since, tl->now, call->paused && !reason ? WAIT_THROTTLE : reason
-		});
-	}
 	call->paused = false;
 	if (waker_call != call->record.id) {
 		set_state(tl, call, CALL_HELD_UP);
@@ -172,6 +256,7 @@ static void claim(struct timeline *tl, struct callers *callers, struct open_call
 		return;
 	callers->waiting.at[callers->waiting.count++] = (struct call_wait) { call, since };
 	call->refs++;
+	call->awaits_own = false;
 }
 
 /* @request has just ended. A call that ended before it did not wait for it. */
@@ -196,11 +281,14 @@ void calls_claim(struct timeline *tl, struct callers *callers, const struct requ
 
 struct open_call *call_open(struct timeline *tl, struct task *task, u32 request)
 {
-	struct open_call *call = request ? table_get(&tl->call.by_request, request) : task->call;
+	struct open_call *call = request ? table_get(&tl->call.by_request, request) : NULL;
 
 	/* Its end was not seen. */
 	if (call)
 		call_close(tl, call, false);
+	/* A system call that goes on to issue requests is over. Any other has had an unseen end. */
+	if (task->call)
+		call_leave(tl, task, request);
 	call = pool_get(&tl->call.spare, sizeof(*call));
 	if (!ensure(tl, call))
 		return NULL;
@@ -226,19 +314,33 @@ struct open_call *call_open(struct timeline *tl, struct task *task, u32 request)
 	TAILQ_INSERT_TAIL(&tl->call.open, call, link);
 	ensure(tl, table_put(&tl->call.by_id, call->record.id, call) &&
 		   (!request || table_put(&tl->call.by_request, request, call)));
-	call->task = request ? NULL : task;
-	task->call = request ? task->call : call;
-	task->submitting = request ? call->record.id : 0;
+	call->task = task;
+	task->call = call;
 	return call;
+}
+
+void call_backdate(struct timeline *tl, struct open_call *call, u64 start, bool asleep)
+{
+	call->record.start = start;
+	call->since = start;
+	stage_map_clear(&call->map);
+	enter(tl, call, start, STAGE_KERNEL);
+	if (!asleep)
+		return;
+	call->state = CALL_SLEEPS;
+	call->busy_at_sleep = time_since(tl->now - start, busy_clock_read(&tl->block.busy, tl->now));
+	thread_slept_since(tl, call->task, start);
 }
 
 void call_close(struct timeline *tl, struct open_call *call, bool counts)
 {
+	if (call->request && call->task && call->state == CALL_SLEEPS)
+		detach(tl, call);
 	set_state(tl, call, CALL_SUBMITS);
 	call->record.end = counts ? tl->now : 0;
 	if (call->task)
 		call->task->call = NULL;
-	else
+	if (call->request)
 		table_take(&tl->call.by_request, call->request);
 	table_take(&tl->call.by_id, call->record.id);
 	TAILQ_REMOVE(&tl->call.open, call, link);
@@ -254,6 +356,7 @@ void calls_drop_stages(struct timeline *tl)
 		if (call->record.origin.owner.call)
 			call_close(tl, call, false);
 	}
+	threads_drop(tl);
 }
 
 void calls_free(struct timeline *tl)
@@ -264,4 +367,5 @@ void calls_free(struct timeline *tl)
 	table_free(&tl->call.by_request);
 	pool_free(&tl->call.spare, call_destroy);
 	array_free(&tl->call.segments);
+	array_free(&tl->call.names);
 }

@@ -82,15 +82,14 @@ void call_put(struct timeline *tl, struct open_call *call)
 {
 	if (--call->refs)
 		return;
-	if (call->record.end) {
+	if (call->record.end && (call->used_disk || !call->needs_disk)) {
+		call->record.needed_disk = call->needs_disk;
 		if (call->record.staged)
 			cut_into_stages(tl, call);
 		else
 			call->record.cpu_ns = 0;
 		owner_resolve(tl, &call->record.origin.owner);
-		if (!call->needs_request || call->record.requests ||
-		    call->record.journal_requests || call->record.wait_ns[WAIT_WRITEBACK])
-			deliver(tl, call, &call->record);
+		deliver(tl, call, &call->record);
 	}
 	pool_put(&tl->call.spare, call, call_destroy);
 }

@@ -2,7 +2,9 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/sysmacros.h>
 
+#include "timeline/call/kind.h"
 #include "timeline/call/owner.h"
 
 static u32 fold(u64 key)
@@ -29,6 +31,7 @@ static bool forget(void *value, void *before)
 	if (named->seen > *(const u64 *)before)
 		return false;
 	free(named->path);
+	free(named->within);
 	free(named);
 	return true;
 }
@@ -66,6 +69,7 @@ static struct named *get(struct timeline *tl, struct table *table, u64 key)
 		return NULL;
 	if (named->key != key) {
 		free(named->path);
+		free(named->within);
 		*named = (struct named) { .key = key };
 	}
 	named->seen = tl->now;
@@ -170,6 +174,9 @@ static u8 disk_of_file(const struct timeline *tl, const struct dperf_ev_file *fi
 		    mount->disk < tl->setup->environment.disks.count)
 			return mount->disk;
 	}
+	/* A file system that has no device of its own was found on that very disk. */
+	if (!major(file->device))
+		return file->disk;
 	disk_mask_for_each(i, &tl->disks[file->disk].same_queue) {
 		const struct disk *disk = &tl->setup->environment.disks.at[i];
 
@@ -196,8 +203,13 @@ void owner_on_file(struct timeline *tl, struct cpu *cpu, const struct event *eve
 	file->is_device = event->arg & DPERF_FILE_DEVICE;
 	if (file->is_device || (file->path && event->arg & DPERF_FILE_NAMELESS))
 		return;
+	/* A file that is renamed keeps its first name, so that it has one row. Its mount may move. */
+	if (!file->within && !(event->arg & DPERF_FILE_NAMELESS)) {
+		file->within = within;
+		within = NULL;
+	}
 	free(file->path);
-	file->path = file_path(tl, event, within);
+	file->path = file_path(tl, event, file->within ?: within);
 	ensure(tl, file->path);
 }
 
@@ -249,6 +261,7 @@ void owner_resolve(const struct timeline *tl, struct owner *owner)
 	const struct named *cgroup = find(&tl->call.cgroups, owner->cgroup_key);
 
 	owner->file = kinds[owner->data] ?: !file ? NULL : file->is_device ? "(raw)" : file->path;
+	owner->call_name = owner->call ? call_name(tl, owner->call) : NULL;
 	owner->cgroup = !cgroup || !cgroup->path ? NULL : *cgroup->path ? cgroup->path : "/";
 }
 

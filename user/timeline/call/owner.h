@@ -12,6 +12,7 @@ struct named {
 	u64 key, seen;
 	char *path;
 	/* Of a file. */
+	char *within;			/* its path from the root of its file system */
 	u8 disk;			/* or NO_DISK, if it is on a partition that is not traced */
 	bool is_device;
 	enum { DIRTIED_BY_NONE, DIRTIED_BY_ONE, DIRTIED_BY_SEVERAL } dirtied;

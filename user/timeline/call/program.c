@@ -1,6 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "timeline/block/bio.h"
 #include "timeline/call/owner.h"
 #include "timeline/call/program.h"
+#include "timeline/call/thread.h"
+
+static struct open_call *begin(struct timeline *tl, struct task *task, u32 kind, u32 request)
+{
+	struct open_call *call = call_open(tl, task, request);
+
+	if (!call)
+		return NULL;
+	call->record.op = call_op(kind);
+	call->record.origin.owner = (struct owner) { .call = kind, .cause = task->process };
+	call->syncs = call->record.op == OP_FLUSH;
+	return call;
+}
 
 void program_on_call_enter(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
@@ -9,46 +23,91 @@ void program_on_call_enter(struct timeline *tl, struct cpu *cpu, const struct ev
 	enum dperf_call kind = event->arg & ~DPERF_CALL_DSYNC;
 	struct named *file = owner_find_file(tl, body->file);
 	struct open_call *call;
+	struct owner *owner;
 
-	if (task == tl->idle || !kind || kind >= DPERF_CALL_COUNT ||
-	    (file && file->disk == NO_DISK))
+	if (task == tl->idle || !kind || kind >= DPERF_CALL_NAMED)
 		return;
-	call = call_open(tl, task, body->request);
+	call = begin(tl, task, kind, body->request);
 	if (!call)
 		return;
-	call->record.op = call_kinds[kind].op;
+	owner = &call->record.origin.owner;
+	owner->file_key = body->file;
+	owner->cgroup_key = cpu->cgroup;
 	call->record.disk = file ? file->disk : NO_DISK;
-	call->record.origin.owner = (struct owner) {
-		.call = kind,
-		.data = kind == DPERF_CALL_SWAP_FAULT ? DPERF_DATA_SWAP : DPERF_DATA_NONE,
-		.file_key = body->file,
-		.cgroup_key = cpu->cgroup,
-		.cause = task->process,
-	};
-	call->syncs = call->record.op == OP_FLUSH ||
-		      (call->record.op == OP_WRITE && event->arg & DPERF_CALL_DSYNC);
-	call->needs_request = !body->request && !body->file;
+	call->syncs |= call->record.op == OP_WRITE && event->arg & DPERF_CALL_DSYNC;
+	/* Its file may be on a partition that is not traced. */
+	call->needs_disk = !body->file || (file && file->disk == NO_DISK);
+	call->adopts = !body->file && call->record.op != OP_FLUSH;
 	if (file)
 		file->seen = tl->now;
 }
 
-/* @event's argument says whether the call turned out to count. */
-static void end(struct timeline *tl, struct open_call *call, const struct event *event)
+void program_on_announce(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
+	const struct dperf_ev_announce *body = &event->body->announce;
+	bool asleep = event->arg & DPERF_CALL_ASLEEP;
+	struct task *task = asleep ? task_get(tl, body->pid) : task_make_current(tl, cpu, body->pid);
+	u32 kind = event->arg & ~DPERF_CALL_ASLEEP;
+	struct open_call *call;
+
+	if (task == tl->idle || !kind || kind >= DPERF_CALL_COUNT)
+		return;
+	if (kind == DPERF_CALL_NAMED)
+		kind = call_kind_named(tl, body->name, sizeof(body->name));
+	call = begin(tl, task, kind, body->request);
 	if (!call)
 		return;
-	call->record.bytes = call->record.op == OP_FLUSH ? 0 : event->body->pair.b;
-	call_close(tl, call, event->arg);
+	call->record.origin.owner.cgroup_key = asleep ? 0 : cpu->cgroup;
+	call->needs_disk = true;
+	call->adopts = kind != DPERF_CALL_SYNC;
+	call_backdate(tl, call, time_since(body->age_ns, tl->now), asleep);
+}
+
+static void note_result(struct open_call *call, u32 result)
+{
+	if (call_returns_bytes(call->record.origin.owner.call))
+		call->record.bytes = result;
 }
 
 void program_on_call_exit(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
-	end(tl, task_make_current(tl, cpu, event->body->pair.a)->call, event);
+	struct task *task = task_make_current(tl, cpu, event->body->pair.a);
+	struct open_call *call = task->call;
+
+	if (!call)
+		return;
+	if (!call->request && event->arg != DPERF_EXIT_RETURN)
+		note_result(call, event->body->pair.b);
+	/* One that was announced in its sleep had no name then. */
+	if (!call->request && !call->record.origin.process.comm[0]) {
+		call->record.origin.process = task->process;
+		call->record.origin.owner.cause = task->process;
+	}
+	if (event->arg != DPERF_EXIT_GOES_ON)
+		call_leave(tl, task, event->arg != DPERF_EXIT_VOID);
+}
+
+void program_on_async_issue(struct timeline *tl, struct cpu *cpu, const struct event *event)
+{
+	struct task *task = task_make_current(tl, cpu, event->body->pair.a);
+	struct open_call *call = table_get(&tl->call.by_request, event->body->pair.b);
+
+	if (!call || task == tl->idle)
+		return;
+	call_issue(tl, task, call);
+	thread_note_helper(tl, task);
 }
 
 void program_on_async_end(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
-	end(tl, table_get(&tl->call.by_request, event->body->pair.a), event);
+	struct open_call *call = table_get(&tl->call.by_request, event->body->pair.a);
+
+	if (!call)
+		return;
+	if (event->arg && !call->record.origin.owner.file_key)
+		call->needs_disk = false;
+	note_result(call, event->body->pair.b);
+	call_close(tl, call, true);
 }
 
 /* A commit, or the metadata that goes with it, is for whoever has been waiting for one longest. */
@@ -65,8 +124,8 @@ static const struct open_call *oldest_sync(const struct timeline *tl, u8 event_d
 	return NULL;
 }
 
-void program_own_bio(struct timeline *tl, const struct cpu *cpu, const struct dperf_ev_queue *queue,
-		     u8 event_disk, struct origin *origin)
+static void find_owner(struct timeline *tl, const struct cpu *cpu, const struct dperf_ev_queue *queue,
+		       u8 event_disk, struct origin *origin)
 {
 	bool by_process = origin->kind == ORIGIN_PROCESS || origin->kind == ORIGIN_CAPTURE;
 	struct named *file = cpu->data == DPERF_DATA_CACHED ? owner_find_file(tl, cpu->file) : NULL;
@@ -96,4 +155,18 @@ void program_own_bio(struct timeline *tl, const struct cpu *cpu, const struct dp
 	file->seen = tl->now;
 	if (queue->exact_op == DPERF_EXACT_WRITE && file->dirtied == DIRTIED_BY_ONE)
 		owner->cause = file->dirtier;
+}
+
+void program_own_bio(struct timeline *tl, const struct cpu *cpu, const struct dperf_ev_queue *queue,
+		     u8 event_disk, struct origin *origin)
+{
+	const struct bio place = { .event_disk = event_disk, .partition = queue->partition };
+	u8 disk = bio_disk(tl, &place);
+
+	find_owner(tl, cpu, queue, event_disk, origin);
+	if (cpu->task->call && disk != NO_DISK)
+		call_use_disk(cpu->task->call, &(struct call_subject) {
+			origin->owner.file_key, origin->owner.data,
+			queue->exact_op == DPERF_EXACT_READ ? OP_READ : OP_WRITE, disk
+		});
 }

@@ -5,7 +5,8 @@
 
 #include "timeline/call/call.h"
 
-event_handler program_on_call_enter, program_on_call_exit, program_on_async_end;
+event_handler program_on_call_enter, program_on_announce, program_on_call_exit;
+event_handler program_on_async_issue, program_on_async_end;
 /* With --calls, fills in the owner of the bio that @cpu's events have just described. */
 void program_own_bio(struct timeline *tl, const struct cpu *cpu, const struct dperf_ev_queue *queue,
 		     u8 event_disk, struct origin *origin);

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Whoever ends a sleep says what it was for: the journal's thread, the completion
- * of somebody's request, or the worker to which a file system left that completion.
- */
+/* What others' requests were for, and their share in the calls that waited for them. */
 #include "timeline/call/wait.h"
 
 static bool is_journals(const struct request *request)
@@ -14,9 +11,18 @@ static bool is_journals(const struct request *request)
 
 void wait_note_end(struct timeline *tl, const struct request *request)
 {
+	const struct owner *owner = &request->origin.owner;
+
+	if (request->disk == NO_DISK)
+		return;
+	tl->call.last_start = request->start;
+	tl->call.last_end = tl->now;
+	/* A flush ends the request that has waited for it, and that one says more. */
 	if (request->op == OP_FLUSH)
 		return;
-	tl->call.last_end = tl->now;
+	tl->call.last_subject = (struct call_subject) {
+		owner->file_key, owner->data, request->op, request->disk
+	};
 	if (is_journals(request))
 		tl->call.last_end_for = WAIT_JOURNAL;
 	else if (request->op == OP_READ)
@@ -48,15 +54,6 @@ void wait_note_record(struct timeline *tl, const struct request *request)
 				    commits[(at - 1) % RECENT_COMMITS].end > commit.end; at--)
 		commits[at % RECENT_COMMITS] = commits[(at - 1) % RECENT_COMMITS];
 	commits[at % RECENT_COMMITS] = commit;
-}
-
-enum wait wait_reason(const struct timeline *tl, u64 since, enum dperf_waker waker, bool completing)
-{
-	if (waker == DPERF_WAKER_JOURNAL)
-		return WAIT_JOURNAL;
-	if (tl->call.last_end >= since && (completing || waker == DPERF_WAKER_WORKER))
-		return tl->call.last_end_for;
-	return WAIT_OTHER;
 }
 
 /* The latest come first, so that time in which several were in the disk counts once. */

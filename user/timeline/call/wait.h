@@ -14,9 +14,6 @@ struct sleep {
 void wait_note_end(struct timeline *tl, const struct request *request);
 /* Its stages are known now. */
 void wait_note_record(struct timeline *tl, const struct request *request);
-/* For a sleep from @since that ends now. @completing: the waker has just completed a request. */
-enum wait wait_reason(const struct timeline *tl, u64 since, enum dperf_waker waker,
-		      bool completing);
 /* Gives @call, which has its stages, its waits and the journal's requests within them. */
 void waits_total(const struct timeline *tl, struct call *call, const struct sleep *sleeps,
 		 size_t count);

@@ -4,6 +4,7 @@
  * is switched in until it sleeps. What wakes it, a work item or a submit routine
  * says whether that sleep was a wait for the disk.
  */
+#include "timeline/call/thread.h"
 #include "timeline/cpu/deferral.h"
 
 static u32 thread_key(const struct task *task)
@@ -77,7 +78,7 @@ static void switch_out(struct timeline *tl, struct cpu *cpu, enum dperf_switch r
 	}
 	if (reason == DPERF_SWITCH_EXITS)
 		sched_end_thread(tl, cpu);
-	if (task->call || task->submitting)
+	if (task->call)
 		call_switch_out(tl, task, reason);
 }
 
@@ -122,6 +123,8 @@ void sched_on_switch(struct timeline *tl, struct cpu *cpu, const struct event *e
 	u32 recorder = tl->setup->probe.recorder_tid;
 
 	task_make_current(tl, cpu, event->body->pair.a);
+	if (tl->setup->calls)
+		threads_switch(tl, cpu->task, event->body->pair.b, event->arg);
 	switch_out(tl, cpu, event->arg);
 	if (cpu->recorder_since && event->body->pair.a == recorder) {
 		interval_remember(cpu->recorder_runs, RECENT_RECORDER_RUNS, cpu->recorder_since,
@@ -174,9 +177,8 @@ void sched_on_wake(struct timeline *tl, struct cpu *cpu, const struct event *eve
 	/* A wake-up that follows a completion in the same context is that completion's doing. */
 	task->woken = tl->now;
 	task->woken_by = waker ? waker->last_request : 0;
-	if (task->call)
-		call_wake(tl, task, waker ? waker->last_call : 0, event->arg,
-			  waker && waker->completions);
+	if (task->call || tl->setup->calls)
+		call_wake(tl, cpu, task, waker ? waker->last_call : 0, event);
 
 	if (task == tl->idle)
 		return;
