@@ -44,8 +44,7 @@ static __always_inline u64 stamp_submitter(struct dperf_cpu *cpu, struct bio *bi
 
 	cpu->brief_bio = NULL;
 	dperf_context_name(cpu, current, now);
-	if (dperf_filter.full)
-		dperf_trace_sched(current);
+	dperf_trace_sched(current);
 	dperf_cgroup_note(cpu, bio, now);
 	if (unlikely(dperf_filter.calls))
 		dperf_file_of_bio(cpu, bio, now);

@@ -267,6 +267,7 @@ static void evaluate(struct calibration *c, struct dperf_cost costs[DPERF_EV_COU
 
 	/* These run the same code as others do. */
 	costs[DPERF_EV_SPLIT] = costs[DPERF_EV_GETRQ];
+	costs[DPERF_EV_INSERT] = costs[DPERF_EV_GETRQ];
 	costs[DPERF_EV_REQUEUE] = costs[DPERF_EV_GETRQ];
 	costs[DPERF_EV_STACK_END] = costs[DPERF_EV_GETRQ];
 	costs[DPERF_EV_SCHEDULE] = costs[DPERF_EV_BOUNCE];

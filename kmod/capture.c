@@ -10,8 +10,10 @@
 #include "call.h"
 #include "capture.h"
 #include "context.h"
+#include "copy.h"
 #include "driver.h"
 #include "function.h"
+#include "hold.h"
 #include "hook.h"
 #include "kprobe.h"
 #include "owner.h"
@@ -66,6 +68,7 @@ static void detach(void)
 	dperf_disks_hide();
 	dperf_functions_detach();
 	dperf_calls_detach();
+	dperf_copies_detach();
 	dperf_hooks_detach_but(capture.is_counting ? DPERF_HOOK_BLOCK : 0);
 	dperf_driver_detach();
 	dperf_wrappers_detach();
@@ -136,6 +139,7 @@ static int attach_kprobes(u32 flags, struct netlink_ext_ack *extack)
 	if (dperf_filter.full && flags & DPERF_F_TRANSFERS)
 		dperf_transfer_attach();
 	capture.hooks = DPERF_HOOK_KPROBES | (dperf_filter.full ? DPERF_HOOK_SUBMIT : 0);
+	capture.hooks |= dperf_holds_attach();
 	if (dperf_wrappers_are_attached())
 		capture.hooks |= DPERF_HOOK_WRAPPER;
 	if (dperf_filter.full && dperf_driver_attach_freed())
@@ -159,7 +163,7 @@ static int attach_functions(struct netlink_ext_ack *extack)
  */
 static int attach(u32 flags, struct dperf_started *started, struct netlink_ext_ack *extack)
 {
-	u32 wanted = DPERF_HOOK_BLOCK;
+	u32 wanted = DPERF_HOOK_BLOCK | DPERF_HOOK_INSERT;
 	int err;
 
 	capture.attached = true;
@@ -192,6 +196,8 @@ static int attach(u32 flags, struct dperf_started *started, struct netlink_ext_a
 		err = dperf_calls_attach(flags & DPERF_F_CHILDREN, &capture.hooks, extack);
 		if (err)
 			return err;
+		if (capture.hooks & DPERF_HOOK_KPROBES)
+			dperf_copies_attach();
 		wanted |= DPERF_HOOK_CALLS | DPERF_HOOK_URING;
 	}
 	err = dperf_hooks_attach(wanted, &capture.hooks, extack);

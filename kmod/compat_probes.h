@@ -29,10 +29,12 @@ ADAPT(block_getrq, (struct request_queue *q, struct bio *bio, int rw), bio)
 
 #ifdef DPERF_RQ_EVENTS_TAKE_QUEUE
 ADAPT(block_rq_issue, (struct request_queue *q, struct request *rq), rq)
+ADAPT(block_rq_insert, (struct request_queue *q, struct request *rq), rq)
 ADAPT(block_rq_requeue, (struct request_queue *q, struct request *rq), rq)
 ADAPT(block_rq_remap, (struct request_queue *q, struct request *rq, dev_t dev, sector_t from),
 	rq, dev, from)
 #define dperf_on_block_rq_issue		adapt_block_rq_issue
+#define dperf_on_block_rq_insert	adapt_block_rq_insert
 #define dperf_on_block_rq_requeue	adapt_block_rq_requeue
 #define dperf_on_block_rq_remap		adapt_block_rq_remap
 #endif

@@ -14,12 +14,12 @@ int dperf_filter_alloc(bool full)
 	dperf_filter.full = full;
 	dperf_filter.key_add = get_random_u32();
 	dperf_filter.key_mul = get_random_u32() | 1;
-	if (!full)
-		return 0;
 
-	dperf_filter.trace_sched = vcalloc(4 * MAP_LONGS, sizeof(long));
+	dperf_filter.trace_sched = vcalloc((full ? 4 : 1) * MAP_LONGS, sizeof(long));
 	if (!dperf_filter.trace_sched)
 		return -ENOMEM;
+	if (!full)
+		return 0;
 	dperf_filter.trace_irqs = dperf_filter.trace_sched + MAP_LONGS;
 	dperf_filter.switched_out = dperf_filter.trace_irqs + MAP_LONGS;
 	dperf_filter.drivers = dperf_filter.switched_out + MAP_LONGS;

@@ -23,7 +23,7 @@ struct dperf_filter {
 	/* Hardware queues that await their first completion. Until then any interrupt may count. */
 	atomic_t learning;
 	u32 key_add, key_mul;
-	/* By pid, in full detail only. */
+	/* By pid. Light detail has only the first, which there says that a task has had a bio. */
 	unsigned long *trace_sched;	/* its switches and wake-ups are recorded */
 	unsigned long *trace_irqs;	/* so is every interrupt and softirq that strikes it */
 	unsigned long *switched_out;	/* it left its CPU inside a submit routine or work item */

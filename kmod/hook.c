@@ -38,7 +38,8 @@
 
 #include "leading_arguments.h"
 
-#define REQUIRED (DPERF_HOOK_BLOCK | DPERF_HOOK_IRQ | DPERF_HOOK_SCHED | DPERF_HOOK_CALLS)
+#define REQUIRED \
+	(DPERF_HOOK_BLOCK | DPERF_HOOK_INSERT | DPERF_HOOK_IRQ | DPERF_HOOK_SCHED | DPERF_HOOK_CALLS)
 
 struct hook {
 	const char *name;
@@ -73,6 +74,7 @@ static struct hook hooks[] = {
 	HOOK(BLOCK, block_rq_issue),
 	HOOK(BLOCK, block_rq_requeue),
 	HOOK(BLOCK, block_rq_complete),
+	HOOK(INSERT, block_rq_insert),
 	HOOK(SCHED, sched_switch),
 	/* A sleep is stamped before the wake-up that it causes. */
 	HOOK_WITH(SLEEP, sched_waking, dperf_on_worker_waking),

@@ -97,6 +97,16 @@ static bool in_jbd2(void)
 	return current->flags & PF_KTHREAD && !memcmp(current->comm, "jbd2/", 5);
 }
 
+/* md writes its superblock and its bitmap as a log is written, in the name of the member's holder. */
+static bool is_holders_own(const struct bio *bio)
+{
+#ifdef DPERF_HAS_BI_BDEV
+	return bio->bi_private && bio->bi_private == READ_ONCE(bio->bi_bdev->bd_holder);
+#else
+	return false;
+#endif
+}
+
 /* Sets @inode for DPERF_DATA_CACHED. */
 static enum dperf_data data_of(struct bio *bio, const struct inode **inode)
 {
@@ -105,9 +115,10 @@ static enum dperf_data data_of(struct bio *bio, const struct inode **inode)
 	if (!bio_has_data(bio))
 		return in_jbd2() ? DPERF_DATA_JOURNAL : DPERF_DATA_NONE;
 	folio = page_folio(bio_page(bio));
-	/* A log's writes say that more may follow. No other metadata does. */
+	/* A log's writes say that more may follow. A file system's other metadata does not. */
 	if (bio->bi_opf & REQ_META)
-		return bio->bi_opf & REQ_IDLE || in_jbd2() ? DPERF_DATA_JOURNAL : DPERF_DATA_META;
+		return (bio->bi_opf & REQ_IDLE && !is_holders_own(bio)) || in_jbd2() ?
+		       DPERF_DATA_JOURNAL : DPERF_DATA_META;
 	if (bio->bi_opf & REQ_SWAP || (folio_test_swapcache(folio) && folio_test_locked(folio) &&
 				       !folio_test_uptodate(folio)))
 		return DPERF_DATA_SWAP;

@@ -26,6 +26,9 @@ void dperf_on_block_rq_requeue(void *data, struct request *rq);
 void dperf_on_block_rq_complete(void *data, struct request *rq, blk_status_t error,
 				unsigned int bytes);
 
+/* hold.c */
+void dperf_on_block_rq_insert(void *data, struct request *rq);
+
 /* driver.c */
 void dperf_on_scsi_dispatch_cmd_done(void *data, struct scsi_cmnd *cmd);
 void dperf_on_nvme_sq(void *data, struct request *rq, __le16 head, int tail);

@@ -36,5 +36,10 @@ IS(blk_mq_complete_request_remote, bool(struct request *));
 IS(vfs_fsync_range, int(struct file *, loff_t, loff_t, int));
 IS(vfs_iter_read, ssize_t(struct file *, struct iov_iter *, loff_t *, rwf_t));
 IS(vfs_iter_write, ssize_t(struct file *, struct iov_iter *, loff_t *, rwf_t));
+#ifdef DPERF_HAS_FOLIOS
+IS(__folio_start_writeback, typeof(__folio_start_writeback(NULL, false)) (struct folio *, bool));
+#endif
+IS(prepare_to_wait_exclusive, typeof(prepare_to_wait_exclusive(NULL, NULL, 0))
+   (struct wait_queue_head *, struct wait_queue_entry *, int));
 IS(scsi_host_set_state, int(struct Scsi_Host *, enum scsi_host_state));
 IS(sg_miter_start, void(struct sg_mapping_iter *, struct scatterlist *, unsigned int, unsigned int));

@@ -19,6 +19,14 @@ static __always_inline u16 flags_of(blk_opf_t opf)
 	return flags;
 }
 
+/* No tracepoint tells of a request that found no room in the device, and left its plug for a list. */
+static __always_inline u16 source_of(const struct request *rq)
+{
+	if (rq->internal_tag >= 0)
+		return DPERF_RQ_SCHEDULED;
+	return current->plug || current->bio_list ? 0 : DPERF_RQ_DISPATCHED;
+}
+
 static noinline void write_members(struct dperf_cpu *cpu, const struct request *rq, u64 now)
 {
 	for (const struct bio *bio = rq->bio->bi_next; bio; bio = bio->bi_next)
@@ -35,7 +43,7 @@ static __always_inline void describe_request(struct dperf_ev_issue *event, u64 h
 	event->sector = blk_rq_pos(rq);
 	event->bytes = blk_rq_bytes(rq);
 	event->op = op_of(opf);
-	event->flags = flags_of(opf);
+	event->flags = flags_of(opf) | source_of(rq);
 	event->segments = rq->nr_phys_segments;
 	event->exact_op = exact_op_of(opf);
 }

@@ -192,6 +192,9 @@ enum dperf_disk_attr {
 #define DPERF_HOOK_SLEEP	(1U << 14)
 #define DPERF_HOOK_WRAPPER	(1U << 15)	/* the submit hook is the cheap one */
 #define DPERF_HOOK_FREED	(1U << 16)	/* the end of the upper layers' callbacks is seen */
+#define DPERF_HOOK_INSERT	(1U << 19)	/* a request is seen to leave its plug for a list */
+#define DPERF_HOOK_WAITS	(1U << 20)	/* so are waits for a tag, wbt and io.latency, */
+#define DPERF_HOOK_FREEZE	(1U << 21)	/* and those for a frozen or suspended queue */
 #define DPERF_HOOK_URING_ISSUE	(1U << 22)	/* it is seen which task issues an io_uring request */
 
 /* In the same word: what this kernel cannot give. Of aio that is known only with DPERF_F_CALLS. */

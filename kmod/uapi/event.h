@@ -96,6 +96,10 @@ enum dperf_event_type {		/* layout	argument */
 	DPERF_EV_CALL_ANNOUNCE,	/* announce	enum dperf_call | DPERF_CALL_ASLEEP */
 	DPERF_EV_ASYNC_ISSUE,	/* pair: pid, the io_uring or aio request that it now works on */
 	DPERF_EV_THREAD_START,	/* pair: a pid of the traced command, the thread's former pid or 0 */
+	DPERF_EV_HOLD,		/* pair: pid; it has to sleep in submit_bio()	enum dperf_hold */
+	DPERF_EV_INSERT,	/* pair: the first bio of a request that leaves its plug	the same */
+	DPERF_EV_WRITEBACK,	/* call: a worker, its work item, and the file that it writes back */
+	DPERF_EV_PUNT,		/* pair: a bio, and the worker that leaves it to another */
 	DPERF_EV_COUNT
 };
 
@@ -197,6 +201,23 @@ enum dperf_exact_op {
 #define DPERF_RQ_META		(1U << 2)
 #define DPERF_RQ_FUA		(1U << 3)
 #define DPERF_RQ_AHEAD		(1U << 4)
+/* With neither of these, it is issued from its submitter's plug, or at once. */
+#define DPERF_RQ_SCHEDULED	(1U << 5)	/* it comes from an I/O scheduler */
+#define DPERF_RQ_DISPATCHED	(1U << 6)	/* or else from a list in which it had to wait */
+
+enum dperf_hold {
+	DPERF_HOLD_NONE,
+	DPERF_HOLD_TAG,
+	DPERF_HOLD_WBT,
+	DPERF_HOLD_IO_MAX,
+	DPERF_HOLD_IO_COST,
+	DPERF_HOLD_IO_LATENCY,
+	DPERF_HOLD_PLUG,
+	DPERF_HOLD_SCHEDULER,
+	DPERF_HOLD_FREEZE,
+	DPERF_HOLD_RESUME,
+	DPERF_HOLD_COUNT
+};
 
 struct dperf_ev_issue {
 	__u64 head;

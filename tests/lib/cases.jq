@@ -34,12 +34,12 @@ def stages_add_up:
 def warns($code): [.warnings[].code] | index([$code]) != null or error("got only \(tojson)");
 def does_not_warn($code): [.warnings[] | select(.code == $code) | .message] | equals([]);
 
-def or_show_zone(holds): holds or error(tojson);
+def or_show(holds): holds or error(tojson);
 
 # Of one zone of a case's log: each request is found, none has more device time than it took, and
 # what any lacks of that is unattributed.
 def matches_log($held):
-	or_show_zone([.found, .over, .under, .misrecovered, .held] == [.logged, 0, 0, 0, $held]);
+	or_show([.found, .over, .under, .misrecovered, .held] == [.logged, 0, 0, 0, $held]);
 def matches_log: matches_log(0);
 
 def own_cpu: .driver | .cpu_ns_per_request - .after_completion_ns_per_request;
@@ -47,3 +47,8 @@ def share($name): stage($name).sum_ns / .request.total.sum_ns;
 # A tick that strikes in a submit routine leaves that request some unattributed time.
 def is_attributed:
 	.request.total.p50_ns as $total | stage("unattributed").p50_ns | between(0; $total / 20);
+
+def hold($by): first(.holds[] | select(.by == $by)) // error("no \($by) in \(.holds | tojson)");
+def holds_fit:
+	([stage("throttle", "block", "queue").mean_ns] | add + 1) as $most
+	| [.holds[].ns_per_request] | add | between(0; $most);

@@ -4,6 +4,8 @@
 #include "report/html.h"
 #include "support/model.h"
 
+static const struct setup full = { .detail = DETAIL_FULL };
+
 static struct io io_with(u64 submit_ns, u64 device_ns)
 {
 	static const struct request request;
@@ -27,7 +29,7 @@ static struct cause cause_of(struct io io, struct queueing ahead)
 	for (int i = 0; i < 9; i++)
 		tally_add(&peers, &usual);
 	tally_add(&peers, &io);
-	cause_find(&cause, &io, &peers, ahead, DETAIL_FULL);
+	cause_find(&cause, &io, &peers, ahead, &full);
 	return cause;
 }
 

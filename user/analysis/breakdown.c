@@ -67,6 +67,8 @@ static inline int stages_add(struct stage_tally *tally, const struct io *io, int
 {
 	if (!io->staged)
 		return histogram_add(&tally->unstaged, io_ns(io));
+	if (unlikely(io->holds) && hold_tally_add(&tally->holds, io->holds))
+		return -ENOMEM;
 	tally->hide_device += io_hides_device(io);
 #pragma GCC unroll 32
 	for (int i = 0; i < nr_stages; i++)
@@ -135,7 +137,8 @@ static int victims_merge(struct victim_table *into, const struct victim_table *f
 static int stages_merge(struct stage_tally *into, const struct stage_tally *from)
 {
 	int err = histogram_merge(&into->total, &from->total) ?:
-		  histogram_merge(&into->unstaged, &from->unstaged);
+		  histogram_merge(&into->unstaged, &from->unstaged) ?:
+		  hold_tally_merge(&into->holds, from->holds);
 
 	into->hide_device += from->hide_device;
 	for (int i = 0; !err && from->total.count && i < STAGE_COUNT; i++)
@@ -170,6 +173,7 @@ static void stages_free(struct stage_tally *tally)
 			histogram_free(&tally->stages[i]);
 	histogram_free(&tally->total);
 	histogram_free(&tally->unstaged);
+	hold_tally_free(tally->holds);
 }
 
 void tally_free(struct tally *tally)
@@ -181,8 +185,8 @@ void tally_free(struct tally *tally)
 	memset(tally, 0, sizeof(*tally));
 }
 
-static void latency_make(struct latency *latency, const struct stage_tally *tally,
-			 int nr_stages, const struct setup *setup)
+static int latency_make(struct latency *latency, const struct stage_tally *tally,
+			int nr_stages, const struct setup *setup)
 {
 	struct histogram stage;
 
@@ -197,6 +201,8 @@ static void latency_make(struct latency *latency, const struct stage_tally *tall
 		latency->shares[i] = latency->stages[i].count ?
 			quotient(latency->stages[i].sum_ns, latency->total.sum_ns) : NAN;
 	}
+	return hold_list_make(&latency->holds, tally->holds, tally->total.count, tally->total.sum,
+			      setup);
 }
 
 int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struct scope scope)
@@ -246,9 +252,9 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struc
 		.knows_interrupted = costed && scope.has_activities,
 	};
 	driver_means_bound(&breakdown->driver, scope.disturbance);
-	latency_make(&breakdown->request, &tally->request, REQUEST_STAGE_COUNT, scope.setup);
-	latency_make(&breakdown->call, &tally->call, STAGE_COUNT, scope.setup);
-	err = victims_merge(&worst, &tally->interrupted);
+	err = latency_make(&breakdown->request, &tally->request, REQUEST_STAGE_COUNT, scope.setup) ?:
+	      latency_make(&breakdown->call, &tally->call, STAGE_COUNT, scope.setup) ?:
+	      victims_merge(&worst, &tally->interrupted);
 	victims_cut(&worst, VICTIMS_SHOWN);
 	breakdown->interrupted.others_ns = worst.others_ns;
 	if (!array_reserve(&breakdown->interrupted.list, worst.list.count))
@@ -262,4 +268,6 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struc
 void breakdown_free(struct breakdown *breakdown)
 {
 	array_free(&breakdown->interrupted.list);
+	array_free(&breakdown->request.holds);
+	array_free(&breakdown->call.holds);
 }

@@ -10,6 +10,7 @@
 
 #include "analysis/calls.h"
 #include "analysis/disturbance.h"
+#include "analysis/holds.h"
 #include "analysis/io.h"
 #include "analysis/stats/histogram.h"
 #include "analysis/stats/map.h"
@@ -54,6 +55,7 @@ struct stage_tally {
 	struct histogram total;
 	struct histogram stages[STAGE_COUNT];	/* without their zeroes: see stage_histogram() */
 	u64 hide_device;		/* those whose device time is not zero but unknown */
+	struct hold_tally *holds;
 	struct histogram unstaged;	/* the totals of those that have no stages */
 };
 
@@ -95,6 +97,7 @@ struct latency {
 	bool measured[STAGE_COUNT];		/* the capture can see the stage at all */
 	struct summary stages[STAGE_COUNT];	/* "device" without those that hide it */
 	double shares[STAGE_COUNT];		/* of the total, from 0 to 1 */
+	struct hold_list holds;
 };
 
 /* Per request, but for the totals. */

@@ -35,7 +35,7 @@ void call_counts_add(struct call_counts *counts, const struct call *call)
 	counts->requests += requests;
 	counts->flushes += call->flushes;
 	counts->journal_requests += call->journal_requests + call->own_journal_requests;
-	counts->device_ns += call->stage_ns[STAGE_DEVICE] + call->journal_device_ns;
+	counts->device_ns += min(call->in_disk_ns + call->journal_device_ns, call->end - call->start);
 	counts->requests_device_ns += call->requests_device_ns;
 }
 

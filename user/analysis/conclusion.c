@@ -101,10 +101,17 @@ static void say_usual(FILE *out, const struct result *result)
 
 static void say_requests(FILE *out, const struct result *result)
 {
+	const struct usual *usual = &result->usual;
 	const struct stall *stall = &result->stall;
 
 	say_usual(out, result);
 	fputc('.', out);
+	holds_say(out, &result->all.request.holds, result->all.request.total.count - usual->commands,
+		  result->measured_ns);
+	if (usual->commands)
+		fprintf(out, " That leaves out %s passthrough command%s without data, of %s%s.",
+			units_count(usual->commands).text, units_plural(usual->commands),
+			units_time(usual->command_ns).text, usual->commands > 1 ? " on average" : "");
 	if (stall->requests)
 		fprintf(out, " Apart from those, %s stalled for %s%s %s.",
 			units_count(stall->requests).text, stall->requests > 1 ? "up to " : "",

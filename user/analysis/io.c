@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/holds.h"
 #include "analysis/io.h"
 #include "system/error.h"
 #include "system/text.h"
@@ -20,6 +21,7 @@ static int take_call(void *context, const struct call *call)
 		.staged = call->staged,
 		.segments = call->segments,
 		.nr_segments = call->staged ? call->nr_segments : 0,
+		.holds = call->holds,
 		.thread = call->thread,
 		.requests = call->requests,
 		.last_request = call->last_request,
@@ -50,6 +52,7 @@ static inline void describe_request(struct io *io, const struct request *request
 	io->end = request->end;
 	io->staged = true;
 	memcpy(io->stage_ns, request->stage_ns, sizeof(request->stage_ns));
+	io->holds = request->holds;
 	io->disk = &setup->environment.disks.at[request->disk];
 	io->disk_index = request->disk;
 	io->sector = request->sector;
@@ -158,6 +161,9 @@ int io_keep(struct io *kept, const struct io *io, size_t max_segments)
 	kept->origin.owner.file = NULL;
 	kept->origin.owner.cgroup = NULL;
 	kept->origin.owner.call_name = NULL;
+	kept->holds = io->holds ? holds_copy(io->holds) : NULL;
+	if (io->holds && !kept->holds)
+		return -ENOMEM;
 	return text_keep((char **)&kept->origin.owner.file, io->origin.owner.file) ?:
 	       text_keep((char **)&kept->origin.owner.call_name, io->origin.owner.call_name) ?:
 	       text_keep((char **)&kept->origin.owner.cgroup, io->origin.owner.cgroup);
@@ -166,6 +172,7 @@ int io_keep(struct io *kept, const struct io *io, size_t max_segments)
 void io_free(struct io *kept)
 {
 	free((void *)kept->segments);
+	free((void *)kept->holds);
 	free((void *)kept->origin.owner.file);
 	free((void *)kept->origin.owner.cgroup);
 	free((void *)kept->origin.owner.call_name);

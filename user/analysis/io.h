@@ -31,6 +31,7 @@ struct io {
 	/* Of a call, or of a copy that is kept. For any I/O, ask io_segments(). */
 	const struct segment *segments;
 	size_t nr_segments, segments_left_out;
+	const struct holds *holds;	/* or NULL */
 
 	/* A call's. */
 	u32 thread, requests;

@@ -94,6 +94,7 @@ void program_conclude(FILE *out, const struct result *result)
 		fputc(' ', out);
 		call_means_say(out, most->key->text, most->breakdown.call.total.mean_ns,
 			       &most->breakdown.calls);
+		holds_say_of_calls(out, &most->breakdown.call.holds);
 	}
 	if (longest != PROGRAM_DISK)
 		say_elsewhere(out, account, longest);

@@ -19,6 +19,7 @@ struct slow_request {
 	const struct tally *peers;
 	double usual_ns;
 	u8 disk;
+	bool is_command;
 };
 
 /* Stalled requests of one disk that overlap. */
@@ -61,10 +62,16 @@ static int compare_slowness(const void *left, const void *right)
 int stall_finder_add(struct stall_finder *finder, const struct io *request,
 		     const struct tally *peers)
 {
+	bool is_command = request->op == OP_PASSTHROUGH && !request->bytes;
 	struct slow_request *slow;
 
 	if (!is_split(request->stage_ns))
 		sums_add(&finder->unsplit, io_ns(request), request->stage_ns);
+	if (unlikely(is_command)) {
+		sums_add(&finder->commands, io_ns(request), request->stage_ns);
+		if (!is_split(request->stage_ns))
+			sums_add(&finder->unsplit_commands, io_ns(request), request->stage_ns);
+	}
 	if (io_ns(request) <= finder->floor_ns)
 		return 0;
 	if (finder->slowest.count == 2 * SLOWEST_KEPT) {
@@ -77,7 +84,7 @@ int stall_finder_add(struct stall_finder *finder, const struct io *request,
 		return -ENOMEM;
 	*slow = (struct slow_request) {
 		.start = request->start, .end = request->end, .peers = peers,
-		.disk = request->disk_index,
+		.disk = request->disk_index, .is_command = is_command,
 	};
 	sums_add(&slow->own, io_ns(request), request->stage_ns);
 	return 0;
@@ -176,6 +183,13 @@ int stall_finder_finish(struct stall_finder *finder, const struct tally *tally, 
 
 	for (enum stage stage = 0; stage < REQUEST_STAGE_COUNT; stage++)
 		all.stage_ns[stage] = tally->request.stages[stage].sum;
+	/* Commands say nothing of how long a transfer takes, unless they are all that there is. */
+	if (finder->commands.requests < all.requests) {
+		result->usual.commands = finder->commands.requests;
+		result->usual.command_ns = quotient(finder->commands.total_ns, finder->commands.requests);
+		all = sums_less(all, &finder->commands);
+		finder->unsplit = sums_less(finder->unsplit, &finder->unsplit_commands);
+	}
 	keep_stalled(finder, result->all.request.total.p50_ns);
 	for (size_t next = 0; next < finder->slowest.count;) {
 		struct cluster cluster = cluster_take(finder, &next);
@@ -192,6 +206,8 @@ int stall_finder_finish(struct stall_finder *finder, const struct tally *tally, 
 						 .start = cluster.start, .stage = cluster.stage };
 	}
 	array_for_each(slow, &finder->slowest) {
+		if (slow->is_command && result->usual.commands)
+			continue;
 		sums_add(&stalled, slow->own.total_ns, slow->own.stage_ns);
 		if (!is_split(slow->own.stage_ns))
 			sums_add(&stalled_unsplit, slow->own.total_ns, slow->own.stage_ns);

@@ -17,6 +17,8 @@ struct usual {
 	bool is_split;		/* they are only of requests whose device time is known */
 	double share;		/* of the requests that did not stall, those that they are of */
 	double total_ns, stage_ns[REQUEST_STAGE_COUNT];
+	u64 commands;		/* that are left out, and their mean time */
+	double command_ns;
 };
 
 /* All zeroes unless a few requests hold much of the time. */
@@ -35,6 +37,8 @@ struct request_sums {
 /* All zeroes is an empty one. */
 struct stall_finder {
 	struct request_sums unsplit;	/* of the requests whose device time is in doubt */
+	/* Passthrough commands without data, such as one that starts the disk, and those in doubt. */
+	struct request_sums commands, unsplit_commands;
 	ARRAY(struct slow_request) slowest;
 	u64 floor_ns;		/* none that was faster is among them */
 };

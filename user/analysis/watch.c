@@ -75,7 +75,7 @@ static __attribute__((__noinline__)) int slow_consider(struct monitor *monitor, 
 		return -ENOMEM;
 	if (!monitor->slow || io_ns(io) <= monitor->slower_than_ns)
 		return 0;
-	cause_find(&cause, io, &likes->tally, (struct queueing){}, monitor->setup->detail);
+	cause_find(&cause, io, &likes->tally, (struct queueing){}, monitor->setup);
 	return monitor->slow(monitor->context, io, &cause);
 }
 

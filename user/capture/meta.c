@@ -26,7 +26,6 @@ const char *const op_names[] = { "read", "write", "flush", "discard", "passthrou
 #define LARGE		(1ULL << 60)
 #define YEAR_9999	253370764800ULL
 #define MAX_BASELINES	1024
-#define MAX_SETTINGS	16384
 #define MAX_WARNINGS	1024
 
 /* Each row is about a member of the struct that OF names at that point. */
@@ -74,10 +73,11 @@ static const struct field environment_fields[] = {
 	CHARS(kernel), CHARS(architecture), CHARS(cpu), IF_KNOWN(cpus), IF_KNOWN(cpu_hz),
 	CHARS(governor), CHARS(idle_states), CHARS(clock_source), CHARS(virtualisation),
 	CHARS(file_system), INLINE("disks", disks.at, disk_fields, offsetof(OF, disks.count)),
-	IF_KNOWN(page_bytes), CHARS(huge_pages), LIST(mitigations, setting_fields, MAX_SETTINGS),
-	LIST(modules, setting_fields, MAX_SETTINGS), LIST(parameters, setting_fields, MAX_SETTINGS),
-	LIST(kernel_arguments, setting_fields, MAX_SETTINGS),
-	LIST(queue_settings, setting_fields, MAX_SETTINGS), {}
+	IF_KNOWN(page_bytes), CHARS(huge_pages), LIST(mitigations, setting_fields, META_MAX_SETTINGS),
+	LIST(modules, setting_fields, META_MAX_SETTINGS),
+	LIST(parameters, setting_fields, META_MAX_SETTINGS),
+	LIST(kernel_arguments, setting_fields, META_MAX_SETTINGS),
+	LIST(queue_settings, setting_fields, META_MAX_SETTINGS), {}
 };
 #undef OF
 
@@ -148,6 +148,13 @@ static const struct field mount_fields[] = {
 };
 #undef OF
 
+#define OF struct hold_setting
+static const struct field hold_setting_fields[] = {
+	RANGE(by, 0, UINT8_MAX), STRING(disk), STRING(cgroup), ROW(name, FIELD_STRING, .least = 1),
+	ROW(value, FIELD_STRING, .least = 1), {}
+};
+#undef OF
+
 #define OF struct setup
 static const struct field setup_fields[] = {
 	ENUM(command, command_names), STRING(version), STRING(label), STRING(target),
@@ -157,6 +164,7 @@ static const struct field setup_fields[] = {
 	ENUM(functions, function_method_names), BOOL(samples_by_nmi),
 	ENUM(protocol, declared_protocol_names), BOOL(calls),
 	LIST(mounts, mount_fields, DPERF_MAX_FILE_SYSTEMS),
+	LIST(hold_settings, hold_setting_fields, META_MAX_SETTINGS),
 	STRUCT(run, run_fields), STRUCT(sweep, sweep_fields), {}
 };
 #undef OF
@@ -183,6 +191,7 @@ static const struct field warning_fields[] = {
 #define OF struct outcome
 static const struct field outcome_fields[] = {
 	NUMBER(lost_events), NUMBER(missed_probes), LIST(warnings, warning_fields, MAX_WARNINGS),
+	LIST(hold_settings, hold_setting_fields, META_MAX_SETTINGS),
 	LIST(mounts, mount_fields, DPERF_MAX_FILE_SYSTEMS), {}
 };
 #undef OF

@@ -15,6 +15,7 @@
 #define META_MAX_REPEATS	10000
 #define META_MAX_COSTS		128
 #define META_MAX_KINDS		4
+#define META_MAX_SETTINGS	16384
 #define SYMBOL_MAX		640
 
 enum command { COMMAND_RUN, COMMAND_SWEEP, COMMAND_TRACE, COMMAND_WATCH };
@@ -137,6 +138,18 @@ struct mount_list {
 	size_t count, room;
 };
 
+/* A file in sysfs or in a cgroup, which governs one kind of hold. */
+struct hold_setting {
+	u32 by;			/* enum dperf_hold */
+	char *disk, *cgroup;	/* either may be NULL, if it is for all */
+	char *name, *value;
+};
+
+struct hold_settings {
+	struct hold_setting *at;
+	size_t count, room;
+};
+
 struct setup {
 	enum command command;
 	char *version;		/* of the tool */
@@ -154,6 +167,7 @@ struct setup {
 	bool samples_by_nmi;	/* rather than by a timer, which cannot strike with interrupts off */
 	enum dperf_protocol protocol;	/* declared, for the requests whose own is not seen */
 	struct environment environment;
+	struct hold_settings hold_settings;
 	struct probe_setup probe;
 	struct run_setup run;
 	struct sweep_setup sweep;
@@ -185,6 +199,7 @@ struct outcome {
 	u64 lost_events, missed_probes;
 	ARRAY(struct warning) warnings;
 	struct mount_list mounts;	/* if they changed: all, in place of the setup's */
+	struct hold_settings hold_settings;	/* at the end; the reader adds them to the setup's */
 };
 
 struct meta {

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "capture/file.h"
+#include "capture/hold_settings.h"
 #include "capture/reader.h"
 #include "system/error.h"
 
@@ -127,7 +128,8 @@ static int read_text(struct capture *capture, const struct chunk_walk *walk)
 			meta->setup.mounts = meta->outcome.mounts;
 			meta->outcome.mounts = at_start;
 		}
-		return err;
+		return err ?: hold_settings_merge(&meta->setup.hold_settings,
+						  &meta->outcome.hold_settings);
 	}
 	window = array_add(&meta->windows);
 	err = window ? window_decode(window, &meta->setup, text, len) : -ENOMEM;

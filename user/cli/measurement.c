@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "capture/hold_settings.h"
 #include "capture/readiness.h"
 #include "capture/sampler.h"
 #include "cli/measurement.h"
@@ -128,6 +129,7 @@ int measurement_start(struct measurement *m)
 	struct selection selection;
 	int err = selection_make_live(&selection, &m->presentation.filter, &m->setup) ?:
 		  environment_read_settings(&m->setup.environment) ?:
+		  hold_settings_read(&m->setup.hold_settings, &m->setup.environment.disks, false) ?:
 		  (m->setup.detail == DETAIL_FULL ? 0 : bouncing_warn(m)) ?: interrupt_check();
 
 	if (!err && !m->output_path)
@@ -170,8 +172,11 @@ int measurement_finish(struct measurement *m, int err)
 {
 	struct error cause = *error_last();
 	struct recording recording;
-	int recorder_err = recorder_finish(m->recorder, &m->outcome, &recording);
+	int recorder_err;
 
+	/* A traced command may have set limits of its own. Without them the capture is still good. */
+	hold_settings_read(&m->outcome.hold_settings, &m->setup.environment.disks, true);
+	recorder_err = recorder_finish(m->recorder, &m->outcome, &recording);
 	m->recorder = NULL;
 	target_close(&m->target);
 	close_fd(&m->idle_fd);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/readiness.h"
+#include "capture/hold_settings.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/present.h"
@@ -22,6 +23,9 @@
 #define SPOOL_PARTS	8
 #define DAY_NS		(24 * 3600 * NSEC_PER_SEC)
 
+/* Reading them takes a walk through all cgroups. */
+#define SETTINGS_NS (10 * NSEC_PER_SEC)
+
 struct watch {
 	/* From the flags. */
 	struct probe_options probe;
@@ -40,6 +44,7 @@ struct watch {
 	struct roster roster;
 	struct probes probes;
 	struct spool spool;
+	u64 settings_read;
 	bool metrics_fail;		/* the last attempt to write them has, and that was said */
 	int idle_fd;
 };
@@ -85,6 +90,31 @@ static void metrics_try(struct watch *watch)
 	watch->metrics_fail = err;
 }
 
+/* Snapshots are saved with the probes' copy of the setup. */
+static int settings_read(struct watch *watch)
+{
+	struct setup *setup = &watch->setup;
+	int err;
+
+	hold_settings_free(&setup->hold_settings);
+	err = hold_settings_read(&setup->hold_settings, &setup->environment.disks, false);
+	watch->probes.setup.hold_settings = setup->hold_settings;
+	watch->settings_read = clock_now();
+	return err;
+}
+
+/* Settings matter only while something is held. Reading them may block while a request hangs. */
+static int settings_renew(struct watch *watch, const struct reading *reading)
+{
+	bool is_held = false;
+
+	array_for_each(line, &reading->disks)
+		is_held |= line->breakdown.request.holds.count;
+	if (!is_held || reading->incidents->hung || clock_now() - watch->settings_read < SETTINGS_NS)
+		return 0;
+	return settings_read(watch);
+}
+
 static int interval_close(struct watch *watch, u64 end, const struct losses *losses)
 {
 	__cleanup(reading_free) struct reading reading = {};
@@ -95,7 +125,7 @@ static int interval_close(struct watch *watch, u64 end, const struct losses *los
 	if (!err && !watch->quiet && !spool_is_full(&watch->spool))
 		err = ticker_print_reading(&watch->ticker, &reading, NULL);
 	monitor_reported(&watch->monitor);
-	return err ?: spool_flush(&watch->spool);
+	return err ?: settings_renew(watch, &reading) ?: spool_flush(&watch->spool);
 }
 
 static bool watch_is_over(const struct watch *watch)
@@ -219,7 +249,7 @@ static int watch_prepare(struct watch *watch, const struct operands *words)
 	setup->no_idle = watch->probe.no_idle;
 	environment_read(&setup->environment);
 	return err ?: text_keep(&setup->version, DPERF_VERSION) ?:
-	       text_keep(&setup->label, watch->label) ?:
+	       text_keep(&setup->label, watch->label) ?: settings_read(watch) ?:
 	       monitor_init(&watch->monitor, setup, &watch->filter) ?: module_require(NULL);
 }
 

@@ -20,7 +20,7 @@ static void header_print(FILE *out)
 	      "call,label,queue,irq,segments", out);
 	for (enum stage stage = CSV_FIRST_STAGES; stage < REQUEST_STAGE_COUNT; stage++)
 		fprintf(out, ",%s_ns", stage_name(stage));
-	fputs(",driver_own_ns,exact_op\n", out);
+	fputs(",driver_own_ns,exact_op,held_ns,held_by\n", out);
 }
 
 /* What was not measured is an empty field. */
@@ -54,6 +54,7 @@ static int row_print(void *context, const struct io *io)
 	const struct process *process = &io->origin.process;
 	bool known = io->origin.kind != ORIGIN_UNKNOWN, full = driver_is_measured(setup);
 	const struct request *request = io->request;
+	enum dperf_hold held = hold_longest(io->holds);
 	FILE *out = export->out;
 
 	if (io->kind != IO_REQUEST || !selection_has(export->selection, io))
@@ -91,7 +92,9 @@ static int row_print(void *context, const struct io *io)
 	for (enum stage stage = CSV_FIRST_STAGES; stage < REQUEST_STAGE_COUNT; stage++)
 		number_print(out, stage_is_measured(stage, setup), io->stage_ns[stage]);
 	number_print(out, full, driver_cost_own_ns(&request->cost));
-	text_print(out, exact_op_names[io->exact_op] ?: "", '\n');
+	text_print(out, exact_op_names[io->exact_op] ?: "", ',');
+	number_print(out, holds_are_measured(setup), held ? io->holds->ns[held] : 0);
+	text_print(out, hold_kinds[held].name ?: "", '\n');
 	return export_check(out);
 }
 

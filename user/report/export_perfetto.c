@@ -79,6 +79,10 @@ static void io_describe(struct trace_file *file, const struct io *io)
 	track_number(file, "pid", process->tid, process->pid);
 	track_number(file, "tid", process->tid, process->tid);
 	track_text(file, "comm", process->tid && *process->comm ? process->comm : NULL);
+	if (io->holds) {
+		track_text(file, "held_by", hold_kinds[hold_longest(io->holds)].name);
+		track_number(file, "held_ns", true, io->holds->ns[hold_longest(io->holds)]);
+	}
 	if (io->kind == IO_CALL) {
 		track_number(file, "thread", true, io->thread);
 		track_number(file, "requests", io->staged, io->requests);

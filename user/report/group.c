@@ -212,6 +212,12 @@ static void csv_row(FILE *out, const struct group_list *list, const struct group
 		else
 			fprintf(out, ",driver_own_%s_ns", end ? "high" : "low");
 	}
+	for_each_hold(by) {
+		if (row)
+			csv_number(out, hold_list_mean_ns(&row->breakdown.request.holds, by));
+		else
+			fprintf(out, ",held_%s_ns", hold_kinds[by].key);
+	}
 	fputc('\n', out);
 }
 

@@ -12,9 +12,10 @@ struct incident_text unfinished_phrase(const struct unfinished *unfinished,
 	const struct io io = io_of_unfinished(unfinished, setup);
 	struct incident_text words;
 
-	snprintf(words.text, sizeof(words.text), "%.130s, %.16s old, last seen %.70s%s",
+	snprintf(words.text, sizeof(words.text), "%.130s, %.16s old, %s %.70s%s",
 		 io_phrase(&io).text, units_time(io_ns(&io)).text,
-		 stage_table[unfinished->stage].phrase,
+		 unfinished->held_by ? "held by" : "last seen",
+		 hold_kinds[unfinished->held_by].phrase ?: stage_table[unfinished->stage].phrase,
 		 unfinished->timeouts ? ", after a time-out" : "");
 	return words;
 }
@@ -69,6 +70,7 @@ void json_put_unfinished(struct json_object *to, const struct unfinished *unfini
 	json_put_count(to, "age_ns", io_ns(&io));
 	json_put_text(to, "stage", stage_name(unfinished->stage));
 	json_put_count(to, "stage_ns", time_since(unfinished->stage_since, unfinished->now));
+	json_put_text(to, "held_by", hold_kinds[unfinished->held_by].name);
 	json_put_count(to, "timeouts", unfinished->timeouts);
 }
 

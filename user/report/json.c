@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/calls.h"
 #include "report/group.h"
+#include "report/holds.h"
 #include "system/error.h"
 #include "system/text.h"
 
@@ -148,9 +149,11 @@ void json_put_breakdown(struct json_object *to, const struct breakdown *breakdow
 	if (breakdown->call.total.count) {
 		put_latency(to, "call", &breakdown->call, STAGE_COUNT);
 		json_put_call_means(json_object_object_get(to, "call"), &breakdown->calls);
+		json_put_holds(json_object_object_get(to, "call"), &breakdown->call.holds, "call");
 	} else {
 		json_put_null(to, "call");
 	}
+	json_put_holds(to, &breakdown->request.holds, "request");
 	json_put_columns(to, breakdown, "driver");
 	if (breakdown->knows_interrupted)
 		put_interrupted(to, &breakdown->interrupted);

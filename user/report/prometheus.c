@@ -138,6 +138,18 @@ static void stages_print(const struct sample *sample, const void *field)
 	}
 }
 
+static void holds_print(const struct sample *sample, const void *field)
+{
+	const struct stage_tally *tally = field;
+
+	for_each_hold(by) {
+		if (!hold_is_measured(by, sample->setup))
+			continue;
+		sample_begin(sample, "", "by", hold_kinds[by].name);
+		seconds_print(sample->out, hold_tally_ns(tally->holds, by));
+	}
+}
+
 /* Where a field lies in a tally of what was stamped, and in the counts of all requests. */
 #define NOWHERE		SIZE_MAX
 #define STAMPED(field)	offsetof(struct tally, field), NOWHERE
@@ -168,6 +180,8 @@ static const struct metric {
 	  "The requests that the stages, driver CPU and interrupts are of." },
 	{ "stage_seconds_total", "counter", NEEDS_REQUESTS, stages_print, STAMPED(request.stages),
 	  "Time that requests spent in each stage." },
+	{ "held_seconds_total", "counter", NEEDS_REQUESTS, holds_print, STAMPED(request),
+	  "The part of the stages throttle, block and queue in which something held requests." },
 	{ "driver_cpu_seconds_total", "counter", NEEDS_FULL_DETAIL, time_print, STAMPED(cost.cpu_ns),
 	  "CPU time of the driver's submit routine, handlers and threads." },
 	{ "driver_own_cpu_seconds_total", "counter", NEEDS_FULL_DETAIL, own_print, STAMPED(cost),

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "report/holds.h"
 #include "report/slowest.h"
 
 /* What began before the first window has a negative time. */
@@ -62,6 +63,7 @@ void json_put_cause(struct json_object *to, const struct io *io, const struct ca
 
 	json_put_text(to, "cause", io->staged ? stage_name(cause->stage) : NULL);
 	json_put_text(to, "waited_for", cause->wait < WAIT_COUNT ? wait_kinds[cause->wait].key : NULL);
+	json_put_io_holds(to, io, setup);
 	json_put_text(to, "sentence", cause->sentence);
 	json_put_number(to, "usual_ns", cause->usual_ns);
 	if (!io->staged) {

@@ -90,6 +90,10 @@ static void put_row(struct csv_line row, const struct setup *setup,
 	put_number(&row, "driver_own_ns_per_request", breakdown->driver.own_ns);
 	put_number(&row, "driver_own_low_ns", breakdown->driver.own_range_ns[0]);
 	put_number(&row, "driver_own_high_ns", breakdown->driver.own_range_ns[1]);
+	for_each_hold(by) {
+		snprintf(name, sizeof(name), "held_%s_ns", hold_kinds[by].key);
+		put_number(&row, name, hold_list_mean_ns(&breakdown->request.holds, by));
+	}
 	fputc('\n', row.out);
 }
 

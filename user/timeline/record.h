@@ -11,7 +11,7 @@
 #include "system/disk_mask.h"
 #include "timeline/cost.h"
 #include "timeline/function_tree.h"
-#include "timeline/stage.h"
+#include "timeline/hold.h"
 
 /*
  * A record's segments follow each other without a gap from its start to its
@@ -120,6 +120,7 @@ struct request {
 	u64 device_start, unattributed_start;
 	const struct segment *(*segments)(const struct request *request, size_t *count);
 
+	const struct holds *holds;	/* NULL if nothing held it */
 	struct driver_cost cost;	/* its share; DETAIL_FULL only */
 	const struct function_tree *functions;	/* the same by function; empty unless asked for */
 };
@@ -166,8 +167,10 @@ struct call {
 	u8 last_disk;		/* that request's */
 
 	bool needed_disk;	/* that is why it counts, so the cache did not serve it */
+	const struct holds *holds;	/* or NULL */
 	u64 wait_ns[WAIT_COUNT];
 	u32 journal_requests;	/* that others made for a commit that it waited for */
+	u64 in_disk_ns;		/* in which any of its own was, even while another was queued */
 	u64 journal_device_ns;	/* in which any of those was in the disk */
 	u32 own_journal_requests;
 	u32 flushes;		/* these two are of both kinds of request */
@@ -297,6 +300,7 @@ struct unfinished {
 	u64 now;
 	enum stage stage;	/* the last that is known */
 	u64 stage_since;
+	enum dperf_hold held_by;	/* if it has no request yet */
 	u32 timeouts;
 };
 

@@ -23,6 +23,8 @@ const struct stage_info stage_table[STAGE_COUNT] = {
 		"in the driver's poll routine", "its poll routine" },
 	[STAGE_COMPLETE] = { "complete", OWNER_DRIVER, 90,
 		"between the interrupt and its deferred completion", "deferred completion" },
+	[STAGE_STACK] = { "stack", OWNER_BLOCK_LAYER, 95,
+		"in dm or md after the disks were done, as for decryption" },
 	[STAGE_WAKE] = { "wake", OWNER_CALLER, 100,
 		"waiting for a CPU after the I/O had completed" },
 	[STAGE_RUNNABLE] = { "runnable", OWNER_CALLER, 110,

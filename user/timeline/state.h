@@ -110,7 +110,9 @@ struct block_state {
 	u64 id_marks[2];		/* when request_ids passed its last two round numbers */
 	u64 cut_at_pause;		/* counts.cut, as the last pause left it */
 	u64 excused;			/* unseen but not lost, up to that pause */
+	u64 least_hold_ns;
 	struct segments segments;	/* of the request that is being delivered */
+	struct holds holds;		/* likewise */
 };
 
 struct cpu_state {
@@ -126,6 +128,7 @@ struct call_state {
 	TAILQ_HEAD(, open_call) open;	/* the oldest first */
 	struct table by_id, by_request;	/* the second by io_uring or aio request */
 	struct table files, cgroups;
+	struct table punted;		/* the files of bios that wait for their cgroup's worker */
 	struct pool spare;
 	u64 ids;
 	/* The request that ended last, and what it was for. */
@@ -139,6 +142,8 @@ struct call_state {
 	struct program program;
 	u64 asleep_ns[MAX_CALL_KINDS];	/* the program's PROGRAM_ASLEEP, by kind of call */
 	struct segments segments;
+	struct held_state *held;	/* recent holds, */
+	u64 last_held;			/* and when the last was added */
 	/* The journal's latest requests, and flushes. */
 	u64 nr_commits;
 	struct commit { u64 end, device_ns; bool is_flush; } commits[RECENT_COMMITS];

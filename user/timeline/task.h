@@ -18,6 +18,8 @@ struct task {
 	ARRAY(struct held { struct inflight_rq *rq; u64 probe; u16 cpu; }) batch;
 	/* Its latest call of a poll routine. That is held until all it found has been completed. */
 	struct { struct context *call; u32 unfinished; u64 last_look; } poll;
+	struct { u64 file_key; u32 work; } writes_back;	/* a worker's latest */
+	u32 last_bio;			/* that it queued */
 	u64 woken, woken_by;
 	u64 preempted;			/* the first time since it slept */
 };

@@ -2,6 +2,8 @@
 #include "capture/cpu_kinds.h"
 #include "timeline/cpu/function.h"
 #include "timeline/block/lost.h"
+#include "timeline/call/copy.h"
+#include "timeline/call/held.h"
 #include "timeline/call/owner.h"
 #include "timeline/call/program.h"
 #include "timeline/call/thread.h"
@@ -113,6 +115,8 @@ static const struct {
 	[DPERF_EV_HANDLER]	= { handler_on_name, .during_gap = true, .names = true },
 	[DPERF_EV_THROTTLE]	= { bio_on_throttle, .names_disk = true },
 	[DPERF_EV_THROTTLE_END]	= { bio_on_throttle_end },
+	[DPERF_EV_HOLD]		= { hold_on_wait },
+	[DPERF_EV_INSERT]	= { hold_on_insert },
 	[DPERF_EV_TIMEOUT]	= { recovery_on_timeout },
 	[DPERF_EV_RESET]	= { recovery_on_reset, .names_disk = true },
 	[DPERF_EV_POLL]		= { poll_on_return, .names_disk = true },
@@ -128,6 +132,8 @@ static const struct {
 	[DPERF_EV_FILE]		= { owner_on_file, .during_gap = true, .names = true },
 	[DPERF_EV_CGROUP]	= { owner_on_cgroup, .during_gap = true, .names = true },
 	[DPERF_EV_DATA]		= { owner_on_data },
+	[DPERF_EV_WRITEBACK]	= { copy_on_writeback, .during_gap = true },
+	[DPERF_EV_PUNT]		= { copy_on_punt },
 	[DPERF_EV_DIRTY]	= { owner_on_dirty, .during_gap = true },
 	[DPERF_EV_CALL_ENTER]	= { program_on_call_enter },
 	[DPERF_EV_CALL_EXIT]	= { program_on_call_exit },
@@ -301,6 +307,7 @@ struct timeline *timeline_new(const struct setup *setup, const struct timeline_s
 	tl->sink = *sink;
 	tl->full = setup->detail == DETAIL_FULL;
 	tl->sees_freed = setup->probe.hooks & DPERF_HOOK_FREED;
+	tl->block.least_hold_ns = hold_least_ns(setup);
 	tl->nr_cpus = setup->probe.cpus;
 	tl->window = NO_WINDOW;
 	tl->windows = NO_WINDOW;
@@ -360,6 +367,7 @@ void timeline_free(struct timeline *tl)
 	deferrals_free(tl);
 	inflight_free(tl);
 	calls_free(tl);
+	held_free(tl);
 	owners_free(tl);
 	contexts_free(tl);
 	tasks_free(tl);
@@ -371,6 +379,7 @@ void timeline_free(struct timeline *tl)
 	table_free(&tl->block.stacks);
 	table_free_with_values(&tl->block.stack_buckets);
 	table_free_with_values(&tl->works);
+	table_free_with_values(&tl->call.punted);
 	array_free(&tl->block.segments);
 	free(tl->cpus);
 	free(tl);

@@ -6,6 +6,8 @@
 
 /* Below this many times its peers' median, nothing special happened to it. */
 #define OUTLIER_RATIO 1.25
+/* A hold explains a stage if it has one such part of it. */
+#define HOLD_PARTS 4
 
 /*
  * An outlier is explained by the stage that grew most, which need not be its
@@ -39,13 +41,53 @@ static const char *why_no_stages(const struct io *io, enum detail detail)
 	return "it was one of several in flight or left to a worker, or some of its events were lost";
 }
 
-static void sentence_write(struct cause *cause, const struct io *io, struct queueing ahead)
+/* The hold that explains most of the time in @stage, if one does. */
+static enum dperf_hold hold_to_blame(const struct io *io, enum stage stage)
+{
+	bool asleep = stage == STAGE_INDIRECT || stage == STAGE_BLOCKED;
+	enum dperf_hold longest = DPERF_HOLD_NONE;
+
+	if (!io->holds)
+		return DPERF_HOLD_NONE;
+	for_each_hold(by) {
+		if ((asleep || hold_kinds[by].stages & 1U << stage) &&
+		    io->holds->ns[by] > io->holds->ns[longest])
+			longest = by;
+	}
+	return io->holds->ns[longest] >= io->stage_ns[stage] / HOLD_PARTS ? longest : DPERF_HOLD_NONE;
+}
+
+static void hold_write(char *text, size_t size, const struct io *io, enum stage stage,
+		       const struct setup *setup)
+{
+	enum dperf_hold by = hold_to_blame(io, stage);
+	struct hold_row row;
+
+	*text = '\0';
+	if (!by)
+		return;
+	row = hold_row_of(io->holds, by, setup);
+	if (stage == STAGE_THROTTLE)
+		snprintf(text, size, " (%s)", *row.setting ? row.setting : hold_kinds[by].name);
+	else
+		snprintf(text, size, ", %sheld %s by %s",
+			 hold_kinds[by].stages & 1U << stage ? "" : "whose I/O was ",
+			 units_time(row.ns).text, hold_phrase(&row).text);
+}
+
+static void sentence_write(struct cause *cause, const struct io *io, struct queueing ahead,
+			   const struct setup *setup)
 {
 	enum stage stage = cause->stage;
 	bool queues = stage == STAGE_BLOCK || stage == STAGE_QUEUE || stage == STAGE_DEVICE ||
 		      stage == STAGE_UNATTRIBUTED;
-	char behind[80] = "", usual[80] = "";
+	char behind[80] = "", usual[80] = "", held[600];
+	const char *phrase = stage_table[stage].phrase;
 
+	hold_write(held, sizeof(held), io, stage, setup);
+	/* The disk is idle while a request is held, and yet it is the disk that is waited for. */
+	if (stage == STAGE_BLOCKED && *held)
+		phrase = "asleep";
 	if ((stage == STAGE_INDIRECT || stage == STAGE_BLOCKED) && cause->wait != WAIT_COUNT)
 		snprintf(behind, sizeof(behind), ", waiting for %s", wait_kinds[cause->wait].phrase);
 	else if (stage == STAGE_QUEUE && io->requeues)
@@ -65,9 +107,9 @@ static void sentence_write(struct cause *cause, const struct io *io, struct queu
 	else if (!isnan(cause->usual_ns))
 		snprintf(usual, sizeof(usual), "; others like it take about as long");
 
-	snprintf(cause->sentence, sizeof(cause->sentence), "It spent %s (%s) %s%s%s.",
+	snprintf(cause->sentence, sizeof(cause->sentence), "It spent %s (%s) %s%s%s%s.",
 		 units_time(io->stage_ns[stage]).text, units_percent(cause->shares[stage]).text,
-		 stage_table[stage].phrase, behind, usual);
+		 phrase, behind, held, usual);
 }
 
 /* One is no peer of itself. */
@@ -77,7 +119,7 @@ static double median_of(const struct histogram *histogram)
 }
 
 void cause_find(struct cause *cause, const struct io *io, const struct tally *peers,
-		struct queueing ahead, enum detail detail)
+		struct queueing ahead, const struct setup *setup)
 {
 	const struct stage_tally *tally = io->kind == IO_CALL ? &peers->call : &peers->request;
 	const struct histogram *total = io->staged ? &tally->total : &tally->unstaged;
@@ -97,9 +139,9 @@ void cause_find(struct cause *cause, const struct io *io, const struct tally *pe
 	if (!io->staged) {
 		cause->stage = STAGE_COUNT;
 		snprintf(cause->sentence, sizeof(cause->sentence),
-			 "Where the time went is not known: %s.", why_no_stages(io, detail));
+			 "Where the time went is not known: %s.", why_no_stages(io, setup->detail));
 		return;
 	}
 	cause->stage = stage_to_blame(cause, io);
-	sentence_write(cause, io, ahead);
+	sentence_write(cause, io, ahead, setup);
 }

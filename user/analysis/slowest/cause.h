@@ -18,11 +18,11 @@ struct cause {
 	double shares[STAGE_COUNT];	/* of its total */
 	/* The medians of its peers, which no stall moves; NAN if it has none. */
 	double usual_ns, usual_stage_ns[STAGE_COUNT];
-	char sentence[320];
+	char sentence[832];
 };
 
 /* @peers are of the same kind as @io, itself among them. */
 void cause_find(struct cause *cause, const struct io *io, const struct tally *peers,
-		struct queueing ahead, enum detail detail);
+		struct queueing ahead, const struct setup *setup);
 
 #endif /* DPERF_ANALYSIS_SLOWEST_CAUSE_H */

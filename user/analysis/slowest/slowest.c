@@ -41,6 +41,7 @@ static struct io figures_of(const struct io *io)
 	copy.request = NULL;
 	copy.segments = NULL;
 	copy.nr_segments = 0;
+	copy.holds = NULL;
 	copy.origin.owner.file = NULL;
 	copy.origin.owner.cgroup = NULL;
 	copy.origin.owner.call_name = NULL;
@@ -267,7 +268,7 @@ static int slowest_explain(struct slowest *slowest, struct search *search,
 		cause_find(&slow->cause, &slow->io, peers_of(search, &slow->io),
 			   (struct queueing){ slow->ahead.ranking.offered, slow->behind_ns,
 					      slow->culprit },
-			   slowest->setup->detail);
+			   slowest->setup);
 		/* To be waited for is nothing to remark on, unless it was stuck. */
 		if (!io_is_stuck(&slow->io, slow->cause.usual_ns) && !slow->is_culprit)
 			slow->victims = slow->victim_ns = 0;

@@ -58,6 +58,17 @@ function stageTable(kind, latency) {
 	]);
 }
 
+function holdTable(holds) {
+	const rows = holds?.filter(hold => hold.ns_per_request) ?? [];
+
+	return rows.length > 0 && table([
+		['held by', hold => hold.by, 'words'],
+		['per request', hold => show.time(hold.ns_per_request)],
+		['requests held', hold => show.count(hold.held)],
+		['setting', hold => hold.setting ?? '', 'words'],
+	], rows);
+}
+
 // In the form that stageBars() takes.
 const usualLatency = usual => ({
 	total: { count: 1, mean_ns: usual.total_ns },
@@ -73,7 +84,8 @@ function stagesSection(result) {
 		stageBars([['calls', result.call], ['requests', result.request],
 			['usual requests', result.stall && usualLatency(result.usual)],
 			...ifSeveral(result.ops, 'op'), ...ifSeveral(result.disks, 'name')], true),
-		columns(stageTable('call', result.call), stageTable('request', result.request)));
+		columns(stageTable('call', result.call), stageTable('request', result.request)),
+		holdTable(result.holds));
 }
 
 // The cells are those of the text report.

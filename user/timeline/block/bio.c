@@ -44,7 +44,7 @@ static struct bio *bio_renew(struct timeline *tl, u32 key)
 	} else if (bio->serial) {
 		bio_release(tl, bio);
 	}
-	pool_clear(bio, sizeof(*bio));
+	pool_clear(bio, offsetof(struct bio, spans));
 	bio->lineage.start = tl->now;
 	bio->serial = ++tl->serials;
 	bio->event_disk = NO_DISK;
@@ -78,17 +78,6 @@ static void trace_lineage(struct timeline *tl, const struct cpu *cpu, const stru
 		program_own_bio(tl, cpu, queue, event->arg, origin);
 }
 
-/* Whatever happens next to a bio that a cgroup's limit has kept, that wait is over. */
-static void end_throttle(const struct timeline *tl, struct bio *bio)
-{
-	if (!bio->throttled_since)
-		return;
-	if (!bio->lineage.throttle_ns)
-		bio->lineage.throttled_at = bio->throttled_since;
-	bio->lineage.throttle_ns += tl->now - bio->throttled_since;
-	bio->throttled_since = 0;
-}
-
 /* A bio reaches a disk. It is new, unless a stack or a cgroup's limit has had it before. */
 static struct bio *arrive(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
@@ -104,7 +93,10 @@ static struct bio *arrive(struct timeline *tl, struct cpu *cpu, const struct eve
 			return NULL;
 		trace_lineage(tl, cpu, event, &bio->lineage);
 	}
-	end_throttle(tl, bio);
+	bio_end_hold(tl, bio);
+	bio->tid = queue->pid;
+	bio->previous = cpu->task->last_bio;
+	cpu->task->last_bio = queue->bio;
 	bio->remapped = false;
 	bio->throttled_first = false;
 	bio->event_disk = event->arg;
@@ -142,26 +134,30 @@ void bio_on_throttle(struct timeline *tl, struct cpu *cpu, const struct event *e
 
 	if (!bio)
 		return;
-	end_throttle(tl, bio);
+	bio_end_hold(tl, bio);
 	bio->throttled_first = !queued;
-	bio->throttled_since = tl->now;
+	bio->held_since = tl->now;
+	bio->held_by = DPERF_HOLD_IO_MAX;
 }
 
 void bio_on_throttle_end(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
 	struct bio *bio = bio_find(tl, event->body->pair.a);
 
-	if (bio && event->arg)
-		end_throttle(tl, bio);
-	else if (bio)
-		bio->throttled_since = 0;
+	if (!bio)
+		return;
+	/* Only io.cost ends its wait with this event. */
+	bio->held_by = DPERF_HOLD_IO_COST;
+	if (event->arg)
+		bio_end_hold(tl, bio);
+	bio->held_since = 0;
 }
 
 void bio_on_stack_queue(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
 	const struct dperf_ev_stack *body = &event->body->stack;
 	struct bio *bio = bio_find(tl, body->queue.bio);
-	u64 start = bio && bio->throttled_first ? bio->throttled_since ?: tl->now : tl->now;
+	u64 start = bio && bio->throttled_first ? bio->held_since ?: tl->now : tl->now;
 
 	bio = arrive(tl, cpu, event);
 	if (!bio)
@@ -241,26 +237,24 @@ void bio_on_end(struct timeline *tl, struct cpu *cpu, const struct event *event)
 void bio_on_split(struct timeline *tl, struct cpu *cpu, const struct event *event)
 {
 	struct bio *whole = bio_find(tl, event->body->pair.b);
-	struct bio copy = { .cut = true }, *front;
+	struct bio *front;
 
 	/* On a stack the halves are remapped next, and found by their sectors. */
 	if (!whole && table_get(&tl->block.stacks, event->body->pair.b))
 		return;
-	if (whole) {
-		end_throttle(tl, whole);
-		copy = *whole;
-	}
 	front = bio_renew(tl, event->body->pair.a);
 	if (!front)
 		return;
-	front->cut = copy.cut;
+	front->cut = !whole || whole->cut;
 	front->splits = 1;
-	if (whole) {
-		front->lineage = copy.lineage;
-		front->event_disk = copy.event_disk;
-		front->partition = copy.partition;
-		front->exact_op = copy.exact_op;
-	}
+	if (!whole)
+		return;
+	bio_end_hold(tl, whole);
+	front->lineage = whole->lineage;
+	front->event_disk = whole->event_disk;
+	front->partition = whole->partition;
+	front->exact_op = whole->exact_op;
+	hold_split(whole, front, event->body->pair.a);
 }
 
 void bio_on_getrq(struct timeline *tl, struct cpu *cpu, const struct event *event)
@@ -273,7 +267,7 @@ void bio_on_getrq(struct timeline *tl, struct cpu *cpu, const struct event *even
 			return;
 		bio->cut = true;
 	}
-	end_throttle(tl, bio);
+	bio_end_hold(tl, bio);
 	bio->getrq = tl->now;
 	if (bio->remapped)
 		stack_note_start(tl, &bio->lineage.above);

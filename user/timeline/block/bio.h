@@ -3,15 +3,18 @@
 #ifndef DPERF_TIMELINE_BLOCK_BIO_H
 #define DPERF_TIMELINE_BLOCK_BIO_H
 
+#include "timeline/block/hold.h"
 #include "timeline/block/stack.h"
 
 struct bio {
 	struct lineage lineage;
 	u64 serial;		/* 0 once it is over; it stays, since its id will soon be back */
 	u64 getrq;
-	u64 throttled_since;	/* while a cgroup's limit has it */
+	u64 held_since;		/* while something holds it, or a cgroup's limit looks at it */
+	u32 tid, previous;	/* the task that queued it, and that task's bio before it */
 	u32 splits;
 	u8 event_disk, partition;
+	u8 held_by;		/* enum dperf_hold */
 	enum exact_op exact_op;
 	bool told_overdue;
 	bool throttled_first;	/* a cgroup's limit has seen it, and it is not queued yet */
@@ -19,6 +22,8 @@ struct bio {
 	bool remapped;		/* a stack has passed it down, and it is not queued yet */
 	bool passed;		/* it is the stack's own bio, not a clone */
 	u8 flush_disk;		/* the disk on which it waits for a flush, or NO_DISK */
+	bool is_held;		/* or was. Unless it is, the rest is not cleared */
+	struct held_spans spans;
 };
 
 event_handler bio_on_queue, bio_on_split, bio_on_getrq, bio_on_member;
@@ -36,6 +41,13 @@ static inline struct bio *bio_find(const struct timeline *tl, u32 key)
 	struct bio *bio = table_get(&tl->block.bios, key);
 
 	return bio && bio->serial ? bio : NULL;
+}
+
+/* Whatever happens next to a bio that is held, that wait is over. */
+static inline void bio_end_hold(const struct timeline *tl, struct bio *bio)
+{
+	if (unlikely(bio->held_since))
+		hold_end(tl, bio);
 }
 
 static inline void bio_stop_waiting(struct timeline *tl, struct bio *bio)

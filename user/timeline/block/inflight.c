@@ -123,6 +123,10 @@ static const struct request *make_record(struct timeline *tl, struct inflight_rq
 	tl->block.segments.count = 0;
 	record->overdue = record->start < tl->horizon;
 	lost_note_request(tl, record);
+	if (record->origin.owner.cgroup_key || tl->setup->calls)
+		owner_resolve(tl, &record->origin.owner);
+	if (unlikely(rq->is_held))
+		hold_finish(tl, rq);
 	if (!record->id)
 		return record;
 	if (unassigned->cpu_ns || unassigned->probe_ns || unassigned->interrupts) {
@@ -137,8 +141,6 @@ static const struct request *make_record(struct timeline *tl, struct inflight_rq
 	record->functions = &rq->functions;
 	if (!record->protocol && op_moves_data(record->op) && record->bytes)
 		record->protocol = tl->setup->protocol;
-	if (record->origin.owner.cgroup_key || tl->setup->calls)
-		owner_resolve(tl, &record->origin.owner);
 	if (tl->setup->calls)
 		wait_note_record(tl, record);
 	deliver(tl, request, record);

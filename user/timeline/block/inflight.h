@@ -42,6 +42,7 @@ struct inflight_rq {
 	bool left_to_worker;
 	bool own_io;		/* a stack made it for itself */
 	bool told_overdue;
+	bool is_held;		/* or may be, so it has @spans */
 	bool is_old;		/* left out, since it was hanging before the capture began */
 	enum { ATTEMPT_SOUND, ATTEMPT_TIMED_OUT, ATTEMPT_CANCELLED } attempt;
 	struct rq_ref self;
@@ -58,6 +59,7 @@ struct inflight_rq {
 	u64 end_probe;		/* the probe clock of end_cpu, at its end */
 	/* From here on, memory is kept for the next request. */
 	struct stage_map map;
+	struct held_spans spans;
 	struct callers callers;
 	struct function_tree functions;
 	ARRAY(struct bio_above { struct stack_ref ref; bool passed; }) above;

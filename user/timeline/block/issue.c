@@ -34,6 +34,8 @@ static void take_bio(struct timeline *tl, struct inflight_rq *rq, u32 key, struc
 	if (bio->getrq && (!record->getrq || bio->getrq < record->getrq))
 		record->getrq = bio->getrq;
 	record->splits += bio->splits;
+	if (unlikely(bio->is_held))
+		hold_take_bio(rq, bio);
 
 	if (lineage->call.id &&
 	    (!callers->count || callers->at[callers->count - 1].id != lineage->call.id))
@@ -107,6 +109,10 @@ static void begin_with_bios(struct timeline *tl, const struct cpu *cpu, struct i
 	rq->map.probes.ns[STAGE_BLOCK] = probe_between(cpu, DPERF_EV_QUEUE, DPERF_EV_GETRQ);
 	rq->map.probes.ns[STAGE_QUEUE] = probe_between(cpu, DPERF_EV_GETRQ, tl->full ?
 						      DPERF_EV_SUBMIT_ENTER : DPERF_EV_ISSUE);
+	if (unlikely(rq->is_held || found.throttle_ns ||
+		     tl->now - record->getrq > tl->block.least_hold_ns))
+		hold_note_issue(tl, rq, submitting(cpu) ? cpu->top->record.start : tl->now,
+				found.throttled_at);
 }
 
 void request_count(struct timeline *tl, struct inflight_rq *rq)

@@ -85,9 +85,11 @@ static void end(struct timeline *tl, struct stacked *stacked, int error)
 	record->error = error;
 	record->overdue = record->start < tl->horizon;
 	record->has_members = stacked->first_below;
-	if (stacked->first_below && stacked->last_below >= stacked->first_below)
+	if (stacked->first_below && stacked->last_below >= stacked->first_below) {
 		record->own_ns += time_since(own_io_clock(tl, stacked) - stacked->own_io_at_last,
 					     tl->now - stacked->last_below);
+		call_note_stack(tl, &stacked->lineage.call, stacked->last_below);
+	}
 	if (above)
 		note_last_below(tl, above);
 	if (record->disk != NO_DISK) {

@@ -96,6 +96,7 @@ static bool visit_bio(void *value, void *context)
 	struct walk *walk = context;
 	struct bio *bio = value;
 	const struct lineage *lineage = &bio->lineage;
+	bool throttled = bio->held_since && hold_is_throttle(bio->held_by);
 
 	if (bio->cut || !bio->serial)
 		return false;
@@ -111,9 +112,10 @@ static bool visit_bio(void *value, void *context)
 			.queue_cpu = lineage->cpu,
 			.start = lineage->start,
 			.getrq = bio->getrq,
-			.stage = bio->throttled_since ? STAGE_THROTTLE :
+			.stage = throttled ? STAGE_THROTTLE :
 				 bio->getrq ? STAGE_QUEUE : STAGE_BLOCK,
-			.stage_since = bio->throttled_since ?: bio->getrq ?: lineage->start,
+			.held_by = bio->held_since && !throttled ? bio->held_by : DPERF_HOLD_NONE,
+			.stage_since = throttled ? bio->held_since : bio->getrq ?: lineage->start,
 		}, bio->event_disk);
 	return false;
 }

@@ -250,6 +250,16 @@ void call_await_flush(struct timeline *tl, const struct call_ref *ref, unsigned 
 	disk_mask_set(&call->flush_disks, event_disk);
 }
 
+void call_note_stack(struct timeline *tl, const struct call_ref *ref, u64 since)
+{
+	struct open_call *call = call_find(tl, ref->id);
+
+	if (call)
+		ensure(tl, stage_map_overlay(&call->map, (struct segment) {
+			since, tl->now, 0, RANK_STACK, STAGE_STACK
+		}));
+}
+
 static void claim(struct timeline *tl, struct callers *callers, struct open_call *call, u64 since)
 {
 	if (!ensure(tl, array_reserve(&callers->waiting, callers->waiting.count + 1)))
@@ -294,6 +304,7 @@ struct open_call *call_open(struct timeline *tl, struct task *task, u32 request)
 		return NULL;
 	pool_clear(call, offsetof(struct open_call, map));
 	stage_map_clear(&call->map);
+	stage_map_clear(&call->in_disk);
 	call->marks.count = 0;
 	call->sleeps.count = 0;
 	call->record.id = ++tl->call.ids;

@@ -19,6 +19,9 @@ struct callers {
 	bool awaited_flush;	/* the request's last wait in the queue was for a flush */
 };
 
+/* Of a call's overlays. A flush hides a request's wait for it, but none of its other stages. */
+enum call_rank { RANK_STACK = 1, RANK_AWAITS_FLUSH, RANK_FLUSH, RANK_REQUEST };
+
 enum caller_state { CALL_RUNS, CALL_SUBMITS, CALL_HELD_UP, CALL_SLEEPS };
 
 /* Probe time on one side of an instant. */
@@ -47,6 +50,7 @@ struct open_call {
 	u64 flush_since;
 	/* From here on, memory is kept for the next call. */
 	struct stage_map map;
+	struct stage_map in_disk;	/* whenever any of its requests was; only with --calls */
 	ARRAY(struct probe_mark) marks;
 	ARRAY(struct sleep) sleeps;
 };
@@ -73,6 +77,8 @@ void call_use_disk(struct open_call *call, const struct call_subject *subject);
 event_handler call_on_dirty_pause;
 void call_switch_out(struct timeline *tl, struct task *task, enum dperf_switch reason);
 void call_await_flush(struct timeline *tl, const struct call_ref *ref, unsigned int event_disk);
+/* A stack ends a bio of that call's, for which all below it was done at @since. */
+void call_note_stack(struct timeline *tl, const struct call_ref *ref, u64 since);
 void call_set_state(struct timeline *tl, const struct task *task, enum caller_state state);
 /* If the waker has just completed a request, @waker_call is that request's. */
 void call_wake(struct timeline *tl, const struct cpu *cpu, struct task *task, u64 waker_call,

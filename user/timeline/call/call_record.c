@@ -3,11 +3,8 @@
  * A call's record. Over its phases go the segments of the requests that it waited
  * for, ranked by their ends, so that the one that ends last owns the time.
  */
-#include "timeline/call/call.h"
+#include "timeline/call/held.h"
 #include "timeline/call/owner.h"
-
-/* A flush hides a request's wait for it, but none of that request's other stages. */
-enum rank { RANK_AWAITS_FLUSH = 1, RANK_FLUSH, RANK_REQUEST };
 
 /* From a request's end until the thread runs, unless it sleeps on for another's request. */
 static void find_wake(struct segments *segments)
@@ -64,6 +61,10 @@ static void cut_into_stages(struct timeline *tl, struct open_call *call)
 	record->nr_segments = segments->count;
 	if (tl->setup->calls)
 		waits_total(tl, record, call->sleeps.at, call->sleeps.count);
+	array_for_each(each, &call->in_disk.overlays)
+		record->in_disk_ns += each->end - each->start - each->probe_ns;
+	if (unlikely(tl->call.last_held >= record->start))
+		held_total(tl, record, call->sleeps.at, call->sleeps.count);
 	record->cpu_ns = tl->full ? time_since(call->own_probe_ns, record->cpu_ns) : 0;
 }
 
@@ -72,6 +73,7 @@ void call_destroy(void *object)
 	struct open_call *call = object;
 
 	stage_map_free(&call->map);
+	stage_map_free(&call->in_disk);
 	array_free(&call->marks);
 	array_free(&call->sleeps);
 	free(call);
@@ -110,6 +112,8 @@ static void overlay(struct timeline *tl, const struct request *request, bool awa
 		else
 			part.rank = RANK_REQUEST + request->end;
 		ensure(tl, stage_map_overlay(&call->map, part));
+		if (part.stage == STAGE_DEVICE && tl->setup->calls)
+			ensure(tl, stage_map_overlay(&call->in_disk, part));
 	}
 	if (!request->id)
 		return;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "timeline/block/bio.h"
+#include "timeline/call/copy.h"
 #include "timeline/call/owner.h"
 #include "timeline/call/program.h"
 #include "timeline/call/thread.h"
@@ -127,11 +128,18 @@ static const struct open_call *oldest_sync(const struct timeline *tl, u8 event_d
 static void find_owner(struct timeline *tl, const struct cpu *cpu, const struct dperf_ev_queue *queue,
 		       u8 event_disk, struct origin *origin)
 {
-	bool by_process = origin->kind == ORIGIN_PROCESS || origin->kind == ORIGIN_CAPTURE;
-	struct named *file = cpu->data == DPERF_DATA_CACHED ? owner_find_file(tl, cpu->file) : NULL;
+	u64 copied = queue->work ? copy_take_file(tl, cpu, queue) : 0;
+	struct named *file = owner_find_file(tl, cpu->data == DPERF_DATA_CACHED ? cpu->file : copied);
 	struct owner *owner = &origin->owner;
 	const struct open_call *call;
+	bool by_process;
 
+	if (copied) {
+		origin->kind = ORIGIN_WRITEBACK;
+		origin->process = cpu->task->process;
+		owner->data = DPERF_DATA_CACHED;
+	}
+	by_process = origin->kind == ORIGIN_PROCESS || origin->kind == ORIGIN_CAPTURE;
 	call = by_process ? call_under_way(tl, task_get(tl, origin->process.tid)) : NULL;
 	if (owner->data == DPERF_DATA_DIRECT && call)
 		owner->file_key = call->record.origin.owner.file_key;
