@@ -85,6 +85,30 @@ static void bad_order(struct client *client)
 	expect(!client_command(client, DPERF_CMD_ENROL));
 }
 
+static int count_as(struct client *client, u32 index, int disk)
+{
+	struct nl_msg *message = message_new(client, DPERF_CMD_COUNT);
+
+	expect(!nla_put_u32(message, DPERF_A_ABI, DPERF_ABI) &&
+	       !nla_put_u32(message, DPERF_A_FD, client->device) &&
+	       !nla_put_u32(message, DPERF_A_FLAGS, 0) && !nla_put_u64(message, DPERF_A_SLOW_NS, 0) &&
+	       !nla_put_u32(message, DPERF_A_INDEX, index));
+	return client_send(client, message_add_disk(message, disk, NULL));
+}
+
+/* Every request is slow to these counters, and nobody takes their notices. */
+static void bad_counts(struct client *client)
+{
+	refused(client_command(client, DPERF_CMD_COUNT), EPROTO);
+	expect(!client_command(client, DPERF_CMD_NOTICES) && !client_command(client, DPERF_CMD_BUSY));
+	refused(count_as(client, DPERF_MAX_DISKS, client->disk), EINVAL);
+	refused(count_as(client, 0, NO_SUCH_FD), ENOTBLK);
+	expect(!count_as(client, 0, client->disk) && !count_as(client, 1, client->disk));
+	refused(count_as(client, 1, client->disk), EINVAL);
+	refused(client_command(client, DPERF_CMD_COUNTS), ENXIO);
+	refused(client_command(client, DPERF_CMD_UNCOUNT), ENXIO);
+}
+
 /* Some of these still make sense, and start a capture. Each must get an answer. */
 static void damaged_starts(struct client *client, u64 rounds)
 {
@@ -109,6 +133,7 @@ static void damaged_starts(struct client *client, u64 rounds)
 void requests_malformed(struct client *client, u64 rounds)
 {
 	client_open(client);
+	bad_counts(client);
 	bad_starts(client);
 	bad_order(client);
 	client_close(client);
@@ -126,7 +151,7 @@ static void all_refused(struct client *client)
 	expect(fd < 0);
 	expect(!client_send(client, message_new(client, DPERF_CMD_INFO)));
 	refused(start_with(client, DPERF_ABI, RING, 0, client->disk), EPERM);
-	for (u8 command = DPERF_CMD_ENROL; command <= DPERF_CMD_STATS; command++)
+	for (u8 command = DPERF_CMD_ENROL; command <= DPERF_CMD_BUSY; command++)
 		refused(client_command(client, command), EPERM);
 }
 
