@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: --clock icount --cpus 2
+# guest: --clock icount --cold --cpus 2
 # tags: slow every-kernel
 source tests/lib/cases.sh
 

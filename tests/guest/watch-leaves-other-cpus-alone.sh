@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: --clock icount --cold --cpus 2 --qemu -smp --qemu 2,maxcpus=128 --append isolcpus=1 --append nohz_full=1
+# guest: --clock icount --cold --cpus 2 --qemu -smp --qemu 2,maxcpus=128 --append "isolcpus=managed_irq,domain,1 nohz_full=1 irqaffinity=0"
 # kernels: 6.12
+# A device's interrupt would have the isolated CPU arm a timer for entropy, and send itself an IPI.
 source tests/helpers/service.sh
 
 # Function calls, TLB flushes, reschedules and IRQ work.

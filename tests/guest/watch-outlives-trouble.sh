@@ -87,7 +87,7 @@ reads sda 50
 replug
 must wait $!
 check_json "$T/trace.json" "a trace ends with its disk, though another has the name" \
-	'([.warnings[].code] | index("disk_vanished") != null), (.requests | equals(50)),
+	'([.warnings[].code] | index("disk_vanished") != null), (.request_bytes | equals(50 * 4096)),
 	 (.capture.lost_requests // 0 | equals(0))'
 
 must mkdir "$T/groups"
@@ -108,7 +108,9 @@ printf -v from '%(%s)T' -1
 /run/busybox usleep 1200000
 service_stop
 line=$(/run/busybox grep '^[0-9:]* knowncost0' "$T/lines" | tail -n 1)
-check_near "after the clock is set, lines have the time of day" "$(date -d "${line%% *}" +%s)" "$from" 0 2
+printed=$(date -d "${line%% *}" +%s)
+check "after the clock is set, lines have the time of day" \
+	test "$from" -le "$printed" -a "$printed" -le "$EPOCHSECONDS"
 
 # Nobody reads the pipe until the load is over, and its lines are many times what a pipe holds.
 must mkfifo "$T/pipe"

@@ -31,6 +31,18 @@ TEST(slices_add_up_to_the_share_and_favour_no_part_of_a_second)
 	EXPECT_NEAR(500, early, 60);
 }
 
+TEST(a_slice_that_was_slept_through_is_still_taken_once)
+{
+	struct duty duty;
+
+	duty_start(&duty, 0.05, NSEC_PER_SEC, NSEC_PER_SEC);
+	EXPECT_FALSE(duty_is_due(&duty, duty.slice_start - 1));
+	EXPECT_TRUE(duty_is_due(&duty, duty.slice_end + 1));
+	duty_end_slice(&duty);
+	EXPECT_FALSE(duty_is_due(&duty, duty.slice_end + 1));
+	EXPECT_EQ(duty.round_end, duty_next_change(&duty, duty.slice_end + 1));
+}
+
 TEST(it_is_lowered_while_the_analysis_falls_behind_and_comes_back)
 {
 	struct duty duty;

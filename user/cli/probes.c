@@ -200,6 +200,8 @@ static int slice_end(struct probes *probes)
 	int err = in_flight_look(probes);
 
 	stamping_count(probes, false);
+	if (clock_now() >= probes->duty.slice_start)
+		duty_end_slice(&probes->duty);
 	probes->is_paused = true;
 	probes->monitor->has_gaps = true;
 	return err ?: live_pause(probes->live) ?: analyse(probes);
@@ -214,7 +216,7 @@ static int slice_begin(struct probes *probes)
 	if (err)
 		return err;
 	if (!is_busy) {
-		probes->duty.slice_end = probes->duty.slice_start;
+		duty_end_slice(&probes->duty);
 		return in_flight_look(probes);
 	}
 	err = live_resume(probes->live);
@@ -230,9 +232,11 @@ static int duty_follow(struct probes *probes)
 {
 	int err = clock_now() >= probes->duty.round_end ? round_close(probes) : 0;
 
-	if (err || !probes->live || duty_is_on(&probes->duty, clock_now()) != probes->is_paused)
+	if (err || !probes->live)
 		return err;
-	return probes->is_paused ? slice_begin(probes) : slice_end(probes);
+	if (probes->is_paused)
+		return duty_is_due(&probes->duty, clock_now()) ? slice_begin(probes) : 0;
+	return duty_is_on(&probes->duty, clock_now()) ? 0 : slice_end(probes);
 }
 
 u64 probes_next_poll(const struct probes *probes)
