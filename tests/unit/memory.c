@@ -74,6 +74,8 @@ TEST_F(memory, rings_fit_the_cpus_and_the_memory)
 	machine_has(1 << 20);
 	EXPECT_EQ(2 * MIB, ring_size_choose(0));
 	EXPECT_EQ(32 * MIB, ring_size_choose(GIB));
+	tree_file("0-1023", "sys/devices/system/cpu/present");
+	EXPECT_EQ(2 * MIB, ring_size_choose(0));
 	machine_has(0);
 	EXPECT_EQ(getpagesize(), ring_size_choose(0));
 }

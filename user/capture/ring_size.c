@@ -8,6 +8,8 @@
 
 #define DEFAULT_RING_BYTES	(16 * MIB)
 #define DEFAULT_TOTAL_BYTES	(256 * MIB)
+/* One CPU can be as busy as ever, however many there are. Only a lack of memory makes it less. */
+#define DEFAULT_LEAST_BYTES	(2 * MIB)
 /* Of the available memory, default rings take an eighth, and those that were asked for a third. */
 #define DEFAULT_SHARE		8
 #define WANTED_SHARE		3
@@ -35,8 +37,10 @@ u64 ring_size_choose(u64 wanted)
 	u64 page_bytes = sysconf(_SC_PAGESIZE), rings = ring_count();
 	u64 bytes = max(wanted ?: DEFAULT_RING_BYTES, page_bytes);
 	u64 total = min_t(u64, memory_available() / (wanted ? WANTED_SHARE : DEFAULT_SHARE),
-			  wanted ? DPERF_MAX_TOTAL_BYTES : DEFAULT_TOTAL_BYTES);
+			  DPERF_MAX_TOTAL_BYTES);
 
+	if (!wanted)
+		total = min(total, max_t(u64, DEFAULT_TOTAL_BYTES, rings * DEFAULT_LEAST_BYTES));
 	while (bytes > page_bytes && bytes * rings > total)
 		bytes /= 2;
 	if (bytes < wanted)
