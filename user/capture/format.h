@@ -94,12 +94,16 @@ struct ev_slice {
 #define SAMPLE_MAX_DEPTH	26
 #define SAMPLE_MASKED		(1U << 0)	/* it fell due while interrupts were off */
 #define SAMPLE_IN_CALLBACK	(1U << 1)	/* the block layer is completing a request */
+#define SAMPLE_COST_ONLY	(1U << 2)	/* it struck a probe or an idle CPU */
 
 /* A CPU's stack, from where the kernel called the driver. A deeper one loses its callees. */
 struct ev_sample {
 	u64 head;
 	u16 cpu, depth;
 	u16 functions[SAMPLE_MAX_DEPTH];
+	/* Format 2 ends here. */
+	u32 cost_ns;		/* of its NMI */
+	u32 pad;
 };
 
 union event_body {

@@ -7,6 +7,7 @@
 
 #include "capture/format.h"
 #include "capture/ring_size.h"
+#include "capture/sample_cost.h"
 #include "capture/sampler.h"
 #include "system/error.h"
 #include "system/sysfs.h"
@@ -54,6 +55,7 @@ struct perf_buffer {
 struct sampler {
 	struct symbols *symbols;
 	bool nmi;
+	struct sample_cost cost;
 	size_t buffer_bytes;
 	u64 uevents;		/* the kernel's count, when the CPUs were last looked at */
 	ARRAY(char *) routines;	/* the names of the traced disks' submit and poll routines */
@@ -89,6 +91,7 @@ static const char *const completers[] = {
 	"blk_update_request*", "blk_mq_end_request_batch*", "bio_endio*", NULL
 };
 
+/* With a @cpu of -1, for the calling thread. */
 static int event_open(bool nmi, int cpu)
 {
 	struct perf_event_attr attr = {
@@ -105,7 +108,7 @@ static int event_open(bool nmi, int cpu)
 		.clockid = CLOCK_MONOTONIC,
 	};
 
-	return syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return syscall(SYS_perf_event_open, &attr, cpu < 0 ? 0 : -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 bool sampler_has_nmi(void)
@@ -214,6 +217,11 @@ int sampler_start(struct sampler **out, struct symbols *symbols, u32 cpus, bool 
 		return error_nomem();
 	sampler->symbols = symbols;
 	sampler->nmi = nmi;
+	if (nmi) {
+		int fd __autoclose = event_open(true, -1);
+
+		sampler->cost = sample_cost_measure(fd);
+	}
 	sampler->buffer_bytes = page_bytes + min(BUFFER_PAGES * page_bytes, ring_size_choose(0));
 	sampler->uevents = UINT64_MAX;
 	/* If samples cannot be named, that shows now. */
@@ -310,6 +318,26 @@ static int sample_add(struct sampler *sampler, u16 cpu, const struct perf_sample
 	return 0;
 }
 
+/* A sample that is of no use has taken its time all the same. */
+static int sample_take(struct sampler *sampler, u16 cpu, const struct perf_sample *raw)
+{
+	size_t index = sampler->samples.count;
+	int err = sample_add(sampler, cpu, raw);
+
+	if (err || !sampler->nmi)
+		return err;
+	if (index == sampler->samples.count) {
+		if (!array_add(&sampler->samples))
+			return -ENOMEM;
+		sampler->samples.at[index] = (struct sample) {
+			.time = raw->time,
+			.event = { DPERF_HEAD(EV_SAMPLE, SAMPLE_COST_ONLY, raw->time), cpu },
+		};
+	}
+	sampler->samples.at[index].event.cost_ns = sample_cost_ns(&sampler->cost, raw->count);
+	return 0;
+}
+
 /* A record can wrap around the end of the buffer. */
 static void buffer_copy(const struct perf_event_mmap_page *page, u64 position, void *to,
 			size_t bytes)
@@ -334,7 +362,7 @@ static int buffer_read(struct sampler *sampler, const struct perf_buffer *buffer
 		if (raw.header.type != PERF_RECORD_SAMPLE)
 			continue;
 		buffer_copy(page, tail, &raw, min_t(size_t, raw.header.size, sizeof(raw)));
-		err = sample_add(sampler, buffer->cpu, &raw);
+		err = sample_take(sampler, buffer->cpu, &raw);
 	}
 	/* Pairs with the kernel's load of data_tail, before it writes there again. */
 	__atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);

@@ -56,6 +56,10 @@ void function_on_sample(struct timeline *tl, const struct event *event)
 
 	if (sample->cpu >= tl->nr_cpus)
 		return;
+	if (tl->cpus[sample->cpu].top)
+		probe_add(tl, &tl->cpus[sample->cpu], sample->cost_ns, 0);
+	if (event->arg & SAMPLE_COST_ONLY)
+		return;
 	stack = stack_of(tl, sampled(tl, &tl->cpus[sample->cpu]));
 	for (depth = 0; depth < min_t(size_t, sample->depth, SAMPLE_MAX_DEPTH); depth++)
 		functions[depth] = min(sample->functions[depth], DPERF_MAX_FUNCTIONS - 1);
