@@ -12,7 +12,6 @@
 #include <linux/interrupt.h>
 #include <linux/libata.h>
 #include <linux/slab.h>
-#include <linux/sort.h>
 #include <linux/tracepoint.h>
 #include <scsi/scsi_cmnd.h>
 
@@ -179,6 +178,7 @@ static void time_probes(struct calibration *c)
 
 	local_irq_save(flags);
 	c->cpu = this_cpu_ptr(&dperf_cpus);
+	dperf_calibration_dither(c->round);
 	/* No event has type 0: this times the two clock readings alone. */
 	start(c);
 	stop(c, 0);
@@ -206,24 +206,6 @@ static void time_probes(struct calibration *c)
 	}
 	dperf_ring_rewind(&c->cpu->ring);
 	local_irq_restore(flags);
-}
-
-static int compare_samples(const void *a, const void *b)
-{
-	u32 x = *(const u32 *)a, y = *(const u32 *)b;
-
-	return (x > y) - (x < y);
-}
-
-/* The mean of the middle half: finer than the clock's tick, and free of outliers. */
-u32 dperf_calibration_mean(u32 samples[ROUNDS])
-{
-	u64 sum = 0;
-
-	sort(samples, ROUNDS, sizeof(*samples), compare_samples, NULL);
-	for (unsigned int i = ROUNDS / 4; i < ROUNDS * 3 / 4; i++)
-		sum += samples[i];
-	return (sum + ROUNDS / 4) / (ROUNDS / 2);
 }
 
 static u32 total_of(const struct dperf_cost *cost)
@@ -312,13 +294,13 @@ static void measure(struct calibration *c, struct dperf_cost costs[DPERF_EV_COUN
 int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT],
 		    struct dperf_cost paused_costs[DPERF_EV_COUNT])
 {
-	struct calibration *c = kzalloc(sizeof(*c), GFP_KERNEL);
+	struct calibration *c = kvzalloc(sizeof(*c), GFP_KERNEL);
 	int cpu;
 
 	if (c)
 		c->rq = kzalloc(sizeof(*c->rq) + sizeof(struct scsi_cmnd), GFP_KERNEL);
 	if (!c || !c->rq) {
-		kfree(c);
+		kvfree(c);
 		return -ENOMEM;
 	}
 	init_dummies(c);
@@ -342,6 +324,6 @@ int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT],
 	if (dperf_filter.functions)
 		dperf_functions_calibrate(costs);
 	kfree(c->rq);
-	kfree(c);
+	kvfree(c);
 	return 0;
 }
