@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Usage: awk -F, -v way=NS -f judge.awk LOG CSV
+# Usage: awk -F, -v way=NS -f join.awk -f judge.awk LOG CSV
 #
 # Joins the test driver's log to dperf's request CSV by sector, and prints JSON. Its keys are the
 # numbers of the disk's 32 MiB zones, so that one capture can hold several loads. Each zone has:
@@ -16,27 +16,9 @@
 #   device_ns, took_ns    the log's means: the device, and from submit routine to end
 #   dperf                 the sum of dperf's interrupts, and its means of `device` and driver CPU
 
-BEGIN { ZONE_SECTORS = 65536 }
-
 function abs(x) { return x < 0 ? -x : x }
-function max(a, b) { return a > b ? a : b }
-function field(name) { return name in column ? $column[name] + 0 : 0 }
-
-FNR == 1 {
-	is_log = NR == 1
-	split("", column)
-	for (i = 1; i <= NF; i++)
-		column[$i] = i
-	next
-}
-
-{
-	sector = field("sector")
-	zone = int(sector / ZONE_SECTORS)
-}
 
 is_log {
-	key = sector SUBSEP logged_at[sector]++
 	device[key] = field("device_ns")
 	recovery[key] = field("recovery_ns")
 	logged[zone]++
@@ -46,7 +28,7 @@ is_log {
 	next
 }
 
-(key = sector SUBSEP found_at[sector]++) in device {
+key in device {
 	above = field("device_ns") - device[key]
 	below = -above - field("unattributed_ns")
 	over[zone] += above > way
