@@ -106,7 +106,7 @@ static int prepare(const struct dperf_config *config, struct netlink_ext_ack *ex
 		return err;
 
 	dperf_file_systems_set(config->file_systems, config->nr_file_systems);
-	dperf_clock_select(config->flags & DPERF_F_TSC);
+	dperf_clock_select();
 	dperf_clock_follow();
 	err = dperf_filter_alloc(config->flags & DPERF_F_FULL);
 	for_each_possible_cpu(cpu) {
@@ -369,14 +369,14 @@ pid_t dperf_capture_owner(void)
 }
 
 /* A capture that runs has selected the clock and attached these hooks already. */
-int dperf_capture_keep_block_hooks(u32 flags, struct netlink_ext_ack *extack)
+int dperf_capture_keep_block_hooks(struct netlink_ext_ack *extack)
 {
 	u32 attached = 0;
 	int err = 0;
 
 	mutex_lock(&lock);
 	if (!capture.attached) {
-		dperf_clock_select(flags & DPERF_F_TSC);
+		dperf_clock_select();
 		err = dperf_hooks_attach(DPERF_HOOK_BLOCK, &attached, extack);
 	}
 	if (err)

@@ -40,7 +40,7 @@ void dperf_capture_close(const struct file *file);
 /* As the caller's pid namespace sees it, or 0. */
 pid_t dperf_capture_owner(void);
 /* For the counters, which share the block layer's hooks with any capture that comes and goes. */
-int dperf_capture_keep_block_hooks(u32 flags, struct netlink_ext_ack *extack);
+int dperf_capture_keep_block_hooks(struct netlink_ext_ack *extack);
 void dperf_capture_drop_block_hooks(void);
 
 #endif /* _DPERF_CAPTURE_H */

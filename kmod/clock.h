@@ -2,7 +2,7 @@
 /*
  * CLOCK_MONOTONIC, for a quarter of what ktime_get_mono_fast_ns() costs.
  *
- * Where the TSC or Arm's counter is the clock source, each CPU reads the real clock
+ * Where the clock source rests on the TSC or Arm's counter, each CPU reads the real clock
  * at most once a millisecond and counts cycles from there, at the rate that NTP has
  * given the real clock. So all CPUs agree, however fast that clock is slewed.
  */
@@ -20,7 +20,9 @@ struct dperf_clock {
 	u64 last;		/* the latest stamp */
 };
 
-void dperf_clock_select(bool tsc);
+void dperf_clock_select(void);
+/* The least by which two readings of the real clock were seen to differ. */
+u32 dperf_clock_tick_ns(void);
 /* The rate follows NTP's in between. To stop without having begun does no harm. */
 void dperf_clock_follow(void);
 void dperf_clock_unfollow(void);

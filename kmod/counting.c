@@ -14,9 +14,9 @@ struct dperf_counting dperf_counting __read_mostly;
 static DEFINE_MUTEX(lock);
 static unsigned int nr_clients;
 
-static int counting_start(u32 flags, struct netlink_ext_ack *extack)
+static int counting_start(struct netlink_ext_ack *extack)
 {
-	int err = dperf_capture_keep_block_hooks(flags, extack);
+	int err = dperf_capture_keep_block_hooks(extack);
 
 	if (err)
 		return err;
@@ -45,7 +45,7 @@ static void client_free(struct dperf_client *client)
 	kvfree(client);
 }
 
-static int client_add(struct file *file, u32 flags, struct netlink_ext_ack *extack)
+static int client_add(struct file *file, struct netlink_ext_ack *extack)
 {
 	struct dperf_client *client = kvzalloc(sizeof(*client), GFP_KERNEL);
 	int err = -ENOMEM;
@@ -53,7 +53,7 @@ static int client_add(struct file *file, u32 flags, struct netlink_ext_ack *exta
 	if (client)
 		client->unlisted = alloc_percpu(u64);
 	if (client && client->unlisted)
-		err = nr_clients ? 0 : counting_start(flags, extack);
+		err = nr_clients ? 0 : counting_start(extack);
 	if (err) {
 		client_free(client);
 		return err;
@@ -172,7 +172,7 @@ int dperf_counting_add(struct file *file, const struct dperf_count_config *confi
 	if (config->index >= DPERF_MAX_DISKS || find(file, config->index))
 		NL_SET_ERR_MSG(extack, "that index is too high, or is another disk's");
 	else
-		err = (file->private_data ? 0 : client_add(file, config->flags, extack)) ?:
+		err = (file->private_data ? 0 : client_add(file, extack)) ?:
 		      add(file->private_data, config, hooks, extack);
 	mutex_unlock(&lock);
 	if (err == -ENOMEM)

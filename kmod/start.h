@@ -41,7 +41,14 @@ struct dperf_start *dperf_start_find(const void *key);
 u64 dperf_start_clock(void);
 u64 dperf_start_age_ns(u64 time);
 
-/* Where both of those look first. */
+/* Starts stay in the unit in which they began to be stamped. */
+static inline void dperf_starts_set_mult(u64 mult)
+{
+	if (mult && READ_ONCE(dperf_starts.mult))
+		WRITE_ONCE(dperf_starts.mult, mult);
+}
+
+/* Where claiming and finding look first. */
 static __always_inline struct dperf_start *dperf_start_home(const void *key)
 {
 	return dperf_starts.slots + ((unsigned long)key * GOLDEN_RATIO_64 >> dperf_starts.shift);

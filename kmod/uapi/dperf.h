@@ -166,7 +166,6 @@ enum dperf_disk_attr {
 #define DPERF_DISK_A_MAX (__DPERF_DISK_A_LAST - 1)
 
 #define DPERF_F_FULL		(1U << 0)	/* every hook, not block tracepoints alone */
-#define DPERF_F_TSC		(1U << 1)	/* the clock source is the TSC */
 #define DPERF_F_NO_KPROBES	(1U << 2)	/* ftrace is off, and attaching would break it */
 #define DPERF_F_TRANSFERS	(1U << 3)	/* tell PIO from DMA where libata does not */
 #define DPERF_F_FUNCTIONS	(1U << 4)	/* stamp every call that a driver makes */

@@ -12,7 +12,8 @@
 
 static u64 lap_ns;
 
-void kc_burn_calibrate(void)
+/* Returns false if only the timer tick moves the clock, so that a handler would spin for ever. */
+bool kc_burn_calibrate(void)
 {
 	u64 last = ktime_get_ns();
 	int i;
@@ -25,6 +26,7 @@ void kc_burn_calibrate(void)
 			lap_ns = min(lap_ns, now - last);
 		last = now;
 	}
+	return lap_ns < TICK_NSEC / 2;
 }
 
 /* Returns the time that others took meanwhile. */

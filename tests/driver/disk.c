@@ -212,6 +212,8 @@ static const char *objection(void)
 		return "nothing would wake a sleeper on a polled queue";
 	if (kc_model.bare_irq && kc_model.irq_thread)
 		return "a bare interrupt has no thread";
+	if (!kc_burn_calibrate())
+		return "the clock source is too coarse to spend time by";
 	return NULL;
 }
 
@@ -225,7 +227,6 @@ static int __init knowncost_init(void)
 		return -EINVAL;
 	}
 
-	kc_burn_calibrate();
 	for (i = 0; i < disks; i++) {
 		int err = disk_create(&all_disks[i], i);
 
@@ -240,6 +241,7 @@ static int __init knowncost_init(void)
 static void __exit knowncost_exit(void)
 {
 	disks_destroy(disks);
+	kc_guest_clock_stop();
 }
 
 module_init(knowncost_init);

@@ -220,8 +220,11 @@ static inline void kc_count_since(struct kc_queue *queue, enum kc_counter counte
 }
 
 /* burn.c */
-void kc_burn_calibrate(void);
+bool kc_burn_calibrate(void);
 u64 kc_burn(s64 ns);
+
+/* guest_clock.c */
+void kc_guest_clock_stop(void);
 
 /* counted.c */
 void kc_counted_submit(unsigned int insns);

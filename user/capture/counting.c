@@ -15,8 +15,8 @@ static struct nl_msg *request_about(const struct module *module, enum dperf_cmd 
 	return request;
 }
 
-int counting_add(struct module *module, const struct environment *environment, unsigned int index,
-		 const struct disk *disk, int fd, u64 slow_ns, bool *sees_timeouts)
+int counting_add(struct module *module, unsigned int index, const struct disk *disk, int fd,
+		 u64 slow_ns, bool *sees_timeouts)
 {
 	struct nl_msg *request = request_about(module, DPERF_CMD_COUNT, index);
 	struct genl_reply reply __autoreply = {};
@@ -24,7 +24,7 @@ int counting_add(struct module *module, const struct environment *environment, u
 
 	if (request) {
 		nla_put_u32(request, DPERF_A_ABI, DPERF_ABI);
-		nla_put_u32(request, DPERF_A_FLAGS, module_machine_flags(environment));
+		nla_put_u32(request, DPERF_A_FLAGS, module_machine_flags());
 		nla_put_u64(request, DPERF_A_SLOW_NS, slow_ns);
 		module_put_disk(request, disk, fd);
 	}

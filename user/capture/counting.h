@@ -15,8 +15,8 @@ struct notices {
  * Counts @disk, which is open as @fd, under an @index that is free. Requests that take over
  * @slow_ns get a notice. *@sees_timeouts is cleared if the kernel cannot show those.
  */
-int counting_add(struct module *module, const struct environment *environment, unsigned int index,
-		 const struct disk *disk, int fd, u64 slow_ns, bool *sees_timeouts);
+int counting_add(struct module *module, unsigned int index, const struct disk *disk, int fd,
+		 u64 slow_ns, bool *sees_timeouts);
 int counting_remove(struct module *module, unsigned int index);
 int counting_read(struct module *module, unsigned int index, struct dperf_disk_counts *counts);
 /* Replaces @notices with those that have come since the last call. */

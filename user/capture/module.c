@@ -141,10 +141,9 @@ static void put_file_systems(struct nl_msg *request, const struct setup *setup)
 	nla_put(request, DPERF_A_FILE_SYSTEMS, count * sizeof(*list), list);
 }
 
-u32 module_machine_flags(const struct environment *environment)
+u32 module_machine_flags(void)
 {
-	return (strcmp(environment->clock_source, "tsc") ? 0 : DPERF_F_TSC) |
-	       (ftrace_is_off() ? DPERF_F_NO_KPROBES : 0);
+	return ftrace_is_off() ? DPERF_F_NO_KPROBES : 0;
 }
 
 void module_put_disk(struct nl_msg *request, const struct disk *disk, int fd)
@@ -163,7 +162,7 @@ static int ask_start(struct module *module, const struct setup *setup, const int
 	const struct environment *environment = &setup->environment;
 	struct nl_msg *request = module_request(module, DPERF_CMD_START);
 	u32 flags = (setup->detail == DETAIL_FULL ? DPERF_F_FULL : 0) |
-		    module_machine_flags(environment) |
+		    module_machine_flags() |
 		    (setup->functions ? DPERF_F_NO_WRAPPER : 0) |
 		    (needs_transfer_probes(&environment->disks) ? DPERF_F_TRANSFERS : 0) |
 		    (setup->functions == FUNCTIONS_TRACE ? DPERF_F_FUNCTIONS : 0) |

@@ -52,7 +52,7 @@ int module_drain(struct module *module, ring_consumer consume, void *context);
 int module_open(struct module **out);
 struct nl_msg *module_request(const struct module *module, enum dperf_cmd cmd);
 /* The flags that follow from the machine's clock and its state of ftrace. */
-u32 module_machine_flags(const struct environment *environment);
+u32 module_machine_flags(void);
 void module_put_disk(struct nl_msg *request, const struct disk *disk, int fd);
 /* It frees @request, which may be NULL if memory ran out. */
 int module_ask(struct module *module, struct nl_msg *request, struct genl_reply *reply);

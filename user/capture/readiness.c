@@ -52,3 +52,12 @@ int module_require(struct module_info *info)
 				     "time namespace");
 	return process_is_privileged() ? 0 : privilege_refuse("loaded");
 }
+
+int clock_require(const struct environment *environment)
+{
+	if (!strstr(environment->clock_source, "jiffies"))
+		return 0;
+	return error_missing(-ETIME,
+			     "the clock source is %s, which stands still between timer ticks and cannot time a driver. Choose another in /sys/devices/system/clocksource/clocksource0, or boot without clocksource=; 'dmesg | grep -i clocksource' says why the kernel chose it",
+			     environment->clock_source);
+}

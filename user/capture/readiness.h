@@ -10,5 +10,7 @@
  * this before any disk is opened. @info may be NULL.
  */
 int module_require(struct module_info *info);
+/* Fails in the same way if the clock cannot time a driver. */
+int clock_require(const struct environment *environment);
 
 #endif /* DPERF_CAPTURE_READINESS_H */

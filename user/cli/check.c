@@ -191,9 +191,11 @@ static void machine_check(struct check *check)
 	else
 		finding_add(check, "io_uring", VERDICT_OK, "sweep can use any --depth");
 
-	if (!strcmp(clock, "hpet") || !strcmp(clock, "acpi_pm") || strstr(clock, "jiffies"))
+	if (clock_require(environment))
+		finding_add(check, "clock", VERDICT_MISSING, "%s", error_last()->text);
+	else if (!strcmp(clock, "hpet") || !strcmp(clock, "acpi_pm"))
 		finding_add(check, "clock", VERDICT_NOTE,
-			    "%s is slow or coarse, and every probe reads it; 'dmesg | grep -i tsc' says why the TSC is not used",
+			    "%s is slow, and every probe reads it; 'dmesg | grep -i tsc' says why the TSC is not used",
 			    clock);
 	else if (*clock && !check->wrong_clock)
 		finding_add(check, "clock", VERDICT_OK, "%s", clock);
@@ -204,7 +206,7 @@ static void machine_check(struct check *check)
 			    environment->idle_states);
 	if (*environment->virtualisation && strcmp(environment->virtualisation, "none"))
 		finding_add(check, "machine", VERDICT_NOTE,
-			    "this is a guest (%s): 'device' includes the hypervisor's time",
+			    "this is a guest (%s): the hypervisor's time for a doorbell counts as the driver's, and the rest of its time as 'device'",
 			    environment->virtualisation);
 }
 

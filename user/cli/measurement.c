@@ -62,7 +62,7 @@ static int detail_settle(struct measurement *m)
 	if (!err && setup->detail == DETAIL_NONE)
 		return text_keep(&setup->detail_reason, "--detail none was given");
 	if (!err) {
-		err = module_require(NULL);
+		err = module_require(NULL) ?: clock_require(&setup->environment);
 		if (!err || m->probe.detail_given || error_last()->exit_code != EXIT_MISSING)
 			return err;
 	}

@@ -172,8 +172,8 @@ static int count_begin(struct roster *roster, const struct disk *disk, unsigned 
 {
 	struct monitor *monitor = roster->monitor;
 	__autoclose int fd = disk_open(disk);
-	int err = fd < 0 ? fd : counting_add(roster->module, &monitor->setup->environment, place, disk,
-					     fd, monitor_slow_ns(monitor), &monitor->sees_timeouts);
+	int err = fd < 0 ? fd : counting_add(roster->module, place, disk, fd,
+					     monitor_slow_ns(monitor), &monitor->sees_timeouts);
 
 	if (!err)
 		monitor_count_from_zero(monitor, place);

@@ -86,7 +86,7 @@ static int trace_aim(struct measurement *m, const struct trace *trace)
 		err = words_join(&m->setup.traced_command, (const char **)trace->command, LIST_MAX);
 	if (!err && m->setup.calls)
 		err = mounts_find(&m->setup);
-	return err ?: module_require(NULL);
+	return err ?: module_require(NULL) ?: clock_require(&m->setup.environment);
 }
 
 static int child_start(struct trace *trace, bool keeps_stdout)

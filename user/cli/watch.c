@@ -225,6 +225,19 @@ static bool names_disks(const struct filter *filter)
 	return false;
 }
 
+/* Counts and errors are worth having with any clock. */
+static int detail_fit_clock(struct watch *watch)
+{
+	int err = clock_require(&watch->setup.environment);
+
+	if (!err || (watch->probe.detail_given && watch->probe.detail == DETAIL_FULL))
+		return err;
+	watch->setup.detail = DETAIL_LIGHT;
+	return outcome_warn(&watch->outcome, "coarse_clock",
+			    "The driver's time is n/a, and latencies are in whole ticks: %s.",
+			    error_last()->text);
+}
+
 static int watch_prepare(struct watch *watch, const struct operands *words)
 {
 	struct setup *setup = &watch->setup;
@@ -248,7 +261,7 @@ static int watch_prepare(struct watch *watch, const struct operands *words)
 	setup->detail = watch->probe.detail;
 	setup->no_idle = watch->probe.no_idle;
 	environment_read(&setup->environment);
-	return err ?: text_keep(&setup->version, DPERF_VERSION) ?:
+	return err ?: detail_fit_clock(watch) ?: text_keep(&setup->version, DPERF_VERSION) ?:
 	       text_keep(&setup->label, watch->label) ?: settings_read(watch) ?:
 	       monitor_init(&watch->monitor, setup, &watch->filter) ?: module_require(NULL);
 }
