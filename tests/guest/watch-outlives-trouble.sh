@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
 # tags: alone
+# timeout: 600
 source tests/helpers/service.sh
 
 replug()
