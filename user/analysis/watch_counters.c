@@ -21,8 +21,10 @@ void monitor_count(struct monitor *monitor, unsigned int place, const struct dpe
 	struct watched_disk *watched = &monitor->disks[place];
 
 	for (enum op op = 0; monitor->uses_counters && op < OP_COUNT; op++) {
+		const struct io io = { .op = op };
+
 		if (selection_has_disk(&monitor->selection, monitor->setup, place) &&
-		    selection_allows(&monitor->selection, &dimensions[DIM_OP], &(struct io) { .op = op }))
+		    selection_allows(&monitor->selection, &dimensions[DIM_OP], &io))
 			op_counts_add_gain(&watched->interval[op], &watched->last.ops[op],
 					   &now->ops[op], op_moves_data(op));
 	}
@@ -91,7 +93,8 @@ static int slow_take(struct monitor *monitor, const struct io *io)
 								  STAGE_UNATTRIBUTED, io_ns(io),
 								  cause.usual_ns))
 			return -ENOMEM;
-		snprintf(usual, sizeof(usual), "; up to %s is usual", units_time(cause.usual_ns).text);
+		snprintf(usual, sizeof(usual), "; up to %s is usual",
+			 units_time(cause.usual_ns).text);
 	}
 	if (!monitor->slow || io_ns(io) <= monitor->slower_than_ns)
 		return 0;

@@ -80,7 +80,7 @@ static u64 head_of(const struct perf_event_mmap_page *page)
 /* A lap that a sample strikes is held against the one before it. The buffer does not wrap. */
 static size_t calls_collect(const struct perf_event_mmap_page *page, struct struck_call *calls)
 {
-	s64 undisturbed_ns = 0;
+	s64 usual_ns = 0;
 	size_t count = 0;
 
 	for (unsigned int lap = 0; lap < MAX_LAPS && count < CALLS; lap++) {
@@ -89,10 +89,10 @@ static size_t calls_collect(const struct perf_event_mmap_page *page, struct stru
 		s64 ns = lap_time();
 		u64 bytes = head_of(page) - head;
 
-		if (bytes && undisturbed_ns && sample->header.size == bytes &&
+		if (bytes && usual_ns && sample->header.size == bytes &&
 		    sample->header.type == PERF_RECORD_SAMPLE)
-			calls[count++] = (struct struck_call) { sample->frames, ns - undisturbed_ns };
-		undisturbed_ns = bytes ? 0 : ns;
+			calls[count++] = (struct struck_call) { sample->frames, ns - usual_ns };
+		usual_ns = bytes ? 0 : ns;
 	}
 	return count;
 }

@@ -38,7 +38,8 @@ static inline bool duty_is_on(const struct duty *duty, u64 now)
 /* A slice that has not been taken is due even if its time is over. */
 static inline bool duty_is_due(const struct duty *duty, u64 now)
 {
-	return duty->share >= 1 || (now >= duty->slice_start && duty->slice_end > duty->slice_start);
+	return duty->share >= 1 ||
+	       (now >= duty->slice_start && duty->slice_end > duty->slice_start);
 }
 
 static inline void duty_end_slice(struct duty *duty)

@@ -91,7 +91,8 @@ static int count_as(struct client *client, u32 index, int disk)
 
 	expect(!nla_put_u32(message, DPERF_A_ABI, DPERF_ABI) &&
 	       !nla_put_u32(message, DPERF_A_FD, client->device) &&
-	       !nla_put_u32(message, DPERF_A_FLAGS, 0) && !nla_put_u64(message, DPERF_A_SLOW_NS, 0) &&
+	       !nla_put_u32(message, DPERF_A_FLAGS, 0) &&
+	       !nla_put_u64(message, DPERF_A_SLOW_NS, 0) &&
 	       !nla_put_u32(message, DPERF_A_INDEX, index));
 	return client_send(client, message_add_disk(message, disk, NULL));
 }
@@ -100,7 +101,8 @@ static int count_as(struct client *client, u32 index, int disk)
 static void bad_counts(struct client *client)
 {
 	refused(client_command(client, DPERF_CMD_COUNT), EPROTO);
-	expect(!client_command(client, DPERF_CMD_NOTICES) && !client_command(client, DPERF_CMD_BUSY));
+	expect(!client_command(client, DPERF_CMD_NOTICES));
+	expect(!client_command(client, DPERF_CMD_BUSY));
 	refused(count_as(client, DPERF_MAX_DISKS, client->disk), EINVAL);
 	refused(count_as(client, 0, NO_SUCH_FD), ENOTBLK);
 	expect(!count_as(client, 0, client->disk) && !count_as(client, 1, client->disk));
