@@ -129,13 +129,6 @@ plan_build()
 	! command -v ccache >/dev/null || kbuild+=("CC=ccache $compiler")
 }
 
-wanted_config()
-{
-	merge_configs "${fragments[@]}"
-	# In older trees 9p needs the whole of TCP/IP, which takes minutes to compile.
-	! grep -qs 'depends on INET' "$tree/fs/9p/Kconfig" || echo CONFIG_INET=y
-}
-
 configure_tree()
 {
 	local lacking groups=(kernel)
@@ -143,7 +136,7 @@ configure_tree()
 	[[ $arch != aarch64 ]] || groups+=(cross)
 	"$TOP/scripts/setup" "${groups[@]}" ${clang:+clang}
 	mkdir -p "$objects"
-	wanted_config >"$objects/wanted.config"
+	merge_configs "${fragments[@]}" >"$objects/wanted.config"
 	"${kbuild[@]}" KCONFIG_ALLCONFIG="$objects/wanted.config" allnoconfig </dev/null ||
 		die "cannot configure $tree"
 	lacking=$(lacking_options "$objects/.config" "$CONFIGS"/needed{,-"$arch"}.config "${configs[@]}")
@@ -177,7 +170,7 @@ refresh_kernel()
 {
 	if [[ -e .complete ]] && ! has_changed; then
 		[[ $objects != "$tree" ]] || return 0
-		! cmp -s <(wanted_config) wanted.config || return 0
+		! cmp -s <(merge_configs "${fragments[@]}") wanted.config || return 0
 	fi
 	rm -f .complete
 	touch .begun
