@@ -50,8 +50,8 @@ static void add_stack(const struct dperf_disk *disk)
 	dperf_disks.stacks[dperf_disks.nr_stacks++].queue = disk->queue;
 }
 
-static int get_gendisk(struct dperf_disk *disk, struct gendisk *gendisk,
-		       struct netlink_ext_ack *extack)
+static int describe_gendisk(struct dperf_disk *disk, struct gendisk *gendisk,
+			    struct netlink_ext_ack *extack)
 {
 	struct request_queue *queue = gendisk->queue;
 	int err = -ENODEV;
@@ -88,7 +88,7 @@ static int get_hidden(struct dperf_disk *disk, struct gendisk *head, const char 
 
 	if (dev && dev->type == disk_to_dev(head)->type &&
 	    dev_to_disk(dev)->flags & GENHD_FL_HIDDEN)
-		err = get_gendisk(disk, dev_to_disk(dev), extack);
+		err = describe_gendisk(disk, dev_to_disk(dev), extack);
 	else
 		NL_SET_ERR_MSG(extack, "there is no hidden disk of that name");
 	put_device(dev);
@@ -105,7 +105,7 @@ int dperf_disk_get(struct dperf_disk *disk, const struct dperf_disk_name *name,
 		struct block_device *bdev = I_BDEV(file->f_mapping->host);
 
 		err = name->hidden ? get_hidden(disk, bdev->bd_disk, name->hidden, extack) :
-				     get_gendisk(disk, bdev->bd_disk, extack);
+				     describe_gendisk(disk, bdev->bd_disk, extack);
 		if (!err && !name->hidden && bdev_partno(bdev)) {
 			disk->is_partition = true;
 			disk->first_sector = get_start_sect(bdev);

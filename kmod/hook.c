@@ -7,6 +7,7 @@
 #include <linux/libata.h>
 #include <linux/module.h>
 #include <linux/netlink.h>
+#include <linux/swiotlb.h>
 #include <linux/tracepoint.h>
 #include <scsi/scsi_cmnd.h>
 #include <scsi/scsi_device.h>
