@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "timeline/block/inflight.h"
+#include "timeline/block/request.h"
 #include "timeline/call/held.h"
 
 /* The way through a plug and a scheduler takes less than this many probes' time, on any CPU. */
@@ -104,8 +104,10 @@ static struct held_span span_unless_brief(const struct timeline *tl, u64 start, 
 	return (struct held_span) { start, ns > tl->block.least_hold_ns ? ns : 0 };
 }
 
-void hold_note_issue(struct timeline *tl, struct inflight_rq *rq, u64 until, u64 throttled_at)
+void hold_note_issue(struct timeline *tl, const struct cpu *cpu, struct inflight_rq *rq,
+		     u64 throttled_at)
 {
+	u64 until = submitting(cpu) ? cpu->top->record.start : tl->now;
 	struct held_spans *spans = spans_of(&rq->spans, &rq->is_held);
 	/* Such a request waits for a flush, and is in no plug meanwhile. */
 	bool flushes = rq->flush_disk != NO_DISK;
@@ -114,7 +116,7 @@ void hold_note_issue(struct timeline *tl, struct inflight_rq *rq, u64 until, u64
 
 	spans->before[DPERF_HOLD_IO_MAX].start = throttled_at;
 	if (listed) {
-		rq->map.probes.ns[STAGE_QUEUE] += probe_between(tl, DPERF_EV_INSERT, DPERF_EV_INSERT);
+		rq->map.probes.ns[STAGE_QUEUE] += probe_between(cpu, DPERF_EV_INSERT, DPERF_EV_INSERT);
 	} else if (flags & (DPERF_RQ_SCHEDULED | DPERF_RQ_DISPATCHED) && !flushes) {
 		listed = rq->record.getrq;
 		spans->listed_by = flags & DPERF_RQ_SCHEDULED ? DPERF_HOLD_SCHEDULER : DPERF_HOLD_TAG;

@@ -27,8 +27,9 @@ void hold_end(const struct timeline *tl, struct bio *bio);
 /* @front, whose id is @key, has waited as long as @whole, and gets its request first. */
 void hold_split(struct bio *whole, struct bio *front, u32 key);
 void hold_take_bio(struct inflight_rq *rq, const struct bio *bio);
-/* @rq has all its bios, and its submit routine was called at @until. */
-void hold_note_issue(struct timeline *tl, struct inflight_rq *rq, u64 until, u64 throttled_at);
+/* @rq has all its bios, and @cpu issues it now. */
+void hold_note_issue(struct timeline *tl, const struct cpu *cpu, struct inflight_rq *rq,
+		     u64 throttled_at);
 /* Gives its record, which has its stages and its owner, its holds. */
 void hold_finish(struct timeline *tl, struct inflight_rq *rq);
 

@@ -111,8 +111,7 @@ static void begin_with_bios(struct timeline *tl, const struct cpu *cpu, struct i
 						      DPERF_EV_SUBMIT_ENTER : DPERF_EV_ISSUE);
 	if (unlikely(rq->is_held || found.throttle_ns ||
 		     tl->now - record->getrq > tl->block.least_hold_ns))
-		hold_note_issue(tl, rq, submitting(cpu) ? cpu->top->record.start : tl->now,
-				found.throttled_at);
+		hold_note_issue(tl, cpu, rq, found.throttled_at);
 }
 
 void request_count(struct timeline *tl, struct inflight_rq *rq)
