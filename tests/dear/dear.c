@@ -5,24 +5,27 @@
 
 DEFINE_PER_CPU(struct dear_delay, dear_delays);
 
-static unsigned int before_ns, after_ns, slow_cpu, slow_ns;
+static int before_ns, after_ns;
+static unsigned int slow_cpu, slow_ns;
 
-module_param(before_ns, uint, 0644);
-MODULE_PARM_DESC(before_ns, "a delay before each stamp, once the probes are calibrated");
-module_param(after_ns, uint, 0644);
+module_param(before_ns, int, 0644);
+MODULE_PARM_DESC(before_ns, "added to the delay before each stamp, once the probes are calibrated");
+module_param(after_ns, int, 0644);
 MODULE_PARM_DESC(after_ns, "the same after each stamp");
 module_param(slow_cpu, uint, 0644);
 module_param(slow_ns, uint, 0644);
 MODULE_PARM_DESC(slow_ns, "a delay on both sides of each stamp of slow_cpu, also in calibration");
 
-static void set_delays(unsigned int before, unsigned int after)
+static void set_delays(int before, int after)
 {
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		unsigned int always = cpu == slow_cpu ? slow_ns : 0;
+		int always = cpu == slow_cpu ? slow_ns : 0;
 
-		per_cpu(dear_delays, cpu) = (struct dear_delay) { always + before, always + after };
+		per_cpu(dear_delays, cpu) = (struct dear_delay) {
+			max(always + before, 0), max(always + after, 0)
+		};
 	}
 }
 
