@@ -253,6 +253,8 @@ static void evaluate(struct calibration *c, struct dperf_cost costs[DPERF_EV_COU
 	costs[DPERF_EV_REQUEUE] = costs[DPERF_EV_GETRQ];
 	costs[DPERF_EV_STACK_END] = costs[DPERF_EV_GETRQ];
 	costs[DPERF_EV_SCHEDULE] = costs[DPERF_EV_BOUNCE];
+	costs[DPERF_EV_SYSCALL] = costs[DPERF_EV_GETRQ];
+	costs[DPERF_EV_WORK_STEP] = costs[DPERF_EV_GETRQ];
 	costs[DPERF_EV_STACK_REMAP] = costs[DPERF_EV_STACK_QUEUE];
 	costs[DPERF_EV_CALL_ENTER] = costs[DPERF_EV_QUEUE];
 	costs[DPERF_EV_DIRTY] = costs[DPERF_EV_STACK_QUEUE];
@@ -321,7 +323,7 @@ int dperf_calibrate(struct dperf_cost costs[DPERF_EV_COUNT],
 		per_cpu(dperf_cpus, cpu).brief_bio = NULL;
 		dperf_owners_forget(per_cpu_ptr(&dperf_cpus, cpu));
 	}
-	if (dperf_filter.functions)
+	if (dperf_filter.functions || dperf_filter.layers)
 		dperf_functions_calibrate(costs);
 	kfree(c->rq);
 	kvfree(c);

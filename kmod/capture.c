@@ -148,11 +148,11 @@ static int attach_kprobes(u32 flags, struct netlink_ext_ack *extack)
 	return 0;
 }
 
-static int attach_functions(struct netlink_ext_ack *extack)
+static int attach_functions(const struct dperf_config *config, struct netlink_ext_ack *extack)
 {
 	if (capture.hooks & DPERF_HOOK_SUBMIT)
-		return dperf_functions_attach(extack);
-	NL_SET_ERR_MSG(extack, "tracing functions needs full detail, ftrace and kprobes");
+		return dperf_functions_attach(config, extack);
+	NL_SET_ERR_MSG(extack, "functions and layers need full detail, ftrace and kprobes");
 	return -EOPNOTSUPP;
 }
 
@@ -161,9 +161,10 @@ static int attach_functions(struct netlink_ext_ack *extack)
  * all of them or by none. Calibration comes before the tracepoints, since it
  * needs the rings to itself.
  */
-static int attach(u32 flags, struct dperf_started *started, struct netlink_ext_ack *extack)
+static int attach(const struct dperf_config *config, struct dperf_started *started,
+		  struct netlink_ext_ack *extack)
 {
-	u32 wanted = DPERF_HOOK_BLOCK | DPERF_HOOK_INSERT;
+	u32 flags = config->flags, wanted = DPERF_HOOK_BLOCK | DPERF_HOOK_INSERT;
 	int err;
 
 	capture.attached = true;
@@ -172,8 +173,8 @@ static int attach(u32 flags, struct dperf_started *started, struct netlink_ext_a
 		dperf_calibrate_interrupts(started->costs);
 	dperf_kprobes_init();
 	err = flags & DPERF_F_NO_KPROBES ? 0 : attach_kprobes(flags, extack);
-	if (!err && flags & DPERF_F_FUNCTIONS)
-		err = attach_functions(extack);
+	if (!err && flags & (DPERF_F_FUNCTIONS | DPERF_F_LAYERS))
+		err = attach_functions(config, extack);
 	if (err)
 		return err;
 	if (dperf_filter.full && !(capture.hooks & DPERF_HOOK_SUBMIT))
@@ -185,6 +186,9 @@ static int attach(u32 flags, struct dperf_started *started, struct netlink_ext_a
 		if (dperf_disks.at[i].may_sleep)
 			wanted |= DPERF_HOOK_SLEEP;
 	}
+
+	if (dperf_filter.layers)
+		wanted |= DPERF_HOOK_LAYERS | (flags & DPERF_F_SYSCALLS ? DPERF_HOOK_SYSCALLS : 0);
 
 	err = dperf_calibrate(started->costs, started->paused_costs);
 	if (err) {
@@ -222,7 +226,7 @@ int dperf_capture_start(struct file *file, const struct dperf_config *config,
 	}
 
 	err = check_ring_bytes(config->ring_bytes, extack) ?: prepare(config, extack) ?:
-	      attach(config->flags, started, extack);
+	      attach(config, started, extack);
 	if (err) {
 		release();
 		goto unlock;

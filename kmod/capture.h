@@ -12,6 +12,8 @@ struct dperf_config {
 	struct dperf_disk_name disks[DPERF_MAX_DISKS];
 	unsigned int nr_file_systems;
 	struct dperf_file_system file_systems[DPERF_MAX_FILE_SYSTEMS];
+	unsigned int nr_files;
+	u32 files[DPERF_MAX_FILE_SYSTEMS];
 };
 
 struct dperf_started {

@@ -50,8 +50,10 @@
 /* An fprobe's handlers got all registers until it was built on the function graph. */
 #ifdef DPERF_FPROBE_ON_RETHOOK
 #define dperf_fprobe_regs_t struct pt_regs
+#define dperf_fprobe_first_argument(regs) regs_get_kernel_argument(regs, 0)
 #else
 #define dperf_fprobe_regs_t struct ftrace_regs
+#define dperf_fprobe_first_argument(regs) ftrace_regs_get_argument(regs, 0)
 #endif
 
 #ifndef DPERF_HAS_FOLIOS

@@ -66,6 +66,7 @@ struct dperf_cpu {
 		u64 comm[2];
 	} __aligned(32) names[2][DPERF_NAME_SETS];
 	u16 first_calls[DPERF_MAX_FRAMES];	/* by frame, as slots of the function tracer */
+	bool following;			/* the last call was traced for its layer */
 	u32 named_handlers[1 << DPERF_HANDLERS_SHIFT];
 	/* What this CPU's ring has been told lately: see owner.h. */
 	u64 cgroup_tag, cgroup, dirty_tag;

@@ -180,21 +180,10 @@ int dperf_driver_attach(void)
 	return err;
 }
 
-/* Only kprobes can tell a module the address of a function that is not exported. */
-static void *find_function(const char *name)
-{
-	struct kprobe probe = { .symbol_name = name, .flags = KPROBE_FLAG_DISABLED };
-
-	if (register_kprobe(&probe))
-		return NULL;
-	unregister_kprobe(&probe);
-	return probe.addr;
-}
-
 bool dperf_driver_attach_freed(void)
 {
 	if (!freed_hook.addresses[0])
-		freed_hook.addresses[0] = find_function("blk_queue_exit");
+		freed_hook.addresses[0] = dperf_kprobe_lookup("blk_queue_exit");
 	freed_hook.addresses[1] = dummy_queue_exit;
 	return freed_hook.addresses[0] && dperf_fentries_attach(&freed_hook, 1);
 }

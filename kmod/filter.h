@@ -15,6 +15,7 @@
 struct dperf_filter {
 	bool full;
 	bool functions;		/* the function tracer is on */
+	bool layers;		/* so are the borders between layers */
 	bool calls;		/* so are the probes on other programs' calls */
 	/* A driver finishes requests in a tasklet or thread, so interrupts that defer count. */
 	bool deferring;

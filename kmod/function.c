@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Stamps the entry and the return of every function that a driver's activity calls. */
+/*
+ * Stamps the entry and the return of every function that a driver's activity calls. For layers it
+ * does so in more places, and maybe only for their borders: see layer.h.
+ */
 #include <linux/hash.h>
 #include <linux/module.h>
 #include <linux/netlink.h>
 #include <linux/nospec.h>
 #include <linux/vmalloc.h>
 
+#include "capture.h"
 #include "function.h"
 #include "function_hook.h"
+#include "layer.h"
 
 #define SLOT_BITS	14
 #define MAX_PROBES	16	/* slots that a lookup tries */
@@ -18,6 +23,7 @@ struct function_slot {
 	u16 id;			/* 0 while it is being claimed, and if there are too many */
 	bool ignored;		/* it is dperf's or the tracer's, or has a probe of its own */
 	bool starts_activity;	/* a context that began with it has worked for a traced disk */
+	struct dperf_border border;
 };
 
 static struct function_table {
@@ -43,6 +49,7 @@ static noinline notrace struct function_slot *claim_slot(unsigned long address)
 		if (found)
 			continue;
 		slot->ignored = within_module(address, THIS_MODULE);
+		slot->border = dperf_border_at(address);
 		id = atomic_inc_return(&table->last_id);
 		if (id < DPERF_MAX_FUNCTIONS) {
 			WRITE_ONCE(table->addresses[id], address);
@@ -73,9 +80,9 @@ notrace void dperf_function_write_return(u32 id)
 	unsigned long flags;
 	struct dperf_cpu *cpu = dperf_cpu_get(flags);
 
-	if (likely(cpu->announced) || dperf_in_drivers_thread())
-		dperf_write_pair(cpu, DPERF_EV_FUNCTION_EXIT, 0, dperf_stamp(cpu), id,
-				 !raw_irqs_disabled_flags(flags));
+	if (dperf_filter.layers || likely(cpu->announced) || dperf_in_drivers_thread())
+		dperf_write_pair(cpu, DPERF_EV_FUNCTION_EXIT, 0, dperf_stamp(cpu), (u16)id,
+				 dperf_function_circumstances(!raw_irqs_disabled_flags(flags)));
 	dperf_cpu_put(flags);
 }
 
@@ -110,17 +117,44 @@ notrace void dperf_functions_learn(struct dperf_cpu *cpu, const struct dperf_fra
 	} while (frame-- > cpu->frames && frame->context & DPERF_CONTEXT_HARD);
 }
 
-notrace u16 dperf_function_admit(struct dperf_cpu *cpu, unsigned long address)
+/*
+ * For layers, a call that is not followed as a matter of course. A task that goes to sleep would
+ * have paid for its switch anyway, and there is no bound on the number of such tasks.
+ */
+static noinline notrace bool worth_following(struct dperf_cpu *cpu, struct function_slot *slot)
+{
+	if (cpu->depth)
+		return dperf_filter.functions &&
+		       (worth_tracing(cpu, slot) || dperf_layers_follow_current());
+	cpu->following = slot->border.kind == DPERF_BORDER_SWITCHES && task_is_running(current) &&
+			 !dperf_is_paused();
+	return cpu->following;
+}
+
+notrace u32 dperf_function_admit(struct dperf_cpu *cpu, unsigned long address,
+				 unsigned long first_argument, bool irqs_on)
 {
 	struct function_slot *slot = find_slot(address);
-	u16 id;
+	u32 id, bits;
 
 	if (unlikely(!slot))
 		return 0;
 	if (unlikely(READ_ONCE(learner) == current))
 		slot->ignored = !within_module(address, THIS_MODULE);
 	id = READ_ONCE(slot->id);
-	return likely(!slot->ignored && id) && worth_tracing(cpu, slot) ? id : 0;
+	if (unlikely(slot->ignored || !id))
+		return 0;
+	if (!dperf_filter.layers)
+		return worth_tracing(cpu, slot) ? id : 0;
+
+	bits = slot->border.mark;
+	if (unlikely(slot->border.kind >= DPERF_BORDER_TAKES_KIOCB) &&
+	    dperf_layers_follow_file(slot->border.kind, (void *)first_argument))
+		bits |= DPERF_FUNCTION_OURS;
+	if (likely(dperf_layers_follow(cpu, irqs_on)) ||
+	    worth_following(cpu, slot))
+		return id | bits << 16;
+	return 0;
 }
 
 notrace void dperf_function_enter_routine(struct dperf_cpu *cpu, void *routine, u64 time)
@@ -160,18 +194,27 @@ static void learn_own_functions(void)
 	local_irq_enable();
 }
 
-int dperf_functions_attach(struct netlink_ext_ack *extack)
+int dperf_functions_attach(const struct dperf_config *config, struct netlink_ext_ack *extack)
 {
+	bool all = config->flags & DPERF_F_FUNCTIONS, layers = config->flags & DPERF_F_LAYERS;
+	unsigned long *addresses = NULL;
+	unsigned int count = 0;
 	int err;
 
 	table = vzalloc(sizeof(*table));
 	if (!table)
 		return -ENOMEM;
-	err = dperf_function_dummies_attach() ?: dperf_function_hook_attach();
+	err = layers ? dperf_borders_find(config, extack) : 0;
+	if (err)
+		return err;
+	if (!all)
+		addresses = dperf_border_addresses(dperf_function_dummy_address(), &count);
+	err = dperf_function_dummies_attach() ?: dperf_function_hook_attach(addresses, count);
 	hooked = !err;
-	dperf_filter.functions = hooked;
+	dperf_filter.functions = hooked && all;
 	if (hooked)
 		learn_own_functions();
+	dperf_filter.layers = hooked && layers;
 	if (err || !dperf_function_trampoline) {
 		NL_SET_ERR_MSG(extack, "ftrace does not work here; try --functions=sample");
 		return err ?: -EOPNOTSUPP;
@@ -192,6 +235,7 @@ void dperf_functions_detach(void)
 
 void dperf_functions_free(void)
 {
+	dperf_borders_free();
 	vfree(table);
 	table = NULL;
 	dperf_function_trampoline = 0;

@@ -4,12 +4,14 @@
 
 #include <linux/netlink.h>
 
+struct dperf_config;
 struct dperf_cost;
 struct dperf_cpu;
 struct dperf_frame;
 
 #ifdef DPERF_CAN_TRACE_FUNCTIONS
-int dperf_functions_attach(struct netlink_ext_ack *extack);
+/* Hooks all functions with DPERF_F_FUNCTIONS, and else only the borders between layers. */
+int dperf_functions_attach(const struct dperf_config *config, struct netlink_ext_ack *extack);
 void dperf_functions_detach(void);
 void dperf_functions_free(void);
 u64 dperf_functions_missed(void);
@@ -26,7 +28,8 @@ void dperf_functions_learn(struct dperf_cpu *cpu, const struct dperf_frame *fram
 /* function_cost.c */
 void dperf_functions_calibrate(struct dperf_cost *costs);
 #else
-static inline int dperf_functions_attach(struct netlink_ext_ack *extack)
+static inline int dperf_functions_attach(const struct dperf_config *config,
+					 struct netlink_ext_ack *extack)
 {
 	NL_SET_ERR_MSG(extack, "this kernel cannot trace functions; try --functions=sample");
 	return -EOPNOTSUPP;

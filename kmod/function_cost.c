@@ -104,6 +104,11 @@ int dperf_function_dummies_attach(void)
 	return dperf_kretprobe_add(AT_ADDRESS(probed_dummy), NULL, on_probed_return);
 }
 
+unsigned long dperf_function_dummy_address(void)
+{
+	return (unsigned long)dummy;
+}
+
 notrace unsigned long dperf_function_dummies_call(void)
 {
 	struct stopwatch traced;

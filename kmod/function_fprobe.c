@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The function tracer's hook: an fprobe on all functions. */
+/* The function tracer's hook: an fprobe. */
 #include <linux/fprobe.h>
 
 #include "function_hook.h"
@@ -11,7 +11,8 @@ static struct fprobe probe;
 
 /*
  * What another ftrace callback calls, such as a kprobe's handler, is not the driver's. The
- * recursion lock can be taken twice, and fprobe has taken it once.
+ * recursion lock can be taken twice, and fprobe has taken it once. Interrupts are off, since the
+ * way into one needs the second.
  */
 static __always_inline bool within_another_callback(unsigned long ip, unsigned long return_ip)
 {
@@ -22,18 +23,22 @@ static __always_inline bool within_another_callback(unsigned long ip, unsigned l
 	return bit < 0;
 }
 
-static noinline int trace_call(unsigned long ip, unsigned long return_ip, u32 *id)
+static noinline int trace_call(unsigned long ip, unsigned long return_ip,
+			       dperf_fprobe_regs_t *regs, u32 *id)
 {
 	bool is_tail = return_ip == dperf_function_trampoline;
 	struct dperf_cpu *cpu;
 	unsigned long flags;
+	bool irqs_on;
 
-	if (in_nmi() || within_another_callback(ip, return_ip))
+	if (in_nmi())
 		return LEAVE_RETURN;
 	cpu = dperf_cpu_get(flags);
-	*id = dperf_function_admit(cpu, ip);
+	irqs_on = !raw_irqs_disabled_flags(flags);
+	*id = within_another_callback(ip, return_ip) ? 0 :
+	      dperf_function_admit(cpu, ip, dperf_fprobe_first_argument(regs), irqs_on);
 	if (*id)
-		dperf_function_write_entry(cpu, *id, is_tail, !raw_irqs_disabled_flags(flags));
+		dperf_function_write_entry(cpu, *id, is_tail, irqs_on);
 	dperf_cpu_put(flags);
 	return *id && !is_tail ? HOOK_RETURN : LEAVE_RETURN;
 }
@@ -41,7 +46,7 @@ static noinline int trace_call(unsigned long ip, unsigned long return_ip, u32 *i
 static int on_entry(struct fprobe *fp, unsigned long ip, unsigned long return_ip,
 		    dperf_fprobe_regs_t *regs, void *id)
 {
-	return dperf_function_may_be_drivers() ? trace_call(ip, return_ip, id) : LEAVE_RETURN;
+	return dperf_function_may_be_drivers() ? trace_call(ip, return_ip, regs, id) : LEAVE_RETURN;
 }
 
 static void on_return(struct fprobe *fp, unsigned long ip, unsigned long return_ip,
@@ -50,7 +55,7 @@ static void on_return(struct fprobe *fp, unsigned long ip, unsigned long return_
 	dperf_function_write_return(*(u32 *)id);
 }
 
-int dperf_function_hook_attach(void)
+int dperf_function_hook_attach(unsigned long *addresses, unsigned int count)
 {
 	probe = (struct fprobe) {
 		.entry_handler = on_entry,
@@ -60,7 +65,8 @@ int dperf_function_hook_attach(void)
 		.nr_maxactive = DPERF_MAX_HOOKED_RETURNS,
 #endif
 	};
-	return register_fprobe(&probe, "*", NULL);
+	return addresses ? register_fprobe_ips(&probe, addresses, count) :
+			   register_fprobe(&probe, "*", NULL);
 }
 
 void dperf_function_hook_detach(void)

@@ -11,7 +11,8 @@
 /* A task that sleeps keeps its hooked returns, so there can be many more than CPUs. */
 #define DPERF_MAX_HOOKED_RETURNS (4096 + 64 * num_possible_cpus())
 
-int dperf_function_hook_attach(void);
+/* On the functions at @addresses, or on all if that is NULL. */
+int dperf_function_hook_attach(unsigned long *addresses, unsigned int count);
 /* No callback is running once this returns. */
 void dperf_function_hook_detach(void);
 u64 dperf_function_hook_missed(void);
@@ -19,24 +20,34 @@ u64 dperf_function_hook_missed(void);
 /* Where a hooked call returns to. A function that is entered with this was tail-called. */
 extern unsigned long dperf_function_trampoline;
 
-/* What events call the function, or 0 if this call is not to be traced. Interrupts are off. */
-u16 dperf_function_admit(struct dperf_cpu *cpu, unsigned long address);
+/*
+ * Returns 0 if this call is not to be traced. Else the low half is what events call the function,
+ * and the high half is DPERF_FUNCTION_*. Interrupts are off, though the caller had them @irqs_on.
+ */
+u32 dperf_function_admit(struct dperf_cpu *cpu, unsigned long address, unsigned long first_argument,
+			 bool irqs_on);
 void dperf_function_write_return(u32 id);
 
 /* This much is paid by every function of the kernel. */
 static __always_inline bool dperf_function_may_be_drivers(void)
 {
 	return !this_cpu_read(dperf_cpus.in_probe) &&
-	       (this_cpu_read(dperf_cpus.depth) || dperf_in_drivers_thread());
+	       (dperf_filter.layers || this_cpu_read(dperf_cpus.depth) || dperf_in_drivers_thread());
+}
+
+static __always_inline u32 dperf_function_circumstances(bool irqs_on)
+{
+	return current->pid << DPERF_FUNCTION_PID_SHIFT | irqs_on * DPERF_FUNCTION_IRQS_ON;
 }
 
 /* After a tail call the return is hooked already, and ends both functions. */
-static __always_inline void dperf_function_write_entry(struct dperf_cpu *cpu, u16 id, bool is_tail,
-						       bool irqs_on)
+static __always_inline void dperf_function_write_entry(struct dperf_cpu *cpu, u32 admitted,
+						       bool is_tail, bool irqs_on)
 {
 	u8 type = is_tail ? DPERF_EV_FUNCTION_TAIL : DPERF_EV_FUNCTION_ENTER;
 
-	dperf_write_pair(cpu, type, interrupt_context_level(), dperf_stamp(cpu), id, irqs_on);
+	dperf_write_pair(cpu, type, interrupt_context_level(), dperf_stamp(cpu), (u16)admitted,
+			 admitted >> 16 | dperf_function_circumstances(irqs_on));
 }
 
 /*
@@ -45,5 +56,6 @@ static __always_inline void dperf_function_write_entry(struct dperf_cpu *cpu, u1
  */
 int dperf_function_dummies_attach(void);
 unsigned long dperf_function_dummies_call(void);
+unsigned long dperf_function_dummy_address(void);
 
 #endif /* _DPERF_FUNCTION_HOOK_H */

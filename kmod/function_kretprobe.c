@@ -2,7 +2,7 @@
 /*
  * The function tracer's hook where there is no fprobe, or one that cannot leave a return alone.
  *
- * Entries come from an ftrace_ops on all functions. One kretprobe is registered but never
+ * Entries come from an ftrace_ops. One kretprobe is registered but never
  * armed, and each traced call is handed to its entry code. From there on the return is the
  * kernel's business: the unwinder, sleeping tasks and unregistering all work as they do for any
  * kretprobe. That entry code reads no register but the stack pointer on x86-64, from Linux 5.18
@@ -57,10 +57,11 @@ static noinline void trace_call(unsigned long ip, unsigned long parent_ip, struc
 	if (bit != nested_bit && !in_nmi()) {
 		struct dperf_cpu *cpu = dperf_cpu_get(flags);
 		bool is_tail = *return_address == dperf_function_trampoline;
-		u16 id = dperf_function_admit(cpu, ip);
+		bool irqs_on = !raw_irqs_disabled_flags(flags);
+		u32 id = dperf_function_admit(cpu, ip, ftrace_regs_get_argument(fregs, 0), irqs_on);
 
 		if (id && (is_tail || hook_return(return_address, id)))
-			dperf_function_write_entry(cpu, id, is_tail, !raw_irqs_disabled_flags(flags));
+			dperf_function_write_entry(cpu, id, is_tail, irqs_on);
 		dperf_cpu_put(flags);
 	}
 	ftrace_test_recursion_unlock(bit);
@@ -73,7 +74,7 @@ static void on_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops
 		trace_call(ip, parent_ip, fregs);
 }
 
-static struct ftrace_ops entries = { .func = on_call };
+static struct ftrace_ops entries;
 
 /* Kernels name and number that bit differently, so it is found by taking the lock twice. */
 static void learn_nested_bit(void)
@@ -90,7 +91,7 @@ static void learn_nested_bit(void)
 	local_irq_enable();
 }
 
-int dperf_function_hook_attach(void)
+int dperf_function_hook_attach(unsigned long *addresses, unsigned int count)
 {
 	int err;
 
@@ -106,15 +107,21 @@ int dperf_function_hook_attach(void)
 	err = register_kretprobe(&returns);
 	if (err)
 		return err;
-	err = register_ftrace_function(&entries);
-	if (err)
+	entries = (struct ftrace_ops) { .func = on_call };
+	for (unsigned int i = 0; addresses && !err && i < count; i++)
+		err = ftrace_set_filter_ip(&entries, addresses[i], 0, 0);
+	err = err ?: register_ftrace_function(&entries);
+	if (err) {
+		ftrace_free_filter(&entries);
 		unregister_kretprobe(&returns);
+	}
 	return err;
 }
 
 void dperf_function_hook_detach(void)
 {
 	unregister_ftrace_function(&entries);
+	ftrace_free_filter(&entries);
 	unregister_kretprobe(&returns);
 }
 

@@ -40,7 +40,8 @@
 #include "leading_arguments.h"
 
 #define REQUIRED \
-	(DPERF_HOOK_BLOCK | DPERF_HOOK_INSERT | DPERF_HOOK_IRQ | DPERF_HOOK_SCHED | DPERF_HOOK_CALLS)
+	(DPERF_HOOK_BLOCK | DPERF_HOOK_INSERT | DPERF_HOOK_IRQ | DPERF_HOOK_SCHED | DPERF_HOOK_CALLS | \
+	 DPERF_HOOK_LAYERS | DPERF_HOOK_SYSCALLS)
 
 struct hook {
 	const char *name;
@@ -120,6 +121,13 @@ static struct hook hooks[] = {
 #else
 	HOOK(URING, io_uring_submit_req),
 #endif
+#endif
+#ifdef DPERF_CAN_TRACE_FUNCTIONS
+	HOOK_WITH(LAYERS, workqueue_execute_end, dperf_on_layers_execute_end),
+	HOOK_WITH(LAYERS, workqueue_execute_start, dperf_on_layers_execute_start),
+	HOOK_WITH(LAYERS, workqueue_queue_work, dperf_on_layers_queue_work),
+	HOOK_WITH(SYSCALLS, sys_exit, dperf_on_layers_sys_exit),
+	HOOK_WITH(SYSCALLS, sys_enter, dperf_on_layers_sys_enter),
 #endif
 	ADAPTED_HOOK(SWIOTLB, swiotlb_bounced),
 #ifdef DPERF_CAN_HOOK_NVME

@@ -70,6 +70,16 @@ int dperf_kretprobe_add(struct kprobe where, kretprobe_handler_t on_entry,
 	});
 }
 
+void *dperf_kprobe_lookup(const char *name)
+{
+	struct kprobe probe = { .symbol_name = name, .flags = KPROBE_FLAG_DISABLED };
+
+	if (register_kprobe(&probe))
+		return NULL;
+	unregister_kprobe(&probe);
+	return probe.addr;
+}
+
 static noinline void canary(void)
 {
 	barrier();

@@ -17,6 +17,8 @@ int dperf_kprobe_add(struct kprobe where, kprobe_pre_handler_t on_entry);
 /* @on_entry returns 0 if the routine's return is to be probed too. */
 int dperf_kretprobe_add(struct kprobe where, kretprobe_handler_t on_entry,
 			kretprobe_handler_t on_return);
+/* Only kprobes can tell a module the address of a function that is not exported. NULL if none. */
+void *dperf_kprobe_lookup(const char *name);
 /* They can be switched off at any time, and then stay registered. The canary shows that. */
 int dperf_kprobes_add_canary(void);
 bool dperf_kprobes_fire(void);

@@ -32,6 +32,7 @@ static const struct nla_policy policy[DPERF_A_MAX + 1] = {
 	[DPERF_A_ROUTINE]	= { .type = NLA_U32 },
 	[DPERF_A_ADDRESS]	= { .type = NLA_U64 },
 	[DPERF_A_FILE_SYSTEMS]	= { .type = NLA_BINARY },
+	[DPERF_A_FILES]		= { .type = NLA_BINARY },
 	[DPERF_A_INDEX]		= { .type = NLA_U32 },
 	[DPERF_A_SLOW_NS]	= { .type = NLA_U64 },
 };
@@ -111,6 +112,9 @@ static int parse_config(struct genl_info *info, struct dperf_config *config)
 		config->nr_file_systems = nla_memcpy(config->file_systems, attrs[DPERF_A_FILE_SYSTEMS],
 						     sizeof(config->file_systems)) /
 					  sizeof(*config->file_systems);
+	if (attrs[DPERF_A_FILES])
+		config->nr_files = nla_memcpy(config->files, attrs[DPERF_A_FILES],
+					      sizeof(config->files)) / sizeof(*config->files);
 	return parse_disks(info, config);
 }
 

@@ -73,6 +73,14 @@ void dperf_on_io_uring_submit_req(void *data, struct io_kiocb *req);
 void dperf_on_io_uring_complete(void *data, void *ring, void *request);
 void dperf_on_writeback_dirty_folio(void *data, struct folio *folio, struct address_space *mapping);
 
+/* layer.c */
+void dperf_on_layers_sys_enter(void *data, struct pt_regs *regs, long id);
+void dperf_on_layers_sys_exit(void *data, struct pt_regs *regs, long result);
+void dperf_on_layers_queue_work(void *data, int target, struct pool_workqueue *pwq,
+				struct work_struct *work);
+void dperf_on_layers_execute_start(void *data, struct work_struct *work);
+void dperf_on_layers_execute_end(void *data, struct work_struct *work, work_func_t function);
+
 /* ata.c */
 void dperf_on_ata_qc_issue(void *data, struct ata_queued_cmd *qc);
 void dperf_on_ata_sff_hsm_state(void *data, struct ata_queued_cmd *qc, unsigned char status);

@@ -39,7 +39,7 @@ static __always_inline int enter(struct kretprobe_instance *instance, const stru
 	return inner;
 }
 
-static int on_queue_rq(struct kretprobe_instance *instance, struct pt_regs *regs)
+static notrace int on_queue_rq(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct blk_mq_hw_ctx *hctx = (void *)regs_get_kernel_argument(regs, 0);
 	const struct blk_mq_queue_data *bd = (void *)regs_get_kernel_argument(regs, 1);
@@ -48,7 +48,7 @@ static int on_queue_rq(struct kretprobe_instance *instance, struct pt_regs *regs
 	return !disk || enter(instance, disk, dperf_submit_is_last(disk, bd));
 }
 
-static int on_queue_rqs(struct kretprobe_instance *instance, struct pt_regs *regs)
+static notrace int on_queue_rqs(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct request *rq = dperf_rq_list_first((void *)regs_get_kernel_argument(regs, 0));
 	const struct dperf_disk *disk = rq ? dperf_disk_find(rq->q) : NULL;
@@ -56,7 +56,7 @@ static int on_queue_rqs(struct kretprobe_instance *instance, struct pt_regs *reg
 	return !disk || enter(instance, disk, true);
 }
 
-static int on_commit_rqs(struct kretprobe_instance *instance, struct pt_regs *regs)
+static notrace int on_commit_rqs(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct blk_mq_hw_ctx *hctx = (void *)regs_get_kernel_argument(regs, 0);
 	const struct dperf_disk *disk = dperf_disk_find(hctx->queue);
@@ -70,7 +70,7 @@ static notrace int on_return(struct kretprobe_instance *instance, struct pt_regs
 	return 0;
 }
 
-static int on_dummy(struct kretprobe_instance *instance, struct pt_regs *regs)
+static notrace int on_dummy(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	if (regs_get_kernel_argument(regs, 0))
 		return on_queue_rq(instance, regs);

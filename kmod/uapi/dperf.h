@@ -19,7 +19,7 @@
  *	reply:   ABI, VERSION, TIME, HOOKS with what the kernel lacks, and OWNER if a capture is open
  *
  * DPERF_CMD_START
- *	request: ABI, FD, RING_BYTES, FLAGS, DISK once or more, and maybe FILE_SYSTEMS
+ *	request: ABI, FD, RING_BYTES, FLAGS, DISK once or more, and maybe FILE_SYSTEMS and FILES
  *	reply:   CPUS, HOOKS, COSTS, PAUSED_COSTS, and PID: the calling process's
  *
  *	Events name a disk by its position in the request. Where two share a
@@ -151,6 +151,7 @@ enum dperf_attr {
 	DPERF_A_NOTICES,	/* struct dperf_notice[] */
 	DPERF_A_BUSY,		/* u32 */
 	DPERF_A_ROUTINE,	/* u32: counts through the disks' submit and poll routines, from 0 */
+	DPERF_A_FILES,		/* u32[]: descriptors of files whose operations are borders */
 	__DPERF_A_LAST
 };
 
@@ -172,7 +173,9 @@ enum dperf_disk_attr {
 #define DPERF_F_CALLS		(1U << 5)	/* time other programs' calls, and name files */
 #define DPERF_F_CHILDREN	(1U << 6)	/* only the calls of the caller's descendants */
 #define DPERF_F_NO_WRAPPER	(1U << 7)	/* stacks are wanted, and without one in them */
-#define DPERF_F_ALL		((1U << 8) - 1)
+#define DPERF_F_LAYERS		(1U << 8)	/* stamp the borders between layers, in all tasks */
+#define DPERF_F_SYSCALLS	(1U << 9)	/* with that, their system calls too */
+#define DPERF_F_ALL		((1U << 10) - 1)
 
 #define DPERF_HOOK_BLOCK	(1U << 0)
 #define DPERF_HOOK_SUBMIT	(1U << 1)
@@ -191,6 +194,8 @@ enum dperf_disk_attr {
 #define DPERF_HOOK_SLEEP	(1U << 14)
 #define DPERF_HOOK_WRAPPER	(1U << 15)	/* the submit hook is the cheap one */
 #define DPERF_HOOK_FREED	(1U << 16)	/* the end of the upper layers' callbacks is seen */
+#define DPERF_HOOK_LAYERS	(1U << 17)
+#define DPERF_HOOK_SYSCALLS	(1U << 18)
 #define DPERF_HOOK_INSERT	(1U << 19)	/* a request is seen to leave its plug for a list */
 #define DPERF_HOOK_WAITS	(1U << 20)	/* so are waits for a tag, wbt and io.latency, */
 #define DPERF_HOOK_FREEZE	(1U << 21)	/* and those for a frozen or suspended queue */

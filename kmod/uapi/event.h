@@ -75,11 +75,11 @@ enum dperf_event_type {		/* layout	argument */
 	DPERF_EV_DMA = 48,	/* pair: the driver maps a scatterlist */
 	DPERF_EV_PIO,		/* pair: it starts to walk one with the CPU */
 	DPERF_EV_BOUNCE,	/* pair: swiotlb takes a segment */
-	DPERF_EV_FUNCTION_ENTER,	/* pair: the function, 1 if interrupts are on	their level */
+	DPERF_EV_FUNCTION_ENTER,	/* pair: the function, DPERF_FUNCTION_*	the interrupt level */
 	DPERF_EV_FUNCTION_TAIL,		/* the same, for one that returns with its caller */
 	DPERF_EV_FUNCTION_ROUTINE,	/* the same, for one that lasts as long as its context */
-	DPERF_EV_FUNCTION_EXIT,		/* pair: the function, 1 if interrupts are on */
-	DPERF_EV_IRQ_ENABLE,	/* never stored: what those cost more if they are */
+	DPERF_EV_FUNCTION_EXIT,		/* pair: the function, DPERF_FUNCTION_* but for the border */
+	DPERF_EV_IRQ_ENABLE,	/* never stored: what those cost more with interrupts on */
 	DPERF_EV_NAME,		/* name		DPERF_NAME_GOES_ON */
 	DPERF_EV_FILE,		/* file		DPERF_FILE_* */
 	DPERF_EV_CGROUP,	/* key: that of this CPU's next bios and calls	1 if it was just named */
@@ -100,6 +100,8 @@ enum dperf_event_type {		/* layout	argument */
 	DPERF_EV_INSERT,	/* pair: the first bio of a request that leaves its plug	the same */
 	DPERF_EV_WRITEBACK,	/* call: a worker, its work item, and the file that it writes back */
 	DPERF_EV_PUNT,		/* pair: a bio, and the worker that leaves it to another */
+	DPERF_EV_SYSCALL,	/* pair: pid	enum dperf_step */
+	DPERF_EV_WORK_STEP,	/* pair: pid, the work item	enum dperf_step */
 	DPERF_EV_COUNT
 };
 
@@ -108,6 +110,31 @@ enum dperf_event_type {		/* layout	argument */
 
 /* Functions are numbered from 1, in the order in which a capture meets them. */
 #define DPERF_MAX_FUNCTIONS 8192
+
+enum dperf_layer {
+	DPERF_LAYER_SYSCALL,
+	DPERF_LAYER_FILESYSTEM,
+	DPERF_LAYER_STACK,
+	DPERF_LAYER_BLOCK,
+	DPERF_LAYER_IOSCHED,
+	DPERF_LAYER_DRIVER,
+	DPERF_LAYER_COMPLETION,
+	DPERF_LAYER_WAKEUP,
+	DPERF_LAYER_COUNT
+};
+
+#define DPERF_FUNCTION_IRQS_ON		(1U << 0)
+#define DPERF_FUNCTION_OURS		(1U << 1)	/* it is called for a file on a traced disk */
+#define DPERF_FUNCTION_BORDER		(1U << 2)	/* it enters the layer in the next three bits */
+#define DPERF_FUNCTION_MARK(layer)	(DPERF_FUNCTION_BORDER | (layer) << 3)
+#define DPERF_FUNCTION_LAYER(bits)	((bits) >> 3 & 7)
+#define DPERF_FUNCTION_PID_SHIFT	8
+
+enum dperf_step {
+	DPERF_STEP_BEGINS,
+	DPERF_STEP_ENDS,
+	DPERF_STEP_QUEUED,
+};
 
 /* In a requeue's or an error's argument: the queue is stopped, as it is in a reset. */
 #define DPERF_QUIESCED (1U << 7)

@@ -207,6 +207,16 @@ static int take_handler(void *context, const struct handler_call *call)
 	return handler_table_add(&c->handlers, call);
 }
 
+static int take_layers(void *context, const struct layer_time *time)
+{
+	struct collector *c = context;
+
+	if (time->window >= c->meta->windows.count || filter_is_set(&c->result->filter))
+		return 0;
+	repeat_add_layers(&c->result->repeats.at[repeat_at(c, time->window, time->end)], time);
+	return profile_add_layers(&c->result->profile, time);
+}
+
 static int take_incident(void *context, const struct incident *incident)
 {
 	struct collector *c = context;
@@ -330,6 +340,7 @@ int collector_run(struct collector *c, const struct capture *capture, struct res
 
 	sink.activity = take_activity;
 	sink.handler = take_handler;
+	sink.layers = take_layers;
 	sink.incident = take_incident;
 	sink.unfinished = take_unfinished;
 	sink.slice = take_slice;

@@ -82,8 +82,8 @@ static const char *why_no_range(const struct result *result)
 		return "driver CPU is not measured";
 	if (!result->has_workload)
 		return "only run and sweep can measure what they really cost";
-	if (result->setup->functions)
-		return "with --functions, what they really cost is not measured";
+	if (result->setup->functions || result->setup->layers)
+		return "with --functions or --layers, what they really cost is not measured";
 	if (result->disturbance.pairs)
 		return "too little was measured to tell what they really cost";
 	if (!paused->before_ns && !paused->after_ns)

@@ -116,7 +116,9 @@ void repeat_finish(const struct collector *c, size_t index)
 	repeat->accounted_ns = (double)window->user_ns + window->system_ns;
 	if (window->soaked_ns >= 0)
 		repeat->soaked_ns = window->soaked_ns;
-	if (driver_is_measured(result->setup))
+	if (repeat_layer_transfers(result, repeat))
+		repeat->measured_ns = repeat_layers_ns(repeat);
+	else if (driver_is_measured(result->setup) && !result->setup->layers)
 		repeat->measured_ns = measured_cpu_ns(repeat, &c->windows[index]);
 }
 
@@ -184,15 +186,17 @@ static int analyse(struct collector *c, struct result *result)
 	err = seen_values_check(&c->seen);
 	if (err && result->filter.lenient)
 		err = outcome_warn(&result->notes, "unknown_value", "%s", error_last()->text);
-	err = err ?: c->ops->finish(c, result) ?: warnings_add(result, &c->meta->outcome);
+	err = err ?: c->ops->finish(c, result) ?: warnings_add(result, &c->meta->outcome) ?:
+	      layers_finish(result);
 	if (err)
 		return err;
 	result->raw_disk_share = quotient(time->raw_disk_ns, time->elapsed_ns);
 	out = open_memstream(&result->conclusion, &len);
 	if (out) {
 		c->ops->conclude(out, result);
-		if (!fflush(out) && len && result->profile.functions.count)
+		if (!fflush(out) && len && (result->profile.functions.count || result->layers.total_ns > 0))
 			fputs(result->conclusion[len - 1] == '.' ? "" : ".", out);
+		layers_conclude(out, result);
 		profile_conclude(out, &result->profile);
 	}
 	return !out || fclose(out) ? error_nomem() : 0;

@@ -45,6 +45,8 @@ struct repeat {
 	u64 calls, call_ns;
 	u64 transfers, transfer_bytes;
 	double accounted_ns, measured_ns, soaked_ns;	/* all CPU time, three ways */
+	double layer_ns[DPERF_LAYER_COUNT];
+	bool layers_lost;		/* with some events */
 };
 
 /* Of reads and writes. */
@@ -114,6 +116,7 @@ struct result {
 	ARRAY(struct cost_fit) fits;
 	struct group_list syscalls, files;	/* with --calls */
 	struct program_account program;
+	struct layers layers;
 	struct profile profile;
 	struct run_result run;
 	struct sweep_result sweep;

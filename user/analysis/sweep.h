@@ -4,6 +4,7 @@
 #define DPERF_ANALYSIS_SWEEP_H
 
 #include "analysis/breakdown.h"
+#include "analysis/layers.h"
 
 enum cpu_source { CPU_MEASURED, CPU_SOAKED, CPU_ACCOUNTED, CPU_SOURCE_COUNT };
 
@@ -25,6 +26,7 @@ struct point_result {
 	struct point_result *next;	/* on its curve, with more transfers in flight */
 	double driver_ns, interrupts;		/* per transfer; what the driver's fit is over */
 	struct disturbance disturbance;
+	struct layers layers;
 	struct breakdown breakdown;
 };
 

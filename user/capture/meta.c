@@ -161,7 +161,7 @@ static const struct field setup_fields[] = {
 	STRING(traced_command), ENUM(target_kind, target_kind_names),
 	RANGE(started_at, 0, YEAR_9999), ENUM(detail, detail_names), STRING(detail_reason),
 	BOOL(no_idle), STRUCT(environment, environment_fields), STRUCT(probe, probe_fields),
-	ENUM(functions, function_method_names), BOOL(samples_by_nmi),
+	ENUM(functions, function_method_names), BOOL(samples_by_nmi), BOOL(layers),
 	ENUM(protocol, declared_protocol_names), BOOL(calls),
 	LIST(mounts, mount_fields, DPERF_MAX_FILE_SYSTEMS),
 	LIST(hold_settings, hold_setting_fields, META_MAX_SETTINGS),

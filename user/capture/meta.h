@@ -163,6 +163,7 @@ struct setup {
 	bool no_idle;
 	bool calls;		/* other programs' calls are timed, and files are named */
 	struct mount_list mounts;
+	bool layers;		/* all CPU is split by layer */
 	enum function_method functions;
 	bool samples_by_nmi;	/* rather than by a timer, which cannot strike with interrupts off */
 	enum dperf_protocol protocol;	/* declared, for the requests whose own is not seen */

@@ -8,6 +8,7 @@
 #include "capture/genl.h"
 #include "capture/module.h"
 #include "capture/ring_size.h"
+#include "capture/specimen.h"
 #include "system/error.h"
 #include "system/sysfs.h"
 #include "system/text.h"
@@ -157,7 +158,7 @@ void module_put_disk(struct nl_msg *request, const struct disk *disk, int fd)
 }
 
 static int ask_start(struct module *module, const struct setup *setup, const int *fds,
-		     struct genl_reply *reply)
+		     const struct specimens *specimens, struct genl_reply *reply)
 {
 	const struct environment *environment = &setup->environment;
 	struct nl_msg *request = module_request(module, DPERF_CMD_START);
@@ -166,6 +167,8 @@ static int ask_start(struct module *module, const struct setup *setup, const int
 		    (setup->functions ? DPERF_F_NO_WRAPPER : 0) |
 		    (needs_transfer_probes(&environment->disks) ? DPERF_F_TRANSFERS : 0) |
 		    (setup->functions == FUNCTIONS_TRACE ? DPERF_F_FUNCTIONS : 0) |
+		    (setup->layers ? DPERF_F_LAYERS : 0) |
+		    (setup->layers && !setup_has_workload(setup) ? DPERF_F_SYSCALLS : 0) |
 		    (setup->calls ? DPERF_F_CALLS : 0) | (setup->traced_command ? DPERF_F_CHILDREN : 0);
 	int err;
 
@@ -175,6 +178,7 @@ static int ask_start(struct module *module, const struct setup *setup, const int
 	nla_put_u32(request, DPERF_A_RING_BYTES, setup->probe.ring_bytes);
 	nla_put_u32(request, DPERF_A_FLAGS, flags);
 	put_file_systems(request, setup);
+	nla_put(request, DPERF_A_FILES, specimens->count * sizeof(*specimens->fds), specimens->fds);
 	for (unsigned int i = 0; i < environment->disks.count; i++)
 		module_put_disk(request, &environment->disks.at[i], fds[i]);
 
@@ -186,6 +190,7 @@ static int attach(struct module *module, struct setup *setup)
 {
 	const struct disk_set *disks = &setup->environment.disks;
 	struct genl_reply reply __autoreply = {};
+	struct specimens specimens __cleanup(specimens_close) = {};
 	struct probe_setup *probe = &setup->probe;
 	int fds[DPERF_MAX_DISKS] = {}, err = 0;
 	unsigned int opened;
@@ -197,12 +202,14 @@ static int attach(struct module *module, struct setup *setup)
 			break;
 		}
 	}
+	if (!err && setup->layers)
+		err = specimens_open(&specimens, setup, fds[0]);
 	if (!err)
-		err = ask_start(module, setup, fds, &reply);
+		err = ask_start(module, setup, fds, &specimens, &reply);
 	/* Another program may have taken the memory since the size was chosen. */
 	while (err == -ENOMEM && probe->ring_bytes > module->page_bytes) {
 		probe->ring_bytes /= 2;
-		err = ask_start(module, setup, fds, &reply);
+		err = ask_start(module, setup, fds, &specimens, &reply);
 	}
 	while (opened)
 		close(fds[--opened]);

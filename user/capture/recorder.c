@@ -187,12 +187,15 @@ static void keep_draining(struct recorder *recorder)
 	}
 }
 
-/* What it takes from our own calls is dperf's cost, so beside them its switches are recorded. */
+/*
+ * What it takes from our own calls is dperf's cost, so beside them its switches are recorded.
+ * With layers, its calls would be traced as well.
+ */
 static int introduce(struct recorder *recorder)
 {
 	struct setup *setup = recorder->setup;
 
-	if (!setup_has_workload(setup))
+	if (!setup_has_workload(setup) || setup->layers)
 		return module_identify(recorder->module, &setup->probe.recorder_tid);
 	return module_enrol(recorder->module, &setup->probe.recorder_tid);
 }
@@ -382,7 +385,7 @@ bool recorder_allows_trials(const struct recorder *recorder)
 {
 	const struct setup *setup = recorder->setup;
 
-	return setup->probe.hooks & DPERF_HOOK_SUBMIT && !setup->functions;
+	return setup->probe.hooks & DPERF_HOOK_SUBMIT && !setup->functions && !setup->layers;
 }
 
 int recorder_open_trial(struct recorder *recorder)

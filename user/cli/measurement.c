@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/hold_settings.h"
+#include "capture/mounts.h"
 #include "capture/readiness.h"
 #include "capture/sampler.h"
 #include "cli/measurement.h"
@@ -33,6 +34,28 @@ static int functions_choose(struct measurement *m)
 	return err;
 }
 
+/* A border is hooked as a traced function is, and a sample cannot see which it lies within. */
+static int layers_check(struct measurement *m)
+{
+	struct setup *setup = &m->setup;
+	struct module_info module;
+	int err;
+
+	if (!setup->layers)
+		return 0;
+	if (setup->detail != DETAIL_FULL)
+		return error_usage("--layers needs --detail full");
+	if (setup->functions == FUNCTIONS_SAMPLE)
+		return error_usage("--layers goes with --functions=trace, not with --functions=sample");
+	setup->functions = setup->functions ? FUNCTIONS_TRACE : FUNCTIONS_NONE;
+	m->probe.detail_given = true;
+	err = module_require(&module);
+	if (!err && module.lacks & DPERF_LACKS_FUNCTION_TRACE)
+		return error_missing(-EOPNOTSUPP,
+				     "--layers needs a kernel on which --functions=trace works; 'dperf-probe check' says what this one lacks");
+	return err;
+}
+
 int measurement_prepare(struct measurement *m, const char *const *inputs)
 {
 	struct setup *setup = &m->setup;
@@ -44,7 +67,7 @@ int measurement_prepare(struct measurement *m, const char *const *inputs)
 	setup->no_idle = m->probe.no_idle;
 	environment_read(&setup->environment);
 
-	err = functions_choose(m) ?: present_check(&m->presentation, setup) ?:
+	err = layers_check(m) ?: functions_choose(m) ?: present_check(&m->presentation, setup) ?:
 	      text_keep(&setup->version, DPERF_VERSION) ?: text_keep(&setup->label, m->label);
 	if (err || !m->output_path)
 		return err;
@@ -57,7 +80,8 @@ static int detail_settle(struct measurement *m)
 	struct setup *setup = &m->setup;
 	int err = disk_set_add_path(&setup->environment.disks, m->target.path, SCOPE_WHOLE);
 
-	if (err && (err != -ENOTBLK || setup->functions) && setup->detail != DETAIL_NONE)
+	if (err && (err != -ENOTBLK || setup->functions || setup->layers) &&
+	    setup->detail != DETAIL_NONE)
 		return err;
 	if (!err && setup->detail == DETAIL_NONE)
 		return text_keep(&setup->detail_reason, "--detail none was given");
@@ -132,6 +156,8 @@ int measurement_start(struct measurement *m)
 		  hold_settings_read(&m->setup.hold_settings, &m->setup.environment.disks, false) ?:
 		  (m->setup.detail == DETAIL_FULL ? 0 : bouncing_warn(m)) ?: interrupt_check();
 
+	if (!err && m->setup.layers && !m->setup.calls)
+		err = mounts_find(&m->setup);
 	if (!err && !m->output_path)
 		err = scratch_open(&m->output, &m->setup.environment.disks);
 	if (!err && m->setup.detail != DETAIL_NONE)

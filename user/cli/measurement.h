@@ -40,6 +40,8 @@ struct measurement {
 	FLAG_BOOL("verbose", &(m)->presentation.verbose, "show every breakdown",		\
 		  .letter = 'v'),								\
 	FLAGS_SELECTION(&(m)->presentation.filter),						\
+	FLAG_BOOL("layers", &(m)->setup.layers,							\
+		  "split all CPU by layer, from the system call to the wake-up"),		\
 	FLAG_CHOICE("functions", "METHOD", &(m)->setup.functions, function_method_names,	\
 		    "split driver CPU by function: trace times every call, sample disturbs "	\
 		    "less and is the default where it can see into handlers",			\

@@ -48,7 +48,7 @@ static int print_pair(FILE *out, const struct comparison *comparison, size_t sid
 	table_add(table, "", comparison->sides[0].name, comparison->sides[side].name, "ratio",
 		  "95% interval");
 	array_for_each(row, &comparison->rows) {
-		bool is_part = row->metric == METRIC_DRIVER_PART;
+		bool is_part = row->metric == METRIC_DRIVER_PART || row->metric == METRIC_LAYER;
 
 		if (row->says_nothing || (!verbose && row_is(row, METRIC_DETAIL)))
 			continue;
@@ -177,6 +177,30 @@ static int print_parts(FILE *out, const struct comparison *comparison, const cha
 	return table_print(table, out);
 }
 
+static int print_layers(FILE *out, const struct comparison *comparison)
+{
+	char columns[DPERF_LAYER_COUNT + 2] = "l";
+	struct table *table;
+
+	if (!comparison_row(comparison, METRIC_LAYER))
+		return 0;
+	memset(columns + 1, 'r', DPERF_LAYER_COUNT);
+	table = table_new(columns);
+	table_add(table, "All CPU, µs");
+	table_cells(table, cpu_layer_names, DPERF_LAYER_COUNT);
+	for_each_side(i, comparison) {
+		table_add(table, comparison->sides[i].name);
+		array_for_each(row, &comparison->rows) {
+			if (row->metric == METRIC_LAYER && row->says_nothing)
+				table_more(table, "");
+			else if (row->metric == METRIC_LAYER)
+				add_marked(table, row, i);
+		}
+	}
+	fputc('\n', out);
+	return table_print(table, out);
+}
+
 static int print_costs(FILE *out, const struct comparison *comparison)
 {
 	static const struct {
@@ -213,6 +237,7 @@ static int print_many(FILE *out, const struct comparison *comparison)
 		  print_ranking(out, comparison, cpu != comparison->leading ? cpu : NULL) ?:
 		  print_parts(out, comparison, "Driver CPU, µs", METRIC_DRIVER_PART,
 			      METRIC_DRIVER_CPU) ?:
+		  print_layers(out, comparison) ?:
 		  print_parts(out, comparison, "Request, µs", METRIC_STAGE, METRIC_REQUEST) ?:
 		  print_costs(out, comparison);
 

@@ -107,7 +107,7 @@ static int print_side(FILE *out, const struct comparison *comparison, size_t ind
 		print_row(out, row->title, row, index);
 		print_extremes(out, comparison, row, index);
 	}
-	if (!comparison->kind->own_workload)
+	if (!comparison->kind->own_workload && !comparison_row(comparison, METRIC_CPU))
 		fprintf(out, "  %-*s not measured by a trace\n", TITLE_COLUMNS,
 			metric_kinds[METRIC_CPU].title);
 	return err;
@@ -145,6 +145,8 @@ int comparison_print_brief(FILE *out, const struct comparison *comparison)
 
 	for (size_t i = 1; !err && i < comparison->count; i++)
 		err = print_side(out, comparison, i);
+	if (!err && *comparison->layer_sentence)
+		err = print_wrapped(out, "%s", comparison->layer_sentence);
 	if (!err && comparison->functions.top)
 		err = print_wrapped(out, "%s", comparison->functions.sentence);
 	fputc('\n', out);

@@ -55,6 +55,8 @@ static void put_row(struct json_object *to, const struct comparison *comparison,
 	if (row_has_stage(row))
 		json_put_text(to, row->metric == METRIC_STAGE ? "stage" : "part",
 			      stage_name(row->stage));
+	if (row->metric == METRIC_LAYER)
+		json_put_text(to, "layer", cpu_layer_names[row->layer]);
 	if (row->fit && comparison->kind->fixed_work)
 		json_put_text(to, "op", op_names[row->fit->series.op]);
 	else if (row->fit || row->point)
@@ -74,7 +76,7 @@ static void put_rows(struct json_object *to, const struct comparison *comparison
 		METRIC_STAGE, METRIC_REQUEST, METRIC_CALL, METRIC_ELAPSED, METRIC_RAW_DISK,
 		METRIC_THROUGHPUT, METRIC_ACCOUNTED, METRIC_CPU, METRIC_UTILISATION,
 		METRIC_CLOCKS_PER_BYTE, METRIC_CPU_PER_MB_S, METRIC_DRIVER_CPU, METRIC_DRIVER_PART,
-		METRIC_SUBMIT_CALLS, METRIC_HARD_IRQ,
+		METRIC_SUBMIT_CALLS, METRIC_HARD_IRQ, METRIC_LAYER,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
@@ -121,6 +123,8 @@ struct json_object *comparison_to_json(const struct comparison *comparison)
 	array = json_put_array(to, "captures");
 	for_each_side(i, comparison)
 		put_side(json_put_object(array, NULL), comparison, i);
+	json_put_text(to, "layer_conclusion",
+		      *comparison->layer_sentence ? comparison->layer_sentence : NULL);
 	json_put_function_changes(to, &comparison->functions);
 	json_put_text(to, "function_conclusion",
 		      comparison->functions.top ? comparison->functions.sentence : NULL);
@@ -136,6 +140,7 @@ static void put_page_row(struct json_object *to, const struct comparison *compar
 	json_put_text(to, "title", row->title);
 	json_put_text(to, "point", row->point ? row_point_name(comparison, row).text : NULL);
 	json_put_text(to, "stage", row_has_stage(row) ? stage_name(row->stage) : NULL);
+	json_put_text(to, "layer", row->metric == METRIC_LAYER ? cpu_layer_names[row->layer] : NULL);
 	json_put_bool(to, "headline", row_is(row, METRIC_HEADLINE));
 	for_each_side(i, comparison) {
 		struct json_object *figure = json_put_object(array, NULL);
@@ -160,7 +165,7 @@ struct json_object *comparison_put_page(struct json_object *to, const struct com
 			put_page_row(json_put_object(array, NULL), comparison, row);
 	array = json_put_array(to, "point_rows");
 	array_for_each(row, &comparison->point_rows)
-		if (row_is(row, METRIC_TOTAL))
+		if (row_is(row, METRIC_TOTAL) || (row->metric == METRIC_LAYER && !row->says_nothing))
 			put_page_row(json_put_object(array, NULL), comparison, row);
 	array = json_put_array(to, "differences");
 	array_for_each(difference, &comparison->differences) {

@@ -69,7 +69,8 @@ int functions_print(FILE *out, const struct profile *profile, bool verbose)
 
 	if (!profile->functions.count)
 		return 0;
-	err = tree_print(out, "Driver CPU per request, by function", &profile->own, least);
+	err = tree_print(out, profile->meta->setup.layers ? "All CPU per request, by function" :
+			 "Driver CPU per request, by function", &profile->own, least);
 	if (!isnan(profile->mapping_ns))
 		text_line(out, "DMA mapping, unmapping and bounce copies: %s per request.",
 			  units_time(profile->mapping_ns).text);

@@ -20,7 +20,7 @@ EMBED(html_markup, ASSET("page.html"));
 EMBED(html_style, ASSET("page.css"));
 EMBED(html_script, ASSET("elements.js") ASSET("chart.js") ASSET("stages.js") ASSET("latency.js")
 		   ASSET("timeline.js") ASSET("fits.js") ASSET("scaling.js") ASSET("flame.js")
-		   ASSET("comparison.js") ASSET("page.js"));
+		   ASSET("layers.js") ASSET("comparison.js") ASSET("page.js"));
 
 /* Prints the markup up to @mark, and returns what follows that. */
 static const char *markup_print(FILE *out, const char *markup, const char *mark)

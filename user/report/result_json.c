@@ -5,6 +5,7 @@
 #include "report/calls.h"
 #include "report/disturbance.h"
 #include "report/functions.h"
+#include "report/layers.h"
 #include "report/group.h"
 #include "report/incident.h"
 #include "report/summary.h"
@@ -296,6 +297,7 @@ struct json_object *result_to_json(const struct result *result)
 	}
 	json_put_handlers(to, result);
 	json_put_incidents(to, &result->incidents, setup, result->epoch, false);
+	json_put_layers(to, &result->layers);
 	json_put_functions(to, &result->profile);
 	json_put_groups(to, &result->groups);
 	put_outliers(json_put_array(to, "outliers"), &result->outliers);

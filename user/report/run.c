@@ -2,6 +2,7 @@
 /* The record test, as text and as JSON. */
 #include "analysis/fit/cost.h"
 #include "report/functions.h"
+#include "report/layers.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -145,7 +146,7 @@ static int print_run(FILE *out, const struct result *result, bool verbose)
 		err = err ?: print_phases(out, result) ?: section_groups(out, result, verbose);
 	err = err ?: section_wanted(out, result, verbose) ?:
 	      section_handlers(out, result, verbose, verbose) ?:
-	      functions_print(out, &result->profile, verbose);
+	      layers_print(out, result) ?: functions_print(out, &result->profile, verbose);
 	fputc('\n', out);
 	section_driver(out, result, verbose);
 	print_fits(out, result);

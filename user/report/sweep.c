@@ -4,6 +4,7 @@
 #include "analysis/fit/scaling.h"
 #include "report/disturbance.h"
 #include "report/functions.h"
+#include "report/layers.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -216,7 +217,7 @@ static int print_sweep(FILE *out, const struct result *result, bool verbose)
 	}
 	err = err ?: section_disks(out, result) ?: section_wanted(out, result, verbose) ?:
 	      section_handlers(out, result, verbose, verbose) ?:
-	      functions_print(out, &result->profile, verbose);
+	      layers_print(out, result) ?: functions_print(out, &result->profile, verbose);
 	fputc('\n', out);
 	section_driver(out, result, verbose);
 	if (verbose)
@@ -254,6 +255,7 @@ static void put_point(struct json_object *to, const struct point_result *point, 
 	json_put_number(to, "driver_ns_per_transfer", point->driver_ns);
 	json_put_number(to, "interrupts_per_transfer", point->interrupts);
 	json_put_disturbance(to, &point->disturbance);
+	json_put_layers(to, &point->layers);
 	json_put_breakdown(to, &point->breakdown);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/calls.h"
 #include "report/functions.h"
+#include "report/layers.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -21,7 +22,7 @@ static int print_trace(FILE *out, const struct result *result, bool verbose)
 			err = section_stages(out, disk->key->text, &disk->breakdown, false);
 	err = err ?: section_groups(out, result, verbose) ?: section_wanted(out, result, verbose) ?:
 	      section_handlers(out, result, true, verbose) ?:
-	      functions_print(out, &result->profile, verbose);
+	      layers_print(out, result) ?: functions_print(out, &result->profile, verbose);
 	fputc('\n', out);
 	section_driver(out, result, verbose);
 	section_elapsed(out, result);

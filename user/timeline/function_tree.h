@@ -18,6 +18,9 @@ enum pseudo_function {
 	FUNCTION_IRQ,
 	FUNCTION_COMPLETE,
 	FUNCTION_POLL,
+	/* With --layers, these are in their place: one for each of enum dperf_layer. */
+	FUNCTION_LAYER,
+	FUNCTION_LAST_ROOT = FUNCTION_LAYER + DPERF_LAYER_COUNT - 1,
 	/* Code that ran with interrupts off, where a timer cannot sample. */
 	FUNCTION_MASKED,
 	/* What the analysis calls an activity's time that no function has. */
@@ -27,8 +30,6 @@ enum pseudo_function {
 	FUNCTION_UNKNOWN,
 	FUNCTION_COUNT
 };
-
-#define FUNCTION_LAST_ACTIVITY FUNCTION_POLL
 
 enum function_part {
 	PART_OWN,		/* driver CPU */

@@ -321,6 +321,14 @@ struct trial_slice {
 	u64 stamping_ns;	/* what its events cost beyond paused probes, by the calibration */
 };
 
+/* With --layers: CPU time that was spent for the traced disks, up to @end. */
+struct layer_time {
+	u32 window;
+	u64 end;
+	const struct function_tree *tree;	/* below a node for each layer; NULL if events were lost */
+	double share;				/* of the tree that counts */
+};
+
 struct timeline_counts {
 	u64 requests;		/* that the driver was given, in a window or not */
 	u64 bytes;

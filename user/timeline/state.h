@@ -180,6 +180,7 @@ struct timeline {
 	struct disk_state disks[DPERF_MAX_DISKS];
 	struct task *threads[META_MAX_THREADS];	/* the workload's */
 	struct call_state call;
+	struct layer_state *layers;	/* NULL without --layers */
 };
 
 /* Returns @ok. If that is false, it notes that memory ran out. */

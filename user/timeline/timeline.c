@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/cpu_kinds.h"
 #include "timeline/cpu/function.h"
+#include "timeline/cpu/layer.h"
 #include "timeline/block/lost.h"
 #include "timeline/call/copy.h"
 #include "timeline/call/held.h"
@@ -331,9 +332,16 @@ struct timeline *timeline_new(const struct setup *setup, const struct timeline_s
 	return tl;
 }
 
+static int on_event_with_layers(void *tl, const struct event *event)
+{
+	return layers_on_event(tl, event, on_event);
+}
+
 struct event_sink timeline_input(struct timeline *timeline)
 {
-	return (struct event_sink) { on_event, on_reached, timeline };
+	bool layers = timeline->setup->layers && timeline->sink.layers;
+
+	return (struct event_sink) { layers ? on_event_with_layers : on_event, on_reached, timeline };
 }
 
 int timeline_unfinished(struct timeline *timeline, u64 age_ns, unfinished_fn *each, void *context)
@@ -364,6 +372,7 @@ void timeline_free(struct timeline *tl)
 		return;
 	tl->sink = (struct timeline_sink) {};
 	abandon(tl, &tl->counts.cut);
+	layers_free(tl);
 	deferrals_free(tl);
 	inflight_free(tl);
 	calls_free(tl);
@@ -389,11 +398,12 @@ int timeline_replay(const struct capture *capture, const struct timeline_sink *s
 		    struct timeline_counts *counts)
 {
 	struct timeline *tl = timeline_new(&capture->meta.setup, sink);
-	struct event_sink input = timeline_input(tl);
+	struct event_sink input;
 	int err;
 
 	if (!tl)
 		return -ENOMEM;
+	input = timeline_input(tl);
 	tl->windows = capture->meta.windows.count;
 	err = capture_replay(capture, &input);
 	/* Events trickle in while the probes are detached, but no request is seen to end. */

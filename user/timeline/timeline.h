@@ -37,6 +37,7 @@ struct timeline_sink {
 	unfinished_fn *overdue;
 	/* At the end, with --calls and a command, unless events were lost. */
 	int (*program)(void *context, const struct program *program);
+	int (*layers)(void *context, const struct layer_time *time);
 };
 
 /* @counts may be NULL. */

@@ -45,9 +45,9 @@ static void of_tool(char *value, const struct result *result, const struct aspec
 {
 	const struct setup *setup = result->setup;
 
-	snprintf(value, ASPECT_TEXT_MAX, "%s, %s detail%s%s%s", setup->version ?: "",
+	snprintf(value, ASPECT_TEXT_MAX, "%s, %s detail%s%s%s%s", setup->version ?: "",
 		 detail_names[setup->detail], setup->no_idle ? ", --no-idle" : "",
-		 setup->functions ? ", --functions=" : "",
+		 setup->layers ? ", --layers" : "", setup->functions ? ", --functions=" : "",
 		 function_method_names[setup->functions] ?: "");
 }
 

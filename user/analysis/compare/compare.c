@@ -243,7 +243,9 @@ static int functions_compare(struct comparison *comparison)
 	const struct profile *profiles[2][COMPARE_MAX_CAPTURES];
 	struct profile_pool sides[2] = { { profiles[0], 0 }, { profiles[1], 0 } };
 	const struct compared_capture *traced = NULL, *undisturbed = NULL;
-	const struct metric_row *driver = comparison_row(comparison, METRIC_DRIVER_CPU);
+	bool layers = comparison->sides[0].result->setup->layers;
+	const struct metric_row *total = comparison_row(comparison,
+							layers ? METRIC_CPU : METRIC_DRIVER_CPU);
 	enum function_method method = comparison->sides[0].result->profile.method;
 
 	array_for_each(capture, &comparison->captures) {
@@ -253,7 +255,7 @@ static int functions_compare(struct comparison *comparison)
 		if (capture->side >= ARRAY_SIZE(sides))
 			continue;
 		profiles[capture->side][sides[capture->side].count++] = profile;
-		if (profile->method != method)
+		if (profile->method != method || capture->result.setup->layers != layers)
 			method = FUNCTIONS_NONE;
 	}
 	if (traced && undisturbed &&
@@ -264,7 +266,7 @@ static int functions_compare(struct comparison *comparison)
 	if (!method)
 		return 0;
 	return function_changes_make(&comparison->functions, sides,
-				     driver && row_extreme(comparison, driver, 1, VERDICT_HIGHER));
+				     total && row_extreme(comparison, total, 1, VERDICT_HIGHER));
 }
 
 int comparison_finish(struct comparison *comparison)
@@ -294,6 +296,7 @@ int comparison_finish(struct comparison *comparison)
 		comparison->cpu_source++;
 	err = sides_name(comparison) ?: points_find(comparison) ?: metrics_add(comparison) ?:
 	      differences_add(comparison) ?: functions_compare(comparison);
+	layer_changes_say(comparison);
 	workload_describe(comparison);
 	comparison->leading = leading_row(comparison);
 	for (size_t i = 0; !err && i < comparison->count; i++)

@@ -25,6 +25,7 @@ enum metric {
 	METRIC_HARD_IRQ,
 	METRIC_DRIVER_AND_CALLBACKS,
 	METRIC_CPU,
+	METRIC_LAYER,			/* of that, in one layer */
 	METRIC_INTERRUPTS,
 	METRIC_SUBMIT_CALLS,
 	METRIC_FIXED,
@@ -45,7 +46,7 @@ enum metric {
 enum metric_flag {
 	METRIC_TOTAL = 1 << 0,		/* every verdict speaks of it, changed or not */
 	METRIC_COUNTED = 1 << 1,	/* a cost that CPU time may not show: a verdict weighs it */
-	METRIC_EXPLAINS = 1 << 2,	/* it says where in driver CPU a change lies */
+	METRIC_EXPLAINS = 1 << 2,	/* it says where in a total a change lies */
 	METRIC_WAITS = 1 << 3,		/* it depends on how long the disk takes */
 	METRIC_DETAIL = 1 << 4,		/* shown only on request */
 	METRIC_PER_BYTE = 1 << 5,	/* all CPU again, unless the sides move different amounts */
@@ -69,6 +70,7 @@ struct capture_kind {
 struct metric_row {
 	enum metric metric;
 	enum stage stage;			/* METRIC_STAGE and METRIC_DRIVER_PART */
+	enum dperf_layer layer;			/* METRIC_LAYER */
 	const struct cost_fit *fit;		/* fixed and per page: the first capture's */
 	const struct sweep_point *point;	/* if it is of one point of a sweep alone */
 	char title[192];			/* without the point */
@@ -128,6 +130,7 @@ struct comparison {
 	ARRAY(struct metric_row) point_rows;	/* the same for each point, if there are several */
 	ARRAY(struct difference) differences;
 	ARRAY(struct aspect_status) aspects;
+	char layer_sentence[512];		/* which layers changed most; or empty */
 	struct function_changes functions;	/* from the first side to the second */
 	const struct metric_row *leading;	/* what the conclusion is about, or NULL */
 	bool pio_against_dma;
@@ -155,7 +158,7 @@ static inline bool row_has_stage(const struct metric_row *row)
 
 static inline bool rows_match(const struct metric_row *a, const struct metric_row *b)
 {
-	return a->metric == b->metric && a->stage == b->stage;
+	return a->metric == b->metric && a->stage == b->stage && a->layer == b->layer;
 }
 
 /* Each point's row of the figure whose mean is @whole. */
@@ -197,6 +200,7 @@ struct quantity row_change_interval(const struct metric_row *row, size_t side);
 /* The steps of comparison_finish() that have files of their own. */
 int metrics_add(struct comparison *comparison);
 int differences_add(struct comparison *comparison);
+void layer_changes_say(struct comparison *comparison);
 int verdicts_make(struct comparison *comparison);
 int comparison_conclude(struct comparison *comparison);
 /* The line in one capture that a row is about, or NULL. */

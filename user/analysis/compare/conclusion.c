@@ -120,12 +120,13 @@ static void say_parts(FILE *out, const struct comparison *comparison)
 	const struct metric_row *all = comparison_row(comparison, METRIC_CPU);
 	bool any = false;
 
-	if (driver && all && driver == comparison->leading &&
+	if (driver && all && driver == comparison->leading && !*comparison->layer_sentence &&
 	    row_extreme(comparison, all, 1, VERDICT_HIGHER) &&
 	    !row_extreme(comparison, driver, 1, VERDICT_HIGHER))
 		fputs(" The rise in all CPU lies outside the driver.", out);
 	array_for_each(row, &comparison->rows) {
-		if (!row_is(row, METRIC_EXPLAINS) || row->fit || !row_changed(comparison, row, 1))
+		if (!row_is(row, METRIC_EXPLAINS) || row->fit || row->metric == METRIC_LAYER ||
+		    !row_changed(comparison, row, 1))
 			continue;
 		fputs(any ? "; " : " In the driver, ", out);
 		say_row(out, comparison, row, 1);
@@ -243,11 +244,13 @@ int comparison_conclude(struct comparison *comparison)
 	} else {
 		say_ranking(out, comparison);
 	}
-	if (!comparison->kind->own_workload)
-		fputs(" A trace does not measure all CPU per transfer, so work that moved out of the driver would not show.",
+	if (!comparison->kind->own_workload && !comparison_row(comparison, METRIC_CPU))
+		fputs(" A trace does not measure all CPU per transfer without --layers, so work that moved out of the driver would not show.",
 		      out);
 	say_per_byte(out, comparison);
 	say_disturbance(out, comparison);
+	if (*comparison->layer_sentence)
+		fprintf(out, " %s", comparison->layer_sentence);
 	if (*comparison->functions.sentence)
 		fprintf(out, " %s", comparison->functions.sentence);
 	return fclose(out) ? error_nomem() : caveat_make(comparison);

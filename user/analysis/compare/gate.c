@@ -14,7 +14,7 @@ static const struct {
 	enum stage stage;
 } gated[GATE_COUNT] = {
 	[GATE_DRIVER] = { FULL_DETAIL, METRIC_DRIVER_CPU },
-	[GATE_CPU] = { "all CPU per transfer, which run and sweep measure, and trace does not",
+	[GATE_CPU] = { "all CPU per transfer, which a trace measures only with --layers",
 		       METRIC_CPU },
 	[GATE_SUBMIT] = { FULL_DETAIL, METRIC_DRIVER_PART, STAGE_SUBMIT },
 	[GATE_IRQ] = { FULL_DETAIL, METRIC_DRIVER_PART, STAGE_IRQ },
@@ -85,7 +85,8 @@ int gate_judge(struct gate *gate, const struct comparison *comparison)
 		const struct gate_limit *limit = &gate->limits[metric];
 
 		if (!limit->given && (metric == GATE_DRIVER ||
-				      (metric == GATE_CPU && comparison->kind->own_workload)))
+				      (metric == GATE_CPU && (comparison->kind->own_workload ||
+							      comparison_row(comparison, METRIC_CPU)))))
 			limit = &gate->bare;
 		if (limit->given)
 			err = limit_judge(gate, comparison, metric, limit->percent) ?: err;

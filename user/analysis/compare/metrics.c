@@ -7,6 +7,8 @@
 
 /* A part of a request moves by this much with the probes' calibration alone. */
 #define TIME_RESOLUTION_NS	5
+/* A layer moves by this share of all CPU with that, and with when interrupts happen to strike. */
+#define LAYER_RESOLUTION	0.005
 /* The same for a count per request: one stray event in so many requests. */
 #define COUNT_RESOLUTION	0.01
 /* Two ratios within this share of each other say the same. */
@@ -24,6 +26,7 @@ const struct metric_kind metric_kinds[METRIC_COUNT] = {
 	[METRIC_DRIVER_AND_CALLBACKS] = { "driver_cpu_ns_per_request", "with what follows completion",
 					  TIME, METRIC_DETAIL },
 	[METRIC_CPU] = { "cpu_ns_per_transfer", "all CPU per transfer", TIME, METRIC_TOTAL },
+	[METRIC_LAYER] = { "layer_cpu_ns_per_transfer", "layer", TIME, METRIC_EXPLAINS },
 	[METRIC_INTERRUPTS] = { "interrupts_per_request", "interrupts per request", NUMBER,
 				METRIC_COUNTED },
 	[METRIC_SUBMIT_CALLS] = { "submit_calls_per_request", "submits per request", NUMBER,
@@ -96,6 +99,8 @@ static void row_name(const struct comparison *comparison, struct metric_row *row
 
 	if (row->fit && axes)
 		snprintf(row->title, size, "%s, %s", title, point_name(&row->fit->series, axes).text);
+	else if (row->metric == METRIC_LAYER)
+		snprintf(row->title, size, "%s %s", cpu_layer_names[row->layer], title);
 	else if (row_has_stage(row))
 		snprintf(row->title, size, "%s %s", title, stage_name(row->stage));
 	else
@@ -127,6 +132,8 @@ static int figure_estimate(const struct comparison *comparison, struct metric_ro
 	figure_find_excess(comparison, row, side);
 	if (row_has_stage(row))
 		figure->resolution = TIME_RESOLUTION_NS;
+	else if (row->metric == METRIC_LAYER)
+		figure->resolution = LAYER_RESOLUTION * comparison->sides[0].result->layers.total_ns;
 	else if (row_is(row, METRIC_COUNTED))
 		figure->resolution = COUNT_RESOLUTION;
 	return 0;
@@ -147,7 +154,7 @@ static bool says_nothing(const struct comparison *comparison, const struct metri
 
 	for_each_side(i, comparison)
 		resolved |= row->figures[i].estimate.value && !row->figures[i].unresolved;
-	if (!resolved && (row->fit || row_has_stage(row)))
+	if (!resolved && (row->fit || row_has_stage(row) || row->metric == METRIC_LAYER))
 		return true;
 	array_for_each(capture, &comparison->captures) {
 		const struct cost_fit *fit = row_fit(comparison, &capture->result, row);
@@ -214,6 +221,9 @@ static int metric_add(struct comparison *comparison, enum metric metric)
 			if (metric == METRIC_STAGE ? stage_at(i) < REQUEST_STAGE_COUNT :
 						     stage_is_drivers(stage_at(i)))
 				err = ROW(comparison, .metric = metric, .stage = stage_at(i));
+	} else if (metric == METRIC_LAYER) {
+		for_each_layer(layer)
+			err = err ?: ROW(comparison, .metric = metric, .layer = layer);
 	} else if (metric != METRIC_HARD_IRQ || has_irq_threads(comparison)) {
 		err = ROW(comparison, .metric = metric);
 	}
@@ -247,7 +257,7 @@ static int points_add(struct comparison *comparison, struct metric_row *whole)
 
 	array_for_each(point, &comparison->points)
 		err = err ?: ROW(comparison, .metric = whole->metric, .stage = whole->stage,
-				 .point = point);
+				 .layer = whole->layer, .point = point);
 	for_each_point_row(row, comparison, whole)
 		for_each_side(i, comparison)
 			if (figure_is_clear(&row->figures[i]) &&
@@ -260,7 +270,8 @@ int metrics_add(struct comparison *comparison)
 {
 	static const enum metric of_points[] = {
 		METRIC_DRIVER_AND_CALLBACKS, METRIC_THROUGHPUT, METRIC_DRIVER_CPU, METRIC_DRIVER_PART,
-		METRIC_HARD_IRQ, METRIC_CPU, METRIC_INTERRUPTS, METRIC_SUBMIT_CALLS, METRIC_CALL
+		METRIC_HARD_IRQ, METRIC_CPU, METRIC_INTERRUPTS, METRIC_SUBMIT_CALLS, METRIC_CALL,
+		METRIC_LAYER,
 	};
 	int err = 0;
 

@@ -12,6 +12,7 @@ static struct sample sample_of(const struct comparison *comparison, const struct
 					  repeat->time.driver_cpu_ns;
 	double bytes = kind->own_workload ? repeat->transfer_bytes : repeat->data_bytes;
 	double costed = isnan(result->all.driver.cpu_ns) ? 0 : repeat->requests;
+	double layered = repeat_layer_transfers(result, repeat);
 
 	switch (row->metric) {
 	case METRIC_DRIVER_CPU:
@@ -44,7 +45,11 @@ static struct sample sample_of(const struct comparison *comparison, const struct
 	case METRIC_ACCOUNTED:
 		return (struct sample) { repeat->accounted_ns, repeat->transfers };
 	case METRIC_CPU:
+		if (!kind->own_workload)
+			return (struct sample) { repeat_layers_ns(repeat), layered };
 		return (struct sample) { cpu, repeat->transfers };
+	case METRIC_LAYER:
+		return (struct sample) { repeat->layer_ns[row->layer], layered };
 	case METRIC_UTILISATION:
 		return (struct sample) { cpu, repeat->time.elapsed_ns * environment->cpus };
 	case METRIC_CLOCKS_PER_BYTE:

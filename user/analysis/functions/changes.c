@@ -243,7 +243,7 @@ static int changes_find(struct function_changes *changes, struct side_trees side
 	double resolution_ns = RESOLUTION_SHARE * driver_ns;
 
 	for (u32 function = 0; !err && function < FUNCTION_COUNT; function++) {
-		if (function < changes->names.list.count || function > FUNCTION_LAST_ACTIVITY)
+		if (function < changes->names.list.count || function > FUNCTION_LAST_ROOT)
 			err = change_add(changes, sides, function, driver_ns);
 	}
 	if (changes->list.count)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "analysis/functions/names.h"
+#include "analysis/layers.h"
 #include "system/error.h"
 
 static const char *const pseudo_names[FUNCTION_COUNT] = {
@@ -44,6 +45,8 @@ struct function_name function_name_of(const struct function_names *names, u32 fu
 {
 	if (function < names->list.count)
 		return names->list.at[function];
+	if (function >= FUNCTION_LAYER && function <= FUNCTION_LAST_ROOT)
+		return (struct function_name) { .name = cpu_layer_names[function - FUNCTION_LAYER] };
 	return (struct function_name) { .name = pseudo_names[function] };
 }
 

@@ -108,7 +108,22 @@ int profile_add(struct profile *profile, const struct request *request)
 	if (!cell)
 		return -ENOMEM;
 	cell->requests++;
+	if (meta->setup.layers)
+		return 0;
 	return function_tree_add(&cell->tree, 0, request->functions, 0, 1, profile->renaming);
+}
+
+int profile_add_layers(struct profile *profile, const struct layer_time *time)
+{
+	const struct meta *meta = profile->meta;
+	struct profile_runs *runs = &profile->runs;
+	struct profile_cell *cell;
+
+	if (!profile->method || !time->tree)
+		return 0;
+	cell = meta->windows.count == 1 ? &runs->at[((runs->requests ?: 1) - 1) >> runs->shift] :
+					  window_cell(profile, &meta->windows.at[time->window]);
+	return function_tree_add(&cell->tree, 0, time->tree, 0, time->share, profile->renaming);
 }
 
 static void spread_below(struct function_tree *tree, u32 caller, enum function_part part,

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Driver CPU by function. Figures are per request, and NAN where they were not measured. */
+/*
+ * Driver CPU by function, or with --layers all CPU. Figures are per request, and NAN where they
+ * were not measured.
+ */
 #ifndef DPERF_ANALYSIS_FUNCTIONS_PROFILE_H
 #define DPERF_ANALYSIS_FUNCTIONS_PROFILE_H
 
@@ -77,6 +80,7 @@ struct profile {
 /* Without --functions these do nothing, and the profile stays empty. Free it either way. */
 int profile_init(struct profile *profile, const struct meta *meta);
 int profile_add(struct profile *profile, const struct request *request);
+int profile_add_layers(struct profile *profile, const struct layer_time *time);
 int profile_finish(struct profile *profile);
 /* Appends a sentence to a report's last. */
 void profile_conclude(FILE *out, const struct profile *profile);

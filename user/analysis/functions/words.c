@@ -35,9 +35,10 @@ void profile_conclude(FILE *out, const struct profile *profile)
 	array_for_each(figure, &profile->functions) {
 		if (figure->function >= DPERF_MAX_FUNCTIONS)
 			continue;
-		fprintf(out, " The dearest function%s is %s, with %s of driver CPU.",
+		fprintf(out, " The dearest function%s is %s, with %s of %s CPU.",
 			profile->unseen_share > 0 ? " that was seen" : "", figure->name.name,
-			units_percent(quotient(figure->self_ns, profile->own_ns)).text);
+			units_percent(quotient(figure->self_ns, profile->own_ns)).text,
+			profile->meta->setup.layers ? "all" : "driver");
 		return;
 	}
 }

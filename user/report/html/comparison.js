@@ -106,7 +106,8 @@ function comparisonSections(page) {
 		.map(metric => rows.find(row => row.metric === metric));
 	const byPoint = [total, all].map(whole => page.point_rows.filter(row => row.metric === whole?.metric))
 		.filter(some => some.length);
-	const [driver, rest] = [true, false].map(wanted => rows.filter(row => row.headline === wanted));
+	const [driver, rest] = [true, false].map(wanted =>
+		rows.filter(row => row.headline === wanted && !row.layer));
 	const seriesOf = kind => sides.map((side, index) => ({
 		name: names[index], map: side.latency.maps.find(map => map.kind === kind),
 	}));
@@ -125,7 +126,7 @@ function comparisonSections(page) {
 		byPoint.length > 0 && section('points', 'At each point',
 			'The intervals of all points hold together 19 times in 20.',
 			byPoint.map(some => [html('h3', {}, some[0].title), rowsTable(names, some)])),
-		functionChangesSection(result), differencesSection(names, page),
+		layerChangesSection(names, page), functionChangesSection(result), differencesSection(names, page),
 		fitsSection(sides.flatMap((side, index) => side.fits
 			.filter(fit => !page.cpu_only || fit.cost !== 'latency')
 			.map(fit => ({ name: `${names[index]}, ${seriesName(fit)}`, fit })))),

@@ -25,7 +25,7 @@ function flameGraph(lines, widthOf, paint, describe) {
 	const frames = flameLayout(lines, widthOf).filter(frame => frame.end > frame.start);
 	const whole = { start: 0, end: Math.max(...frames.map(frame => frame.end), 1) };
 	const rows = 1 + Math.max(...frames.map(frame => frame.line.depth), 0);
-	const x = { scale: linearScale(0, whole.end), format: show.tick, title: 'driver CPU per request' };
+	const x = { scale: linearScale(0, whole.end), format: show.tick, title: 'CPU per request' };
 	let view = whole;
 
 	const drawFrame = (frame, px, bottom) => {
@@ -56,15 +56,17 @@ function flameGraph(lines, widthOf, paint, describe) {
 
 function functionsSection(result) {
 	const graph = lines => flameGraph(lines, line => line.total_ns_per_request,
-		({ line, activity }) => [activity, line.depth && !line.module ? 0.3 : 0.6],
+		({ line, activity }) => [LAYER_COLOURS[activity] ?? activity, line.depth && !line.module ? 0.3 : 0.6],
 		line => words(`total ${show.time(line.total_ns_per_request)}`,
 			      `self ${show.time(line.self_ns_per_request)}`,
 			      line.calls_per_request && `${show.number(line.calls_per_request)} calls`));
 	const trees = [result.function_tree, result.upper_function_tree];
 
-	return result.functions?.length > 0 && section('functions', 'Driver CPU by function',
+	return result.functions?.length > 0 && section('functions',
+		`${result.layers ? 'All' : 'Driver'} CPU by function`,
 		`${result.function_note} Modules are drawn darker than the kernel. Click a frame to zoom, and again to return.`,
-		tabs(['the driver', 'after completion'], index => graph(trees[index])),
+		tabs(result.layers ? ['all layers'] : ['the driver', 'after completion'],
+		     index => graph(trees[index])),
 		table([
 			['function', functionName, 'words'],
 			['in', row => row.activity, 'words'],

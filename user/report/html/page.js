@@ -148,8 +148,8 @@ function captureSections({ result }) {
 
 	return [
 		result.points ? [scalingSection(result), fits, pointsSection(result)] : headline(result),
-		programSection(result), functionsSection(result), callsSection(result),
-		stagesSection(result),
+		programSection(result), layersSection(result), functionsSection(result),
+		callsSection(result), stagesSection(result),
 		latencySections(data), incidentsSection(result), slowestSection(data),
 		result.threads && [threadsSection(result), fits],
 		groupsSection(result), handlersSection(result), environmentSection(result),

@@ -6,6 +6,7 @@
  */
 #include "timeline/cpu/function.h"
 #include "timeline/cpu/handler.h"
+#include "timeline/cpu/layer.h"
 
 static const struct {
 	enum stage stage;
@@ -189,6 +190,8 @@ void context_charge(struct timeline *tl, struct context *ctx)
 {
 	size_t parts = ctx->served.count + ctx->foreign;
 
+	if (tl->layers)
+		layers_charge(tl, ctx);
 	/* A submit routine that refuses a request, or an interrupt that finds none, costs too. */
 	if (!parts && ctx->disk != NO_DISK)
 		add_share(tl, ctx, 0, 1, &tl->disks[ctx->disk].unassigned_cost,

@@ -39,8 +39,7 @@ inline void context_suspend(struct timeline *tl, const struct cpu *cpu, u32 way_
 	append(tl, &ctx->slices, *open);
 }
 
-/* The kernel's way into a context of @type that interrupts another, and out of it. */
-static struct dperf_cost way_of(const struct cpu *cpu, u8 type, bool hard)
+struct dperf_cost context_way(const struct cpu *cpu, u8 type, bool hard)
 {
 	if (type != DPERF_CONTEXT_SOFTIRQ && (!hard || type > DPERF_CONTEXT_IPI))
 		return (struct dperf_cost) {};
@@ -81,7 +80,7 @@ static __always_inline struct context *push(struct timeline *tl, struct cpu *cpu
 	ctx->outer = cpu->top;
 	if (cpu->top) {
 		ctx->depth = cpu->top->depth + 1;
-		context_suspend(tl, cpu, way_of(cpu, type, hard).before_ns);
+		context_suspend(tl, cpu, context_way(cpu, type, hard).before_ns);
 		array_for_each(service, &cpu->top->served) {
 			if (hard && service->starts)
 				service->rq->way_in = (struct interval) { cpu->top->open.end, tl->now };
@@ -152,7 +151,7 @@ void context_pop(struct timeline *tl, struct cpu *cpu)
 	stop(tl, cpu);
 	cpu->top = ctx->outer;
 	if (cpu->top)
-		context_resume(tl, cpu, way_of(cpu, ctx->type, ctx->hard).after_ns);
+		context_resume(tl, cpu, context_way(cpu, ctx->type, ctx->hard).after_ns);
 	if (ctx->deferral || ctx->unmatched)
 		deferral_end_run(tl, ctx, ctx->type == CONTEXT_THREAD ? RUN_SLEEPS : RUN_RETURNS);
 	else if (ctx->handler)

@@ -131,6 +131,8 @@ static inline void context_serve_to_start(struct timeline *tl, struct context *c
 }
 
 event_handler context_on_enter, context_on_exit;
+/* The kernel's way into a context of @type that interrupts other code, and out of it. */
+struct dperf_cost context_way(const struct cpu *cpu, u8 type, bool hard);
 /* NULL if the stack is too deep. */
 struct context *context_push(struct timeline *tl, struct cpu *cpu, u8 type,
 			     enum activity_kind kind);

@@ -27,7 +27,7 @@ void function_on_call(struct timeline *tl, struct cpu *cpu, const struct event *
 	u32 function = event->body->pair.a;
 	s64 now;
 
-	if (event->body->pair.b)
+	if (event->body->pair.b & DPERF_FUNCTION_IRQS_ON)
 		cpu->probe_after += cpu->costs[DPERF_EV_IRQ_ENABLE].after_ns;
 	if (!stack || function >= DPERF_MAX_FUNCTIONS)
 		return;

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * With DPERF_F_LAYERS the function tracer goes beyond the driver. It follows every task whose
+ * switches are recorded, which is any that has used a traced disk. Of the tool's threads it
+ * follows only those that have enrolled: writing the events must not make more of them.
+ */
+#ifndef _DPERF_LAYER_H
+#define _DPERF_LAYER_H
+
+#include "border.h"
+#include "context.h"
+
+static __always_inline bool dperf_layers_follow_current(void)
+{
+	return test_bit(current->pid, current->tgid == dperf_disks.shown_for ?
+				      dperf_filter.trace_irqs : dperf_filter.trace_sched);
+}
+
+/*
+ * Whether the present call is traced, whatever function it is of. Another task is followed from
+ * the moment it gives way until the switch has turned interrupts on again. One calibrated cost is
+ * taken out for every call, so all of these cases take one path.
+ */
+static __always_inline bool dperf_layers_follow(struct dperf_cpu *cpu, bool irqs_on)
+{
+	cpu->following = dperf_layers_follow_current() |
+			 (cpu->following & (!irqs_on | tif_need_resched()));
+	return (cpu->following | !!cpu->announced) & (cpu->announced == cpu->depth);
+}
+
+/* Whether a border is called for a file on a traced disk. If so, the task is followed from now on. */
+bool dperf_layers_follow_file(enum dperf_border_kind kind, const void *argument);
+/* From now on, a worker is followed once it runs an item with this function. */
+void dperf_layers_follow_work(const void *work_function);
+void dperf_layers_forget_work(void);
+
+#endif /* _DPERF_LAYER_H */
