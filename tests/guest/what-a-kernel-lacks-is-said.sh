@@ -18,8 +18,8 @@ check_json "$T/check.json" "check lists each gap, and no other" "
 check_status "--functions=trace is refused" 1 \
 	dperf-probe trace --functions=trace -d knowncost0 -- true
 check_match "with the other method" "$ERR" "--functions=sample"
-probe_case sampled trace --functions=sample -d knowncost0 -- lab-reads -n 20 /dev/knowncost0
-expect "which works" 'counts_agree, .functions != null' \
+probe_case sampled trace --functions -d knowncost0 -- lab-reads -n 20 /dev/knowncost0
+expect "which is the default, and works" 'counts_agree, (.function_method | equals("sample"))' \
 	"no gap is mentioned that the result does not feel" \
 	'[.warnings[].code | select(startswith("no_"))] | equals([])'
 [[ $LAB_KERNEL == 5.10 ]] || finish_cases
