@@ -108,5 +108,5 @@ build_for_kernel()
 	folder=$("$TOP/scripts/fetch" kernel "$1") || return
 	mkdir -p "$TOP/build/lab/$name"
 	[[ $TOP/build/lab/$name/kernel -ef $folder ]] || ln -sfn "$folder" "$TOP/build/lab/$name/kernel"
-	build "$programs" "build/lab/$name"/{dperf,knowncost}.ko
+	build "$programs" build/lab/registers.so "build/lab/$name"/{dperf,knowncost}.ko
 }

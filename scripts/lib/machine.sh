@@ -21,6 +21,7 @@ kvm_is_usable()
 # a fault when they run in parallel: see console.sh.
 choose_accelerator()
 {
+	[[ ! $count_registers || $accel == mttcg ]] || accel=tcg
 	if [[ $clock != real ]]; then
 		accel=tcg
 	elif [[ $accel == mttcg ]]; then

@@ -221,6 +221,7 @@ int breakdown_make(struct breakdown *breakdown, const struct tally *tally, struc
 		.traced = detail != DETAIL_NONE,
 		.driver = {
 			.mapping_ns = NAN,
+			.registers = { NAN, NAN },
 			.bounces = quotient(tally->cost.bounces, costed),
 			.own_ns = quotient(driver_cost_own_ns(&tally->cost), costed),
 			.cpu_ns = quotient(tally->cost.cpu_ns, costed),

@@ -12,6 +12,7 @@
 #include "analysis/disturbance.h"
 #include "analysis/holds.h"
 #include "analysis/io.h"
+#include "analysis/registers.h"
 #include "analysis/stats/histogram.h"
 #include "analysis/stats/map.h"
 
@@ -108,6 +109,7 @@ struct driver_means {
 	double own_range_ns[2];	/* where that lies, given what the probes were seen to cost */
 	double cpu_ns, irq_ns, poll_ns, copy_ns, after_completion_ns, probe_ns;
 	double interrupts;
+	double registers[ACCESS_COUNT];	/* of all requests together, and of a sweep's points */
 	double total_cpu_ns, total_own_ns;
 };
 

@@ -190,6 +190,9 @@ static int analyse(struct collector *c, struct result *result)
 	      layers_finish(result);
 	if (err)
 		return err;
+	err = registers_finish(result, c->meta);
+	if (err)
+		return err;
 	result->raw_disk_share = quotient(time->raw_disk_ns, time->elapsed_ns);
 	out = open_memstream(&result->conclusion, &len);
 	if (out) {
@@ -241,6 +244,7 @@ void result_free(struct result *result)
 {
 	breakdown_free(&result->all);
 	profile_free(&result->profile);
+	registers_free(result);
 	free(result->own_setup);
 	group_list_free(&result->groups);
 	group_list_free(&result->exact_ops);

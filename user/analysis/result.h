@@ -42,6 +42,7 @@ struct repeat {
 	u64 segments;		/* likewise; 0 if they are not known */
 	u64 own_driver_ns;	/* for the workload's own requests, up to their completion */
 	u64 hard_irq_ns, irq_thread_ns;	/* in the disks' interrupt handlers, and in their threads */
+	double registers[ACCESS_COUNT];
 	u64 calls, call_ns;
 	u64 transfers, transfer_bytes;
 	double accounted_ns, measured_ns, soaked_ns;	/* all CPU time, three ways */
@@ -118,6 +119,7 @@ struct result {
 	struct program_account program;
 	struct layers layers;
 	struct profile profile;
+	struct registers registers;
 	struct run_result run;
 	struct sweep_result sweep;
 

@@ -28,6 +28,7 @@ struct point_result {
 	struct disturbance disturbance;
 	struct layers layers;
 	struct breakdown breakdown;
+	struct register_functions register_functions;
 };
 
 enum limit { LIMIT_UNKNOWN, LIMIT_CPU, LIMIT_DISK, LIMIT_COUNT };

@@ -173,11 +173,16 @@ static const struct field setup_fields[] = {
 static const struct field thread_fields[] = { NUMBER(write_ns), NUMBER(read_ns), {} };
 #undef OF
 
+#define OF struct register_use
+static const struct field register_fields[] = { STRING(function), NUMBER(reads), NUMBER(writes), {} };
+#undef OF
+
 #define OF struct window
 static const struct field window_fields[] = {
 	NUMBER(index), NUMBER(start_ns), NUMBER(end_ns), RANGE(repeat, 0, META_MAX_REPEATS - 1),
 	NUMBER(point), NUMBER(transfers), NUMBER(bytes), NUMBER(user_ns), NUMBER(system_ns),
 	OPTIONAL(soaked_ns), NUMBER(read_bytes), OPTIONAL(disk_read_bytes),
+	LIST(registers, register_fields, META_MAX_REGISTER_USES),
 	LIST(threads, thread_fields, META_MAX_THREADS), {}
 };
 #undef OF

@@ -16,6 +16,7 @@
 #define META_MAX_COSTS		128
 #define META_MAX_KINDS		4
 #define META_MAX_SETTINGS	16384
+#define META_MAX_REGISTER_USES	64
 #define SYMBOL_MAX		640
 
 enum command { COMMAND_RUN, COMMAND_SWEEP, COMMAND_TRACE, COMMAND_WATCH };
@@ -178,6 +179,17 @@ struct thread_times {
 	u64 write_ns, read_ns;
 };
 
+/* Accesses to the registers of the disks' controllers, by one function. */
+struct register_use {
+	char *function;		/* NULL for all that have no name */
+	u64 reads, writes;
+};
+
+struct register_uses {
+	struct register_use *at;
+	size_t count, room;
+};
+
 /*
  * A stretch of time that is measured: one repeat of the record test, one
  * repeat of a sweep's point, or all of a trace. Laying files out and warming
@@ -194,6 +206,7 @@ struct window {
 	u64 read_bytes;		/* that the workload asked for */
 	s64 disk_read_bytes;	/* of those, fetched from storage by the kernel's count, or -1 */
 	ARRAY(struct thread_times) threads;	/* run */
+	struct register_uses registers;		/* empty if they were not counted */
 };
 
 struct outcome {

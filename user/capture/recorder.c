@@ -8,6 +8,7 @@
 #include "capture/counter.h"
 #include "capture/file.h"
 #include "capture/recorder.h"
+#include "capture/registers.h"
 #include "capture/sampler.h"
 #include "system/error.h"
 #include "system/room.h"
@@ -31,8 +32,10 @@ struct recorder {
 	struct call_log *control;
 	u32 windows;
 	u64 window_start;
+	bool window_prepared;
 	struct sampler *sampler;	/* with --functions=sample */
 	struct symbols symbols;
+	struct register_counter *registers;	/* or NULL */
 
 	pthread_mutex_t lock;		/* of the file, and all below */
 	pthread_cond_t changed;
@@ -266,11 +269,13 @@ static int stop_module(struct recorder *recorder, struct outcome *outcome)
 	log_counters(recorder);
 	err = module_stop(recorder->module) ?: module_count(recorder->module, outcome);
 	dead = module_dead_probes(recorder->module);
+	err = err ?: register_counter_warn(recorder->registers, outcome);
 	return err ?: dead ? outcome_warn(outcome, "dead_probes", "%s", dead) : 0;
 }
 
 static void recorder_free(struct recorder *recorder)
 {
+	register_counter_stop(recorder->registers);
 	sampler_close(recorder->sampler);
 	symbols_free(&recorder->symbols);
 	module_close(recorder->module);
@@ -307,6 +312,8 @@ int recorder_start(struct recorder **out, const struct output *output, struct se
 	if (!err && setup->functions == FUNCTIONS_SAMPLE)
 		err = sampler_start(&recorder->sampler, &recorder->symbols, setup->probe.cpus,
 				    setup->samples_by_nmi);
+	if (!err)
+		err = register_counter_start(&recorder->registers, setup, recorder->module);
 	if (recorder->module)
 		log_counters(recorder);
 	if (!err)
@@ -349,8 +356,17 @@ int recorder_enrol(struct recorder *recorder, unsigned int index, struct call_lo
 	return 0;
 }
 
+void recorder_prepare_window(struct recorder *recorder)
+{
+	if (!recorder->window_prepared)
+		register_counter_take(recorder->registers);
+	recorder->window_prepared = true;
+}
+
 void recorder_open_window(struct recorder *recorder)
 {
+	recorder_prepare_window(recorder);
+	recorder->window_prepared = false;
 	recorder->window_start = clock_now();
 	call_log_mark(recorder->control, EV_WINDOW_OPEN, recorder->windows, recorder->window_start);
 }
@@ -358,23 +374,28 @@ void recorder_open_window(struct recorder *recorder)
 /* A window follows its events, so that a truncated capture has all of each window that it names. */
 int recorder_close_window(struct recorder *recorder, struct window *window)
 {
+	struct register_uses registers;
 	int err;
 
 	window->end_ns = clock_now();
 	window->start_ns = recorder->window_start;
 	window->index = recorder->windows;
 	call_log_mark(recorder->control, EV_WINDOW_CLOSE, window->index, window->end_ns);
+	registers = register_counter_take(recorder->registers);
 
 	pthread_mutex_lock(&recorder->lock);
 	write_round(recorder);
 	if (recorder->is_full)
 		window->end_ns = max(window->start_ns, min(window->end_ns, recorder->whole_until));
+	else
+		window->registers = registers;
 	if (recorder->is_full && setup_has_workload(recorder->setup))
 		err = error_set(-ESHUTDOWN, "the capture ended before the test did");
 	else
 		err = failure(recorder) ?:
 		      note(recorder, file_write_text(recorder->fd, CHUNK_WINDOW,
 						     window_encode(window)));
+	window->registers = (struct register_uses) {};
 	recorder->windows += !err;
 	pthread_mutex_unlock(&recorder->lock);
 	return err;

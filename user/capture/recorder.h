@@ -45,6 +45,8 @@ int recorder_enrol(struct recorder *recorder, unsigned int index, struct call_lo
  */
 void recorder_open_window(struct recorder *recorder);
 int recorder_close_window(struct recorder *recorder, struct window *window);
+/* Does the slow part of opening ahead, for a caller that starts a measurement of its own first. */
+void recorder_prepare_window(struct recorder *recorder);
 
 /*
  * For the same thread, between windows: see workload/trial.h. Opening a trial pauses the module.

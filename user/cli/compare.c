@@ -147,7 +147,7 @@ int compare_command(int argc, char **argv)
 		FLAG_BOOL("cpu-only", &comparison.cpu_only,
 			  "leave out what depends on the disk's speed, as for an emulated disk"),
 		FLAG("fail-above", "[METRIC=]PERCENT", limit_parse, &gate,
-		     "exit with 4 if driver, cpu (by default both), submit, irq, interrupts, per-page or submit-calls has clearly grown by more, at any point; may be repeated"),
+		     "exit with 4 if driver, cpu (by default both), submit, irq, interrupts, per-page, submit-calls, register-reads or register-writes has clearly grown by more, at any point; may be repeated"),
 		{}
 	};
 	struct operands files;

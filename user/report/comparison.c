@@ -207,12 +207,13 @@ static int print_costs(FILE *out, const struct comparison *comparison)
 		enum metric metric;
 		const char *title;
 	} columns[] = {
-		{ METRIC_INTERRUPTS, "irqs" }, { METRIC_FIXED, "fixed µs" },
+		{ METRIC_INTERRUPTS, "irqs" }, { METRIC_REGISTER_READS, "reg reads" },
+		{ METRIC_REGISTER_WRITES, "reg writes" }, { METRIC_FIXED, "fixed µs" },
 		{ METRIC_PER_PAGE, "µs/page" }, { METRIC_THROUGHPUT, "MB/s" },
 		{ METRIC_CLOCKS_PER_BYTE, "clocks/byte" },
 		{ METRIC_CPU_PER_MB_S, "% CPU per MB/s" },
 	};
-	struct table *table = table_new("lrrrrrR");
+	struct table *table = table_new("lrrrrrRRR");
 
 	for (size_t i = 0; i <= comparison->count; i++) {
 		table_add(table, i ? comparison->sides[i - 1].name : "Cost");
@@ -253,10 +254,10 @@ static int print_transfer_modes(FILE *out, const struct comparison *comparison)
 		[DPERF_PROTOCOL_PIO] = "PIO", [DPERF_PROTOCOL_DMA] = "DMA",
 		[DPERF_PROTOCOL_NCQ] = "DMA",
 	};
-	struct table *table = table_new("llrrrR");
+	struct table *table = table_new("llrrrRrr");
 
-	table_add(table, "PIO against DMA", "", "throughput", "CPU", "clocks per byte",
-		  "interrupts");
+	table_add(table, "PIO against DMA", "", "throughput", "CPU", "clocks/byte", "irqs",
+		  "reg reads", "reg writes");
 	for_each_side(i, comparison) {
 		const char *name = comparison->sides[i].name;
 		const char *mode = modes[comparison->sides[i].protocol] ?: "";
@@ -268,6 +269,9 @@ static int print_transfer_modes(FILE *out, const struct comparison *comparison)
 			   value_of(comparison, METRIC_UTILISATION, i).text,
 			   value_of(comparison, METRIC_CLOCKS_PER_BYTE, i).text,
 			   value_of(comparison, METRIC_INTERRUPTS, i).text);
+		if (comparison_row(comparison, METRIC_REGISTER_READS))
+			table_more(table, value_of(comparison, METRIC_REGISTER_READS, i).text,
+				   value_of(comparison, METRIC_REGISTER_WRITES, i).text);
 	}
 	fputc('\n', out);
 	return table_print(table, out);

@@ -147,7 +147,7 @@ int comparison_print_brief(FILE *out, const struct comparison *comparison)
 		err = print_side(out, comparison, i);
 	if (!err && *comparison->layer_sentence)
 		err = print_wrapped(out, "%s", comparison->layer_sentence);
-	if (!err && comparison->functions.top)
+	if (!err && *comparison->functions.sentence)
 		err = print_wrapped(out, "%s", comparison->functions.sentence);
 	fputc('\n', out);
 	return err ?: print_method(out, comparison);

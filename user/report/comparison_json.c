@@ -77,6 +77,7 @@ static void put_rows(struct json_object *to, const struct comparison *comparison
 		METRIC_THROUGHPUT, METRIC_ACCOUNTED, METRIC_CPU, METRIC_UTILISATION,
 		METRIC_CLOCKS_PER_BYTE, METRIC_CPU_PER_MB_S, METRIC_DRIVER_CPU, METRIC_DRIVER_PART,
 		METRIC_SUBMIT_CALLS, METRIC_HARD_IRQ, METRIC_LAYER,
+		METRIC_REGISTER_READS, METRIC_REGISTER_WRITES,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
@@ -127,7 +128,7 @@ struct json_object *comparison_to_json(const struct comparison *comparison)
 		      *comparison->layer_sentence ? comparison->layer_sentence : NULL);
 	json_put_function_changes(to, &comparison->functions);
 	json_put_text(to, "function_conclusion",
-		      comparison->functions.top ? comparison->functions.sentence : NULL);
+		      *comparison->functions.sentence ? comparison->functions.sentence : NULL);
 	return to;
 }
 

@@ -43,6 +43,8 @@ static const struct column {
 	{ "driver", "mapping_ns_per_request", AT(driver.mapping_ns) },
 	{ "driver", "probe_ns_per_request", AT(driver.probe_ns) },
 	{ "driver", "interrupts_per_request", AT(driver.interrupts), "irqs", units_number, 7, true },
+	{ "driver", "register_reads_per_request", AT(driver.registers[ACCESS_READ]) },
+	{ "driver", "register_writes_per_request", AT(driver.registers[ACCESS_WRITE]) },
 	{ "driver", "own_ns", AT(driver.total_own_ns) },
 	{ "driver", "cpu_ns", AT(driver.total_cpu_ns) },
 	{ "", "segments_per_request", AT(segments) },

@@ -8,6 +8,7 @@
 #include "report/layers.h"
 #include "report/group.h"
 #include "report/incident.h"
+#include "report/registers.h"
 #include "report/summary.h"
 
 static void put_setup(struct json_object *to, const struct result *result)
@@ -299,6 +300,7 @@ struct json_object *result_to_json(const struct result *result)
 	json_put_incidents(to, &result->incidents, setup, result->epoch, false);
 	json_put_layers(to, &result->layers);
 	json_put_functions(to, &result->profile);
+	json_put_register_functions(to, &result->registers.functions, result);
 	json_put_groups(to, &result->groups);
 	put_outliers(json_put_array(to, "outliers"), &result->outliers);
 	return to;

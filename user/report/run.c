@@ -3,6 +3,7 @@
 #include "analysis/fit/cost.h"
 #include "report/functions.h"
 #include "report/layers.h"
+#include "report/registers.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -146,7 +147,8 @@ static int print_run(FILE *out, const struct result *result, bool verbose)
 		err = err ?: print_phases(out, result) ?: section_groups(out, result, verbose);
 	err = err ?: section_wanted(out, result, verbose) ?:
 	      section_handlers(out, result, verbose, verbose) ?:
-	      layers_print(out, result) ?: functions_print(out, &result->profile, verbose);
+	      layers_print(out, result) ?: functions_print(out, &result->profile, verbose) ?:
+	      registers_print(out, result);
 	fputc('\n', out);
 	section_driver(out, result, verbose);
 	print_fits(out, result);

@@ -3,6 +3,7 @@
 #include "report/group.h"
 #include "report/holds.h"
 #include "report/incident.h"
+#include "report/registers.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -282,6 +283,7 @@ void section_driver(FILE *out, const struct result *result, bool verbose)
 	if (isnan(driver->cpu_ns)) {
 		text_paragraph(out, FACT_INDENT, FACT "n/a: %s", "Driver CPU",
 			       result->no_stages ?: "light detail does not see the driver");
+		registers_print_fact(out, result);
 		return;
 	}
 	text_paragraph(out, FACT_INDENT,
@@ -292,6 +294,7 @@ void section_driver(FILE *out, const struct result *result, bool verbose)
 	if (verbose)
 		text_paragraph(out, FACT_INDENT, FACT "upper layers and the wake-up add %s", "",
 			       units_time(driver->after_completion_ns).text);
+	registers_print_fact(out, result);
 	if (driver->poll_ns > 0)
 		text_paragraph(out, FACT_INDENT, FACT "%s of CPU per request, empty polls included",
 			       "Polling", units_time(driver->poll_ns).text);

@@ -5,6 +5,7 @@
 #include "report/disturbance.h"
 #include "report/functions.h"
 #include "report/layers.h"
+#include "report/registers.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -217,7 +218,8 @@ static int print_sweep(FILE *out, const struct result *result, bool verbose)
 	}
 	err = err ?: section_disks(out, result) ?: section_wanted(out, result, verbose) ?:
 	      section_handlers(out, result, verbose, verbose) ?:
-	      layers_print(out, result) ?: functions_print(out, &result->profile, verbose);
+	      layers_print(out, result) ?: functions_print(out, &result->profile, verbose) ?:
+	      registers_print(out, result);
 	fputc('\n', out);
 	section_driver(out, result, verbose);
 	if (verbose)
@@ -286,8 +288,11 @@ static void put_sweep(struct json_object *to, const struct result *result)
 	json_put_number(object, "dev_zero_fixed_ns", sweep->zero_fixed_ns);
 	json_put_number(object, "dev_zero_per_page_ns", sweep->zero_per_page_ns);
 	array = json_put_array(to, "points");
-	array_for_each(point, &sweep->points)
-		put_point(json_put_object(array, NULL), point, sweep_axes(sweep));
+	array_for_each(point, &sweep->points) {
+		object = json_put_object(array, NULL);
+		put_point(object, point, sweep_axes(sweep));
+		json_put_register_functions(object, &point->register_functions, result);
+	}
 	array = json_put_array(to, "curves");
 	array_for_each(curve, &sweep->curves)
 		put_curve(json_put_object(array, NULL), sweep, curve);

@@ -94,6 +94,8 @@ static void put_row(struct csv_line row, const struct setup *setup,
 		snprintf(name, sizeof(name), "held_%s_ns", hold_kinds[by].key);
 		put_number(&row, name, hold_list_mean_ns(&breakdown->request.holds, by));
 	}
+	put_number(&row, "register_reads_per_request", breakdown->driver.registers[ACCESS_READ]);
+	put_number(&row, "register_writes_per_request", breakdown->driver.registers[ACCESS_WRITE]);
 	fputc('\n', row.out);
 }
 

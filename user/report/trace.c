@@ -2,6 +2,7 @@
 #include "report/calls.h"
 #include "report/functions.h"
 #include "report/layers.h"
+#include "report/registers.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -22,7 +23,8 @@ static int print_trace(FILE *out, const struct result *result, bool verbose)
 			err = section_stages(out, disk->key->text, &disk->breakdown, false);
 	err = err ?: section_groups(out, result, verbose) ?: section_wanted(out, result, verbose) ?:
 	      section_handlers(out, result, true, verbose) ?:
-	      layers_print(out, result) ?: functions_print(out, &result->profile, verbose);
+	      layers_print(out, result) ?: functions_print(out, &result->profile, verbose) ?:
+	      registers_print(out, result);
 	fputc('\n', out);
 	section_driver(out, result, verbose);
 	section_elapsed(out, result);

@@ -249,6 +249,7 @@ static int pass_run(struct matrix *matrix)
 	matrix->pass_start = clock_now();
 	if (err || matrix->repeat < 0)
 		return err ?: thread_pool_run(matrix->pool, &job, NULL);
+	recorder_prepare_window(matrix->recorder);
 	if (matrix->soakers)
 		mark = soakers_mark(matrix->soakers);
 	err = thread_pool_run(matrix->pool, &job, &window);

@@ -295,7 +295,8 @@ int comparison_finish(struct comparison *comparison)
 	       !has_cpu_source(comparison, comparison->cpu_source))
 		comparison->cpu_source++;
 	err = sides_name(comparison) ?: points_find(comparison) ?: metrics_add(comparison) ?:
-	      differences_add(comparison) ?: functions_compare(comparison);
+	      differences_add(comparison) ?: functions_compare(comparison) ?:
+	      registers_compare(comparison);
 	layer_changes_say(comparison);
 	workload_describe(comparison);
 	comparison->leading = leading_row(comparison);

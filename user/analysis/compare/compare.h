@@ -28,6 +28,8 @@ enum metric {
 	METRIC_LAYER,			/* of that, in one layer */
 	METRIC_INTERRUPTS,
 	METRIC_SUBMIT_CALLS,
+	METRIC_REGISTER_READS,		/* these two as in enum access */
+	METRIC_REGISTER_WRITES,
 	METRIC_FIXED,
 	METRIC_PER_PAGE,
 	METRIC_STAGE,
@@ -201,6 +203,7 @@ struct quantity row_change_interval(const struct metric_row *row, size_t side);
 int metrics_add(struct comparison *comparison);
 int differences_add(struct comparison *comparison);
 void layer_changes_say(struct comparison *comparison);
+int registers_compare(struct comparison *comparison);
 int verdicts_make(struct comparison *comparison);
 int comparison_conclude(struct comparison *comparison);
 /* The line in one capture that a row is about, or NULL. */

@@ -3,9 +3,11 @@
 #include "system/error.h"
 
 #define FULL_DETAIL "driver CPU, which only captures with --detail full have"
+#define COUNTED "register accesses, which only captures made with $DPERF_REGISTER_COUNTER have"
 
 const char *const gate_metric_names[GATE_COUNT] = {
-	"driver", "cpu", "submit", "irq", "interrupts", "per-page", "submit-calls"
+	"driver", "cpu", "submit", "irq", "interrupts", "per-page", "submit-calls",
+	"register-reads", "register-writes",
 };
 
 static const struct {
@@ -24,6 +26,8 @@ static const struct {
 			    METRIC_PER_PAGE },
 	[GATE_SUBMIT_CALLS] = { "submit calls, which only captures with --detail full count",
 				METRIC_SUBMIT_CALLS },
+	[GATE_REGISTER_READS] = { COUNTED, METRIC_REGISTER_READS },
+	[GATE_REGISTER_WRITES] = { COUNTED, METRIC_REGISTER_WRITES },
 };
 
 static int lacks(enum gate_metric metric)

@@ -31,6 +31,10 @@ const struct metric_kind metric_kinds[METRIC_COUNT] = {
 				METRIC_COUNTED },
 	[METRIC_SUBMIT_CALLS] = { "submit_calls_per_request", "submits per request", NUMBER,
 				  METRIC_COUNTED },
+	[METRIC_REGISTER_READS] = { "register_reads_per_request", "register reads per request",
+				    NUMBER, METRIC_COUNTED },
+	[METRIC_REGISTER_WRITES] = { "register_writes_per_request", "register writes per request",
+				     NUMBER, METRIC_COUNTED },
 	[METRIC_FIXED] = { "driver_fixed_ns", "fixed cost", TIME, METRIC_EXPLAINS },
 	[METRIC_PER_PAGE] = { "driver_per_page_ns", "cost per page", TIME, METRIC_EXPLAINS },
 	[METRIC_STAGE] = { "stage_ns", "in", TIME, METRIC_WAITS },
@@ -272,6 +276,7 @@ int metrics_add(struct comparison *comparison)
 		METRIC_DRIVER_AND_CALLBACKS, METRIC_THROUGHPUT, METRIC_DRIVER_CPU, METRIC_DRIVER_PART,
 		METRIC_HARD_IRQ, METRIC_CPU, METRIC_INTERRUPTS, METRIC_SUBMIT_CALLS, METRIC_CALL,
 		METRIC_LAYER,
+		METRIC_REGISTER_READS, METRIC_REGISTER_WRITES,
 	};
 	int err = 0;
 

@@ -27,6 +27,10 @@ static struct sample sample_of(const struct comparison *comparison, const struct
 		return (struct sample) { repeat->cost.interrupts, costed };
 	case METRIC_SUBMIT_CALLS:
 		return (struct sample) { repeat->cost.submits, costed };
+	case METRIC_REGISTER_READS:
+		return (struct sample) { repeat->registers[ACCESS_READ], repeat->requests };
+	case METRIC_REGISTER_WRITES:
+		return (struct sample) { repeat->registers[ACCESS_WRITE], repeat->requests };
 	case METRIC_STAGE:
 		if (!result->all.request.measured[row->stage])
 			return (struct sample) { NAN, 0 };

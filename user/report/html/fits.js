@@ -80,6 +80,9 @@ function pointsSection({ points, curves }) {
 			...points.some(point => point.driver.own_range_ns) ?
 				[['driver CPU per request', point => show.range(point.driver.own_range_ns)]] : [],
 			['interrupts', point => show.number(point.interrupts_per_transfer)],
+			...['reads', 'writes'].filter(() => points[0]?.driver.register_reads_per_request !== null)
+				.map(kind => [`register ${kind} per request`,
+					point => show.number(point.driver[`register_${kind}_per_request`])]),
 			['segments', point => show.number(point.segments_per_request)],
 			...['accounted', 'measured', 'soaked']
 				.filter(way => points.some(point => point.cpu_ns_per_transfer[way] !== null))

@@ -27,6 +27,9 @@ function headline(result) {
 		['irqs per request', show.number(result.driver.interrupts_per_request)],
 		...result.driver.poll_ns_per_request > 0 ?
 			[['of CPU in polling', show.time(result.driver.poll_ns_per_request)]] : [],
+		...result.driver.register_reads_per_request === null ? [] : ['reads', 'writes'].map(kind =>
+			[`register ${kind} per request`,
+			 show.number(result.driver[`register_${kind}_per_request`])]),
 		['mean depth', show.number(result.mean_depth)],
 		['throughput', show.rate(result.bytes_per_s)],
 	]);
