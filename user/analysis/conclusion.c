@@ -99,6 +99,22 @@ static void say_usual(FILE *out, const struct result *result)
 		fputs("; queueing takes longer still", out);
 }
 
+/* A report has two figures for the driver: what a request waits for it, and its CPU time. */
+static void say_why_cpu_differs(FILE *out, const struct result *result)
+{
+	double waited = owned_ns(&result->usual, OWNER_DRIVER), cpu = result->all.driver.own_ns;
+
+	if (!result->usual.is_split || result->usual.share < NEARLY_ALL ||
+	    result->usual.commands || result->stall.requests)
+		return;
+	if (cpu < NEARLY_ALL * waited)
+		fputs(" Driver CPU is less than that, since a request also waits through work for other requests, and for deferred work to start.",
+		      out);
+	else if (waited < NEARLY_ALL * cpu)
+		fputs(" Driver CPU is more than that, since it includes work for which no request waits.",
+		      out);
+}
+
 static void say_requests(FILE *out, const struct result *result)
 {
 	const struct usual *usual = &result->usual;
@@ -106,6 +122,7 @@ static void say_requests(FILE *out, const struct result *result)
 
 	say_usual(out, result);
 	fputc('.', out);
+	say_why_cpu_differs(out, result);
 	holds_say(out, &result->all.request.holds, result->all.request.total.count - usual->commands,
 		  result->measured_ns);
 	if (usual->commands)

@@ -8,10 +8,11 @@ void disturbance_print(FILE *out, const struct result *result, bool verbose)
 {
 	const struct disturbance *disturbance = &result->disturbance;
 	struct quantity probes = units_time(result->all.driver.probe_ns);
+	bool says_why = verbose || result->has_workload;
 
 	if (result->no_range)
-		text_paragraph(out, FACT_INDENT, FACT "%s of probes taken out, by calibration alone: %s",
-			       "", probes.text, result->no_range);
+		text_paragraph(out, FACT_INDENT, FACT "%s of probes taken out, by calibration alone%s%s",
+			       "", probes.text, says_why ? ": " : "", says_why ? result->no_range : "");
 	else if (verbose)
 		text_paragraph(out, FACT_INDENT,
 			       FACT "%s of probes taken out, by calibration; in %s trial transfers they cost %.2f times that (%.2f to %.2f)",

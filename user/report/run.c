@@ -152,10 +152,10 @@ static int print_run(FILE *out, const struct result *result, bool verbose)
 	fputc('\n', out);
 	section_driver(out, result, verbose);
 	print_fits(out, result);
-	section_elapsed(out, result);
+	section_elapsed(out, result, verbose);
 	print_score(out, result);
 	if (verbose) {
-		section_counts(out, result);
+		section_counts(out, result, verbose);
 		section_interrupted(out, result, verbose);
 	}
 	section_closing(out, result);

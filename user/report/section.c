@@ -12,7 +12,7 @@
 #define HEADING_DISKS	4
 #define BRIEF_VICTIMS	3
 #define BRIEF_FINDINGS	4
-#define BRIEF_PROCESSES	6
+#define BRIEF_ROWS	6
 #define NEGLIGIBLE_SHARE 0.005
 
 /* A line that is put together from parts, some of which may be missing. */
@@ -208,10 +208,13 @@ static bool is_wanted(const struct result *result, const struct group_list *list
 	return result->groups.by.count == 1 && result->groups.by.at[0] == list->by.at[0];
 }
 
-static int unless_wanted(FILE *out, const struct result *result, const struct group_list *list,
-			 size_t rows)
+/* A table of one row would only repeat the totals. */
+static int print_group(FILE *out, const struct result *result, const struct group_list *list,
+		       bool verbose)
 {
-	return is_wanted(result, list) ? 0 : group_list_print(out, list, rows, false);
+	if (is_wanted(result, list) || (list->count < 2 && !verbose))
+		return 0;
+	return group_list_print(out, list, verbose ? SIZE_MAX : BRIEF_ROWS, false);
 }
 
 int section_disks(FILE *out, const struct result *result)
@@ -232,15 +235,14 @@ int section_disks(FILE *out, const struct result *result)
 
 int section_groups(FILE *out, const struct result *result, bool verbose)
 {
-	size_t processes = verbose ? SIZE_MAX : BRIEF_PROCESSES;
 	int err;
 
 	if (!result->all.counts.requests)
 		return 0;
-	err = unless_wanted(out, result, result_ops(result), SIZE_MAX);
-	if (!err && result->size_classes.count > 1)
-		err = unless_wanted(out, result, &result->size_classes, SIZE_MAX);
-	return err ?: unless_wanted(out, result, &result->processes, processes);
+	err = print_group(out, result, result_ops(result), verbose);
+	if (!err && verbose && result->size_classes.count > 1)
+		err = print_group(out, result, &result->size_classes, verbose);
+	return err ?: print_group(out, result, &result->processes, verbose);
 }
 
 int section_wanted(FILE *out, const struct result *result, bool verbose)
@@ -307,7 +309,7 @@ void section_driver(FILE *out, const struct result *result, bool verbose)
 			       isnan(driver->copy_ns) ? "" : " per request");
 }
 
-void section_elapsed(FILE *out, const struct result *result)
+void section_elapsed(FILE *out, const struct result *result, bool verbose)
 {
 	const struct time_split *time = &result->time;
 	struct parts line = {};
@@ -327,13 +329,14 @@ void section_elapsed(FILE *out, const struct result *result)
 			       units_time(time->raw_disk_ns).text,
 			       units_percent(result->raw_disk_share).text,
 			       units_time(time->host_ns).text, units_time(time->idle_ns).text);
-	if (!result->no_raw_disk && time->unattributed_ns > 0)
+	if (!result->no_raw_disk &&
+	    time->unattributed_ns > (verbose ? 0 : NEGLIGIBLE_SHARE * time->elapsed_ns))
 		text_paragraph(out, FACT_INDENT, FACT "+ unattributed %s%s%s", "",
 			       units_time(time->unattributed_ns).text,
 			       time->recovery_ns > 0 ? ", with recovery for " : "",
 			       time->recovery_ns > 0 ? units_time(time->recovery_ns).text : "");
 
-	if (!isnan(time->driver_own_ns))
+	if (verbose && !isnan(time->driver_own_ns))
 		append(&line, "", units_time(time->driver_own_ns).text, " of driver CPU");
 	if (!isnan(result->mean_depth)) {
 		append(&line, ", ", "mean depth", "");
@@ -346,7 +349,41 @@ void section_elapsed(FILE *out, const struct result *result)
 		text_paragraph(out, FACT_INDENT, FACT "%s", "", line.text);
 }
 
-void section_counts(FILE *out, const struct result *result)
+/* The one operation, or the one process, that has no table. */
+static void print_only_ones(FILE *out, const struct result *result)
+{
+	const struct group_list *ops = result_ops(result), *processes = &result->processes;
+	struct quantity buffer;
+	struct parts line = {};
+
+	if (ops->count == 1)
+		append(&line, "", "all ", key_label(ops->by.at[0], ops->at[0].key, &buffer));
+	if (processes->count == 1 && processes->at[0].key->text) {
+		append(&line, ", ", "from ", processes->at[0].key->text);
+		snprintf(line.text + strlen(line.text), sizeof(line.text) - strlen(line.text), " (%u)",
+			 key_pid(processes->at[0].key));
+	}
+	if (*line.text)
+		text_paragraph(out, FACT_INDENT, FACT "%s", "Requests", line.text);
+}
+
+static void print_events(FILE *out, const struct request_counts *counts, bool verbose)
+{
+	const struct { const char *name; u64 count; } events[] = {
+		{ "merges ", counts->merges }, { "splits ", counts->splits },
+		{ "flushes ", counts->flushes }, { "requeues ", counts->requeues },
+		{ "errors ", counts->errors },
+	};
+	struct parts line = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+		if (verbose || events[i].count)
+			append(&line, ", ", events[i].name, units_count(events[i].count).text);
+	if (*line.text)
+		text_paragraph(out, FACT_INDENT, FACT "%s", "Events", line.text);
+}
+
+void section_counts(FILE *out, const struct result *result, bool verbose)
 {
 	const struct request_counts *counts = &result->all.counts;
 	struct parts sizes = {}, batch = {};
@@ -356,11 +393,13 @@ void section_counts(FILE *out, const struct result *result)
 	text_paragraph(out, FACT_INDENT, FACT "%s, %s requests/s, %s in all", "Throughput",
 		       units_rate(result->bytes_per_s).text, units_number(result->iops).text,
 		       units_bytes(counts->data_bytes).text);
+	if (!verbose)
+		print_only_ones(out, result);
 	for (size_t i = 0; i < result->request_sizes.count && i < 4; i++) {
 		append(&sizes, ", ", units_bytes(result->request_sizes.at[i].bytes).text, "");
 		append(&sizes, " (", units_percent(result->request_sizes.at[i].share).text, ")");
 	}
-	if (*sizes.text && !isnan(result->all.segments))
+	if (verbose && *sizes.text && !isnan(result->all.segments))
 		append(&sizes, "; ", units_number(result->all.segments).text, " segments each");
 	if (*sizes.text)
 		text_paragraph(out, FACT_INDENT, FACT "%s", "Sizes", sizes.text);
@@ -369,14 +408,12 @@ void section_counts(FILE *out, const struct result *result)
 	if (!isnan(result->all.requests_per_submit))
 		append(&batch, "", units_number(result->all.requests_per_submit).text,
 		       " requests per batch");
-	text_paragraph(out, FACT_INDENT, FACT "%s at issue, at most %s%s%s", "Queue depth",
-		       units_number(result->all.depth_at_issue).text,
-		       units_count(result->all.max_depth).text, *batch.text ? "; " : "", batch.text);
-	text_paragraph(out, FACT_INDENT,
-		       FACT "merges %s, splits %s, flushes %s, requeues %s, errors %s", "Events",
-		       units_count(counts->merges).text, units_count(counts->splits).text,
-		       units_count(counts->flushes).text, units_count(counts->requeues).text,
-		       units_count(counts->errors).text);
+	if (verbose || result->all.max_depth > 1)
+		text_paragraph(out, FACT_INDENT, FACT "%s at issue, at most %s%s%s", "Queue depth",
+			       units_number(result->all.depth_at_issue).text,
+			       units_count(result->all.max_depth).text, *batch.text ? "; " : "",
+			       batch.text);
+	print_events(out, counts, verbose);
 }
 
 void section_interrupted(FILE *out, const struct result *result, bool verbose)
@@ -387,7 +424,8 @@ void section_interrupted(FILE *out, const struct result *result, bool verbose)
 	if (!result->all.knows_interrupted)
 		return;
 	array_for_each(victim, &victims->list) {
-		if (shown == BRIEF_VICTIMS && !verbose)
+		if (!verbose && (shown == BRIEF_VICTIMS ||
+				 victim->irq_ns < NEGLIGIBLE_SHARE * result->time.elapsed_ns))
 			break;
 		text_paragraph(out, FACT_INDENT, FACT "%s (%u) lost %s",
 			       shown++ ? "" : "Interrupted", victim->process.comm,

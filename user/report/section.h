@@ -16,8 +16,8 @@ void section_heading(FILE *out, const struct result *result, const char *workloa
 int section_stages(FILE *out, const char *title, const struct breakdown *breakdown,
 		   bool verbose);
 void section_driver(FILE *out, const struct result *result, bool verbose);
-void section_elapsed(FILE *out, const struct result *result);
-void section_counts(FILE *out, const struct result *result);
+void section_elapsed(FILE *out, const struct result *result, bool verbose);
+void section_counts(FILE *out, const struct result *result, bool verbose);
 void section_interrupted(FILE *out, const struct result *result, bool verbose);
 /* "50.1 ± 0.2", in µs */
 struct quantity section_interval(double ns, double ci95_ns);

@@ -7,8 +7,18 @@
 #include "report/summary.h"
 #include "system/text.h"
 
+/* A lone handler's row would say what the stage irq does. A handler and its thread are two. */
+static bool has_several_handlers(const struct result *result)
+{
+	const struct handlers *handlers = &result->handlers;
+
+	return handlers->count > 1 || (handlers->count && handlers->at[0].thread.count);
+}
+
 static int print_trace(FILE *out, const struct result *result, bool verbose)
 {
+	/* With --calls, the program is the subject, and the tables about requests give way. */
+	bool of_requests = verbose || !result->all.call.total.count;
 	char workload[256] = "trace";
 	int err;
 
@@ -21,15 +31,20 @@ static int print_trace(FILE *out, const struct result *result, bool verbose)
 	array_for_each(disk, &result->disks)
 		if (!err && verbose && result->disks.count > 1 && disk->breakdown.request.staged)
 			err = section_stages(out, disk->key->text, &disk->breakdown, false);
-	err = err ?: section_groups(out, result, verbose) ?: section_wanted(out, result, verbose) ?:
-	      section_handlers(out, result, true, verbose) ?:
+	if (of_requests)
+		err = err ?: section_groups(out, result, verbose);
+	err = err ?: section_wanted(out, result, verbose) ?:
+	      section_handlers(out, result, verbose || (of_requests && has_several_handlers(result)),
+			       verbose) ?:
 	      layers_print(out, result) ?: functions_print(out, &result->profile, verbose) ?:
 	      registers_print(out, result);
 	fputc('\n', out);
 	section_driver(out, result, verbose);
-	section_elapsed(out, result);
-	section_counts(out, result);
-	section_interrupted(out, result, verbose);
+	if (of_requests) {
+		section_elapsed(out, result, verbose);
+		section_counts(out, result, verbose);
+		section_interrupted(out, result, verbose);
+	}
 	section_closing(out, result);
 	return err;
 }
