@@ -281,8 +281,17 @@ static int on_horizon(void *script, u64 time)
 static struct timeline_sink sink_of(struct script *script)
 {
 	return (struct timeline_sink) {
-		on_request, on_call, on_stacked_bio, on_activity, on_wakeup, on_horizon, script,
-		on_handler, on_incident, on_unfinished, script->wants_overdue ? on_overdue : NULL,
+		.context = script,
+		.request = on_request,
+		.call = on_call,
+		.stacked_bio = on_stacked_bio,
+		.activity = on_activity,
+		.wakeup = on_wakeup,
+		.horizon = on_horizon,
+		.handler = on_handler,
+		.incident = on_incident,
+		.unfinished = on_unfinished,
+		.overdue = script->wants_overdue ? on_overdue : NULL,
 	};
 }
 
