@@ -43,17 +43,6 @@ example_run()
 	show run "dperf-probe --overwrite --repeat 1 -o run.dperf /dev/knowncost0"
 }
 
-example_disks()
-{
-	local disk
-
-	for disk in $LAB_DISKS; do
-		mount_ext4 "/dev/lab/$disk"
-		show "$disk" "dperf-probe --scale 0.1 --repeat 1 -o $disk.dperf /mnt/data"
-		umount /mnt/data
-	done
-}
-
 example_measure()
 {
 	local dd="dd if=/dev/zero of=/mnt/data/f bs=64k count=200 oflag=direct status=none"
@@ -76,6 +65,13 @@ example_scaling()
 example_functions()
 {
 	show functions "dperf-probe sweep --functions --sizes 4k,32k --count 100 /dev/nvme0n1"
+}
+
+example_layers()
+{
+	mount_ext4 /dev/nvme0n1
+	show layers "dperf-probe sweep --layers --sizes 4k --count 100 --region 4M /mnt/data"
+	umount /mnt/data
 }
 
 # Needs four CPUs. One reads at a time, so that the instruction clock stays exact.
@@ -101,7 +97,20 @@ example_sqlite()
 	sqlite3 /mnt/data/shop.db 'create table orders (id, item)'
 	show sqlite "dperf-probe trace --calls -d /mnt/data -o slow.dperf -- \\
     sqlite3 /mnt/data/shop.db '.read inserts.sql'"
-	show sqlite-files "dperf-probe report --by file slow.dperf"
+}
+
+example_held()
+{
+	local group=/sys/fs/cgroup/backup
+
+	load_test_driver "${COSTS[@]}"
+	mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
+	echo +io >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir $group
+	echo "$(</sys/block/knowncost0/dev) riops=100" >$group/io.max
+	dperf-probe trace -d knowncost0 -o held.dperf -- \
+		bash -c "echo \$\$ >$group/cgroup.procs; lab-reads -n 50 /dev/knowncost0" >/dev/null
+	show held "dperf-probe report held.dperf"
 }
 
 example_stall()
