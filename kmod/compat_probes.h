@@ -56,6 +56,11 @@ ADAPT(sched_switch, (bool preempt, struct task_struct *prev, struct task_struct 
 ADAPT(workqueue_queue_work, (unsigned int cpu, struct pool_workqueue *pwq, struct work_struct *work),
 	cpu, pwq, work)
 #define dperf_on_workqueue_queue_work	adapt_workqueue_queue_work
+#ifdef DPERF_CAN_TRACE_FUNCTIONS
+ADAPT(layers_queue_work, (unsigned int cpu, struct pool_workqueue *pwq, struct work_struct *work),
+	cpu, pwq, work)
+#define dperf_on_layers_queue_work	adapt_layers_queue_work
+#endif
 #endif
 
 /* Tracepoints under their old names. */

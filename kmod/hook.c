@@ -27,6 +27,7 @@
 #include <trace/events/io_uring.h>
 #endif
 #ifdef DPERF_HAS_NVME_SOURCE
+#undef show_opcode_name	/* so does NVMe's */
 #include <../drivers/nvme/host/trace.h>
 #endif
 #ifdef CONFIG_X86_LOCAL_APIC

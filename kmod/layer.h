@@ -24,7 +24,7 @@ static __always_inline bool dperf_layers_follow_current(void)
 static __always_inline bool dperf_layers_follow(struct dperf_cpu *cpu, bool irqs_on)
 {
 	cpu->following = dperf_layers_follow_current() |
-			 (cpu->following & (!irqs_on | tif_need_resched()));
+			 (cpu->following & ((!irqs_on) | tif_need_resched()));
 	return (cpu->following | !!cpu->announced) & (cpu->announced == cpu->depth);
 }
 
