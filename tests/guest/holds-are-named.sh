@@ -69,6 +69,17 @@ DEV=$(</sys/block/knowncost0/dev) JOIN="echo \$\$ >$CGROUP/slow/inner/cgroup.pro
 reads_case "io.max" "echo $DEV riops=50 >$CGROUP/slow/io.max; $JOIN" "-n 40"
 expect_hold io.max $((LATENCY - 1000000)) 2 "io.max of /slow is riops=50"
 expect_slowest "held back by its cgroup's limit .io.max of /slow is riops=50"
+check_match "compare names the limit" "$(dperf-probe compare "$T/nothing.dperf" "$CAPTURE" 2>&1)" \
+	"cgroup limit .*riops=50"
+
+/run/busybox sh -c "$JOIN; exec lab-reads -n 100000 $DISK" >/dev/null &
+check_status "watch" 0 dperf-probe watch "$DISK" --interval 500ms --count 1 --slower-than 10ms \
+	--prometheus "$T/metrics"
+check_match "its slow requests have the limit" "${OUT//[$'\n' ]/}" "limit.io.maxof/slowisriops=50"
+check_match "so have its totals" "$OUT" "On knowncost0, a cgroup's limit"
+check_match "and its metrics" "$(<"$T/metrics")" 'dperf_held_seconds_total\{[^}]*"read",by="io.max"\} 0\.[1-9]'
+must kill $!
+wait $! 2>/dev/null
 write_to "$CGROUP/slow/io.max" "$DEV riops=max"
 
 write_to "$CGROUP/io.cost.model" "$DEV rbps=1000000000 rseqiops=100 rrandiops=100"

@@ -203,7 +203,7 @@ double hold_weight(const struct hold_row *row, double elapsed_ns)
 	return fmax(row->share, sleeps ? quotient(row->ns, elapsed_ns) : 0);
 }
 
-void holds_say(FILE *out, const struct hold_list *list, u64 requests, double elapsed_ns)
+const struct hold_row *hold_that_matters(const struct hold_list *list, double elapsed_ns)
 {
 	const struct hold_row *most = list->at;
 
@@ -211,7 +211,14 @@ void holds_say(FILE *out, const struct hold_list *list, u64 requests, double ela
 		if (hold_weight(row, elapsed_ns) > hold_weight(most, elapsed_ns))
 			most = row;
 	}
-	if (!list->count || hold_weight(most, elapsed_ns) < LEAST_SHARE)
+	return list->count && hold_weight(most, elapsed_ns) >= LEAST_SHARE ? most : NULL;
+}
+
+void holds_say(FILE *out, const struct hold_list *list, u64 requests, double elapsed_ns)
+{
+	const struct hold_row *most = hold_that_matters(list, elapsed_ns);
+
+	if (!most)
 		return;
 	if (most->count >= requests)
 		fputs(requests > 1 ? " Each request was" : " It was", out);

@@ -48,7 +48,9 @@ struct hold_phrase {
 
 /* "write-back throttling (wbt_lat_usec is 1000)" */
 struct hold_phrase hold_phrase(const struct hold_row *row);
-/* A sentence about the hold that matters most to @requests in @elapsed_ns, if any does. */
+/* The one of most weight, or NULL if none has much. */
+const struct hold_row *hold_that_matters(const struct hold_list *list, double elapsed_ns);
+/* A sentence about that one, if there is one. */
 void holds_say(FILE *out, const struct hold_list *list, u64 requests, double elapsed_ns);
 /* The same for calls, after a sentence about them. */
 void holds_say_of_calls(FILE *out, const struct hold_list *list);

@@ -269,6 +269,7 @@ static void sweep_conclude(FILE *out, const struct result *result)
 {
 	const struct cost_fit *fit = cost_fit_find(result, COST_DRIVER) ?:
 				     cost_fit_find(result, COST_CPU);
+	const struct latency *requests = &result->all.request;
 	size_t said = 0, most = result->sweep.curves.count > CURVES_SAID ? 1 : CURVES_SAID;
 
 	if (fit)
@@ -276,8 +277,12 @@ static void sweep_conclude(FILE *out, const struct result *result)
 	array_for_each(curve, &result->sweep.curves)
 		if (*curve->sentence && said < most)
 			fprintf(out, "%s%s", said++ ? " " : fit ? ". " : "", curve->sentence);
-	if (!fit && !said)
+	if (!fit && !said) {
 		conclude_breakdown(out, result);
+	} else if (hold_that_matters(&requests->holds, result->measured_ns)) {
+		fputs(said ? "" : ".", out);
+		holds_say(out, &requests->holds, requests->total.count, result->measured_ns);
+	}
 }
 
 const struct analysis_ops sweep_analysis = {

@@ -110,6 +110,19 @@ static void incidents_print_text(const struct ticker *ticker, const struct readi
 				  incident_describe(row, reading->setup).text);
 }
 
+static void holds_print_text(const struct ticker *ticker, const struct reading *reading)
+{
+	array_for_each(line, &reading->disks) {
+		const struct hold_row *hold = hold_that_matters(&line->breakdown.request.holds,
+								reading->duty * reading->elapsed_ns);
+
+		if (hold)
+			text_paragraph(ticker->out, 2, "On %s, %s held requests for %s of their time.",
+				       line->disk->name, hold_phrase(hold).text,
+				       units_percent(hold->share).text);
+	}
+}
+
 /* The bios of a stack are its members' requests once more. */
 static void totals_introduce(const struct ticker *ticker, const struct reading *reading)
 {
@@ -146,6 +159,8 @@ static int reading_print_text(struct ticker *ticker, const struct reading *readi
 	array_for_each(line, &reading->disks)
 		line_print(ticker, reading, line);
 	ticker->lines += reading->disks.count;
+	if (reading->is_total)
+		holds_print_text(ticker, reading);
 	incidents_print_text(ticker, reading);
 	if (!reading->groups.count)
 		return 0;

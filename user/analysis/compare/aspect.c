@@ -34,6 +34,16 @@ static void of_iommu(char *value, const struct result *result, const struct aspe
 	}
 }
 
+/* Only the limits that held a request: a machine may have thousands. */
+static void of_limits(char *value, const struct result *result, const struct aspect *aspect)
+{
+	array_for_each(row, &result->all.request.holds) {
+		if (hold_is_cgroups(row->by))
+			string_append(value, ASPECT_TEXT_MAX, ", ",
+				      *row->setting ? row->setting : hold_kinds[row->by].name);
+	}
+}
+
 static void of_buffer(char *value, const struct result *result, const struct aspect *aspect)
 {
 	enum buffer_layout layout = result->setup->run.buffer ?: result->setup->sweep.buffer;
@@ -190,6 +200,7 @@ const struct aspect aspects[] = {
 	DISKS(transfer_mode, "transfer mode"),
 	DISKS(scheduler, "scheduler"),
 	LIST("queue_setting", queue_settings, "queue setting", .since_format_3 = true),
+	{ "cgroup_limit", "cgroup limit", .describe = of_limits, .since_format_3 = true },
 	DISKS(write_cache, "write cache"),
 	AMOUNT("disks", "disks", disk_count, 1, units_count),
 	AMOUNT("sector_bytes", "sector size", sector_bytes, 1, units_bytes),
