@@ -95,6 +95,11 @@ example_sqlite()
 		echo "insert into orders values ($row, 'an item');"
 	done >inserts.sql
 	sqlite3 /mnt/data/shop.db 'create table orders (id, item)'
+	# The clock leaps while the guest opens a file of the host's. These become the guest's own.
+	# shellcheck disable=SC2046
+	touch /usr/bin/sqlite3 /etc/{ld.so.cache,nsswitch.conf,passwd} \
+		$(ldd /usr/bin/sqlite3 | grep -o '/[^ ]*')
+	sqlite3 /mnt/data/shop.db .tables >/dev/null
 	show sqlite "dperf-probe trace --calls -d /mnt/data -o slow.dperf -- \\
     sqlite3 /mnt/data/shop.db '.read inserts.sql'"
 }

@@ -13,7 +13,6 @@
 #define BRIEF_VICTIMS	3
 #define BRIEF_FINDINGS	4
 #define BRIEF_ROWS	6
-#define NEGLIGIBLE_SHARE 0.005
 
 /* A line that is put together from parts, some of which may be missing. */
 struct parts {
@@ -155,7 +154,7 @@ static bool is_negligible(const struct breakdown *breakdown, enum stage stage)
 
 	if (stage == STAGE_DEVICE)
 		return isnan(share);
-	return !(share > (stage_is_drivers(stage) ? 0 : NEGLIGIBLE_SHARE));
+	return !(share > (stage_is_drivers(stage) ? 0 : LEAST_SHOWN_SHARE));
 }
 
 int section_stages(FILE *out, const char *title, const struct breakdown *breakdown,
@@ -330,7 +329,7 @@ void section_elapsed(FILE *out, const struct result *result, bool verbose)
 			       units_percent(result->raw_disk_share).text,
 			       units_time(time->host_ns).text, units_time(time->idle_ns).text);
 	if (!result->no_raw_disk &&
-	    time->unattributed_ns > (verbose ? 0 : NEGLIGIBLE_SHARE * time->elapsed_ns))
+	    time->unattributed_ns > (verbose ? 0 : LEAST_SHOWN_SHARE * time->elapsed_ns))
 		text_paragraph(out, FACT_INDENT, FACT "+ unattributed %s%s%s", "",
 			       units_time(time->unattributed_ns).text,
 			       time->recovery_ns > 0 ? ", with recovery for " : "",
@@ -425,7 +424,7 @@ void section_interrupted(FILE *out, const struct result *result, bool verbose)
 		return;
 	array_for_each(victim, &victims->list) {
 		if (!verbose && (shown == BRIEF_VICTIMS ||
-				 victim->irq_ns < NEGLIGIBLE_SHARE * result->time.elapsed_ns))
+				 victim->irq_ns < LEAST_SHOWN_SHARE * result->time.elapsed_ns))
 			break;
 		text_paragraph(out, FACT_INDENT, FACT "%s (%u) lost %s",
 			       shown++ ? "" : "Interrupted", victim->process.comm,

@@ -10,6 +10,9 @@
 #define FACT_INDENT	18
 #define FACT		"%-18s"
 
+/* A smaller share of the time is shown only with --verbose. */
+#define LEAST_SHOWN_SHARE 0.005
+
 /* The label, the disks and the machine. @workload says what ran. */
 void section_heading(FILE *out, const struct result *result, const char *workload);
 /* A blank line, then calls beside requests. Negligible stages show only if @verbose. */

@@ -31,6 +31,13 @@ static const enum stage shown_stages[] = {
 	STAGE_COMPLETE
 };
 
+static bool is_worth_a_column(const struct result *result, enum stage stage)
+{
+	double least = stage == STAGE_UNATTRIBUTED ? LEAST_SHOWN_SHARE : 0;
+
+	return result->all.request.shares[stage] > least;
+}
+
 static void add_speed(struct table *table, const struct result *result,
 		      const struct point_result *point)
 {
@@ -44,7 +51,7 @@ static void add_speed(struct table *table, const struct result *result,
 	for (size_t i = 0; i < ARRAY_SIZE(shown_stages); i++) {
 		enum stage stage = shown_stages[i];
 
-		table_more(table, result->all.request.stages[stage].sum_ns ?
+		table_more(table, is_worth_a_column(result, stage) ?
 			   micros(point->breakdown.request.stages[stage].mean_ns).text : "");
 	}
 	table_more(table, or_blank(units_number(point->interrupts), point->interrupts).text,
