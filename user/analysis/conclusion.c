@@ -76,6 +76,11 @@ static double owned_ns(const struct usual *usual, enum stage_owner owner)
 	return ns;
 }
 
+static const struct hold_row *main_hold(const struct result *result)
+{
+	return hold_that_matters(&result->all.request.holds, result->measured_ns);
+}
+
 static void say_usual(FILE *out, const struct result *result)
 {
 	const struct usual *usual = &result->usual;
@@ -92,7 +97,7 @@ static void say_usual(FILE *out, const struct result *result)
 	if (usual->share < NEARLY_ALL)
 		fprintf(out, ", in the %s of requests that could be split",
 			units_percent(usual->share).text);
-	if (usual->stage_ns[STAGE_THROTTLE] > driver + disk)
+	if (usual->stage_ns[STAGE_THROTTLE] > driver + disk && !main_hold(result))
 		fprintf(out, "; but first its cgroup's limit holds it back for %s",
 			units_time(usual->stage_ns[STAGE_THROTTLE]).text);
 	else if (owned_ns(usual, OWNER_BLOCK_LAYER) > driver + disk)
@@ -115,6 +120,13 @@ static void say_why_cpu_differs(FILE *out, const struct result *result)
 		      out);
 }
 
+/* The hold lies in the stage in which the requests stalled, and has most of their time. */
+static bool explains_stall(const struct hold_row *hold, const struct stall *stall)
+{
+	return hold && hold_kinds[hold->by].stages & 1U << stall->stage &&
+	       hold->share >= stall->share / 2;
+}
+
 static void say_requests(FILE *out, const struct result *result)
 {
 	const struct usual *usual = &result->usual;
@@ -123,16 +135,16 @@ static void say_requests(FILE *out, const struct result *result)
 	say_usual(out, result);
 	fputc('.', out);
 	say_why_cpu_differs(out, result);
-	holds_say(out, &result->all.request.holds, result->all.request.total.count - usual->commands,
-		  result->measured_ns);
 	if (usual->commands)
 		fprintf(out, " That leaves out %s passthrough command%s without data, of %s%s.",
 			units_count(usual->commands).text, units_plural(usual->commands),
 			units_time(usual->command_ns).text, usual->commands > 1 ? " on average" : "");
-	if (stall->requests)
+	if (stall->requests && !explains_stall(main_hold(result), stall))
 		fprintf(out, " Apart from those, %s stalled for %s%s %s.",
 			units_count(stall->requests).text, stall->requests > 1 ? "up to " : "",
 			units_time(stall->max_ns).text, stage_table[stall->stage].phrase);
+	holds_say(out, &result->all.request.holds, result->all.request.total.count - usual->commands,
+		  result->measured_ns);
 }
 
 static void say_hung(FILE *out, const struct result *result)

@@ -6,17 +6,21 @@
 
 #define NEGLIGIBLE_SHARE 0.01
 
-void holds_print(FILE *out, const struct hold_list *list, double elapsed_ns)
+void holds_print(FILE *out, const struct result *result, bool verbose)
 {
+	const struct hold_list *list = &result->all.request.holds;
+	const struct hold_row *said = hold_that_matters(list, result->measured_ns);
 	size_t shown = 0;
 
 	array_for_each(row, list) {
-		if (hold_weight(row, elapsed_ns) < NEGLIGIBLE_SHARE)
+		if (!verbose &&
+		    (row == said || hold_weight(row, result->measured_ns) < NEGLIGIBLE_SHARE))
 			continue;
-		text_paragraph(out, FACT_INDENT, FACT "%s: %s per request (%s), %s held%s%s",
+		text_paragraph(out, FACT_INDENT, FACT "%s: %s per request (%s), in %s request%s%s%s",
 			       shown++ ? "" : "Held by", hold_kinds[row->by].name,
 			       units_time(row->mean_ns).text, units_percent(row->share).text,
-			       units_count(row->count).text, *row->setting ? "; " : "", row->setting);
+			       units_count(row->count).text, units_plural(row->count),
+			       *row->setting ? "; " : "", row->setting);
 	}
 }
 

@@ -2,11 +2,11 @@
 #ifndef DPERF_REPORT_HOLDS_H
 #define DPERF_REPORT_HOLDS_H
 
-#include "analysis/holds.h"
+#include "analysis/result.h"
 #include "report/json.h"
 
-/* A line for each hold that has a noticeable share. */
-void holds_print(FILE *out, const struct hold_list *list, double elapsed_ns);
+/* A line for each hold that has a noticeable share, unless the conclusion names it. */
+void holds_print(FILE *out, const struct result *result, bool verbose);
 /* @unit is "request" or "call". */
 void json_put_holds(struct json_object *to, const struct hold_list *list, const char *unit);
 /* Of one request or call. */

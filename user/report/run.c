@@ -4,6 +4,7 @@
 #include "report/functions.h"
 #include "report/layers.h"
 #include "report/registers.h"
+#include "report/holds.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -158,6 +159,7 @@ static int print_run(FILE *out, const struct result *result, bool verbose)
 		section_counts(out, result, verbose);
 		section_interrupted(out, result, verbose);
 	}
+	holds_print(out, result, verbose);
 	section_closing(out, result);
 	return err;
 }

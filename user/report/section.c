@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/disturbance.h"
 #include "report/group.h"
-#include "report/holds.h"
 #include "report/incident.h"
 #include "report/registers.h"
 #include "report/section.h"
@@ -260,7 +259,6 @@ void section_findings(FILE *out, const struct result *result)
 	const struct stall *stall = &result->stall;
 	size_t shown = 0;
 
-	holds_print(out, &result->all.request.holds, result->measured_ns);
 	incidents_print(out, result);
 	if (stall->requests && stall->stage != STAGE_RECOVERY)
 		text_paragraph(out, FACT_INDENT, FACT "%s of %s requests took over %d times as long as usual, and %s of all the time. The longest stall began at %.3f s; 'report --slowest 1' explains it.",

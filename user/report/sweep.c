@@ -6,6 +6,7 @@
 #include "report/functions.h"
 #include "report/layers.h"
 #include "report/registers.h"
+#include "report/holds.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -231,6 +232,7 @@ static int print_sweep(FILE *out, const struct result *result, bool verbose)
 	section_driver(out, result, verbose);
 	if (verbose)
 		section_interrupted(out, result, verbose);
+	holds_print(out, result, verbose);
 	section_findings(out, result);
 	text_paragraph(out, 0, "%s", result->conclusion);
 	return err;

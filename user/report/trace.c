@@ -3,6 +3,7 @@
 #include "report/functions.h"
 #include "report/layers.h"
 #include "report/registers.h"
+#include "report/holds.h"
 #include "report/section.h"
 #include "report/summary.h"
 #include "system/text.h"
@@ -45,6 +46,7 @@ static int print_trace(FILE *out, const struct result *result, bool verbose)
 		section_counts(out, result, verbose);
 		section_interrupted(out, result, verbose);
 	}
+	holds_print(out, result, verbose);
 	section_closing(out, result);
 	return err;
 }

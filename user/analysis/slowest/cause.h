@@ -18,7 +18,7 @@ struct cause {
 	double shares[STAGE_COUNT];	/* of its total */
 	/* The medians of its peers, which no stall moves; NAN if it has none. */
 	double usual_ns, usual_stage_ns[STAGE_COUNT];
-	char sentence[832];
+	char sentence[1024];
 };
 
 /* @peers are of the same kind as @io, itself among them. */
