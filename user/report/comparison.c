@@ -201,6 +201,21 @@ static int print_layers(FILE *out, const struct comparison *comparison)
 	return table_print(table, out);
 }
 
+/* A side whose cost is not a line has no terms to show, which does not keep the others' back. */
+static void add_cost(struct table *table, const struct comparison *comparison,
+		     const struct metric_row *row, size_t side)
+{
+	array_for_each(capture, &comparison->captures) {
+		const struct cost_fit *fit = row_fit(comparison, &capture->result, row);
+
+		if (capture->side == side && fit && fit->linearity == LINEARITY_BENT) {
+			table_more(table, "no line");
+			return;
+		}
+	}
+	add_marked(table, row, side);
+}
+
 static int print_costs(FILE *out, const struct comparison *comparison)
 {
 	static const struct {
@@ -221,8 +236,8 @@ static int print_costs(FILE *out, const struct comparison *comparison)
 			const struct metric_row *row = comparison_row(comparison,
 								      columns[j].metric);
 
-			if (i && row && !row->says_nothing)
-				add_marked(table, row, i - 1);
+			if (i && row && (row->fit || !row->says_nothing))
+				add_cost(table, comparison, row, i - 1);
 			else
 				table_more(table, i ? "" : columns[j].title);
 		}
