@@ -78,6 +78,8 @@ TEST(the_range_reaches_from_the_figure_to_the_truth)
 	EXPECT_NEAR(800, cheap->result.all.driver.own_range_ns[0], 1e-3);
 	EXPECT_NEAR(1000, cheap->result.all.driver.own_range_ns[1], 1e-3);
 	EXPECT_STREQ("1.80 µs (1.00 to 1.80)", units_time_within(1800, range_ns).text);
+	EXPECT_STREQ("107.6 to 107.9", units_micros_range((double[]) { 107600, 107900 }).text);
+	EXPECT_NEAR(1000, dear->result.sweep.points.at->driver_range_ns[0], 1e-3);
 }
 
 TEST(noisy_trials_miss_the_truth_less_than_once_in_twenty)

@@ -108,6 +108,10 @@ static void point_finish(struct point_result *point, const struct result *result
 	for (int source = 0; source < CPU_SOURCE_COUNT; source++)
 		point->cpu_ns[source] = quotient(point->cpu_ns[source], point->transfers);
 	point->driver_ns = costed ? quotient(point->driver_ns, point->transfers) : NAN;
+	for (int end = 0; end < 2; end++)
+		point->driver_range_ns[end] = point->driver_ns *
+			quotient(point->breakdown.driver.own_range_ns[end],
+				 point->breakdown.driver.own_ns);
 	point->interrupts = costed ? quotient(point->interrupts, point->transfers) : NAN;
 }
 

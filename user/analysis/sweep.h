@@ -25,6 +25,7 @@ struct point_result {
 	double iops_share;		/* of the fastest point of its size */
 	struct point_result *next;	/* on its curve, with more transfers in flight */
 	double driver_ns, interrupts;		/* per transfer; what the driver's fit is over */
+	double driver_range_ns[2];		/* of that */
 	struct disturbance disturbance;
 	struct layers layers;
 	struct breakdown breakdown;

@@ -74,16 +74,35 @@ struct quantity units_time(double ns)
 	return with_unit(unit->format(ns / unit->ns), unit->name);
 }
 
+/* Three figures, or as many more as it takes to tell the ends apart, down to a nanosecond. */
+static struct quantity range_in(const struct time_unit *unit, const double range_ns[2])
+{
+	double low = range_ns[0] / unit->ns, high = range_ns[1] / unit->ns;
+	double decimals = fmin(fmax(ceil(-log10(high - low)), 0), log10(unit->ns));
+	struct quantity result;
+
+	if (strcmp(unit->format(low).text, unit->format(high).text) || !(high > low) || !decimals)
+		snprintf(result.text, sizeof(result.text), "%.14s to %.14s", unit->format(low).text,
+			 unit->format(high).text);
+	else
+		snprintf(result.text, sizeof(result.text), "%.*f to %.*f",
+			 (int)lround(decimals), low, (int)lround(decimals), high);
+	return result;
+}
+
 struct quantity units_time_within(double ns, const double range_ns[2])
 {
-	const struct time_unit *unit = time_unit_for(ns);
 	struct quantity result = units_time(ns);
 
 	if (!isnan(range_ns[0]))
-		snprintf(result.text, sizeof(result.text), "%.14s (%.12s to %.12s)",
-			 units_time(ns).text, unit->format(range_ns[0] / unit->ns).text,
-			 unit->format(range_ns[1] / unit->ns).text);
+		snprintf(result.text, sizeof(result.text), "%.14s (%.30s)", units_time(ns).text,
+			 range_in(time_unit_for(ns), range_ns).text);
 	return result;
+}
+
+struct quantity units_micros_range(const double range_ns[2])
+{
+	return isnan(range_ns[0]) ? unknown : range_in(time_unit_for(NSEC_PER_USEC), range_ns);
 }
 
 struct quantity units_micros(double ns)

@@ -18,6 +18,7 @@ struct quantity units_time(double ns);		/* 840 ns, 4.10 µs, 1.20 s */
 struct quantity units_micros(double ns);	/* in µs, without the unit */
 /* 814 ns (760 to 870), or only the time if the range is NAN. */
 struct quantity units_time_within(double ns, const double range_ns[2]);
+struct quantity units_micros_range(const double range_ns[2]);	/* 107.6 to 107.9 */
 struct quantity units_bytes(double bytes);	/* 512 B, 4 KiB, 1.50 MiB */
 struct quantity units_rate(double bytes_per_s);	/* 19.0 MB/s */
 struct quantity units_percent(double share);	/* 0.4%, 37% */

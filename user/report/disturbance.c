@@ -4,19 +4,22 @@
 #include "report/section.h"
 #include "system/text.h"
 
-void disturbance_print(FILE *out, const struct result *result, bool verbose)
+void disturbance_print(FILE *out, const struct result *result, const char *title, bool verbose)
 {
 	const struct disturbance *disturbance = &result->disturbance;
 	struct quantity probes = units_time(result->all.driver.probe_ns);
-	bool says_why = verbose || result->has_workload;
+	/* A reason that the user has chosen needs no words. */
+	bool says_why = verbose || (result->has_workload && !result->setup->functions &&
+				    !result->setup->layers);
 
 	if (result->no_range)
 		text_paragraph(out, FACT_INDENT, FACT "%s of probes taken out, by calibration alone%s%s",
-			       "", probes.text, says_why ? ": " : "", says_why ? result->no_range : "");
+			       title, probes.text, says_why ? ": " : "",
+			       says_why ? result->no_range : "");
 	else if (verbose)
 		text_paragraph(out, FACT_INDENT,
 			       FACT "%s of probes taken out, by calibration; in %s trial transfers they cost %.2f times that (%.2f to %.2f)",
-			       "", probes.text, units_count(disturbance->transfers).text,
+			       title, probes.text, units_count(disturbance->transfers).text,
 			       disturbance->ratio, disturbance->low, disturbance->high);
 }
 

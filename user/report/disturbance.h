@@ -5,8 +5,8 @@
 
 #include "report/json.h"
 
-/* Goes below the line of driver CPU. */
-void disturbance_print(FILE *out, const struct result *result, bool verbose);
+/* Says nothing of a result that has a range, unless @verbose. */
+void disturbance_print(FILE *out, const struct result *result, const char *title, bool verbose);
 void json_put_disturbance(struct json_object *to, const struct disturbance *disturbance);
 /* [low, high], or null. */
 void json_put_range(struct json_object *to, const char *key, double low, double high);

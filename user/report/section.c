@@ -289,7 +289,7 @@ void section_driver(FILE *out, const struct result *result, bool verbose)
 		       FACT "%s and %s interrupts per request", "Driver CPU",
 		       units_time_within(driver->own_ns, driver->own_range_ns).text,
 		       units_number(driver->interrupts).text);
-	disturbance_print(out, result, verbose);
+	disturbance_print(out, result, "", verbose);
 	if (verbose)
 		text_paragraph(out, FACT_INDENT, FACT "upper layers and the wake-up add %s", "",
 			       units_time(driver->after_completion_ns).text);

@@ -26,6 +26,11 @@ static struct quantity micros(double ns)
 	return or_blank(units_micros(ns), ns);
 }
 
+static struct quantity driver_range(const struct point_result *point)
+{
+	return or_blank(units_micros_range(point->driver_range_ns), point->driver_range_ns[0]);
+}
+
 /* The driver's and the disk's. Of these, a table shows those that took any time. */
 static const enum stage shown_stages[] = {
 	STAGE_SUBMIT, STAGE_WORKER, STAGE_DEVICE, STAGE_UNATTRIBUTED, STAGE_IRQ, STAGE_POLL,
@@ -76,24 +81,21 @@ static int print_speeds(FILE *out, const struct result *result, size_t series)
 
 static int print_cpu(FILE *out, const struct result *result, size_t series)
 {
-	struct table *table = table_new("rrrrrRrR");
+	struct table *table = table_new("rrlrrrRr");
 
 	text_line(out, "CPU per transfer in µs");
-	table_add(table, "size", "driver", "accounted", "measured", "soaked", "CPU use",
-		  "clocks/byte", "driver per request");
+	table_add(table, "size", "driver", "range", "accounted", "measured", "soaked", "CPU use",
+		  "clocks/byte");
 	array_for_each(point, &result->sweep.points) {
-		const double *range_ns = point->breakdown.driver.own_range_ns;
-
 		if (point->series != series)
 			continue;
 		table_add(table, units_bytes(point->point.bytes).text,
-			  micros(point->driver_ns).text, micros(point->cpu_ns[CPU_ACCOUNTED]).text,
+			  micros(point->driver_ns).text, driver_range(point).text,
+			  micros(point->cpu_ns[CPU_ACCOUNTED]).text,
 			  micros(point->cpu_ns[CPU_MEASURED]).text,
 			  micros(point->cpu_ns[CPU_SOAKED]).text,
 			  units_percent(point->cpu_utilisation).text,
 			  units_number(point->clocks_per_byte).text);
-		if (!isnan(range_ns[0]))
-			table_cell(table, "%s to %s", micros(range_ns[0]).text, micros(range_ns[1]).text);
 	}
 	return table_print(table, out);
 }
@@ -148,13 +150,13 @@ static int print_fits(FILE *out, const struct result *result, const struct sweep
 static int print_curves(FILE *out, const struct result *result)
 {
 	static const char *const limits[LIMIT_COUNT] = { "unknown", "CPU", "disk" };
-	struct table *table = table_new("lrrRrRrrrlL");
+	struct table *table = table_new("lrrRrRrLrrlL");
 	bool over_threads = result->sweep.curves.at->over_threads;
 
 	fputc('\n', out);
 	text_line(out, "Scaling; a call's time and CPU per transfer in µs");
 	table_add(table, "", over_threads ? "threads" : "depth", "IOPS", "MB/s", "mean", "p99",
-		  "driver", "all CPU", "IOPS/core", "limit", "");
+		  "driver", "range", "all CPU", "IOPS/core", "limit", "");
 	array_for_each(curve, &result->sweep.curves) {
 		curve_for_each(point, curve) {
 			const struct summary *call = &point->breakdown.call.total;
@@ -165,7 +167,7 @@ static int print_curves(FILE *out, const struct result *result)
 				  units_number(point->iops).text,
 				  units_number(point->bytes_per_s / 1e6).text,
 				  micros(call->mean_ns).text, micros(call->p99_ns).text,
-				  micros(point->driver_ns).text,
+				  micros(point->driver_ns).text, driver_range(point).text,
 				  micros(point->cpu_ns[point->cpu_source]).text,
 				  units_number(point->iops_per_core).text,
 				  point == curve->knee ? limits[curve->limit] : "",
@@ -229,7 +231,10 @@ static int print_sweep(FILE *out, const struct result *result, bool verbose)
 	      layers_print(out, result) ?: functions_print(out, &result->profile, verbose) ?:
 	      registers_print(out, result);
 	fputc('\n', out);
-	section_driver(out, result, verbose);
+	if (sweep->points.count == 1 || isnan(result->all.driver.cpu_ns))
+		section_driver(out, result, verbose);
+	else
+		disturbance_print(out, result, "Driver CPU", verbose);
 	if (verbose)
 		section_interrupted(out, result, verbose);
 	holds_print(out, result, verbose);
