@@ -9,13 +9,23 @@ const SCALING_CHARTS = [
 
 const LIMITS = { cpu: 'the CPU', disk: 'the disk' };
 
+// Its ticks are the loads that were measured, as far as their labels have room.
+function loadScale(loads) {
+	const sorted = [...new Set(loads)].sort((a, b) => a - b);
+	const { at } = logScale(sorted[0] / 1.2, sorted.at(-1) * 1.2, 2);
+	const ticks = room => sorted.reduce((kept, load) =>
+		kept.length && (at(load) - at(kept.at(-1))) * room < 0.4 ? kept : [...kept, load], []);
+
+	return { at, ticks };
+}
+
 // A ring marks the point at which throughput stops growing.
 function scalingChart({ points, curves }, [name, title, format, valueOf]) {
 	const { over } = curves[0], loads = points.map(point => point[over]);
 	const frame = {
 		name, height: 230,
 		x: {
-			scale: logScale(Math.min(...loads) / 1.2, Math.max(...loads) * 1.2, 2),
+			scale: loadScale(loads),
 			format: show.count, title: over,
 		},
 		y: {
@@ -49,11 +59,13 @@ function scalingSection(result) {
 		curve: at === one.points[0] && swatch(seriesColour(index), one.name),
 		limit: at === one.knee && (LIMITS[one.limit] ?? 'not known'),
 	})));
+	const stops = rows.some(row => row.limit);
 
-	return section('scaling', 'Scaling', 'A ring marks the point at which throughput stops growing.',
+	return section('scaling', 'Scaling',
+		stops && 'A ring marks the point at which throughput stops growing.',
 		columns(SCALING_CHARTS.map(one => scalingChart(result, one))),
 		table([
-			['', row => row.curve, 'words'],
+			...curves.length > 1 ? [['', row => row.curve, 'words']] : [],
 			[curves[0].over, row => show.count(row[curves[0].over])],
 			['IOPS', row => show.number(row.transfers_per_s)],
 			['throughput', row => show.rate(row.bytes_per_s)],
@@ -62,6 +74,6 @@ function scalingSection(result) {
 			['driver CPU', row => show.time(row.driver_ns_per_transfer)],
 			['all CPU', row => show.time(row.cpu_ns_per_transfer[row.cpu_source])],
 			['IOPS per core', row => show.number(row.iops_per_core)],
-			['limited by', row => row.limit, 'words'],
+			...stops ? [['limited by', row => row.limit, 'words']] : [],
 		], rows));
 }
