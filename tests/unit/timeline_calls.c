@@ -36,6 +36,19 @@ TEST_F(timeline, a_read_is_kernel_then_its_request_then_the_wake_up)
 	EXPECT_EQ(77, SCRIPT->wakeups.at[0].running - SCRIPT->wakeups.at[0].woken);
 }
 
+TEST_F(timeline, calls_in_flight_together_have_their_threads_time_and_not_its_wake_up)
+{
+	script_pair(SCRIPT, STREAM_THREAD(0), 1, EV_THREAD, 0, PID, 0);
+	script_pair(SCRIPT, 0, 100, DPERF_EV_SWITCH, 0, 0, PID);
+	doze(SCRIPT, 200, 423, 500);
+	script_event(SCRIPT, STREAM_THREAD(0), 530, EV_CALL_ASYNC, OP_READ);
+	script_event(SCRIPT, STREAM_THREAD(0), 540, EV_CALL_ASYNC, OP_READ);
+	PLAY(0);
+	ASSERT_EQ(2, SCRIPT->calls.count);
+	EXPECT_EQ(100 + 30, CALL.cpu_ns);
+	EXPECT_EQ(10, SCRIPT->calls.at[1].cpu_ns);
+}
+
 TEST_F(timeline, the_request_that_ends_last_owns_the_time)
 {
 	call(SCRIPT, 90, 1040, OP_READ);

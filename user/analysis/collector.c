@@ -123,7 +123,7 @@ static int take_call(struct collector *c, const struct io *call)
 	const struct io io = with_disk(c, *call);
 
 	c->windows[io.window].staged_calls += io.staged;
-	c->windows[io.window].call_cpu_ns += io.staged ? io.call->cpu_ns : 0;
+	c->windows[io.window].call_cpu_ns += io.call->cpu_ns;
 	return add_row(c, &io) ? 0 : -ENOMEM;
 }
 
@@ -169,6 +169,15 @@ static int take_io(void *context, const struct io *io)
 	       c->ops->take && is_workloads(c, io) ? c->ops->take(c, io) : 0;
 }
 
+/* The workload has all of the tool's threads but the first and the recorder. */
+static bool is_in_workload(const struct activity *activity, const struct setup *setup)
+{
+	const struct process *process = &activity->process;
+
+	return process->pid == setup->probe.pid && process->tid != process->pid &&
+	       process->tid != setup->probe.recorder_tid;
+}
+
 static int take_served(struct collector *c, const struct activity *activity)
 {
 	for (size_t i = 0; i < activity->nr_served; i++) {
@@ -176,7 +185,7 @@ static int take_served(struct collector *c, const struct activity *activity)
 
 		if (!selection_has(&c->selection, &io))
 			continue;
-		if (activity->process.pid == c->meta->setup.probe.pid)
+		if (is_in_workload(activity, &c->meta->setup))
 			c->windows[io.window].inside_ns += activity_share_ns(activity);
 		else
 			c->windows[io.window].outside_ns += activity_share_ns(activity);

@@ -78,11 +78,14 @@ struct time_split time_split_of(const struct result *result, const struct window
 }
 
 /*
- * A call that waits for its transfer shows when it ran. With several in flight
- * none does: the threads' time is then the kernel's account, less the probes
- * that fell in it, and the module adds what the driver did elsewhere.
+ * A call that waits for its transfer shows when it ran. With several in flight,
+ * their threads' switches do, and the module adds what the driver did elsewhere.
+ *
+ * The kernel's account of the threads serves only if switches may have been lost.
+ * It often, but not always, includes the rest of the interrupt that woke them.
  */
-static double measured_cpu_ns(const struct repeat *repeat, const struct window_tally *window)
+static double measured_cpu_ns(const struct result *result, const struct repeat *repeat,
+			      const struct window_tally *window)
 {
 	double inside;
 
@@ -94,6 +97,8 @@ static double measured_cpu_ns(const struct repeat *repeat, const struct window_t
 	inside = quotient(window->inside_ns, (double)window->inside_ns + window->outside_ns);
 	if (isnan(inside))
 		return NAN;
+	if (window->call_cpu_ns && !result->counts.gaps)
+		return window->call_cpu_ns + window->outside_ns;
 	return fmax(repeat->accounted_ns - inside * window->probe_cpu_ns, window->inside_ns) +
 	       window->outside_ns;
 }
@@ -119,7 +124,7 @@ void repeat_finish(const struct collector *c, size_t index)
 	if (repeat_layer_transfers(result, repeat))
 		repeat->measured_ns = repeat_layers_ns(repeat);
 	else if (driver_is_measured(result->setup) && !result->setup->layers)
-		repeat->measured_ns = measured_cpu_ns(repeat, &c->windows[index]);
+		repeat->measured_ns = measured_cpu_ns(result, repeat, &c->windows[index]);
 }
 
 static void time_finish(const struct collector *c, struct result *result)

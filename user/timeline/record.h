@@ -160,7 +160,7 @@ struct call {
 	u64 stage_ns[STAGE_COUNT];
 	const struct segment *segments;
 	size_t nr_segments;
-	/* DETAIL_FULL: its time on a CPU, less probes and what counts as the driver's. */
+	/* DETAIL_FULL: its time on a CPU, less probes and, if it is staged, the driver's part. */
 	u64 cpu_ns;
 	u32 requests;		/* its own, that it waited for */
 	u64 last_request;	/* the id of the last of those, or 0 */

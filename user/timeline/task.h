@@ -13,6 +13,8 @@ struct task {
 	struct context *stack;	/* its innermost context, while it is switched out */
 	enum { TASK_OTHER, TASK_DRIVER_THREAD, TASK_IRQ_THREAD } role;
 	bool in_workload;
+	/* The workload's: its CPU time that no call has taken yet, up to a time and a probe clock. */
+	struct run_time { u64 ns, since, probe; u16 cpu; } run;
 	struct open_call *call;		/* that it is in, or is issuing */
 	/* Submitted, and not handed over yet. */
 	ARRAY(struct held { struct inflight_rq *rq; u64 probe; u16 cpu; }) batch;

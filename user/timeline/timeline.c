@@ -194,6 +194,8 @@ static __attribute__((noinline)) int on_tool_event(struct timeline *tl, const st
 		tl->window = event->type == EV_WINDOW_OPEN && event->body->pair.a < tl->windows ?
 			     event->body->pair.a : NO_WINDOW;
 		tl->slice = (struct trial_slice) { .window = event->body->pair.a };
+		if (event->type == EV_WINDOW_OPEN)
+			workload_open_window(tl);
 		return 0;
 	}
 	if (event->stream < STREAM_THREAD(0) || event->stream >= STREAM_THREAD(META_MAX_THREADS) ||

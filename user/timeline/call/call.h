@@ -56,6 +56,10 @@ struct open_call {
 };
 
 /* workload.c */
+/* A thread of the workload has come onto @cpu, or has run until now. */
+void workload_begin_run(const struct timeline *tl, struct task *task, const struct cpu *cpu);
+void workload_count_run(const struct timeline *tl, struct task *task);
+void workload_open_window(struct timeline *tl);
 void workload_on_event(struct timeline *tl, unsigned int thread, const struct event *event);
 
 /* @request is the id of an io_uring or aio request, or 0. The caller completes the record. */

@@ -9,9 +9,36 @@ static void claim(const struct timeline *tl, struct call *record, unsigned int t
 	record->origin.process.pid = tl->setup->probe.pid;
 }
 
+void workload_begin_run(const struct timeline *tl, struct task *task, const struct cpu *cpu)
+{
+	task->run = (struct run_time) { task->run.ns, tl->now, cpu->probe, cpu->id };
+}
+
+void workload_count_run(const struct timeline *tl, struct task *task)
+{
+	const struct cpu *cpu = &tl->cpus[task->run.cpu];
+
+	task->run.ns += time_since(task->run.since + cpu->probe - task->run.probe, tl->now);
+	workload_begin_run(tl, task, cpu);
+}
+
+/* A thread that sleeps now begins its run again when it is switched in. */
+void workload_open_window(struct timeline *tl)
+{
+	for (unsigned int i = 0; i < META_MAX_THREADS; i++) {
+		struct task *task = tl->threads[i];
+
+		if (!task)
+			continue;
+		task->run.ns = 0;
+		workload_begin_run(tl, task, &tl->cpus[task->cpu]);
+	}
+}
+
+/* Of several calls in flight, each takes what their thread has run since the last one ended. */
 static void report_async(struct timeline *tl, unsigned int thread, const struct event *event)
 {
-	const struct task *task = tl->threads[thread];
+	struct task *task = tl->threads[thread];
 	struct call record = {
 		.id = ++tl->call.ids,
 		.window = tl->window,
@@ -24,6 +51,9 @@ static void report_async(struct timeline *tl, unsigned int thread, const struct 
 		.end = tl->now,
 	};
 
+	workload_count_run(tl, task);
+	record.cpu_ns = tl->full ? task->run.ns : 0;
+	task->run.ns = 0;
 	claim(tl, &record, thread);
 	deliver(tl, call, &record);
 }
@@ -42,6 +72,7 @@ static void bind_task(struct timeline *tl, unsigned int thread, u32 tid)
 		old->in_workload = false;
 	task->in_workload = task != tl->idle;
 	tl->threads[thread] = task->in_workload ? task : NULL;
+	workload_begin_run(tl, task, &tl->cpus[task->cpu]);
 }
 
 void workload_on_event(struct timeline *tl, unsigned int thread, const struct event *event)

@@ -80,6 +80,8 @@ static void switch_out(struct timeline *tl, struct cpu *cpu, enum dperf_switch r
 		sched_end_thread(tl, cpu);
 	if (task->call)
 		call_switch_out(tl, task, reason);
+	if (task->in_workload)
+		workload_count_run(tl, task);
 }
 
 static void switch_in(struct timeline *tl, struct cpu *cpu)
@@ -92,6 +94,8 @@ static void switch_in(struct timeline *tl, struct cpu *cpu)
 			task->woken_by, task->process, cpu->id, task->woken, tl->now
 		}));
 	task->woken_by = 0;
+	if (task->in_workload)
+		workload_begin_run(tl, task, cpu);
 	cpu->top = ctx;
 	task->stack = NULL;
 	if (ctx) {
