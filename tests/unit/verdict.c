@@ -5,6 +5,7 @@
 #include "analysis/compare/gate.h"
 #include "support/model.h"
 #include "system/error.h"
+#include "system/text.h"
 
 struct costs {
 	u64 submit_ns[2], kernel_ns[2];		/* at depths 1 and 16 */
@@ -172,6 +173,32 @@ TEST_F(sides, arguments_that_were_not_recorded_are_no_difference)
 {
 	ASSERT_EQ(0, compare(self, USUAL, booted("init_on_alloc", "0")));
 	EXPECT_EQ(0, self->comparison.differences.count);
+}
+
+static struct model *labelled(struct model *model, const char *label, bool layers)
+{
+	text_keep(&model->setup->label, label);
+	model->setup->layers = layers;
+	return model;
+}
+
+TEST_F(sides, pooled_captures_with_layers_only_explain)
+{
+	struct model *models[] = {
+		labelled(SWEEP({ 3000, 3000 }, { 8000, 8000 }), "old", true),
+		labelled(USUAL, "old", false), labelled(USUAL, "new", false),
+		labelled(SWEEP({ 9000, 9000 }, { 8000, 8000 }), "new", true),
+	};
+
+	self->comparison.pool = true;
+	for (size_t i = 0; i < ARRAY_SIZE(models); i++)
+		ASSERT_EQ(0, comparison_add(&self->comparison, model_analyse(models[i], NULL), "file"));
+	ASSERT_EQ(0, comparison_finish(&self->comparison));
+	EXPECT_NEAR(2000, self->comparison.leading->figures[1].estimate.value, 1e-9);
+	EXPECT_EQ(0, self->comparison.differences.count);
+	EXPECT_EQ(3, captures_with(&self->comparison, PROBED_FOR_LAYERS)->at[1].number);
+	for (size_t i = 0; i < ARRAY_SIZE(models); i++)
+		model_free(&models[i]);
 }
 
 TEST_HARNESS_MAIN

@@ -37,13 +37,14 @@ static int print_html(const struct comparison *comparison, struct capture *const
 	struct heatmaps *heatmaps[COMPARE_MAX_SIDES] = {};
 	int err = 0;
 
-	for (size_t i = 0; !err && i < comparison->captures.count; i++) {
-		struct heatmaps **maps = &heatmaps[comparison->captures.at[i].side];
+	array_for_each(compared, &comparison->captures) {
+		struct capture *capture = captures[compared->number];
+		struct heatmaps **maps = &heatmaps[compared->side];
 		struct selection all;
 
-		if (!*maps)
-			err = selection_make(&all, &(struct filter){}, &captures[i]->meta) ?:
-			      heatmaps_make(maps, captures[i], &all);
+		if (!err && !*maps)
+			err = selection_make(&all, &(struct filter){}, &capture->meta) ?:
+			      heatmaps_make(maps, capture, &all);
 	}
 	err = err ?: html_print_comparison(stdout, comparison, heatmaps);
 	for_each_side(i, comparison)

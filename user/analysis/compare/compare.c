@@ -39,7 +39,7 @@ int comparison_add(struct comparison *comparison, struct result *result, const c
 	capture = array_add(&comparison->captures);
 	if (!capture)
 		return -ENOMEM;
-	*capture = (struct compared_capture){ path, side, *result };
+	*capture = (struct compared_capture){ path, side, comparison->captures.count - 1, *result };
 	memset(result, 0, sizeof(*result));
 	comparison->command = command;
 	comparison->kind = &kinds[command];
@@ -226,6 +226,10 @@ static int side_warn(struct comparison *comparison, size_t index)
 	array_for_each(capture, &comparison->captures)
 		if (!err && capture->side == index)
 			err = capture_warn(comparison, capture);
+	for (unsigned int set = 0; set < PROBED_SETS; set++)
+		array_for_each(capture, &comparison->explaining[set])
+			if (!err && capture->side == index)
+				err = capture_warn(comparison, capture);
 	if (!err && comparison->pool && side->nr_captures == 1)
 		err = outcome_warn(&comparison->notes, "not_pooled",
 				   "%s: only one capture has this label, so its interval comes from its repeats. Take three or more, each in a boot of its own.",
@@ -243,12 +247,13 @@ static int functions_compare(struct comparison *comparison)
 	const struct profile *profiles[2][COMPARE_MAX_CAPTURES];
 	struct profile_pool sides[2] = { { profiles[0], 0 }, { profiles[1], 0 } };
 	const struct compared_capture *traced = NULL, *undisturbed = NULL;
-	bool layers = comparison->sides[0].result->setup->layers;
+	const struct capture_list *captures = captures_with(comparison, PROBED_FOR_FUNCTIONS);
+	bool layers = captures->at->result.setup->layers;
 	const struct metric_row *total = comparison_row(comparison,
 							layers ? METRIC_CPU : METRIC_DRIVER_CPU);
-	enum function_method method = comparison->sides[0].result->profile.method;
+	enum function_method method = captures->at->result.profile.method;
 
-	array_for_each(capture, &comparison->captures) {
+	array_for_each(capture, captures) {
 		const struct profile *profile = &capture->result.profile;
 
 		*(profile->method == FUNCTIONS_TRACE ? &traced : &undisturbed) = capture;
@@ -276,6 +281,9 @@ int comparison_finish(struct comparison *comparison)
 
 	if (comparison->count < 2)
 		return error_usage("all captures have the same label, so --pool leaves nothing to compare. Give each side a --label of its own");
+	err = explaining_set_apart(comparison);
+	if (err)
+		return err;
 	array_for_each(capture, &comparison->captures) {
 		struct side *side = &comparison->sides[capture->side];
 
@@ -305,16 +313,23 @@ int comparison_finish(struct comparison *comparison)
 	return err ?: verdicts_make(comparison) ?: comparison_conclude(comparison);
 }
 
+static void captures_free(struct capture_list *captures)
+{
+	array_for_each(capture, captures)
+		result_free(&capture->result);
+	array_free(captures);
+}
+
 void comparison_free(struct comparison *comparison)
 {
-	array_for_each(capture, &comparison->captures)
-		result_free(&capture->result);
+	captures_free(&comparison->captures);
+	for (unsigned int set = 0; set < PROBED_SETS; set++)
+		captures_free(&comparison->explaining[set]);
 	for_each_side(i, comparison) {
 		free(comparison->sides[i].name);
 		free(comparison->sides[i].verdict);
 	}
 	function_changes_free(&comparison->functions);
-	array_free(&comparison->captures);
 	array_free(&comparison->aspects);
 	free(comparison->caveat);
 	array_free(&comparison->points);

@@ -51,7 +51,7 @@ enum metric_flag {
 	METRIC_EXPLAINS = 1 << 2,	/* it says where in a total a change lies */
 	METRIC_WAITS = 1 << 3,		/* it depends on how long the disk takes */
 	METRIC_DETAIL = 1 << 4,		/* shown only on request */
-	METRIC_PER_BYTE = 1 << 5,	/* all CPU again, unless the sides move different amounts */
+	METRIC_CPU_AGAIN = 1 << 5,	/* all CPU in other terms: shown if its ratio differs */
 	METRIC_HEADLINE = METRIC_TOTAL | METRIC_COUNTED | METRIC_EXPLAINS,
 };
 
@@ -97,7 +97,22 @@ struct aspect_status {
 struct compared_capture {
 	const char *path;
 	size_t side;
+	size_t number;		/* in the order in which they were added */
 	struct result result;
+};
+
+struct capture_list {
+	struct compared_capture *at;
+	size_t count, room;
+};
+
+/* What a capture has beyond the usual probes. A larger sum of these disturbs it more. */
+enum {
+	PROBED_BY_SAMPLES = 1 << 0,
+	PROBED_FOR_LAYERS = 1 << 1,
+	PROBED_BY_TRACING = 1 << 2,
+	PROBED_SETS = 1 << 3,
+	PROBED_FOR_FUNCTIONS = PROBED_BY_SAMPLES | PROBED_BY_TRACING,
 };
 
 struct side {
@@ -119,7 +134,8 @@ struct comparison {
 
 	enum command command;
 	const struct capture_kind *kind;
-	ARRAY(struct compared_capture) captures;
+	struct capture_list captures;			/* that the figures rest on */
+	struct capture_list explaining[PROBED_SETS];	/* the others, by their probes */
 	size_t count;
 	struct side sides[COMPARE_MAX_SIDES];
 	bool between_captures;	/* every side's interval comes from several captures */
@@ -199,7 +215,11 @@ struct quantity row_change(const struct metric_row *row, size_t side);
 /* The 95% interval of that change, in the same terms. Empty if there is none. */
 struct quantity row_change_interval(const struct metric_row *row, size_t side);
 
+/* The least disturbed captures that have any of these probes, or else the usual ones. */
+const struct capture_list *captures_with(const struct comparison *comparison, unsigned int probes);
+
 /* The steps of comparison_finish() that have files of their own. */
+int explaining_set_apart(struct comparison *comparison);
 int metrics_add(struct comparison *comparison);
 int differences_add(struct comparison *comparison);
 void layer_changes_say(struct comparison *comparison);

@@ -43,10 +43,11 @@ const struct metric_kind metric_kinds[METRIC_COUNT] = {
 	[METRIC_ELAPSED] = { "elapsed_ns", "elapsed", TIME, METRIC_WAITS },
 	[METRIC_RAW_DISK] = { "raw_disk_ns", "raw-disk time", TIME, METRIC_WAITS },
 	[METRIC_THROUGHPUT] = { "bytes_per_s", "throughput", units_rate, 1e6, METRIC_WAITS },
-	[METRIC_ACCOUNTED] = { "accounted_ns_per_transfer", "accounted CPU", TIME },
+	[METRIC_ACCOUNTED] = { "accounted_ns_per_transfer", "accounted CPU", TIME,
+			       METRIC_CPU_AGAIN },
 	[METRIC_UTILISATION] = { "cpu_utilisation", "CPU use", units_percent, 1, METRIC_WAITS },
-	[METRIC_CLOCKS_PER_BYTE] = { "clocks_per_byte", "clocks per byte", NUMBER, METRIC_PER_BYTE },
-	[METRIC_CPU_PER_MB_S] = { "cpu_percent_per_mb_s", "% CPU per MB/s", NUMBER, METRIC_PER_BYTE },
+	[METRIC_CLOCKS_PER_BYTE] = { "clocks_per_byte", "clocks per byte", NUMBER, METRIC_CPU_AGAIN },
+	[METRIC_CPU_PER_MB_S] = { "cpu_percent_per_mb_s", "% CPU per MB/s", NUMBER, METRIC_CPU_AGAIN },
 };
 
 struct quantity row_value(const struct metric_row *row, size_t side)
@@ -118,11 +119,13 @@ struct series_name row_point_name(const struct comparison *comparison, const str
 
 static int figure_estimate(const struct comparison *comparison, struct metric_row *row, size_t side)
 {
+	const struct capture_list *captures =
+		captures_with(comparison, row->metric == METRIC_LAYER ? PROBED_FOR_LAYERS : 0);
 	struct figure *figure = &row->figures[side];
 	struct estimate each[COMPARE_MAX_CAPTURES] = {};
 	size_t count = 0;
 
-	array_for_each(capture, &comparison->captures) {
+	array_for_each(capture, captures) {
 		int err = capture->side == side ?
 			  capture_estimate(comparison, &capture->result, row, &each[count++]) : 0;
 
@@ -137,7 +140,7 @@ static int figure_estimate(const struct comparison *comparison, struct metric_ro
 	if (row_has_stage(row))
 		figure->resolution = TIME_RESOLUTION_NS;
 	else if (row->metric == METRIC_LAYER)
-		figure->resolution = LAYER_RESOLUTION * comparison->sides[0].result->layers.total_ns;
+		figure->resolution = LAYER_RESOLUTION * captures->at->result.layers.total_ns;
 	else if (row_is(row, METRIC_COUNTED))
 		figure->resolution = COUNT_RESOLUTION;
 	return 0;
@@ -167,8 +170,8 @@ static bool says_nothing(const struct comparison *comparison, const struct metri
 			return true;
 	}
 	array_for_each(earlier, &comparison->rows)
-		if (row_is(row, METRIC_PER_BYTE) && ratios_agree(comparison, row, earlier) &&
-		    (earlier->metric == METRIC_CPU || row_is(earlier, METRIC_PER_BYTE)))
+		if (row_is(row, METRIC_CPU_AGAIN) && ratios_agree(comparison, row, earlier) &&
+		    (earlier->metric == METRIC_CPU || row_is(earlier, METRIC_CPU_AGAIN)))
 			return true;
 	return row->metric == METRIC_ACCOUNTED && comparison->cpu_source == CPU_ACCOUNTED;
 }
