@@ -4,12 +4,12 @@
 # set-up command, and measures the lab's one disk. The arguments are for dperf-probe, and the rest
 # comes in the environment:
 #
-#   AB_MODULES    the folder of the modules, if the side has any
-#   AB_SETUP      the set-up command, if any
-#   AB_LOAD       the command to trace, or empty for a sweep
-#   AB_FOLDER     where those two run
-#   AB_CAPTURE    where the capture goes
-#   AB_FUNCTIONS  where a second one goes that traces functions, if it is wanted
+#   AB_SIDE      old or new
+#   AB_CAPTURES  which to take: layers, functions, or a boot's number for the gate's own
+#   AB_MODULES   the folder of the modules, if the side has any
+#   AB_SETUP     the set-up command, if any
+#   AB_LOAD      the command to trace, or empty for a sweep
+#   AB_FOLDER    where those two run
 
 set -eu
 
@@ -68,18 +68,25 @@ find_disk()
 	export DISK QUEUE=/sys/block/${DISK##*/}/queue
 }
 
-# measure CAPTURE OPTION...: the comparison repeats its warnings. The capture goes to the host only
+# measure NAME OPTION...: the comparison repeats its warnings. The capture goes to the host only
 # afterwards, as that raises interrupts.
 measure()
 {
-	local command=(sweep "$DISK" "${@:2}" -o /tmp/capture)
+	local options=("${@:2}" --label "$AB_SIDE" -o /tmp/capture) status=0
 
-	[[ ! $AB_LOAD ]] || command=(trace -d "$DISK" "${@:2}" -o /tmp/capture -- bash -ec "$AB_LOAD")
-	dperf-probe "${command[@]}" >/dev/null 2>/tmp/log || {
-		cat /tmp/log
-		return 1
-	}
-	cp /tmp/capture "$1"
+	if [[ $AB_LOAD ]]; then
+		dperf-probe trace -d "$DISK" "${options[@]}" -- bash -ec "$AB_LOAD"
+	else
+		dperf-probe sweep "$DISK" "${options[@]}"
+	fi >/dev/null 2>/tmp/log || status=$?
+	((status == 0)) || { cat /tmp/log && return $status; }
+	cp /tmp/capture "/results/$AB_SIDE-$1.dperf"
+}
+
+# A trace measures all CPU only by its layers. Status 3 means that this kernel cannot show them.
+measure_load()
+{
+	measure "$@" --layers || { (($? == 3)) && measure "$@"; }
 }
 
 [[ ! $AB_MODULES ]] || replace_drivers
@@ -93,7 +100,12 @@ if [[ $AB_SETUP ]]; then
 	find_disk
 fi
 
-measure "$AB_CAPTURE" "$@"
-[[ $AB_FUNCTIONS ]] || exit 0
-[[ $AB_LOAD ]] || set -- "$@" --count 40 --repeat 5
-measure "$AB_FUNCTIONS" "$@" --functions=trace || echo "so no function can be named"
+for name in $AB_CAPTURES; do
+	case $name,${AB_LOAD:+load} in
+	layers,*) measure "$name" "$@" --layers ;;
+	functions,load) measure "$name" "$@" --layers --functions=trace ;;
+	functions,) measure "$name" "$@" --layers --functions=trace --count 80 --repeat 5 ;;
+	*,load) measure_load "$name" "$@" ;;
+	*) measure "$name" "$@" ;;
+	esac
+done

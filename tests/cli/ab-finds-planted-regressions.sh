@@ -20,7 +20,7 @@ planted()
 	ab "$1 fails" 4 "$T/$kernel/$1" --format brief
 	check_match "$kernel: $1 is found in $2" "$ERR" "regression: $2"
 	check_equal "$kernel: and not in $3" "$(grep "regression: $3" <<<"$ERR")" ""
-	check_match "$kernel: the guilty function comes first" "$OUT" "(changed|rose) most is ($4)[,:]"
+	check_match "$kernel: the guilty function comes first" "${OUT//$'\n'/ }" "(changed|rose) most is ($4)[,:]"
 }
 
 must scripts/setup ab
@@ -32,7 +32,7 @@ for kernel in ${KERNELS:-6.12 6.1}; do
 	TIMEFORMAT="# $kernel: that took %0U s of user and %0S s of system time"
 	{ time ab "the unchanged driver passes" 0 "$old"; } 2>&1
 	check_match "$kernel: and nothing differs" "$OUT" 'Nothing else differs.*no clear difference'
-	check_match "$kernel: no function is named" "$OUT" 'No function of the driver has clearly changed'
+	check_match "$kernel: no function is named" "$OUT" 'No.function.s.self.time.differs'
 	check_equal "$kernel: the disk's time is left out" "$(grep 'device\|throughput' <<<"$OUT")" ""
 	check_equal "$kernel: the source folder stays clean" "$(ls -A "$old")" virtio_blk.c
 
