@@ -8,7 +8,12 @@
 static int side_add(struct register_functions *changes, const struct comparison *comparison,
 		    size_t side, const struct sweep_point *point, double sign)
 {
-	array_for_each(capture, &comparison->captures) {
+	const struct capture_list *captures = captures_with(comparison, PROBED_FOR_FUNCTIONS);
+	size_t count = 0;
+
+	array_for_each(capture, captures)
+		count += capture->side == side;
+	array_for_each(capture, captures) {
 		const struct register_functions *own = &capture->result.registers.functions;
 
 		if (capture->side != side)
@@ -23,8 +28,7 @@ static int side_add(struct register_functions *changes, const struct comparison 
 			if (!change)
 				return -ENOMEM;
 			for (int access = 0; access < ACCESS_COUNT; access++)
-				change->per_request[access] += sign * function->per_request[access] /
-							       comparison->sides[side].nr_captures;
+				change->per_request[access] += sign * function->per_request[access] / count;
 		}
 	}
 	return 0;
@@ -72,9 +76,10 @@ static int change_say(struct comparison *comparison, enum access access, enum ve
 
 int registers_compare(struct comparison *comparison)
 {
+	const struct capture_list *captures = captures_with(comparison, PROBED_FOR_FUNCTIONS);
 	int err = 0;
 
-	array_for_each(capture, &comparison->captures)
+	array_for_each(capture, captures)
 		if (capture->side > 1 || !capture->result.setup->functions)
 			return 0;
 	for (enum access access = 0; !err && access < ACCESS_COUNT; access++)
