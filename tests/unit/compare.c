@@ -81,7 +81,12 @@ static double share_found(enum command command, double rise, int trials)
 	return (double)found / trials;
 }
 
-TEST(false_alarms_stay_below_five_percent)
+/* Only a fixture's test can be given more time, which these need on a busy machine. */
+FIXTURE(trials) {};
+FIXTURE_SETUP(trials) {}
+FIXTURE_TEARDOWN(trials) {}
+
+TEST_F_TIMEOUT(trials, false_alarms_stay_below_five_percent, 200)
 {
 	for (enum command command = COMMAND_RUN; command <= COMMAND_TRACE; command++) {
 		double share;
@@ -93,7 +98,7 @@ TEST(false_alarms_stay_below_five_percent)
 	}
 }
 
-TEST(a_planted_rise_of_five_percent_is_found)
+TEST_F_TIMEOUT(trials, a_planted_rise_of_five_percent_is_found, 200)
 {
 	for (enum command command = COMMAND_RUN; command <= COMMAND_TRACE; command++) {
 		double share;

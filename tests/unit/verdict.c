@@ -182,21 +182,22 @@ static struct model *labelled(struct model *model, const char *label, bool layer
 	return model;
 }
 
-TEST_F(sides, pooled_captures_with_layers_only_explain)
+TEST(pooled_captures_with_layers_only_explain)
 {
 	struct model *models[] = {
 		labelled(SWEEP({ 3000, 3000 }, { 8000, 8000 }), "old", true),
 		labelled(USUAL, "old", false), labelled(USUAL, "new", false),
 		labelled(SWEEP({ 9000, 9000 }, { 8000, 8000 }), "new", true),
 	};
+	struct comparison comparison = { .pool = true };
 
-	self->comparison.pool = true;
 	for (size_t i = 0; i < ARRAY_SIZE(models); i++)
-		ASSERT_EQ(0, comparison_add(&self->comparison, model_analyse(models[i], NULL), "file"));
-	ASSERT_EQ(0, comparison_finish(&self->comparison));
-	EXPECT_NEAR(2000, self->comparison.leading->figures[1].estimate.value, 1e-9);
-	EXPECT_EQ(0, self->comparison.differences.count);
-	EXPECT_EQ(3, captures_with(&self->comparison, PROBED_FOR_LAYERS)->at[1].number);
+		ASSERT_EQ(0, comparison_add(&comparison, model_analyse(models[i], NULL), "file"));
+	ASSERT_EQ(0, comparison_finish(&comparison));
+	EXPECT_NEAR(2000, comparison.leading->figures[1].estimate.value, 1e-9);
+	EXPECT_EQ(0, comparison.differences.count);
+	EXPECT_EQ(3, captures_with(&comparison, PROBED_FOR_LAYERS)->at[1].number);
+	comparison_free(&comparison);
 	for (size_t i = 0; i < ARRAY_SIZE(models); i++)
 		model_free(&models[i]);
 }
