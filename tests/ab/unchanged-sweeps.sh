@@ -4,6 +4,7 @@
 
 THP=/sys/kernel/mm/transparent_hugepage/enabled
 
+# sweep_all STATE SIDE
 sweep_all()
 {
 	local disk
@@ -11,8 +12,8 @@ sweep_all()
 	for disk in $LAB_DISKS; do
 		echo none >"/sys/block/$(basename "$(realpath "/dev/lab/$disk")")/queue/scheduler"
 		dperf-probe sweep "/dev/lab/$disk" --sizes 4k,8k,32k --depth 1,16 --pattern random \
-			--count 640 -o /tmp/capture &>/dev/null
-		cp /tmp/capture "/results/$disk-$boot-$1.dperf"
+			--count 640 --label "$2" -o /tmp/capture &>/dev/null
+		cp /tmp/capture "/results/$disk-$2-$boot-$1.dperf"
 	done
 }
 
@@ -32,6 +33,9 @@ for memory in whole fragmented; do
 	[[ $memory == whole ]] || fragment_memory
 	for policy in always never; do
 		echo $policy >$THP
-		sweep_all $memory-$policy
+		case $memory-$policy in
+		whole-always | fragmented-never) sweep_all $memory-$policy old ;;
+		*) sweep_all $memory-$policy new ;;
+		esac
 	done
 done

@@ -2,30 +2,44 @@
 # tags: slow
 # timeout: 3600
 # Twelve equal sweeps of each of three real drivers: in three boots, with huge pages on and off and
-# memory whole and fragmented. $KERNELS chooses among the two.
+# memory whole and fragmented. Three are pooled against three, as scripts/ab does it. One alone would
+# not do: NVMe's handler differs by 6% between captures. $KERNELS chooses among the two kernels.
 source tests/lib/ktap.sh
 
 # The limits of scripts/ab.
 read -ra LIMITS < <(scripts/ab --help | grep 'submit-calls=')
 LIMITS=("${LIMITS[@]/#/--fail-above=}")
 
-# Sets $pairs and $alarms, and leaves the comparison of each capture with all others in $T/all.
-compare_each_with_each()
+# Prints every three of its six arguments, on a line.
+threes()
 {
-	local first second
+	local a b c
 
-	pairs=0 alarms=0
-	for first; do
-		for second; do
-			[[ $first != "$second" ]] || continue
-			((++pairs))
-			dperf-probe compare --json "${LIMITS[@]}" "$first" "$second" 2>"$T/remarks" ||
-				{ ((++alarms)) && grep regression: "$T/remarks" >>"$T/alarms"; }
+	for ((a = 1; a <= $#; a++)); do
+		for ((b = a + 1; b <= $#; b++)); do
+			for ((c = b + 1; c <= $#; c++)); do
+				echo "${!a} ${!b} ${!c}"
+			done
 		done
-	done >"$T/all"
+	done
 }
 
-# widest METRIC: by how many hundredths of a percent the dearest lies above the cheapest.
+# compare_threes PREFIX: sets $pairs and $alarms, and leaves the comparisons in $T/all.
+compare_threes()
+{
+	local captures
+
+	pairs=0 alarms=0
+	while read -ra captures; do
+		((++pairs))
+		dperf-probe compare --pool --json "${LIMITS[@]}" "${captures[@]}" 2>"$T/remarks" ||
+			{ ((++alarms)) && grep -v warning: "$T/remarks" >>"$T/alarms"; }
+	done >"$T/all" < <(
+		paste <(threes "$1"-old-*) <(threes "$1"-new-* | tac)
+		paste <(threes "$1"-new-*) <(threes "$1"-old-*)
+	)
+}
+
 widest()
 {
 	jq -s --arg metric "$1" '[.[].metrics[] | select(.metric == $metric) | .figures[0].value] |
@@ -34,6 +48,7 @@ widest()
 
 for kernel in ${KERNELS:-6.12 6.1}; do
 	results=build/results/unchanged-$kernel
+	rm -rf "$results"
 	for boot in 1 2 3; do
 		# On one of the host's CPUs, as scripts/ab runs it.
 		check_status "$kernel: boot $boot" 0 taskset -c "$(($(ps -o psr= $$)))" \
@@ -44,10 +59,10 @@ for kernel in ${KERNELS:-6.12 6.1}; do
 
 	for disk in nvme virtio ahci; do
 		: >"$T/alarms"
-		compare_each_with_each "$results/$disk"-?-*.dperf
+		compare_threes "$results/$disk"
 		note "$kernel $disk: $alarms false alarms in $pairs pairs"
 		[[ ! -s $T/alarms ]] || note "$(<"$T/alarms")"
-		check "$kernel $disk: 39 in 40 pairs pass" test $pairs = 132 -a $((alarms * 40)) -le $pairs
+		check "$kernel $disk: 39 in 40 pairs pass" test $pairs = 40 -a $alarms -le 1
 		for metric in driver_own_ns_per_request cpu_ns_per_transfer; do
 			check_near "$kernel $disk: $metric is within the 3% that is never called clear" \
 				"$(widest $metric)" 0 0 300
