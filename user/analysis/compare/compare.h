@@ -181,7 +181,8 @@ static inline bool rows_match(const struct metric_row *a, const struct metric_ro
 
 /* Each point's row of the figure whose mean is @whole. */
 #define for_each_point_row(row, comparison, whole) \
-	array_for_each(row, &(comparison)->point_rows) if (rows_match(row, whole))
+	array_for_each(row, &(comparison)->point_rows) \
+		if (rows_match(row, whole))
 
 /* Start with all zeroes. It takes the result over, and leaves an empty one. @path is kept. */
 int comparison_add(struct comparison *comparison, struct result *result, const char *path);
