@@ -221,11 +221,15 @@ static void on_aio_complete(void *request, unsigned long unused)
 }
 
 static struct dperf_fentry aio_hooks[] = {
-	{ "aio_complete", on_aio_complete },
 	{ "aio_complete_rw", on_aio_complete_rw },
-	{ "aio_fsync_work", on_aio_fsync_work },
 	{ "aio_read", on_aio_read },
 	{ "aio_write", on_aio_write },
+};
+
+/* clang inlines the first and the last, which is no reason to do without reads and writes. */
+static struct dperf_fentry aio_fsync_hooks[] = {
+	{ "aio_complete", on_aio_complete },
+	{ "aio_fsync_work", on_aio_fsync_work },
 	{ "aio_fsync", on_aio_fsync },
 };
 
@@ -234,6 +238,9 @@ u32 dperf_async_attach(void)
 	u32 attached = uring_attach() ? DPERF_HOOK_URING_ISSUE : 0;
 
 	dperf_fentries_locate(aio_hooks, ARRAY_SIZE(aio_hooks));
+	dperf_fentries_locate(aio_fsync_hooks, ARRAY_SIZE(aio_fsync_hooks));
+	if (!dperf_fentries_attach(aio_fsync_hooks, ARRAY_SIZE(aio_fsync_hooks)))
+		attached |= DPERF_LACKS_AIO_CALLS;
 	if (dperf_fentries_attach(aio_hooks, ARRAY_SIZE(aio_hooks)))
 		attached |= DPERF_HOOK_AIO;
 	return attached;
@@ -242,5 +249,6 @@ u32 dperf_async_attach(void)
 void dperf_async_detach(void)
 {
 	dperf_fentries_detach(aio_hooks, ARRAY_SIZE(aio_hooks));
+	dperf_fentries_detach(aio_fsync_hooks, ARRAY_SIZE(aio_fsync_hooks));
 	uring_detach();
 }

@@ -23,8 +23,9 @@ static __always_inline bool dperf_layers_follow_current(void)
  */
 static __always_inline bool dperf_layers_follow(struct dperf_cpu *cpu, bool irqs_on)
 {
-	cpu->following = dperf_layers_follow_current() |
-			 (cpu->following & ((!irqs_on) | tif_need_resched()));
+	bool is_followed = dperf_layers_follow_current(), must_yield = tif_need_resched();
+
+	cpu->following = is_followed | (cpu->following & ((!irqs_on) | must_yield));
 	return (cpu->following | !!cpu->announced) & (cpu->announced == cpu->depth);
 }
 

@@ -2,7 +2,7 @@
 # guest: --clock icount
 # tags: every-kernel
 # timeout: 600
-# ports: 6.12-arm64
+# ports: 6.12-arm64 6.12-clang
 source tests/lib/cases.sh
 
 M=$T/mount

@@ -8,7 +8,7 @@ const struct kernel_gap kernel_gaps[] = {
 	{ DPERF_LACKS_URING_CALLS, "no_io_uring_calls",
 	  "io_uring's calls are n/a, though their requests are timed: this kernel does not show modules an io_uring request (Linux 6.0 does)" },
 	{ DPERF_LACKS_AIO_CALLS, "no_aio_calls",
-	  "aio's calls are n/a, though their requests are timed: ftrace cannot hook aio's functions with their arguments in this kernel" },
+	  "some or all of aio's calls are n/a, though their requests are timed: ftrace cannot hook aio's functions with their arguments in this kernel, or the compiler has inlined them, as clang does with aio's fsync" },
 	{ DPERF_LACKS_PIO_COPIES, "no_pio_copies",
 	  "the time of libata's PIO copies is n/a, though it counts in the driver's: this kernel has no ata_sff tracepoints (Linux 5.17 has)" },
 	{ DPERF_LACKS_LATE_REMAPS, "no_late_remaps",
