@@ -99,7 +99,8 @@ static __always_inline bool dperf_is_counting(void)
 static __always_inline bool dperf_count_needs_issue(const struct request *rq)
 {
 	return dperf_is_counting() &&
-	       (req_op(rq) > REQ_OP_WRITE || atomic_read(&dperf_counting.open_resets));
+	       ((req_op(rq) != REQ_OP_READ && req_op(rq) != REQ_OP_WRITE) ||
+		atomic_read(&dperf_counting.open_resets));
 }
 
 static __always_inline struct dperf_counted __rcu **dperf_counted_bucket(const void *queue)

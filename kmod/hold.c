@@ -60,7 +60,7 @@ static noinline enum dperf_hold hold_of_frame(unsigned long return_address)
 
 static enum dperf_hold hold_of_stack(unsigned long wait_queue)
 {
-	unsigned long frames[MAX_FRAMES];
+	unsigned long frames[MAX_FRAMES] = {};
 	enum dperf_hold hold = DPERF_HOLD_NONE;
 	unsigned int count = 0;
 

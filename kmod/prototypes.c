@@ -40,18 +40,18 @@ IS(vfs_iter_write, ssize_t(struct file *, struct iov_iter *, loff_t *, rwf_t));
 IS(__folio_start_writeback, typeof(__folio_start_writeback(NULL, false)) (struct folio *, bool));
 #endif
 IS(prepare_to_wait_exclusive, typeof(prepare_to_wait_exclusive(NULL, NULL, 0))
-   (struct wait_queue_head *, struct wait_queue_entry *, int));
+	(struct wait_queue_head *, struct wait_queue_entry *, int));
 IS(scsi_host_set_state, int(struct Scsi_Host *, enum scsi_host_state));
 IS(sg_miter_start, void(struct sg_mapping_iter *, struct scatterlist *, unsigned int, unsigned int));
 
 #ifdef DPERF_CAN_TRACE_FUNCTIONS
-#define FILE_OPERATION(name) ((struct file_operations *)NULL)->name
+#define FILE_OPERATION(name) (((struct file_operations *)NULL)->name)
 
 IS(FILE_OPERATION(read_iter), ssize_t(struct kiocb *, struct iov_iter *));
 IS(FILE_OPERATION(write_iter), ssize_t(struct kiocb *, struct iov_iter *));
 IS(FILE_OPERATION(fsync), int(struct file *, loff_t, loff_t, int));
 IS(FILE_OPERATION(splice_read),
-   ssize_t(struct file *, loff_t *, struct pipe_inode_info *, size_t, unsigned int));
+	ssize_t(struct file *, loff_t *, struct pipe_inode_info *, size_t, unsigned int));
 IS(((struct address_space_operations *)NULL)->writepages,
-   int(struct address_space *, struct writeback_control *));
+	int(struct address_space *, struct writeback_control *));
 #endif

@@ -3,9 +3,10 @@
 # The parts of scripts/bench that measure what a tracer adds to an operation. A row is LOAD.TRACER,
 # which tests/bench/overhead.sh measures in a guest.
 
+# The round trip comes before the cached reads, whose disk may sleep and so needs more hooks.
 ROWS=({null,driver}.{bare,biolatency,blktrace,bpftrace,light,full,watch,report}
       null.{idle,other,service,perfetto,fio,generator} scsi.{bare,biolatency,beside}
-      {cached,getppid,pipe}.{bare,calls} trip.{bare,service} nvme.probes)
+      trip.{bare,service} {cached,getppid,pipe}.{bare,calls} nvme.probes)
 
 LOADS=(null driver scsi cached getppid pipe trip)
 LOAD_NAMES=(null_blk "test driver" scsi_debug "cached read" getppid "pipe read" "round trip")

@@ -19,12 +19,13 @@ def verdict(filter):
 
 # A breakdown of the test driver agrees with these times in µs, within 2% or 1.5 µs. A null is not
 # known. The CPU time after a completion is the upper layers', and no parameter of the driver.
+# Under 2% is unattributed. Where requests overlap, each interrupt may strike another's submit routine.
 # $thread is what a threaded handler may cost on top, in ns for each interrupt.
 def known_costs($submit; $irq; $worker; $complete; $device; $thread):
 	(1500 + $thread * .driver.interrupts_per_request) as $slack
 	| (.request.stages | map_values(.mean_ns)) as $got
 	| ($got + {cpu: (.driver | .cpu_ns_per_request - .after_completion_ns_per_request)}) as $got
-	| (.request.total.mean_ns / 50) as $little
+	| (if .mean_depth > 1.5 then $irq * 1000 + $slack else .request.total.mean_ns / 50 end) as $little
 	| ($got.unattributed | try between(0; $little) catch error("unattributed: \(.)")),
 	  ({$submit, $irq, $worker, $complete, $device,
 	    cpu: ($submit + $irq + $worker + ($complete // 0))}

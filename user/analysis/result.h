@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Every figure of one capture. Printers show it and compute nothing. A double
- * that was not measured is NAN. docs/json.md says what each figure means.
+ * that was not measured is NAN. docs/reference/json.md says what each figure means.
  */
 #ifndef DPERF_ANALYSIS_RESULT_H
 #define DPERF_ANALYSIS_RESULT_H

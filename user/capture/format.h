@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The layout of a capture file. docs/capture-format.md is its manual. */
+/* The layout of a capture file. docs/reference/capture-format.md is its manual. */
 #ifndef DPERF_CAPTURE_FORMAT_H
 #define DPERF_CAPTURE_FORMAT_H
 

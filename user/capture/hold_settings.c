@@ -97,7 +97,7 @@ static int disk_read(struct hold_settings *list, const struct disk *disk)
 static void keep_limits(char *value, size_t size, char *words)
 {
 	*value = '\0';
-	for (const char *word; (word = strsep(&words, " \n"));) {
+	for (const char *word; (word = strsep(&words, "\n "));) {
 		if (!strstr(word, "=max"))
 			string_append(value, size, " ", word);
 	}

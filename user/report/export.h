@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A capture's requests for other programs, as docs/exports.md describes. Each
+ * A capture's requests for other programs, as docs/reference/exports.md describes. Each
  * streams. Times count from the opening of the first window, as a filter's do.
  */
 #ifndef DPERF_REPORT_EXPORT_H

@@ -6,7 +6,7 @@
 
 #include "analysis/watch.h"
 
-/* The monitor's totals, just after it closed an interval. docs/watch.md lists the metrics. */
+/* The totals as of the last interval. docs/reference/metrics.md lists the metrics. */
 void prometheus_print(FILE *out, const struct monitor *monitor);
 
 #endif /* DPERF_REPORT_PROMETHEUS_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A capture's result as JSON. docs/json.md lists every key. */
+/* A capture's result as JSON. docs/reference/json.md lists every key. */
 #include "analysis/fit/cost.h"
 #include "analysis/units.h"
 #include "report/calls.h"

@@ -147,11 +147,10 @@ static void totals_introduce(const struct ticker *ticker, const struct reading *
 
 static int reading_print_text(struct ticker *ticker, const struct reading *reading)
 {
-	if (reading->is_total) {
+	if (reading->is_total)
 		totals_introduce(ticker, reading);
-	} else if (ticker->lines && (reading->disks.count > 1 || reading->groups.by.count)) {
+	else if (ticker->lines && (reading->disks.count > 1 || reading->groups.by.count))
 		fputc('\n', ticker->out);
-	}
 	if (reading->is_total || !ticker->lines || ticker->lines >= LINES_PER_HEADING) {
 		heading_print(ticker);
 		ticker->lines = 0;

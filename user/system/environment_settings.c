@@ -133,7 +133,7 @@ static int argument_add(struct settings *arguments, char *name)
 	bool hidden = text_matches(name, private);
 	char *value = name, checksum[16];
 
-	strsep(&value, "=");
+	name = strsep(&value, "=");
 	if (hidden && value) {
 		sprintf(checksum, "checksum %04x", XXH32(value, strlen(value), 0) & 0xffff);
 		value = checksum;

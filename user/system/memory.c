@@ -28,10 +28,10 @@ static void own_cgroup_find(void)
 	size_t size;
 
 	while (file && controller != &version_1 && getline(&line, &size, file) > 0) {
-		char *rest = line, *names;
+		char *rest = line;
+		/* The line is ID:CONTROLLERS:PATH. */
+		const char *names = strsep(&rest, ":") ? strsep(&rest, ":") : NULL;
 
-		strsep(&rest, ":");
-		names = strsep(&rest, ":");
 		if (!rest || (*names && !strstr(names, "memory")))
 			continue;
 		if (mount_cgroup_folder(own_cgroup, *names ? "memory" : NULL, strsep(&rest, "\n")))

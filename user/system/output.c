@@ -281,7 +281,7 @@ static void permissions_inherit(const struct output *output)
 	fremovexattr(output->fd, ACL_NAME);
 	if (fchown(output->fd, -1, old.st_gid) ||
 	    (acl_bytes > 0 && fsetxattr(output->fd, ACL_NAME, acl, acl_bytes, 0)))
-		mode &= ~S_IRWXG | (mode & S_IRWXO) << 3;
+		mode &= ~0070 | (mode & 0007) << 3;
 	/* Without CAP_CHOWN the file stays ours. */
 	if (fchmod(output->fd, mode) || fchown(output->fd, old.st_uid, -1))
 		return;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What the timeline makes of the events. docs/stages.md defines the stages.
+ * What the timeline makes of the events. docs/reference/stages.md defines the stages.
  * All times are nanoseconds on CLOCK_MONOTONIC. A record, and all that it
  * points to, lasts only as long as the callback that is given it.
  */

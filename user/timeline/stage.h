@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The parts that a request's or a call's time is cut into. docs/stages.md defines them. */
+/* The parts of a request's or a call's time. docs/reference/stages.md defines them. */
 #ifndef DPERF_TIMELINE_STAGE_H
 #define DPERF_TIMELINE_STAGE_H
 

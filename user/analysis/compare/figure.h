@@ -10,7 +10,7 @@
 /*
  * Repeats cannot show what changes from one capture or boot to the next. Unless
  * captures are pooled, a difference within this share is therefore not called
- * clear. It covers the unchanged runs in docs/comparing-drivers.md.
+ * clear. It covers the unchanged runs in docs/accuracy.md.
  */
 #define COMPARE_UNCHANGED_SHARE	0.03
 

@@ -92,8 +92,11 @@ int gate_judge(struct gate *gate, const struct comparison *comparison)
 				      (metric == GATE_CPU && (comparison->kind->own_workload ||
 							      comparison_row(comparison, METRIC_CPU)))))
 			limit = &gate->bare;
-		if (limit->given)
-			err = limit_judge(gate, comparison, metric, limit->percent) ?: err;
+		if (limit->given) {
+			int ret = limit_judge(gate, comparison, metric, limit->percent);
+
+			err = ret ? ret : err;
+		}
 	}
 	return gate->regressions.count && err != -ENOMEM ? 0 : err;
 }

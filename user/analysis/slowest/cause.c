@@ -57,8 +57,8 @@ static enum dperf_hold hold_to_blame(const struct io *io, enum stage stage)
 	return io->holds->ns[longest] >= io->stage_ns[stage] / HOLD_PARTS ? longest : DPERF_HOLD_NONE;
 }
 
-static void hold_write(char *text, size_t size, const struct io *io, enum stage stage,
-		       const struct setup *setup)
+static void hold_write(char *text, size_t size, const struct io *io,
+		       enum stage stage, const struct setup *setup)
 {
 	enum dperf_hold by = hold_to_blame(io, stage);
 	struct hold_row row;

@@ -245,10 +245,12 @@ static void match_run(struct run *run, bool goes_on)
 		struct inflight_rq *rq = service->rq;
 		struct pending_irq *irq = match_request(run, service);
 
-		last = irq ?: last;
-		service->starts |= !irq;
-		if (!irq)
+		if (irq) {
+			last = irq;
+		} else {
+			service->starts = true;
 			service->from = min(service->from, max(previous, rq->record.issue));
+		}
 		/* On a loopback device no interrupt comes before the packet. */
 		if (!irq && context_receives_packets(ctx))
 			inflight_in_disk(tl, rq, rq->handed_over, ctx->record.start);
