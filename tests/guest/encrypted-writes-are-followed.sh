@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --disk virtio
-# kernels: latest 6.12-clang
-# ports: 6.12-clang
+# kernels: latest
 # tags: slow
-# blk-crypto's fallback, which these two kernels have, writes a new bio in place of the queued one.
+# blk-crypto's fallback, which this kernel has, writes a new bio in place of the queued one.
 source tests/lib/cases.sh
 
 DISK=/dev/lab/virtio

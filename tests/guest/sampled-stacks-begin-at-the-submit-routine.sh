@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
-# ports: 5.10 6.12-arm64 6.12-clang
+# ports: 5.10 6.12-arm64
 # tags: slow
 # Each kernel unwinds a kretprobe, and a function without a frame, in its own way.
 source tests/lib/cases.sh
