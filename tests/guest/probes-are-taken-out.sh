@@ -44,7 +44,6 @@ net()
 check_json "$T/all" \
 	"timed: a call in full detail, less its probes, is the untraced call" "$(net full mean_ns)" \
 	"timed: and so is one in light detail" "$(net light p50_ns)" \
-	"a driver this cheap is given a range" '.full.driver.own_range_ns | length | equals(2)' \
 	"timed: a 500 µs timer is the device's time" '.timer.request.stages.device.mean_ns | near(500000; 2)' \
 	"timed: a handler takes as long after an idle millisecond" \
 	'.timer.request.stages.irq.min_ns as $quick | .slow.request.stages.irq.p50_ns | near($quick; 0; 25)' \

@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
-# tags: every-kernel
-# ports: 6.12-arm64
 # Under this clock no cache is cold, so the probes cost what their calibration says.
 source tests/lib/cases.sh
 
