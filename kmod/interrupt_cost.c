@@ -13,6 +13,7 @@
 #include "compat.h"
 
 #define ROUNDS		DPERF_CALIBRATION_ROUNDS
+#define MAX_TRIES	(2 * ROUNDS)
 #define MAX_LAPS	20000	/* of the loop, before an interrupt is given up */
 #define TIMER_LAPS	64	/* the timer is due so many laps after it is started */
 
@@ -118,18 +119,20 @@ static bool strike(struct trial *trial, u32 *in, u32 *out)
 static struct dperf_cost measure(struct trial *trial, enum dperf_event_type kind)
 {
 	u32 in[ROUNDS], out[ROUNDS];
-	bool struck = true;
+	unsigned int round = 0;
 
 	trial->kind = kind;
-	for (unsigned int round = 0; struck && round < ROUNDS; round++) {
+	/* A busy hypervisor delivers some interrupts too late. */
+	for (unsigned int tries = 0; tries < MAX_TRIES && round < ROUNDS; tries++) {
 		preempt_disable();
-		struck = strike(trial, &in[round], &out[round]);
+		round += strike(trial, &in[round], &out[round]);
 		preempt_enable();
+		cond_resched();
 	}
 	irq_work_sync(&trial->ipi);
 	hrtimer_cancel(&trial->timer);
 	tasklet_kill(&trial->tasklet);
-	if (!struck)
+	if (round < ROUNDS)
 		return (struct dperf_cost) {};
 	return (struct dperf_cost) { dperf_calibration_mean(in), dperf_calibration_mean(out) };
 }
