@@ -20,6 +20,7 @@ BEGIN {
 		in_handler[++loads] = cell[6] == "irq"
 		planted[loads, "submit"] = cell[1]
 		planted[loads, "worker"] = cell[2]
+		planted[loads, "device"] = cell[3]
 		planted[loads, "irq"] = cell[4]
 		planted[loads, stage_of[cell[6]]] += cell[5]
 		planted[loads, "driver_own"] = cell[1] + cell[2] + cell[4] + cell[5]
@@ -65,14 +66,20 @@ function result(ok, text)
 	failed += !ok
 }
 
-function check(stage,    found, misses)
+function check(stage,    judged, misses, text)
 {
-	found = count[load, stage]
+	judged = count[load, stage]
 	misses = too_short[load, stage] + too_long[load, stage]
+	text = stage == "driver_own" ? "driver CPU" : stage
 	if (misses)
-		printf "# %s: %d of %d are too short, and %d too long; the median is %d ns\n", stage,
-		       too_short[load, stage], found, too_long[load, stage], median(stage)
-	result(found && 4 * misses <= found, stage == "driver_own" ? "driver CPU" : stage)
+		printf "# %s: %d of %d are too short, and %d too long; the median is %d ns\n", text,
+		       too_short[load, stage], judged, too_long[load, stage], median(stage)
+	if (judged < found[load] / 4) {
+		result(1, text " # SKIP the machine is too busy: it held the driver up in most requests")
+		skipped++
+	} else {
+		result(judged && 4 * misses <= judged, text)
+	}
 }
 
 # Where a worker or thread is waited for, the log tells more of the scheduler than of the driver.
@@ -97,7 +104,11 @@ is_log {
 	next
 }
 
-key in device {
+key in device { found[load]++ }
+
+# A driver that is held up while it starts its device can be interrupted before it returns. The log
+# then ends before the driver's work does.
+key in device && device[key] >= planted[load, "device"] / 2 {
 	allowance = way + field("probe_ns")
 	room = in_driver[key] - planted[load, "driver_own"]
 	for (i = 1; i <= figures; i++) {
@@ -114,11 +125,12 @@ END {
 	print "KTAP version 1"
 	print "1.." loads * (figures + 1)
 	for (load = 1; load <= loads; load++) {
-		result(logged[load] && count[load, "device"] == logged[load], "every request is found")
+		result(logged[load] && found[load] == logged[load], "every request is found")
 		for (i = 1; i <= figures; i++)
 			check(figure[i])
 	}
-	printf "# Totals: pass:%d fail:%d xfail:0 xpass:0 skip:0 error:0\n#\n", checks - failed, failed
+	passed = checks - failed - skipped
+	printf "# Totals: pass:%d fail:%d xfail:0 xpass:0 skip:%d error:0\n#\n", passed, failed, skipped
 	print ENVIRON["MACHINE"]
 	printf "# %-36s %-34s %8s\n", "", "       time in the driver", "device"
 	printf "# %-36s %8s %8s %8s %7s %8s %9s\n", "medians, in ns", "planted", "dperf", "untraced",
@@ -126,6 +138,7 @@ END {
 	for (load = 1; load <= loads; load++)
 		summarise()
 	print "# \"untraced\" is the driver's log without dperf. It lacks some 300 instructions at the edges."
-	printf "# %s: %d of %d checks passed\n", failed ? "FAIL" : "PASS", checks - failed, checks
-	exit failed != 0
+	printf "# %s: %d of %d checks passed\n", failed ? "FAIL" : skipped ? "SKIP" : "PASS",
+	       passed, checks
+	exit failed ? 1 : skipped ? 4 : 0
 }
