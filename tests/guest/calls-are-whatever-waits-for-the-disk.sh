@@ -86,4 +86,9 @@ expect "timed: the nap is the rest" \
 	"and the closing sentence says so" \
 	'.conclusion | test("not the disk.s: it spent 200 ms asleep, mainly in clock_nanosleep[^.]*[.]?[^.]*disk[.]$")'
 must umount "$M"
+
+knowncost_set device_ns=0
+account_prepare ls
+account_cases ext4 ls
+must umount "$ROOT/proc"
 finish_cases

@@ -43,21 +43,24 @@ account_case()
 	knowncost_set device_ns=5000000
 	calls_case "$1: $2" /run/busybox chroot "$ROOT" /bin/lab-calls time "${@:3}"
 	knowncost_set device_ns=0
-	# shellcheck disable=SC2016
 	note "$(jq -c --argjson own "$(<"$T/own.json")" '{$own, program, calls: .call.total.sum_ns}' \
 		"$T/case.json")"
+	# shellcheck disable=SC2016
 	expect "the parts add up" '.program | .running_ns + .disk_ns + .other_ns == .elapsed_ns' \
 		"timed: to the elapsed time, but for lab-calls's wait for the program" \
 		'.own as $own | .program | .elapsed_ns - .other.each_other_ns | near($own.elapsed_ns; 2)' \
 		"timed: it ran for as long as the scheduler says" \
 		'.own as $own | .program.running_ns | near($own.running_ns; 0; $own.elapsed_ns / 50)' \
-		"timed: it slept for the disk" \
-		'.program.disk_ns / .own.slept_ns | between(0.95; 1.02)' \
+		"timed: and slept for as long" \
+		'.own as $own | .program | .disk_ns + .other.asleep_ns | near($own.slept_ns; 2)' \
 		"timed: in the calls" \
 		'.own as $own | .call | (.total.sum_ns - .stages.kernel.sum_ns - .stages.runnable.sum_ns -
 		 .stages.probe.sum_ns) / $own.slept_ns | between(0.95; infinite)' \
 		"which come in the order of their time" \
 		'[.syscalls[].call.total.sum_ns] | . == (sort | reverse)'
+	# On a small btrfs a program also waits for a worker that naps for a tick, with the disk idle.
+	[[ $1 == btrfs ]] ||
+		expect "timed: that was for the disk" '.program.disk_ns / .own.slept_ns | between(0.95; 1.02)'
 }
 
 git_commit()

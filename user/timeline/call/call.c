@@ -184,7 +184,7 @@ void call_wake(struct timeline *tl, const struct cpu *cpu, struct task *task, u6
 		if (!call || call->state != CALL_SLEEPS)
 			return;
 		/* Waiting for events, as io_getevents() does, is not what makes a call. */
-		if (event->body->pair.b & DPERF_WAKE_BLOCKED)
+		if (event->body->pair.b & DPERF_WAKE_BLOCKED || sleep.reason == WAIT_LOCK)
 			note_sleep(tl, call, &sleep, waker_call == call->record.id);
 		else if (call->request)
 			detach(tl, call);

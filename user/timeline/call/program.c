@@ -13,7 +13,6 @@ static struct open_call *begin(struct timeline *tl, struct task *task, u32 kind,
 		return NULL;
 	call->record.op = call_op(kind);
 	call->record.origin.owner = (struct owner) { .call = kind, .cause = task->process };
-	call->syncs = call->record.op == OP_FLUSH;
 	return call;
 }
 
@@ -23,6 +22,7 @@ void program_on_call_enter(struct timeline *tl, struct cpu *cpu, const struct ev
 	struct task *task = task_make_current(tl, cpu, body->pid);
 	enum dperf_call kind = event->arg & ~DPERF_CALL_DSYNC;
 	struct named *file = owner_find_file(tl, body->file);
+	bool on_other_partition = file && file->disk == NO_DISK;
 	struct open_call *call;
 	struct owner *owner;
 
@@ -35,9 +35,10 @@ void program_on_call_enter(struct timeline *tl, struct cpu *cpu, const struct ev
 	owner->file_key = body->file;
 	owner->cgroup_key = cpu->cgroup;
 	call->record.disk = file ? file->disk : NO_DISK;
-	call->syncs |= call->record.op == OP_WRITE && event->arg & DPERF_CALL_DSYNC;
-	/* Its file may be on a partition that is not traced. */
-	call->needs_disk = !body->file || (file && file->disk == NO_DISK);
+	call->needs_disk = !body->file || on_other_partition;
+	call->syncs = !on_other_partition &&
+		      (call->record.op == OP_FLUSH ||
+		       (call->record.op == OP_WRITE && event->arg & DPERF_CALL_DSYNC));
 	call->adopts = !body->file && call->record.op != OP_FLUSH;
 	if (file)
 		file->seen = tl->now;
@@ -60,6 +61,8 @@ void program_on_announce(struct timeline *tl, struct cpu *cpu, const struct even
 		return;
 	call->record.origin.owner.cgroup_key = asleep ? 0 : cpu->cgroup;
 	call->needs_disk = true;
+	/* Any other sync that is announced is of a file on some other disk. */
+	call->syncs = kind == DPERF_CALL_SYNC || kind == DPERF_CALL_MSYNC;
 	call->adopts = kind != DPERF_CALL_SYNC;
 	call_backdate(tl, call, time_since(body->age_ns, tl->now), asleep);
 }
@@ -172,7 +175,10 @@ void program_own_bio(struct timeline *tl, const struct cpu *cpu, const struct dp
 	u8 disk = bio_disk(tl, &place);
 
 	find_owner(tl, cpu, queue, event_disk, origin);
-	if (cpu->task->call && disk != NO_DISK)
+	if (disk == NO_DISK)
+		return;
+	thread_note_bio(tl, cpu->task);
+	if (cpu->task->call)
 		call_use_disk(cpu->task->call, &(struct call_subject) {
 			origin->owner.file_key, origin->owner.data,
 			queue->exact_op == DPERF_EXACT_READ ? OP_READ : OP_WRITE, disk

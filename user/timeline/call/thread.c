@@ -16,6 +16,7 @@ struct thread {
 	u32 tid;
 	u32 sleeps_in;			/* the kind of call, or 0 */
 	bool in_program, is_helper;
+	bool has_sent;			/* a kernel thread, in its present work item */
 	struct interval disk_waits[RECENT_WAITS];	/* the latest first */
 };
 
@@ -133,6 +134,14 @@ void thread_note_helper(struct timeline *tl, const struct task *task)
 		thread->is_helper = true;
 }
 
+void thread_note_bio(struct timeline *tl, const struct task *task)
+{
+	struct thread *thread = task->flags & DPERF_TASK_KERNEL ? thread_get(tl, task->process.tid) : NULL;
+
+	if (thread)
+		thread->has_sent = true;
+}
+
 /* The thread that runs on @cpu, unless it is one whose switches are not recorded. */
 static const struct thread *running_on(const struct timeline *tl, const struct cpu *cpu)
 {
@@ -156,6 +165,11 @@ static struct sleep last_part(const struct timeline *tl, const struct thread *th
 			      enum wait reason)
 {
 	return (struct sleep) { max(thread->since, time_since(ns, tl->now)), tl->now, reason };
+}
+
+static u64 busy_in_sleep(const struct timeline *tl, const struct thread *thread)
+{
+	return busy_clock_read(&tl->block.busy, tl->now) - thread->busy_at_sleep;
 }
 
 static bool ends_request(const struct timeline *tl, const struct cpu *cpu,
@@ -182,23 +196,35 @@ static struct sleep explain_blocked(const struct timeline *tl, const struct cpu 
 	/* A cgroup's limit, or the driver's submit routine, keeps it with its own bio in hand. */
 	if (call && call->awaits_own)
 		return last_part(tl, thread, UINT64_MAX, WAIT_OTHER);
+	/* A kernel thread that has started write-back may poll for its end, with a timer. */
+	if (thread->has_sent && how == DPERF_WAKER_OTHER)
+		return last_part(tl, thread, busy_in_sleep(tl, thread), WAIT_WRITEBACK);
 	return last_part(tl, thread, wakers_ns, WAIT_LOCK);
 }
 
-/* The task waited for any event, as in poll() or io_getevents(), and perhaps long before the I/O. */
+/*
+ * The task waited for any event, as in poll() or io_getevents(), and perhaps long before the I/O.
+ * Or a file system has made it wait, interruptibly, for one of its own threads to catch up.
+ */
 static struct sleep explain_idle(const struct timeline *tl, const struct cpu *cpu,
-				 const struct task *task, const struct thread *thread,
-				 enum dperf_waker how)
+				 const struct thread *thread, enum dperf_waker how)
 {
 	const struct thread *waker = how ? running_on(tl, cpu) : NULL;
-	u64 ns = 0;
 
-	/* An idle worker waits for nothing. The module follows its work items instead. */
-	if (ends_request(tl, cpu, thread, how) && !(task->flags & DPERF_TASK_WORKER))
-		ns = busy_clock_read(&tl->block.busy, tl->now) - thread->busy_at_sleep;
-	else if (waker && waker->is_helper && !waker->in_program)
-		ns = disk_wait_since(waker, thread->since);
-	return last_part(tl, thread, ns, WAIT_OTHER);
+	if (ends_request(tl, cpu, thread, how))
+		return last_part(tl, thread, busy_in_sleep(tl, thread), WAIT_OTHER);
+	if (!waker || !(cpu->task->flags & DPERF_TASK_KERNEL))
+		return last_part(tl, thread, 0, WAIT_OTHER);
+	return last_part(tl, thread, disk_wait_since(waker, thread->since),
+			 waker->is_helper ? WAIT_OTHER : WAIT_LOCK);
+}
+
+/* An idle worker waits for nothing, and its next work item has no part in what went before. */
+static void wake_idle_worker(struct thread *thread)
+{
+	memset(thread->disk_waits, 0, sizeof(thread->disk_waits));
+	thread->is_helper = false;
+	thread->has_sent = false;
 }
 
 struct sleep thread_wake(struct timeline *tl, const struct cpu *cpu, const struct task *task,
@@ -219,8 +245,10 @@ struct sleep thread_wake(struct timeline *tl, const struct cpu *cpu, const struc
 		return sleep;
 	if (event->body->pair.b & DPERF_WAKE_BLOCKED)
 		sleep = explain_blocked(tl, cpu, task->call, thread, event->arg);
+	else if (task->flags & DPERF_TASK_WORKER)
+		wake_idle_worker(thread);
 	else
-		sleep = explain_idle(tl, cpu, task, thread, event->arg);
+		sleep = explain_idle(tl, cpu, thread, event->arg);
 
 	book(tl, thread, waker && waker->in_program ? PROGRAM_EACH_OTHER : PROGRAM_ASLEEP, sleep.start);
 	book(tl, thread, PROGRAM_DISK, tl->now);

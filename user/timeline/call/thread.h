@@ -15,6 +15,8 @@ struct sleep thread_wake(struct timeline *tl, const struct cpu *cpu, const struc
 void thread_slept_since(struct timeline *tl, const struct task *task, u64 time);
 /* @task works on an io_uring or aio request of some other. */
 void thread_note_helper(struct timeline *tl, const struct task *task);
+/* @task submits a bio to a traced disk. */
+void thread_note_bio(struct timeline *tl, const struct task *task);
 /* Events were lost, so no thread's state is known. */
 void threads_drop(struct timeline *tl);
 /* Delivers the command's account, unless there is none or it has a hole. */
