@@ -18,8 +18,8 @@ read -ra before </sys/block/knowncost0/stat
 must probe_json "$T/mixed.json" sweep "${SWEEP[@]}" --op mixed --depth 1,4 --count 120 \
 	--overwrite /dev/knowncost0
 read -ra after </sys/block/knowncost0/stat
-check_equal "mixed: the kernel counts half of 240 transfers, and of 22 that warm up, as writes" \
-	$(((after[6] - before[6]) / 8)) 131
+check_near "mixed: the kernel counts half of 240 transfers, 22 that warm up and the trials' as writes" \
+	$(((after[6] - before[6]) / 8)) $((131 + $(jq .capture.trial_requests "$T/mixed.json") / 2)) 0 1
 check_json "$T/mixed.json" "and so does dperf" \
 	'([.ops[] | [.op, .requests]] | equals([["read", 120], ["write", 120]])),
 	 (.points[].op | equals("mixed"))'
