@@ -3,6 +3,7 @@
  * All CPU time, by a means that needs no probe. A tickless kernel reads the clock whenever
  * a CPU enters or leaves idle, also for an interrupt. /proc/stat rounds the sums to 10 ms.
  */
+#include <linux/kernel_stat.h>
 #include <linux/tick.h>
 
 #include "context.h"
