@@ -36,6 +36,7 @@ refused 2 "limit is 1GiB" sweep --io sync --sizes 64M --depth 32
 refused 2 "not both" sweep --count 5 --time 1
 refused 2 "not one of: text, json" sweep --format xml
 refused 2 "unless --overwrite" sweep --op write --io sync file
+refused 2 "layers needs --detail full" sweep --layers
 refused 2 "needs a disk" trace
 refused 1 "No such file" run ./absent
 refused 1 "not a folder, a block device or a file" run /dev/null

@@ -11,6 +11,7 @@
 #include "system/text.h"
 #include "system/turn.h"
 #include "uapi/version.h"
+#include "workload/baseline.h"
 
 static int functions_choose(struct measurement *m)
 {
@@ -158,6 +159,9 @@ int measurement_start(struct measurement *m)
 
 	if (!err && m->setup.layers && !m->setup.calls)
 		err = mounts_find(&m->setup);
+	/* Other programs' way into the kernel and out of it lies beyond any probe. */
+	if (!err && m->setup.layers && m->setup.command == COMMAND_TRACE)
+		err = baseline_measure(&m->setup.sweep);
 	if (!err && !m->output_path)
 		err = scratch_open(&m->output, &m->setup.environment.disks);
 	if (!err && m->setup.detail != DETAIL_NONE)

@@ -276,6 +276,19 @@ static void on_poll(struct timeline *tl, const struct cpu *cpu, struct layer_tas
 	place_add(layer_place(tl, &task->span, DPERF_LAYER_DRIVER), ns - min(inner, ns), 0);
 }
 
+/* Its way into the kernel and out of it is taken to cost what a bare one did before the capture. */
+static void on_syscall(struct timeline *tl, struct layer_task *task, enum dperf_step step)
+{
+	const struct baseline *bare = tl->setup->sweep.baselines.at;
+
+	if (step == DPERF_STEP_ENDS)
+		task_end_span(tl, task);
+	task_begin_span(task, step == DPERF_STEP_ENDS ? NO_LAYER : DPERF_LAYER_SYSCALL, false);
+	if (step != DPERF_STEP_ENDS && tl->setup->sweep.baselines.count && bare->calls)
+		place_add(layer_place(tl, &task->span, DPERF_LAYER_SYSCALL),
+			  bare->cpu_ns / bare->calls, 0);
+}
+
 static void on_work(struct timeline *tl, const struct cpu *cpu, struct layer_task *task,
 		    const struct event *event)
 {
@@ -418,10 +431,7 @@ static void on_cpu_event(struct timeline *tl, const struct cpu *cpu, const struc
 		on_poll(tl, cpu, task, &event->body->poll);
 		break;
 	case DPERF_EV_SYSCALL:
-		if (event->arg == DPERF_STEP_ENDS)
-			task_end_span(tl, task);
-		task_begin_span(task, event->arg == DPERF_STEP_ENDS ? NO_LAYER : DPERF_LAYER_SYSCALL,
-				false);
+		on_syscall(tl, task, event->arg);
 		break;
 	case DPERF_EV_WORK_STEP:
 		on_work(tl, cpu, task, event);
