@@ -17,14 +17,13 @@ measure()
 	echo "${comma-}{\"name\": \"$1\", \"requests\": $BLKTRACE_REQUESTS," \
 		"\"bytes\": $BLKTRACE_BYTES, \"run\": $(<"$T/$1.json")}" >>"$T/all"
 	comma=,
-	# Of the trials only the transfers are known, and ext4 pads one that ends a file to a block.
+	# A trial's bytes are those of its transfers, and ext4 pads one that ends a file to a block.
 	[[ $1 == *ext4 ]] && padding=512 || padding=0
 	checks+=("$1: requests and bytes are blktrace's"
 		 ".[] | select(.name == \"$1\") | .run as {\$capture, \$trials} |
-		  (\$trials.transfers // 0) as \$tried |
-		  (.requests - \$tried | equals(\$capture.requests)),
+		  (.requests | equals(\$capture.requests + \$capture.trial_requests)),
 		  (.bytes - \$capture.bytes - (\$trials.bytes // 0) |
-		   between(0; \$tried * $padding))")
+		   between(0; (\$trials.transfers // 0) * $padding))")
 }
 
 load_dperf

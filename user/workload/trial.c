@@ -117,6 +117,8 @@ static int pairs_run(const struct trial *trial, double background_cpus, u64 star
 		err = slice_run(trial, stamped, background_cpus) ?:
 		      slice_run(trial, !stamped, background_cpus);
 	} while (!err && ++pairs < MOST_PAIRS_PER_TRIAL && wants_more(trial, clock_now() - start));
+	/* The kernel counts a request only after waking its thread. Let it count the last one. */
+	nanosleep(&(struct timespec) { .tv_nsec = LEAST_REST_NS }, NULL);
 	return err;
 }
 
