@@ -33,12 +33,12 @@ done
 must rmdir "$CGROUP/slow"
 write_to "$CGROUP/cgroup.subtree_control" -io
 
-# The instruction clock leaps over the wait. dperf's recorder wakes up many times meanwhile.
+# The wait outlasts all that the timeline expires. The instruction clock leaps over it.
 must modprobe dm-delay
-must dmsetup create late --table "0 1000 delay /dev/nullb0 0 310000"
-probe_case "310 s in dm-delay" trace -d /dev/dm-0 -- /run/busybox sh -c \
+must dmsetup create late --table "0 1000 delay /dev/nullb0 0 35000"
+probe_case "35 s in dm-delay" trace -d /dev/dm-0 -- /run/busybox sh -c \
 	"exec lab-reads -n 1 /dev/dm-0 >$T/latency"
 expect_readers_latency 1
-expect "timed: the stack's bio has it too" '.disks[0].request.total.max_ns | between(310e9; 350e9)'
+expect "timed: the stack's bio has it too" '.disks[0].request.total.max_ns | between(35e9; 40e9)'
 must dmsetup remove late
 finish_cases
