@@ -7,26 +7,34 @@ source tests/lib/guest.sh
 
 DISKS=(nvme:nvme_queue_rq virtio:virtio_queue_rq ahci:scsi_queue_rq)
 
-load_dperf
-paths=("${DISKS[@]%:*}")
-paths=("${paths[@]/#//dev/lab/}")
-reads=("${paths[@]/#/--disk=}" -- sh -c "for disk in ${paths[*]}; do lab-reads -n 200 \$disk; done")
-must probe_json "$T/plain.json" trace -o "$T/plain.dperf" "${reads[@]}"
-must probe_json "$T/traced.json" trace -o "$T/traced.dperf" --functions=trace "${reads[@]}"
+# capture NAME TYPE DEPTH [OPTION]: prints driver CPU.
+capture()
+{
+	must probe_json "$T/$1.json" trace -d "/dev/lab/$2" "${@:4}" -- \
+		lab-reads -n 200 -d "$3" "/dev/lab/$2" >&2
+	jq .driver.own_ns_per_request "$T/$1.json"
+}
 
+load_dperf
 for each in "${DISKS[@]}"; do
 	type=${each%:*}
-	for kind in plain traced; do
-		must probe_json "$T/$kind.json" report --disk "$(disk_name "/dev/lab/$type")" "$T/$kind.dperf"
+	for depth in 16 4 2 1; do
+		own=$(capture plain "$type" $depth)
+		note "$type, depth $depth: $own ns, and $(capture traced "$type" $depth --functions=trace) traced"
+		check_json "$T/traced.json" \
+			"timed: $type, depth $depth: self times add up to the driver CPU of a plain capture" \
+			"[.functions[].self_ns_per_request] | add | near($own; 10)"
 	done
-	own=$(jq .driver.own_ns_per_request "$T/plain.json")
-	note "$type: $own ns without the tracer, $(jq .driver.own_ns_per_request "$T/traced.json") with it"
 	check_json "$T/traced.json" \
-		"timed: $type: self times add up to the driver CPU of a plain capture" \
-		"[.functions[].self_ns_per_request] | add | near($own; 15)" \
 		"$type: the tree starts at the submit routine" \
 		".function_tree[1] | [.name, (.calls_per_request | round)] | equals([\"${each#*:}\", 1])" \
 		"$type: calls are followed out of the module" \
 		'any(.functions[]; .name == "blk_mq_start_request" and .module == null)'
+
+	load_knowncost memory_backed=0 stranger_every_ns=47000 stranger_ns=4000
+	note "$type: $(capture beside "$type" 1) ns beside a foreign interrupt"
+	unload knowncost
+	check_json "$T/beside.json" "timed: $type: a foreign interrupt does not move driver CPU" \
+		".driver.own_ns_per_request | near($own; 2)"
 done
 finish
