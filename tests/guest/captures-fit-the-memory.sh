@@ -43,7 +43,10 @@ must rmdir "$CGROUP"
 write_to "$T/cgroup/cgroup.subtree_control" -memory
 
 must mount -t tmpfs -o size=100% none "$T/ballast"
-must fallocate -l $(($(kilobytes_available) - 16384))k "$T/ballast/file"
+# Pages on the CPUs' own free lists are taken first, and do not count as available.
+while (((spare = $(kilobytes_available) - 16384) > 1024)); do
+	must fallocate -l ${spare}k "$(mktemp -p "$T/ballast")"
+done
 fits "on a full machine" dperf-probe
 check_status "rings that were asked for shrink" 0 dperf-probe trace -d nullb0 --ring-size 1G \
 	--time 1ms
