@@ -24,9 +24,10 @@ static __always_inline bool dperf_layers_follow_current(void)
 static __always_inline bool dperf_layers_follow(struct dperf_cpu *cpu, bool irqs_on)
 {
 	bool is_followed = dperf_layers_follow_current(), must_yield = tif_need_resched();
+	bool irqs_off = !irqs_on, in_context = cpu->announced;
 
-	cpu->following = is_followed | (cpu->following & ((!irqs_on) | must_yield));
-	return (cpu->following | !!cpu->announced) & (cpu->announced == cpu->depth);
+	cpu->following = is_followed | (cpu->following & (irqs_off | must_yield));
+	return (cpu->following | in_context) & (cpu->announced == cpu->depth);
 }
 
 /* Whether a border is called for a file on a traced disk. If so, the task is followed from now on. */
