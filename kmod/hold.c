@@ -113,13 +113,17 @@ static noinline void write_insert(struct request *rq, enum dperf_hold hold)
 			  dperf_bio_id(rq->bio), 0);
 }
 
-/* Without a scheduler, a request also comes here if it is only left for kblockd to issue. */
+/*
+ * Without a scheduler, a request comes here if the device is known to be full, or has just been
+ * found so by its submit_bio(). A task on its way to sleep also leaves its plug here, for kblockd.
+ */
 static noinline void note_software_queue(struct request *rq)
 {
 	const struct blk_mq_hw_ctx *hctx = rq->mq_hctx;
+	bool no_room = hctx->dispatch_busy || test_bit(BLK_MQ_S_STOPPED, &hctx->state) ||
+		       (current->bio_list && task_is_running(current));
 
-	write_insert(rq, hctx->dispatch_busy || test_bit(BLK_MQ_S_STOPPED, &hctx->state) ?
-			 DPERF_HOLD_TAG : DPERF_HOLD_NONE);
+	write_insert(rq, no_room ? DPERF_HOLD_TAG : DPERF_HOLD_NONE);
 }
 
 /*

@@ -41,8 +41,9 @@ expect "timed: close and open have the time that they waited" \
 	"timed: a store waits for write-back" \
 	".own.fault.sum_ns as \$own | $(call fault)
 	 | .waits_ns_per_call.writeback * .total.count | near(\$own; 2)" \
-	"timed: fchmod waits for a lock's holder" \
-	"$(call fchmod) | .waits_ns_per_call.lock_holder / .total.mean_ns | between(0.95; 1)" \
+	"timed: fchmod sleeps for a lock's holder" \
+	"$(call fchmod) | .waits_ns_per_call.lock_holder / (.total.mean_ns - .stages.runnable.mean_ns)
+	 | between(0.98; 1)" \
 	"each has the file of its I/O" \
 	'[.groups[] | select(.call and (.key.syscall | IN("close", "fault", "sendfile"))).key.file]
 	 | sort | equals(["'"$M"'/" + ("mapped", "rewritten", "source")])' \

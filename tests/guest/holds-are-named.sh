@@ -91,13 +91,15 @@ must rmdir "$CGROUP/slow/inner" "$CGROUP/slow"
 write_to "$CGROUP/cgroup.subtree_control" -io
 
 # The 32 requests of one plug go to the driver in turn, so each waits for 0 to 31 others.
-load_knowncost device_ns=5000000 depth=64 max_kb=64 memory_backed=0 submit_after_ns=1000000
+# The driver is slow, since the millisecond that it takes to pin their pages is spent in the plug too.
+load_knowncost device_ns=20000000 depth=64 max_kb=64 memory_backed=0 submit_after_ns=4000000
 queue_set "$DISK" scheduler none
 probe_case "plug" trace -d "$DISK" -- dd "if=$DISK" of=/dev/null bs=2M count=1 iflag=direct status=none
-expect_hold plug 15500000 5 ""
-knowncost_set submit_after_ns=0
+expect_hold plug 62000000 3 ""
 
 # With 64 tags none is waited for, and wbt lets only some of these 128 writes in at once.
+load_knowncost device_ns=5000000 depth=64 max_kb=64 memory_backed=0
+queue_set "$DISK" scheduler none
 WRITE=(dd if=/dev/zero "of=$DISK" bs=1M count=8 conv=fsync status=none)
 queue_set "$DISK" wbt_lat_usec 0
 probe_case "no wbt" trace -d "$DISK" -- "${WRITE[@]}"

@@ -42,13 +42,15 @@ must umount "$M"
 # The write-back that another process has begun is held, and an fsync outside the cgroup waits for it.
 load_knowncost size_mb=64 device_ns=1000000 write_cache=1
 mount_fresh ext4 "$DISK" "$M"
-write_to "$CGROUP/box/io.max" "$(</sys/block/knowncost0/dev) wbps=100000"
+write_to "$CGROUP/box/io.max" "$(</sys/block/knowncost0/dev) wbps=10000"
+# The hold lasts 41 s, which outlasts any leap of the clock while a program is read from the host.
 probe_case "held write-back" trace --calls -d "$M" -- /run/busybox sh -c "
 	/run/busybox sh -c '$JOIN; exec /bin/dd if=/dev/zero of=$M/data bs=400k count=1 conv=fdatasync status=none' &
+	until grep -q 'Writeback: *[1-9][0-9][0-9]' /proc/meminfo; do usleep 10000; done
 	usleep 1000000; /bin/sync $M/data; wait"
 expect "timed: the fsync is told of the other's limit" \
-	"$FSYNC"' | .total.mean_ns as $total | ($total | between(2e9; 4e9)),
-	 (hold("io.max") | (.ns_per_call | near($total; 2)), (.setting | equals("io.max of /box is wbps=100000")))'
+	"$FSYNC"' | .total.mean_ns as $total | ($total | between(2e9; 41e9)),
+	 (hold("io.max") | (.ns_per_call | near($total; 2)), (.setting | equals("io.max of /box is wbps=10000")))'
 write_to "$CGROUP/box/io.max" "$(</sys/block/knowncost0/dev) wbps=max"
 
 # bfq idles on the writer's queue, in case more comes, while the journal's request waits.

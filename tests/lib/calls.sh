@@ -57,10 +57,8 @@ account_case()
 		'.own as $own | .call | (.total.sum_ns - .stages.kernel.sum_ns - .stages.runnable.sum_ns -
 		 .stages.probe.sum_ns) / $own.slept_ns | between(0.95; infinite)' \
 		"which come in the order of their time" \
-		'[.syscalls[].call.total.sum_ns] | . == (sort | reverse)'
-	# On a small btrfs a program also waits for a worker that naps for a tick, with the disk idle.
-	[[ $1 == btrfs ]] ||
-		expect "timed: that was for the disk" '.program.disk_ns / .own.slept_ns | between(0.95; 1.02)'
+		'[.syscalls[].call.total.sum_ns] | . == (sort | reverse)' \
+		"timed: that was for the disk" '.program.disk_ns / .own.slept_ns | between(0.95; 1.02)'
 }
 
 git_commit()

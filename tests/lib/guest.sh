@@ -123,7 +123,9 @@ mount_fresh()
 		make=(-F -b 4096 -E "nodiscard,lazy_itable_init=1,lazy_journal_init=1")
 		options+=,noinit_itable
 		;;
-	xfs | btrfs) make=(-f -K) ;;
+	xfs) make=(-f -K) ;;
+	# With larger nodes, a small btrfs has no room for its reservations, and naps until it has.
+	btrfs) make=(-f -K --nodesize 4096) ;;
 	esac
 	must "mkfs.$1" -q "${make[@]}" "$2"
 	must mkdir -p "$3"
