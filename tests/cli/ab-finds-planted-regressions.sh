@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # tags: slow
 # timeout: 5400
-# scripts/ab on Debian's virtio_blk, with each patch in tests/ab. $KERNELS chooses among the two.
+# scripts/ab on Debian's virtio_blk, with each patch in tests/ab. KERNELS=6.1 runs it on that kernel.
 source tests/lib/ktap.sh
 
 # ab NAME STATUS NEW [OPTION]...
@@ -24,7 +24,7 @@ planted()
 }
 
 must scripts/setup ab
-for kernel in ${KERNELS:-6.12 6.1}; do
+for kernel in ${KERNELS:-6.12}; do
 	old=$T/$kernel/unchanged
 	mkdir -p "$old"
 	must cp "$(scripts/fetch virtio-blk "$kernel")/virtio_blk.c" "$old"

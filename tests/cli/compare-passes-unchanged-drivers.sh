@@ -3,7 +3,7 @@
 # timeout: 3600
 # Twelve equal sweeps of each of three real drivers: in three boots, with huge pages on and off and
 # memory whole and fragmented. Three are pooled against three, as scripts/ab does it. One alone would
-# not do: NVMe's handler differs by 6% between captures. $KERNELS chooses among the two kernels.
+# not do: NVMe's handler differs by 6% between captures. KERNELS=6.1 runs it on that kernel.
 source tests/lib/ktap.sh
 
 # The limits of scripts/ab.
@@ -46,7 +46,7 @@ widest()
 		(max / min - 1) * 10000 | ceil' "$T/all"
 }
 
-for kernel in ${KERNELS:-6.12 6.1}; do
+for kernel in ${KERNELS:-6.12}; do
 	results=build/results/unchanged-$kernel
 	rm -rf "$results"
 	for boot in 1 2 3; do

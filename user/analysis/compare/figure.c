@@ -13,7 +13,7 @@ const char *const verdict_names[VERDICT_COUNT] = {
 	[VERDICT_UNCLEAR] = "no clear difference",
 	[VERDICT_LOWER] = "lower",
 	[VERDICT_HIGHER] = "higher",
-	[VERDICT_MIXED] = "points disagree",
+	[VERDICT_MIXED] = "differs by point",
 };
 
 /* A few captures may agree by luck. Their mean is then still no surer than their repeats allow. */

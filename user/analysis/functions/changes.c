@@ -7,7 +7,8 @@
 /*
  * Repeats cannot show what differs from one capture to the next, such as the
  * tracer's calibration, which each call carries. So no interval is tighter than
- * this share of driver CPU, plus so much for each call.
+ * this share of the stages or layers that the function runs in, plus so much
+ * for each call.
  */
 #define RESOLUTION_SHARE	0.01
 #define RESOLUTION_NS_PER_CALL	2
@@ -88,6 +89,27 @@ static struct function_cost function_sum(const struct function_tree *tree, u32 f
 	return sum;
 }
 
+static bool runs_below(const struct function_tree *tree, u32 top, u32 function)
+{
+	for_each_callee(callee, tree, top) {
+		if (runs_below(tree, callee, function))
+			return true;
+	}
+	return tree->nodes.at[top].function == function;
+}
+
+/* The time of the stages or layers that the function runs in. */
+static double surrounding_ns(const struct function_tree *tree, u32 function)
+{
+	double ns = 0;
+
+	for_each_callee(root, tree, 0) {
+		if (runs_below(tree, root, function))
+			ns += function_tree_total(tree, root, PART_OWN).self_ns;
+	}
+	return ns;
+}
+
 static int function_estimate(const struct side_trees *side, u32 function, struct estimate *estimate)
 {
 	struct sample *samples __autofree = calloc(side->estimates.count, sizeof(*samples));
@@ -103,7 +125,7 @@ static int function_estimate(const struct side_trees *side, u32 function, struct
 }
 
 static int change_add(struct function_changes *changes, const struct side_trees sides[2],
-		      u32 function, double driver_ns)
+		      u32 function)
 {
 	struct function_change change = { .name = function_name_of(&changes->names, function) };
 	struct estimate estimates[2];
@@ -126,7 +148,7 @@ static int change_add(struct function_changes *changes, const struct side_trees 
 	change.delta_ns = change.ns[1] - change.ns[0];
 	change.ci95_ns = min(estimates[0].batches, estimates[1].batches) < 2 ? NAN :
 			 fmax(estimate_gap_ci95(&estimates[0], 1, &estimates[1], 1, 1),
-			      RESOLUTION_SHARE * driver_ns +
+			      RESOLUTION_SHARE * surrounding_ns(&sides[0].mean, function) +
 			      RESOLUTION_NS_PER_CALL * fmin(change.calls[0], change.calls[1]));
 	change.clear = fabs(change.delta_ns) > change.ci95_ns;
 	changes->list.at[changes->list.count - 1] = change;
@@ -244,7 +266,7 @@ static int changes_find(struct function_changes *changes, struct side_trees side
 
 	for (u32 function = 0; !err && function < FUNCTION_COUNT; function++) {
 		if (function < changes->names.list.count || function > FUNCTION_LAST_ROOT)
-			err = change_add(changes, sides, function, driver_ns);
+			err = change_add(changes, sides, function);
 	}
 	if (changes->list.count)
 		qsort(changes->list.at, changes->list.count, sizeof(*changes->list.at),

@@ -5,7 +5,7 @@ const CPU_BAR_HEIGHT = 38;
 
 const isClear = figure => ['lower', 'higher'].includes(figure.verdict);
 
-const isMixed = figure => figure.verdict === 'points disagree';
+const isMixed = figure => figure.verdict === 'differs by point';
 
 const remark = figure =>
 	isClear(figure) ? `, ${figure.change}` : isMixed(figure) ? `, ${figure.verdict}` : '';
