@@ -357,8 +357,8 @@ static void print_only_ones(FILE *out, const struct result *result)
 		append(&line, "", "all ", key_label(ops->by.at[0], ops->at[0].key, &buffer));
 	if (processes->count == 1 && processes->at[0].key->text) {
 		append(&line, ", ", "from ", processes->at[0].key->text);
-		snprintf(line.text + strlen(line.text), sizeof(line.text) - strlen(line.text), " (%u)",
-			 key_pid(processes->at[0].key));
+		snprintf(line.text + strlen(line.text), sizeof(line.text) - strlen(line.text),
+			 " (pid %u)", key_pid(processes->at[0].key));
 	}
 	if (*line.text)
 		text_paragraph(out, FACT_INDENT, FACT "%s", "Requests", line.text);
