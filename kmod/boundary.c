@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The general paths behind boundary.h. */
 #include "boundary.h"
-#include "function.h"
+#include "function/function.h"
 
 static u8 hard_flag(void)
 {

@@ -20,7 +20,7 @@
 #include "counting.h"
 #include "disk.h"
 #include "driver.h"
-#include "function.h"
+#include "function/function.h"
 #include "owner.h"
 #include "polling.h"
 #include "probes.h"

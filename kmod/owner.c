@@ -4,7 +4,7 @@
 #include <linux/pagemap.h>
 #include <linux/swap.h>
 
-#include "call.h"
+#include "call/call.h"
 #include "owner.h"
 #include "probes.h"
 

@@ -10,7 +10,7 @@
 #include <linux/cgroup.h>
 
 #include "context.h"
-#include "file_system.h"
+#include "call/file_system.h"
 
 void dperf_file_write(struct dperf_cpu *cpu, const struct inode *inode, const struct dentry *dentry,
 		      u64 time);

@@ -3,7 +3,7 @@
 #include <linux/workqueue.h>
 
 #include "boundary.h"
-#include "call.h"
+#include "call/call.h"
 #include "probes.h"
 
 /* Waiting for what is a spinlock on other kernels is not a sleep. */

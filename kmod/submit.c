@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "function.h"
+#include "function/function.h"
 #include "kprobe.h"
 #include "submit.h"
 

@@ -6,10 +6,10 @@
 #include <linux/pagemap.h>
 #include <linux/workqueue.h>
 
+#include "../fentry.h"
+#include "../kprobe.h"
+#include "../owner.h"
 #include "copy.h"
-#include "fentry.h"
-#include "kprobe.h"
-#include "owner.h"
 
 #ifdef DPERF_HAS_FOLIOS
 /* By pid: what the last event said. Tasks that share a slot only cause more events. */

@@ -3,8 +3,8 @@
 #include <linux/sched/task_stack.h>
 #include <linux/stringify.h>
 
+#include "../uapi/event.h"
 #include "syscall.h"
-#include "uapi/event.h"
 
 /* Entry points that are not named as their manual pages are. */
 #define sys_newfstat	sys_fstat

@@ -9,7 +9,7 @@
 #include <linux/nospec.h>
 #include <linux/vmalloc.h>
 
-#include "capture.h"
+#include "../capture.h"
 #include "function.h"
 #include "function_hook.h"
 #include "layer.h"

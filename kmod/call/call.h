@@ -12,7 +12,7 @@
 
 #include <linux/fs.h>
 
-#include "context.h"
+#include "../context.h"
 
 struct netlink_ext_ack;
 
@@ -81,7 +81,7 @@ void dperf_call_note_dirty(bool traced);
 void dperf_call_switch_out(struct task_struct *task, bool sleeps, unsigned int state);
 void dperf_call_wake(struct task_struct *task);
 
-/* call_async.c. It returns the DPERF_HOOK_* that it has attached. */
+/* async.c. It returns the DPERF_HOOK_* that it has attached. */
 u32 dperf_async_attach(void);
 void dperf_async_detach(void);
 

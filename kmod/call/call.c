@@ -6,11 +6,11 @@
 #include <linux/sched/task_stack.h>
 #include <linux/vmalloc.h>
 
+#include "../fast.h"
+#include "../fentry.h"
+#include "../owner.h"
+#include "../probes.h"
 #include "call.h"
-#include "fast.h"
-#include "fentry.h"
-#include "owner.h"
-#include "probes.h"
 #include "syscall.h"
 
 #define NR_ENTRIES	4096

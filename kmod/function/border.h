@@ -3,7 +3,7 @@
 #ifndef _DPERF_BORDER_H
 #define _DPERF_BORDER_H
 
-#include "uapi/event.h"
+#include "../uapi/event.h"
 
 struct dperf_config;
 struct netlink_ext_ack;

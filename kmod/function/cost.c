@@ -7,10 +7,10 @@
  * Whether a call is a tail call is up to the compiler, and with frame pointers none is.
  * So the tracer is made to take the dummy's plain call for one.
  */
-#include "calibrate.h"
+#include "../calibrate.h"
+#include "../kprobe.h"
 #include "function.h"
 #include "function_hook.h"
-#include "kprobe.h"
 
 /* From the caller to the dummy's body, and from there back. */
 enum leg { LEG_IN, LEG_OUT, LEG_COUNT };

@@ -4,9 +4,9 @@
 #include <linux/mm.h>
 #include <linux/workqueue.h>
 
-#include "file_system.h"
+#include "../call/file_system.h"
+#include "../probes.h"
 #include "layer.h"
-#include "probes.h"
 
 #define WORK_HASH_BITS 13
 

@@ -7,8 +7,8 @@
 #ifndef _DPERF_LAYER_H
 #define _DPERF_LAYER_H
 
+#include "../context.h"
 #include "border.h"
-#include "context.h"
 
 static __always_inline bool dperf_layers_follow_current(void)
 {

@@ -11,10 +11,10 @@
 #include <linux/netlink.h>
 #include <linux/slab.h>
 
+#include "../capture.h"
+#include "../compat.h"
+#include "../kprobe.h"
 #include "border.h"
-#include "capture.h"
-#include "compat.h"
-#include "kprobe.h"
 #include "layer.h"
 
 #define MAX_BORDERS	1024

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Between the function tracer (function.c) and its hook on the entry and the return of all
- * functions. Kbuild chooses the hook: function_fprobe.c, or else function_kretprobe.c.
+ * functions. Kbuild chooses the hook: fprobe.c, or else kretprobe.c.
  */
 #ifndef _DPERF_FUNCTION_HOOK_H
 #define _DPERF_FUNCTION_HOOK_H
 
-#include "context.h"
+#include "../context.h"
 
 /* A task that sleeps keeps its hooked returns, so there can be many more than CPUs. */
 #define DPERF_MAX_HOOKED_RETURNS (4096 + 64 * num_possible_cpus())
@@ -51,7 +51,7 @@ static __always_inline void dperf_function_write_entry(struct dperf_cpu *cpu, u3
 }
 
 /*
- * function_cost.c. One dummy has a kretprobe, as a submit routine has, and the other none.
+ * cost.c. One dummy has a kretprobe, as a submit routine has, and the other none.
  * Calling them gives the address that the latter returned to, or 0 if that was not hooked.
  */
 int dperf_function_dummies_attach(void);

@@ -5,10 +5,10 @@
  */
 #include <linux/fdtable.h>
 
+#include "../fentry.h"
+#include "../owner.h"
+#include "../probes.h"
 #include "call.h"
-#include "fentry.h"
-#include "owner.h"
-#include "probes.h"
 
 #ifdef DPERF_CAN_FOLLOW_URING
 #include <linux/io_uring_types.h>

@@ -25,7 +25,7 @@ void dperf_function_enter_routine(struct dperf_cpu *cpu, void *routine, u64 time
 /* @frame, which has just ended, may have worked for a traced disk. */
 void dperf_functions_learn(struct dperf_cpu *cpu, const struct dperf_frame *frame);
 
-/* function_cost.c */
+/* cost.c */
 void dperf_functions_calibrate(struct dperf_cost *costs);
 #else
 static inline int dperf_functions_attach(const struct dperf_config *config,

@@ -3,8 +3,8 @@
 #ifndef _DPERF_FILE_SYSTEM_H
 #define _DPERF_FILE_SYSTEM_H
 
-#include "compat.h"
-#include "disk.h"
+#include "../compat.h"
+#include "../disk.h"
 
 /* Those that were mounted before the capture, and have no block device to be known by. */
 void dperf_file_systems_set(const struct dperf_file_system *list, unsigned int count);
