@@ -64,7 +64,7 @@ TEST(csv_fields_are_not_formulas)
 
 TEST(a_narrow_terminal_gets_fewer_columns_and_shorter_lines)
 {
-	struct table *table;
+	struct text_table *table;
 
 	setenv("COLUMNS", "16", 1);
 	table = table_new("lrRrR");
@@ -76,7 +76,7 @@ TEST(a_narrow_terminal_gets_fewer_columns_and_shorter_lines)
 
 TEST(a_long_name_loses_its_middle_between_characters)
 {
-	struct table *table;
+	struct text_table *table;
 
 	setenv("LC_ALL", "C.UTF-8", 1);
 	setenv("COLUMNS", "20", 1);

@@ -8,12 +8,12 @@
 /* A part with less of its whole has no row. */
 #define LEAST_SHARE	0.005
 
-static void cell(struct table *table, struct quantity (*format)(double value), double value)
+static void cell(struct text_table *table, struct quantity (*format)(double value), double value)
 {
 	table_cell(table, "%s", isnan(value) ? "" : format(value).text);
 }
 
-static void part_add(struct table *table, const char *indent, const char *phrase, u64 ns, double share)
+static void part_add(struct text_table *table, const char *indent, const char *phrase, u64 ns, double share)
 {
 	table_row(table);
 	table_cell(table, "%s%s", indent, phrase);
@@ -23,7 +23,7 @@ static void part_add(struct table *table, const char *indent, const char *phrase
 
 static int program_print(FILE *out, const struct program_account *account)
 {
-	struct table *table;
+	struct text_table *table;
 
 	if (!account->threads)
 		return 0;
@@ -48,7 +48,7 @@ static int program_print(FILE *out, const struct program_account *account)
 
 static int needs_print(FILE *out, const struct group_list *list)
 {
-	struct table *table = table_new("lrrrrRrRr");
+	struct text_table *table = table_new("lrrrrRrRr");
 	int err;
 
 	table_add(table, "By call", "in all", "count", "cached", "mean", "p99", "requests", "flushes",
@@ -79,7 +79,7 @@ static int needs_print(FILE *out, const struct group_list *list)
 
 static int waits_print(FILE *out, const struct group_list *list)
 {
-	struct table *table = NULL;
+	struct text_table *table = NULL;
 
 	array_for_each(row, list) {
 		for (enum wait wait = WAIT_COUNT; wait--;) {
@@ -111,7 +111,7 @@ static const char *file_name(const struct group_row *row)
 
 static int files_print(FILE *out, const struct group_list *list, size_t rows)
 {
-	struct table *table;
+	struct text_table *table;
 	int err;
 
 	if (!list->count)

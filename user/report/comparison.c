@@ -19,7 +19,7 @@ static struct quantity value_of(const struct comparison *comparison, enum metric
 }
 
 /* An interval speaks for itself, so a clear difference needs no word. */
-static void add_judgement(struct table *table, const struct metric_row *row, size_t side)
+static void add_judgement(struct text_table *table, const struct metric_row *row, size_t side)
 {
 	const struct figure *figure = &row->figures[side];
 	bool has_ratio = !isnan(figure->ratio);
@@ -35,7 +35,7 @@ static void add_judgement(struct table *table, const struct metric_row *row, siz
 		table_more(table, row_change_interval(row, side).text);
 }
 
-static void add_ratio(struct table *table, const struct metric_row *row, size_t side)
+static void add_ratio(struct text_table *table, const struct metric_row *row, size_t side)
 {
 	table_more(table, row_value(row, 0).text, row_value(row, side).text);
 	add_judgement(table, row, side);
@@ -43,7 +43,7 @@ static void add_ratio(struct table *table, const struct metric_row *row, size_t 
 
 static int print_pair(FILE *out, const struct comparison *comparison, size_t side, bool verbose)
 {
-	struct table *table = table_new("lrrrl");
+	struct text_table *table = table_new("lrrrl");
 
 	table_add(table, "", comparison->sides[0].name, comparison->sides[side].name, "ratio",
 		  "95% interval");
@@ -67,7 +67,7 @@ static int print_pair(FILE *out, const struct comparison *comparison, size_t sid
 	return table_print(table, out);
 }
 
-static void add_point(struct table *table, const struct comparison *comparison,
+static void add_point(struct text_table *table, const struct comparison *comparison,
 		      const struct metric_row *whole, const struct sweep_point *point)
 {
 	for_each_point_row(row, comparison, whole) {
@@ -89,7 +89,7 @@ static int print_points(FILE *out, const struct comparison *comparison)
 	const struct metric_row *rows[] = {
 		comparison_row(comparison, METRIC_DRIVER_CPU), comparison_row(comparison, METRIC_CPU)
 	};
-	struct table *table;
+	struct text_table *table;
 	int err;
 
 	if (!comparison->axes)
@@ -118,7 +118,7 @@ static int print_points(FILE *out, const struct comparison *comparison)
 static int print_ranking(FILE *out, const struct comparison *comparison,
 			 const struct metric_row *row)
 {
-	struct table *table;
+	struct text_table *table;
 
 	if (!row)
 		return 0;
@@ -133,7 +133,7 @@ static int print_ranking(FILE *out, const struct comparison *comparison,
 	return table_print(table, out);
 }
 
-static void add_marked(struct table *table, const struct metric_row *row, size_t side)
+static void add_marked(struct text_table *table, const struct metric_row *row, size_t side)
 {
 	const struct figure *figure = &row->figures[side];
 
@@ -152,7 +152,7 @@ static int print_parts(FILE *out, const struct comparison *comparison, const cha
 {
 	const struct metric_row *total = comparison_row(comparison, whole);
 	char columns[STAGE_COUNT + 3] = "l";
-	struct table *table;
+	struct text_table *table;
 
 	if (!total)
 		return 0;
@@ -180,7 +180,7 @@ static int print_parts(FILE *out, const struct comparison *comparison, const cha
 static int print_layers(FILE *out, const struct comparison *comparison)
 {
 	char columns[DPERF_LAYER_COUNT + 2] = "l";
-	struct table *table;
+	struct text_table *table;
 
 	if (!comparison_row(comparison, METRIC_LAYER))
 		return 0;
@@ -202,7 +202,7 @@ static int print_layers(FILE *out, const struct comparison *comparison)
 }
 
 /* A side whose cost is not a line has no terms to show, which does not keep the others' back. */
-static void add_cost(struct table *table, const struct comparison *comparison,
+static void add_cost(struct text_table *table, const struct comparison *comparison,
 		     const struct metric_row *row, size_t side)
 {
 	array_for_each(capture, &comparison->captures) {
@@ -228,7 +228,7 @@ static int print_costs(FILE *out, const struct comparison *comparison)
 		{ METRIC_CLOCKS_PER_BYTE, "clocks/byte" },
 		{ METRIC_CPU_PER_MB_S, "% CPU per MB/s" },
 	};
-	struct table *table = table_new("lrrrrrRRR");
+	struct text_table *table = table_new("lrrrrrRRR");
 
 	for (size_t i = 0; i <= comparison->count; i++) {
 		table_add(table, i ? comparison->sides[i - 1].name : "Cost");
@@ -269,7 +269,7 @@ static int print_transfer_modes(FILE *out, const struct comparison *comparison)
 		[DPERF_PROTOCOL_PIO] = "PIO", [DPERF_PROTOCOL_DMA] = "DMA",
 		[DPERF_PROTOCOL_NCQ] = "DMA",
 	};
-	struct table *table = table_new("llrrrRrr");
+	struct text_table *table = table_new("llrrrRrr");
 
 	table_add(table, "PIO against DMA", "", "throughput", "CPU", "clocks/byte", "irqs",
 		  "reg reads", "reg writes");
@@ -295,7 +295,7 @@ static int print_transfer_modes(FILE *out, const struct comparison *comparison)
 static int print_payers(FILE *out, const struct comparison *comparison)
 {
 	bool transfers = comparison->kind->own_workload;
-	struct table *table = table_new("lrrlrr");
+	struct text_table *table = table_new("lrrlrr");
 
 	table_add(table, "Who paid", transfers ? "CPU per transfer" : "CPU per request",
 		  "caller's bill", "bystander", "lost", "of its time");

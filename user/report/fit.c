@@ -6,7 +6,7 @@
 
 static int print_captures(FILE *out, const struct normalisation *n)
 {
-	struct table *table = table_new("lrrr");
+	struct text_table *table = table_new("lrrr");
 	int err;
 
 	table_add(table, "Capture", "CPU test", "total", "raw disk, measured");

@@ -9,7 +9,7 @@
 #define LEAST_SHARE_VERBOSE	0.002
 #define MOST_CHANGES		8
 
-static void name_cell(struct table *table, int indent, struct function_name name)
+static void name_cell(struct text_table *table, int indent, struct function_name name)
 {
 	table_row(table);
 	table_cell(table, name.module ? "%*s%s [%s]" : "%*s%s", indent, "", name.name, name.module);
@@ -18,7 +18,7 @@ static void name_cell(struct table *table, int indent, struct function_name name
 static int tree_print(FILE *out, const char *title, const struct function_lines *lines,
 		      double least)
 {
-	struct table *table = table_new("lrrrRL");
+	struct text_table *table = table_new("lrrrRL");
 
 	table_add(table, title, "calls", "self ns", "total ns", "share", "");
 	array_for_each(line, &lines->list) {
@@ -42,7 +42,7 @@ static int fits_print(FILE *out, const struct profile *profile, double least)
 
 	while (!err && fit < end) {
 		const struct sweep_point *series = fit->series;
-		struct table *table = table_new("llrr");
+		struct text_table *table = table_new("llrr");
 
 		table_row(table);
 		table_cell(table, "Cost per transfer, %s", series_name(series).text);
@@ -84,7 +84,7 @@ int functions_print(FILE *out, const struct profile *profile, bool verbose)
 int function_changes_print(FILE *out, const struct function_changes *changes,
 			   const char *const names[2], bool verbose)
 {
-	struct table *table;
+	struct text_table *table;
 	size_t rows = 0;
 
 	if (!changes->measured)

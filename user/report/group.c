@@ -108,7 +108,7 @@ static const char *cell_of(const struct group_list *list, const struct group_row
 	return isnan(value_of(column, &row->breakdown)) ? "" : buffer->text;
 }
 
-static void row_print(struct table *table, const struct group_list *list,
+static void row_print(struct text_table *table, const struct group_list *list,
 		      const struct group_row *row)
 {
 	struct quantity buffer;
@@ -122,7 +122,7 @@ static void row_print(struct table *table, const struct group_list *list,
 int group_list_print(FILE *out, const struct group_list *list, size_t rows, bool idle)
 {
 	char layout[GROUPING_MAX + ARRAY_SIZE(columns) + 1] = {};
-	struct table *table;
+	struct text_table *table;
 	int err;
 
 	memset(layout, 'l', list->by.count);

@@ -21,13 +21,13 @@ static bool is_among_busiest(const struct handlers *handlers, const struct handl
 	return busier < BRIEF_HANDLERS;
 }
 
-static void times_print(struct table *table, const struct summary *times)
+static void times_print(struct text_table *table, const struct summary *times)
 {
 	table_more(table, units_time(times->p50_ns).text, units_time(times->p99_ns).text,
 		   units_time(times->max_ns).text);
 }
 
-static void part_print(struct table *table, const char *name, const struct summary *times)
+static void part_print(struct text_table *table, const char *name, const struct summary *times)
 {
 	table_add(table, name, "", "");
 	times_print(table, times);
@@ -36,7 +36,7 @@ static void part_print(struct table *table, const char *name, const struct summa
 int section_handlers(FILE *out, const struct result *result, bool wanted, bool verbose)
 {
 	const struct handlers *handlers = &result->handlers;
-	struct table *table;
+	struct text_table *table;
 	int err;
 
 	for (unsigned int i = 0; i < result->groups.by.count; i++)

@@ -5,10 +5,10 @@
 
 #define BAR_COLUMNS 15
 
-static struct table *one_column(const struct result *result)
+static struct text_table *one_column(const struct result *result)
 {
 	const struct layers *layers = &result->layers;
-	struct table *table = table_new("lrrL");
+	struct text_table *table = table_new("lrrL");
 
 	table_add(table, result->has_workload ? "CPU per transfer, by layer" :
 						"CPU per request, by layer", "ns", "share", "");
@@ -24,11 +24,11 @@ static struct table *one_column(const struct result *result)
 }
 
 /* A layer that no point has spent time in gets no cells, and so no column. */
-static struct table *one_row_per_point(const struct result *result)
+static struct text_table *one_row_per_point(const struct result *result)
 {
 	unsigned int axes = sweep_axes(&result->sweep);
 	char columns[DPERF_LAYER_COUNT + 3] = "l";
-	struct table *table;
+	struct text_table *table;
 
 	memset(columns + 1, 'r', DPERF_LAYER_COUNT + 1);
 	table = table_new(columns);

@@ -4,16 +4,16 @@
 #include "report/section.h"
 #include "system/text.h"
 
-static struct table *table_start(FILE *out, const char *title)
+static struct text_table *table_start(FILE *out, const char *title)
 {
-	struct table *table = table_new("lrr");
+	struct text_table *table = table_new("lrr");
 
 	fputc('\n', out);
 	table_add(table, title, access_names[ACCESS_READ], access_names[ACCESS_WRITE]);
 	return table;
 }
 
-static void add_counts(struct table *table, const double per_request[ACCESS_COUNT])
+static void add_counts(struct text_table *table, const double per_request[ACCESS_COUNT])
 {
 	table_more(table, units_number(per_request[ACCESS_READ]).text,
 		   units_number(per_request[ACCESS_WRITE]).text);
@@ -21,7 +21,7 @@ static void add_counts(struct table *table, const double per_request[ACCESS_COUN
 
 static int points_print(FILE *out, const struct sweep_result *sweep)
 {
-	struct table *table = table_start(out, "Register accesses per request");
+	struct text_table *table = table_start(out, "Register accesses per request");
 	unsigned int axes = sweep_axes(sweep) ?: AXIS_BIT(AXIS_SIZE);
 
 	array_for_each(point, &sweep->points) {
@@ -34,7 +34,7 @@ static int points_print(FILE *out, const struct sweep_result *sweep)
 
 static int by_function_print(FILE *out, const struct register_functions *functions)
 {
-	struct table *table = table_start(out, "Register accesses per request, by function");
+	struct text_table *table = table_start(out, "Register accesses per request, by function");
 
 	array_for_each(function, functions) {
 		const struct function_name *name = &function->name;

@@ -20,7 +20,7 @@ static struct quantity millis(double ns)
 
 static int print_threads_across(FILE *out, const struct result *result)
 {
-	struct table *table = table_new("lrrrrr");
+	struct text_table *table = table_new("lrrrrr");
 
 	table_add(table, "Records");
 	array_for_each(thread, &result->run.threads)
@@ -37,7 +37,7 @@ static int print_threads_across(FILE *out, const struct result *result)
 
 static int print_threads_down(FILE *out, const struct result *result)
 {
-	struct table *table = table_new("rrrRRrRR");
+	struct text_table *table = table_new("rrrRRrRR");
 
 	table_add(table, "Record size", "records", "write, ms", "least", "most", "read, ms",
 		  "least", "most");

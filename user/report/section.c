@@ -124,7 +124,7 @@ void section_heading(FILE *out, const struct result *result, const char *workloa
 		print_filter(out, &result->filter);
 }
 
-static void add_times(struct table *table, const struct summary *summary, double share)
+static void add_times(struct text_table *table, const struct summary *summary, double share)
 {
 	if (!summary->count) {
 		table_more(table, "", "", "");
@@ -161,7 +161,7 @@ int section_stages(FILE *out, const char *title, const struct breakdown *breakdo
 {
 	const struct latency *call = &breakdown->call, *request = &breakdown->request;
 	const struct summary *device = &request->stages[STAGE_DEVICE];
-	struct table *table = table_new("llrRrLrRrL");
+	struct text_table *table = table_new("llrRrLrRrL");
 	int err;
 
 	if (call->total.count || request->total.count)

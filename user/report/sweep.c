@@ -44,7 +44,7 @@ static bool is_worth_a_column(const struct result *result, enum stage stage)
 	return result->all.request.shares[stage] > least;
 }
 
-static void add_speed(struct table *table, const struct result *result,
+static void add_speed(struct text_table *table, const struct result *result,
 		      const struct point_result *point)
 {
 	const struct summary *call = &point->breakdown.call.total;
@@ -66,7 +66,7 @@ static void add_speed(struct table *table, const struct result *result,
 
 static int print_speeds(FILE *out, const struct result *result, size_t series)
 {
-	struct table *table = table_new("rrrrRRrRrrrrRRR");
+	struct text_table *table = table_new("rrrrRRrRrrrrRRR");
 
 	text_line(out, "Speed; a call's time and a request's stages in µs");
 	table_add(table, "size", "MB/s", "IOPS", "mean", "p50", "p99");
@@ -81,7 +81,7 @@ static int print_speeds(FILE *out, const struct result *result, size_t series)
 
 static int print_cpu(FILE *out, const struct result *result, size_t series)
 {
-	struct table *table = table_new("rrlrrrRr");
+	struct text_table *table = table_new("rrlrrrRr");
 
 	text_line(out, "CPU per transfer in µs");
 	table_add(table, "size", "driver", "range", "accounted", "measured", "soaked", "CPU use",
@@ -116,7 +116,7 @@ static int print_fits(FILE *out, const struct result *result, const struct sweep
 {
 	const struct sweep_result *sweep = &result->sweep;
 	unsigned int axes = series ? 0 : sweep_axes(sweep) & ~AXIS_BIT(AXIS_SIZE);
-	struct table *table = table_new("llllR");
+	struct text_table *table = table_new("llllR");
 	int err;
 
 	table_add(table, "Cost in µs", "", "per transfer", "per page", "r²");
@@ -150,7 +150,7 @@ static int print_fits(FILE *out, const struct result *result, const struct sweep
 static int print_curves(FILE *out, const struct result *result)
 {
 	static const char *const limits[LIMIT_COUNT] = { "unknown", "CPU", "disk" };
-	struct table *table = table_new("lrrRrRrLrrlL");
+	struct text_table *table = table_new("lrrRrRrLrrlL");
 	bool over_threads = result->sweep.curves.at->over_threads;
 
 	fputc('\n', out);

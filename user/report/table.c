@@ -14,7 +14,7 @@
 #define LONG_NAME	24
 #define SHORT_NAME	11
 
-struct table {
+struct text_table {
 	struct libscols_table *cells;
 	struct libscols_line *row;
 	size_t next, count;
@@ -25,10 +25,10 @@ struct table {
 	} columns[];
 };
 
-struct table *table_new(const char *columns)
+struct text_table *table_new(const char *columns)
 {
 	size_t count = strlen(columns);
-	struct table *table = calloc(1, sizeof(*table) + count * sizeof(*table->columns));
+	struct text_table *table = calloc(1, sizeof(*table) + count * sizeof(*table->columns));
 
 	if (!table)
 		return NULL;
@@ -47,7 +47,7 @@ struct table *table_new(const char *columns)
 	return table;
 }
 
-void table_row(struct table *table)
+void table_row(struct text_table *table)
 {
 	if (!table || table->failed)
 		return;
@@ -56,7 +56,7 @@ void table_row(struct table *table)
 	table->next = 0;
 }
 
-static void put(struct table *table, const char *text)
+static void put(struct text_table *table, const char *text)
 {
 	__autofree char *printable = text_printable(text);
 	struct column *column;
@@ -71,7 +71,7 @@ static void put(struct table *table, const char *text)
 	column->used |= *printable && scols_table_get_nlines(table->cells) > 1;
 }
 
-void table_cell(struct table *table, const char *fmt, ...)
+void table_cell(struct text_table *table, const char *fmt, ...)
 {
 	va_list args;
 	char *text;
@@ -86,14 +86,14 @@ void table_cell(struct table *table, const char *fmt, ...)
 	va_end(args);
 }
 
-void table_cells(struct table *table, const char *const *cells, size_t count)
+void table_cells(struct text_table *table, const char *const *cells, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		put(table, cells[i]);
 }
 
 /* Returns by how much the rest are still too wide. */
-static size_t hide_columns(struct table *table)
+static size_t hide_columns(struct text_table *table)
 {
 	size_t limit = text_terminal()->columns, width = 0;
 
@@ -112,7 +112,7 @@ static size_t hide_columns(struct table *table)
 	return limit ? time_since(limit + strlen(GAP), width) : 0;
 }
 
-static int shorten_cells(struct table *table, size_t column, size_t width)
+static int shorten_cells(struct text_table *table, size_t column, size_t width)
 {
 	for (size_t i = 0; i < scols_table_get_nlines(table->cells); i++) {
 		struct libscols_line *row = scols_table_get_line(table->cells, i);
@@ -126,7 +126,7 @@ static int shorten_cells(struct table *table, size_t column, size_t width)
 }
 
 /* The columns of long names get equal shares of the room that the others leave. */
-static int shorten_names(struct table *table, size_t excess)
+static int shorten_names(struct text_table *table, size_t excess)
 {
 	size_t names = 0, width = 0;
 	int err = 0;
@@ -157,7 +157,7 @@ static void print_lines(FILE *out, char *text)
 	}
 }
 
-int table_print(struct table *table, FILE *out)
+int table_print(struct text_table *table, FILE *out)
 {
 	__autofree char *text = NULL;
 	bool failed = !table || table->failed;

@@ -7,7 +7,7 @@
 
 #include "analysis/units.h"
 
-struct table;
+struct text_table;
 
 /*
  * One letter for each column: l or r, the side that it is aligned to. Those in
@@ -17,11 +17,11 @@ struct table;
  *
  * Running out of memory shows only in table_print(), which frees the table.
  */
-struct table *table_new(const char *columns);
-void table_row(struct table *table);
-void __printf(2, 3) table_cell(struct table *table, const char *fmt, ...);
-void table_cells(struct table *table, const char *const *cells, size_t count);
-int table_print(struct table *table, FILE *out);
+struct text_table *table_new(const char *columns);
+void table_row(struct text_table *table);
+void __printf(2, 3) table_cell(struct text_table *table, const char *fmt, ...);
+void table_cells(struct text_table *table, const char *const *cells, size_t count);
+int table_print(struct text_table *table, FILE *out);
 
 /* More cells, each a string; and the same in a new row. */
 #define table_more(table, ...)						\
