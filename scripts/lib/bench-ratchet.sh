@@ -12,8 +12,7 @@ ratchet_load()
 	local name value
 
 	while read -r name value; do
-		[[ ! $name || $name == \#* ]] || continue
-		recorded[$name]=$value
+		[[ ! $name || $name == \#* ]] || recorded[$name]=$value
 	done <"$RECORDED"
 }
 

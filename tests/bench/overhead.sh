@@ -168,6 +168,8 @@ report_ns()
 	local start
 
 	dperf-probe trace -o /tmp/capture -d "$disk" -- "$READER" "$what" "$1" &>/tmp/err || return
+	# The clock leaps while the guest first reads a page of the program from the host.
+	dperf-probe report "${@:2}" /tmp/capture &>/dev/null
 	start=${EPOCHREALTIME/./}
 	dperf-probe report "${@:2}" /tmp/capture >/dev/null 2>/tmp/err &&
 		echo $(((${EPOCHREALTIME/./} - start) * 1000))

@@ -13,7 +13,8 @@ static void cell(struct text_table *table, struct quantity (*format)(double valu
 	table_cell(table, "%s", isnan(value) ? "" : format(value).text);
 }
 
-static void part_add(struct text_table *table, const char *indent, const char *phrase, u64 ns, double share)
+static void part_add(struct text_table *table, const char *indent, const char *phrase, u64 ns,
+		     double share)
 {
 	table_row(table);
 	table_cell(table, "%s%s", indent, phrase);
