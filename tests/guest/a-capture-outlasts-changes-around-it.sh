@@ -23,9 +23,9 @@ for before in 0 1; do
 		taskset 1 lab-reads -n 100 /dev/knowncost0; echo 0 >$CPU1; echo 1 >$CPU1
 		echo 0 >$PARAMETERS/submit_calls; echo 100000 >$PARAMETERS/submit_after_ns
 		usleep 50000; taskset 2 lab-reads -n 900 /dev/knowncost0"
-	expect "the function has about a tenth, by its 100 samples of 1,000" \
-		".driver.own_ns_per_request as \$all | $COUNTED.self_ns_per_request / \$all
-		 | between(0.05; 0.15)"
+	# Its share would vary, since the other CPU's turns lengthen the 900.
+	expect "the function has 10 us a request, by its 100 samples" \
+		"$COUNTED.self_ns_per_request | between(5000; 15000)"
 done
 
 for method in trace sample; do

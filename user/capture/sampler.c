@@ -276,7 +276,8 @@ static int sample_add(struct sampler *sampler, u16 cpu, const struct perf_sample
 	u8 flags = 0, routine_flags = 0;
 	struct sample *sample;
 
-	if (count <= 0 || !frames[0]->id)
+	/* Without a caller, the unwinder has failed, and the function may as well be a probe's. */
+	if (count <= 1 || !frames[0]->id)
 		return min(count, 0);
 	for (int i = 0; i < count; i++) {
 		const char *name = sampler->symbols->names.at[frames[i]->id];
