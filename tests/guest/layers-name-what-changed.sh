@@ -25,7 +25,7 @@ compare()
 
 load_dperf
 load_knowncost
-must modprobe -a bfq dm-crypt
+must modprobe bfq
 
 for scheduler in bfq none; do
 	queue_set $DISK scheduler $scheduler
@@ -51,9 +51,7 @@ check_json "$T/compare.json" \
 	"timed: a planted cost is given its layer" '.layer_conclusion | startswith("The layer that rose most is block:")' \
 	"timed: and then its function" '.function_conclusion | test("most is blk_mq_submit_bio:")'
 
-must dmsetup create crypt --noudevsync \
-	--table "0 16384 crypt aes-xts-plain64 $(printf '%032d' 1 2) 0 $DISK 0"
-must dmsetup mknodes
+make_crypt crypt 16384 $DISK
 measure crypt /dev/mapper/crypt --op read,write --overwrite
 check_json "$T/crypt.json" "timed: encryption and decryption, both by workers, are the stack's" \
 	".points[] | $LAYERS | to_entries | max_by(.value).key | equals(\"stack\")"

@@ -72,13 +72,7 @@ must rmdir "$CGROUP/box"
 write_to "$CGROUP/cgroup.subtree_control" "-io -memory"
 
 load_knowncost size_mb=16 device_ns=100000
-must modprobe -a dm_crypt xts ecb
-# The kernel would give up on the cipher if the clock leapt while it ran modprobe for a part of it.
-write_to /proc/sys/kernel/modprobe /none
-must dmsetup create --noudevsync secret --table \
-	"0 32768 crypt aes-xts-plain64 $(printf '%032x' 1 2) 0 $DISK 0"
-write_to /proc/sys/kernel/modprobe /sbin/modprobe
-must dmsetup mknodes
+make_crypt secret 32768 "$DISK"
 mount_fresh ext4 /dev/mapper/secret "$M"
 must dd if=/dev/zero "of=$M/data" bs=64k count=10 conv=fsync status=none
 direct_reads "$M/data" 10 bs=64k

@@ -133,6 +133,18 @@ mount_fresh()
 	must sync -f "$3"
 }
 
+# make_crypt NAME SECTORS DEVICE: the kernel would give up on the cipher if the clock leapt while it
+# ran modprobe for a part of it.
+make_crypt()
+{
+	must modprobe -a dm_crypt xts ecb
+	write_to /proc/sys/kernel/modprobe /none
+	must dmsetup create --noudevsync "$1" --table \
+		"0 $2 crypt aes-xts-plain64 $(printf '%032x' 1 2) 0 $3 0"
+	write_to /proc/sys/kernel/modprobe /sbin/modprobe
+	must dmsetup mknodes
+}
+
 # wait_for COMMAND...: until it succeeds. The runner's time limit ends a wait that is in vain.
 wait_for()
 {
