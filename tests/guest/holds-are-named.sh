@@ -39,9 +39,11 @@ reads_case "nothing" : "-n 20"
 expect "timed: next to nothing is held" '[.holds[].ns_per_request] | add // 0 | between(0; 2000)' \
 	"the sentence has no hold" '.conclusion | or_show(test("held") | not)'
 
+# A reader's own clock also has its wake-up, which this disk dwarfs.
+knowncost_set device_ns=10000000
 for detail in full light; do
 	reads_case "tags in $detail detail" : "-t -d 12 -n 120" --detail $detail
-	expect_hold tag $((LATENCY - 1000000)) 3 "nr_requests is 4"
+	expect_hold tag $((LATENCY - 10000000)) 3 "nr_requests is 4"
 done
 expect_slowest "in the block layer .* held .* by the wait for a free tag .nr_requests is 4"
 check_match "the CSV has it" "$(case_csv held_by | sort -u)" tag
@@ -49,7 +51,8 @@ check_match "the CSV has it" "$(case_csv held_by | sort -u)" tag
 queue_set "$DISK" scheduler mq-deadline
 queue_set "$DISK" nr_requests 64
 reads_case "scheduler" : "-t -d 12 -n 120"
-expect_hold scheduler $((LATENCY - 1000000)) 3 "scheduler is mq-deadline"
+expect_hold scheduler $((LATENCY - 10000000)) 3 "scheduler is mq-deadline"
+knowncost_set device_ns=1000000
 queue_set "$DISK" scheduler none
 
 # A new scheduler waits, with the queue frozen, for a read of 2 s. Another read comes meanwhile.
@@ -90,12 +93,13 @@ write_to "$CGROUP/io.cost.qos" "$DEV enable=0"
 must rmdir "$CGROUP/slow/inner" "$CGROUP/slow"
 write_to "$CGROUP/cgroup.subtree_control" -io
 
-# The 32 requests of one plug go to the driver in turn, so each waits for 0 to 31 others.
+# The requests of one plug go to the driver in turn, so each waits for half of the others, on average.
 # The driver is slow, since the millisecond that it takes to pin their pages is spent in the plug too.
 load_knowncost device_ns=20000000 depth=64 max_kb=64 memory_backed=0 submit_after_ns=4000000
 queue_set "$DISK" scheduler none
+knowncost_reset
 probe_case "plug" trace -d "$DISK" -- dd "if=$DISK" of=/dev/null bs=2M count=1 iflag=direct status=none
-expect_hold plug 62000000 3 ""
+expect_hold plug $((($(knowncost_counter requests) - 1) * 2000000)) 3 ""
 
 # With 64 tags none is waited for, and wbt lets only some of these 128 writes in at once.
 load_knowncost device_ns=5000000 depth=64 max_kb=64 memory_backed=0
