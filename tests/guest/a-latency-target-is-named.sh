@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
-# kernels: 6.12-clang
+# kernels: 6.12-clang debug
 # tags: slow
 # Debian's kernels have no io.latency. A cgroup that misses its target makes its sibling wait.
 source tests/lib/cases.sh

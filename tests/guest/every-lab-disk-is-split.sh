@@ -16,8 +16,12 @@ DELAY_NS=40000000
 # trace_disk NAME TYPE [OPTION OF LAB-READS]...
 trace_disk()
 {
+	local count=15
+
+	# The SD card has no delay, so it takes more reads to outweigh one pause of the host.
+	[[ $2 != sd ]] || count=600
 	probe_case "$1" trace -d "/dev/lab/$2" -- /run/busybox sh -c \
-		"exec lab-reads -n 15 ${*:3} /dev/lab/$2 >$T/latency"
+		"exec lab-reads -n $count ${*:3} /dev/lab/$2 >$T/latency"
 	expect "counts agree" counts_agree \
 		"timed: little is unattributed" 'share("unattributed") | between(0; 0.05)'
 }
