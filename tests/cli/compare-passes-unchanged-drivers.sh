@@ -50,9 +50,8 @@ for kernel in ${KERNELS:-6.12}; do
 	results=build/results/unchanged-$kernel
 	rm -rf "$results"
 	for boot in 1 2 3; do
-		# On one of the host's CPUs, as scripts/ab runs it.
-		check_status "$kernel: boot $boot" 0 taskset -c "$(($(ps -o psr= $$)))" \
-			scripts/lab --kernel "$kernel" --cold --timeout 1800 \
+		check_status "$kernel: boot $boot" 0 \
+			scripts/lab --kernel "$kernel" --pin --cold --timeout 1800 \
 			--clock icount --insmod --disk nvme,virtio,ahci --results "$results" -- \
 			bash -eu tests/ab/unchanged-sweeps.sh $boot
 	done

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: --clock icount --disk nvme
+# guest: --clock icount --disk nvme --pin
 # kernels: 6.12
 # tags: slow
 # make: build/lab/6.12/dear/dperf.ko
