@@ -138,13 +138,16 @@ static int attach_kprobes(u32 flags, struct netlink_ext_ack *extack)
 	dperf_throttle_attach();
 	if (dperf_filter.full && flags & DPERF_F_TRANSFERS)
 		dperf_transfer_attach();
-	capture.hooks = DPERF_HOOK_KPROBES | (dperf_filter.full ? DPERF_HOOK_SUBMIT : 0);
-	capture.hooks |= dperf_holds_attach();
-	if (dperf_wrappers_are_attached())
-		capture.hooks |= DPERF_HOOK_WRAPPER;
+	capture.hooks = dperf_holds_attach();
 	if (dperf_filter.full && dperf_driver_attach_freed())
 		capture.hooks |= DPERF_HOOK_FREED;
-	check_hooks();
+	if (dperf_kprobes_fire())
+		capture.hooks |= DPERF_HOOK_KPROBES;
+	/* The wrappers have fired. If they are gone by now, user space is to see a lost hook. */
+	if (dperf_wrappers_are_attached())
+		capture.hooks |= DPERF_HOOK_WRAPPER | DPERF_HOOK_SUBMIT;
+	else if (dperf_submit_fires())
+		capture.hooks |= DPERF_HOOK_SUBMIT;
 	return 0;
 }
 

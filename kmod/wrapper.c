@@ -302,6 +302,9 @@ int dperf_wrappers_attach(void)
 		err = err ?: wrap_disk(disk);
 	err = err ?: wrap(dperf_dummy_queue_rq, on_dummy);
 	mutex_unlock(&lock);
+	/* ftrace may be off, or a live patch may have come meanwhile. */
+	if (!err && !dperf_submit_fires())
+		err = -EBUSY;
 	if (err)
 		dperf_wrappers_detach();
 	return err;
