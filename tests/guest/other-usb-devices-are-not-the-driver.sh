@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# guest: --disk usb:latency=2000000,usb:shared,uas:latency=2000000,uas:shared
+# guest: --clock icount --disk usb:latency=2000000,usb:shared,uas:latency=2000000,uas:shared
 # All devices on an xHCI controller share its one handler. One disk is traced alone, and then while
 # another on its controller is busy.
 source tests/lib/cases.sh

@@ -36,7 +36,8 @@ read -r reads_after _ _ _ writes_after _ </sys/block/vda/stat
 check_json "$T/run.json" \
 	"on arm64" '.environment.architecture | equals("aarch64")' \
 	"its requests are those that the kernel counted" \
-	".capture.requests | equals($((reads_after + writes_after - reads - writes)))" \
+	".capture | .requests + .trial_requests |
+	 equals($((reads_after + writes_after - reads - writes)))" \
 	"the driver has a cost" '.request.stages | .submit.mean_ns > 0, .irq.mean_ns > 0'
 
 check_status "trace runs the board's own programs" 0 on_board \

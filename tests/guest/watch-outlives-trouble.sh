@@ -48,8 +48,9 @@ wait_for has_reads sda 30
 pass "and is taken up when it is back"
 
 reads dm-0 20
-replug
+# In this order, since the service has the disks open while it attaches to a changed set of them.
 must dmsetup remove --noudevsync top
+replug
 must dmsetup create --noudevsync top --table "0 8192 linear /dev/knowncost0 8192"
 wait_for is_taken_up sda
 wait_for is_taken_up dm-0

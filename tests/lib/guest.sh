@@ -86,7 +86,10 @@ load_null_blk()
 # Reloads the IDE driver with libata's parameters, such as force=pio4.
 reload_ide()
 {
-	must modprobe -r ata_piix
+	must rmmod ata_piix
+	# Linux 7.3 releases the ports in a work item, which crashes if libata has gone by then.
+	wait_for eval '! grep -qsF +device_link /proc/[0-9]*/comm'
+	must rmmod libata
 	must modprobe libata "$@"
 	must modprobe ata_piix
 	must lab-disks
