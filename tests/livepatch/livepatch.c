@@ -32,7 +32,13 @@ static int __init livepatch_init(void)
 	return klp_enable_patch(&patch);
 }
 
+/* Without one it could not be unloaded. */
+static void __exit livepatch_exit(void)
+{
+}
+
 module_init(livepatch_init);
+module_exit(livepatch_exit);
 MODULE_DESCRIPTION("A live patch of null_blk, for dperf's tests");
 MODULE_LICENSE("GPL");
 MODULE_INFO(livepatch, "Y");
