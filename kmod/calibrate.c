@@ -137,6 +137,9 @@ static void time_interrupt_probes(struct calibration *c)
 	start(c);
 	dperf_driver_dummy_free(c->disk.queue);
 	stop(c, DPERF_EV_FREED);
+	/* A handler whose functions are traced is left by the general path. */
+	if (dperf_filter.functions && c->cpu->depth)
+		dperf_context_top(c->cpu)->flags |= DPERF_FRAME_CALLED;
 	FIRE(c, DPERF_EV_EXIT, irq_handler_exit, 0, &c->action, IRQ_HANDLED);
 
 	/* From stamp to stamp, where the completion has to announce its context. */

@@ -108,13 +108,17 @@ static __always_inline void dperf_cpu_settle(struct dperf_cpu *cpu)
 		local_irq_restore(flags);					\
 	} while (0)
 
-/* Writes a struct of uapi/event.h, given its initialisers. */
+/*
+ * Writes a struct of uapi/event.h, given its initialisers. They are evaluated before the room
+ * is taken, since one such as dperf_stamp() may write events of its own.
+ */
 #define dperf_write(cpu, type, ...)						\
 	do {									\
+		const type __value = { __VA_ARGS__ };				\
 		struct dperf_ring *__ring = &(cpu)->ring;			\
 		type *__event = dperf_ring_reserve(__ring);			\
 										\
-		*__event = (type) { __VA_ARGS__ };				\
+		*__event = __value;						\
 		dperf_ring_commit(__ring, __event, sizeof(type));		\
 	} while (0)
 

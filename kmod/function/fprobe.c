@@ -10,9 +10,8 @@ enum { HOOK_RETURN, LEAVE_RETURN };
 static struct fprobe probe;
 
 /*
- * What another ftrace callback calls, such as a kprobe's handler, is not the driver's. The
- * recursion lock can be taken twice, and fprobe has taken it once. Interrupts are off, since the
- * way into one needs the second.
+ * The recursion lock can be taken twice, and fprobe has taken it once. Interrupts are off, since
+ * the way into one needs the second.
  */
 static __always_inline bool within_another_callback(unsigned long ip, unsigned long return_ip)
 {
@@ -35,7 +34,7 @@ static noinline int trace_call(unsigned long ip, unsigned long return_ip,
 		return LEAVE_RETURN;
 	cpu = dperf_cpu_get(flags);
 	irqs_on = !raw_irqs_disabled_flags(flags);
-	*id = within_another_callback(ip, return_ip) ? 0 :
+	*id = dperf_function_is_callbacks(within_another_callback(ip, return_ip), irqs_on) ? 0 :
 	      dperf_function_admit(cpu, ip, dperf_fprobe_first_argument(regs), irqs_on);
 	if (*id)
 		dperf_function_write_entry(cpu, *id, is_tail, irqs_on);

@@ -35,6 +35,16 @@ static __always_inline bool dperf_function_may_be_drivers(void)
 	       (dperf_filter.layers || this_cpu_read(dperf_cpus.depth) || dperf_in_drivers_thread());
 }
 
+/*
+ * What another ftrace callback calls, such as a kprobe's handler, is not the driver's. But with
+ * interrupts off, the call may be on the way of one that has struck that callback. It needs an
+ * event, or else the hook's cost would count as the driver's. Both cases take the same time.
+ */
+static __always_inline bool dperf_function_is_callbacks(bool within_callback, bool irqs_on)
+{
+	return within_callback & irqs_on;
+}
+
 static __always_inline u32 dperf_function_circumstances(bool irqs_on)
 {
 	return current->pid << DPERF_FUNCTION_PID_SHIFT | irqs_on * DPERF_FUNCTION_IRQS_ON;

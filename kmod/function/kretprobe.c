@@ -45,19 +45,18 @@ static __always_inline bool hook_return(unsigned long *return_address, u32 id)
 	return READ_ONCE(*return_address) != caller;
 }
 
-/* What another ftrace callback calls, such as a kprobe's handler, is not the driver's. */
 static noinline void trace_call(unsigned long ip, unsigned long parent_ip, struct ftrace_regs *fregs)
 {
 	unsigned long *return_address = (void *)kernel_stack_pointer((struct pt_regs *)fregs);
 	int bit = ftrace_test_recursion_trylock(ip, parent_ip);
+	bool irqs_on = !irqs_disabled();
 	unsigned long flags;
 
 	if (bit < 0)
 		return;
-	if (bit != nested_bit && !in_nmi()) {
+	if (!dperf_function_is_callbacks(bit == nested_bit, irqs_on) && !in_nmi()) {
 		struct dperf_cpu *cpu = dperf_cpu_get(flags);
 		bool is_tail = *return_address == dperf_function_trampoline;
-		bool irqs_on = !raw_irqs_disabled_flags(flags);
 		u32 id = dperf_function_admit(cpu, ip, ftrace_regs_get_argument(fregs, 0), irqs_on);
 
 		if (id && (is_tail || hook_return(return_address, id)))

@@ -7,11 +7,12 @@ source tests/lib/guest.sh
 
 DISKS=(nvme:nvme_queue_rq virtio:virtio_queue_rq ahci:scsi_queue_rq)
 
-# capture NAME TYPE DEPTH [OPTION]: prints driver CPU.
+# capture NAME TYPE DEPTH [OPTION]: prints driver CPU. The first call of each function costs more
+# to trace, which so many requests make negligible.
 capture()
 {
 	must probe_json "$T/$1.json" trace -d "/dev/lab/$2" "${@:4}" -- \
-		lab-reads -n 200 -d "$3" "/dev/lab/$2" >&2
+		lab-reads -n 1000 -d "$3" "/dev/lab/$2" >&2
 	jq .driver.own_ns_per_request "$T/$1.json"
 }
 
