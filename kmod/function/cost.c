@@ -51,6 +51,13 @@ static noinline void dummy(struct stopwatch *watch)
 	turn_round(watch, _RET_IP_);
 }
 
+/* The tracer's hook lets it pass, as it does all of dperf but the dummy above. */
+static noinline void ignored_dummy(struct stopwatch *watch)
+{
+	barrier_data(watch);
+	turn_round(watch, _RET_IP_);
+}
+
 /* It has a no-op where ftrace would. */
 static noinline notrace void twin(struct stopwatch *watch)
 {
@@ -119,7 +126,8 @@ notrace unsigned long dperf_function_dummies_call(void)
 }
 
 /* No other CPU is in a frame yet, so none looks at the trampoline's address. */
-static notrace struct dperf_cost cost_of(enum dperf_event_type type, bool irqs_on)
+static notrace struct dperf_cost cost_of(void (*callee)(struct stopwatch *),
+					 enum dperf_event_type type, bool irqs_on)
 {
 	u32 before[DPERF_CALIBRATION_ROUNDS], total[DPERF_CALIBRATION_ROUNDS];
 	enum leg leg = type == DPERF_EV_FUNCTION_EXIT ? LEG_OUT : LEG_IN;
@@ -134,7 +142,7 @@ static notrace struct dperf_cost cost_of(enum dperf_event_type type, bool irqs_o
 		time_hidden(&plain, twin, irqs_on);
 		if (type == DPERF_EV_FUNCTION_TAIL)
 			dperf_function_trampoline = plain.returns_to;
-		time_hidden(&traced, dummy, irqs_on);
+		time_hidden(&traced, callee, irqs_on);
 		dperf_function_trampoline = trampoline;
 		local_irq_enable();
 		preempt_enable();
@@ -147,12 +155,32 @@ static notrace struct dperf_cost cost_of(enum dperf_event_type type, bool irqs_o
 	return cost;
 }
 
+/*
+ * These probes sit on functions that are traced too. Their own dummies have passed the tracer's
+ * hook as well, which would so be taken out twice. One that costs less is a tracepoint's.
+ */
+static notrace void leave_out_hook(struct dperf_cost *costs)
+{
+	static const u8 types[] = {
+		DPERF_EV_SUBMIT_INNER, DPERF_EV_DONE, DPERF_EV_FREED, DPERF_EV_DMA,
+	};
+	struct dperf_cost hook = cost_of(ignored_dummy, DPERF_EV_FUNCTION_ENTER, false);
+	u32 hook_ns = hook.before_ns + hook.after_ns;
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		if (costs[types[i]].before_ns >= hook_ns)
+			costs[types[i]].before_ns -= hook_ns;
+	}
+}
+
 notrace void dperf_functions_calibrate(struct dperf_cost *costs)
 {
-	u32 on = cost_of(DPERF_EV_FUNCTION_EXIT, true).after_ns;
+	u32 on = cost_of(dummy, DPERF_EV_FUNCTION_EXIT, true).after_ns;
 
-	costs[DPERF_EV_FUNCTION_ENTER] = cost_of(DPERF_EV_FUNCTION_ENTER, false);
-	costs[DPERF_EV_FUNCTION_TAIL] = cost_of(DPERF_EV_FUNCTION_TAIL, false);
-	costs[DPERF_EV_FUNCTION_EXIT] = cost_of(DPERF_EV_FUNCTION_EXIT, false);
+	costs[DPERF_EV_FUNCTION_ENTER] = cost_of(dummy, DPERF_EV_FUNCTION_ENTER, false);
+	costs[DPERF_EV_FUNCTION_TAIL] = cost_of(dummy, DPERF_EV_FUNCTION_TAIL, false);
+	costs[DPERF_EV_FUNCTION_EXIT] = cost_of(dummy, DPERF_EV_FUNCTION_EXIT, false);
 	costs[DPERF_EV_IRQ_ENABLE].after_ns = on - min(on, costs[DPERF_EV_FUNCTION_EXIT].after_ns);
+	if (dperf_filter.functions)
+		leave_out_hook(costs);
 }

@@ -35,14 +35,6 @@ for detail in full light; do
 		 | equals($all), equals(2000)'
 done
 
-# Here a function's event announces the timer that calls it, at any fill of the ring.
-if dperf-probe trace -d nullb0 --functions=trace -- true &>/dev/null; then
-	probe_case "overflow with functions" trace -d nullb0 --functions=trace --ring-size 4k -- \
-		"${READS[@]}"
-	expect "what was seen and what was lost is all" \
-		'.requests + .capture.lost_requests | equals(2000)'
-fi
-
 # The newest kernels refuse to have it switched off.
 if echo 0 2>/dev/null >/proc/sys/kernel/ftrace_enabled; then
 	switched_off ftrace /proc/sys/kernel/ftrace_enabled ftrace_enabled

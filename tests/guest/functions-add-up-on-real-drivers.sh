@@ -38,4 +38,18 @@ for each in "${DISKS[@]}"; do
 	check_json "$T/beside.json" "timed: $type: a foreign interrupt does not move driver CPU" \
 		".driver.own_ns_per_request | near($own; 2)"
 done
+
+# Its timer is announced by the first function that it calls, and one submit routine calls another.
+load_null_blk irqmode=2 completion_nsec=200000
+must ln -s /dev/nullb0 /dev/lab/null
+own=$(capture plain null 1)
+note "null_blk: $own ns, and $(capture traced null 1 --functions=trace) traced"
+check_json "$T/traced.json" \
+	"null_blk: its timer is followed" \
+	'.functions[] | select(.name == "null_cmd_timer_expired").calls_per_request | near(1; 1)' \
+	"timed: null_blk: driver CPU is that of a plain capture" \
+	".driver.own_ns_per_request | near($own; 15)" \
+	"timed: null_blk: and so is the time after completion" \
+	".driver.after_completion_ns_per_request |
+	 near($(jq .driver.after_completion_ns_per_request "$T/plain.json"); 5)"
 finish
