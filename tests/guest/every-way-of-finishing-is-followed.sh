@@ -15,7 +15,7 @@ way()
 	queue_set /dev/knowncost0 scheduler none
 	before=$(interrupts_of knowncost0)
 	probe_case "$1" trace -d knowncost0 -- lab-reads -d 4 -n 40 ${2:+"$2"} /dev/knowncost0
-	expect "all is counted" counts_agree "the disk's time is seen" is_attributed
+	expect "all is counted" counts_agree "timed: the disk's time is seen" is_attributed
 	found=$(knowncost_counter interrupts) raised=$found
 	# A handler's thread may take the next interrupt's request too. The driver omits that one.
 	! is_realtime || raised=$(($(interrupts_of knowncost0) - before))

@@ -43,7 +43,7 @@ for place in submit device irq; do
 	knowncost_set stall_in=$place stall_ns=${STALL_US}000 stall_at=20
 	measure $place
 	check_json "$T/$place.json" \
-		"a stall in $place is named" ".slowest[].cause | equals(\"$place\")" \
+		"timed: a stall in $place is named" ".slowest[].cause | equals(\"$place\")" \
 		"timed: with its length" ".slowest[0].stages.$place | .total_ns - .usual_ns |
 				   near(${STALL_US}000; 2)" \
 		"and the interrupt that served it" \

@@ -42,7 +42,8 @@ serves()
 	load_knowncost memory_backed=0 depth=8 device_ns=200000 irq_ns=5000 complete_ns=20000 "${@:3}"
 	# shellcheck disable=SC2086
 	reads -n 40 $2
-	check_equal "$1: the device takes its time" "$(logged 'device >= 200000')" 40
+	check_equal "$1: all requests end" "$(logged 1)" 40
+	check_equal "timed: $1: the device takes its time" "$(logged 'device >= 200000')" 40
 }
 
 before=$(softirqs IRQ_POLL)

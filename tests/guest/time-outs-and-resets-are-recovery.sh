@@ -45,7 +45,7 @@ expect_incident timeout knowncost0 "$LONGEST"
 # The reset also cancels the slow requests that are under way by then.
 knowncost_set on_timeout=reset lose_at=2 device_ns=90000000
 trace_trouble "time-out and reset" 'lab-reads -d 4 -n 100 /dev/knowncost0'
-expect "several had to recover" '.log[].recovered | between(2; 4)' \
+expect "timed: several had to recover" '.log[].recovered | between(2; 4)' \
 	"both are named" '[.incidents[].kind | select(. != "stall")] | sort
 		| equals(["reset", "timeout"])'
 

@@ -31,8 +31,8 @@ expect "a run has a range too" '.driver.own_range_ns | length | equals(2)' \
 while :; do :; done &
 probe_case "a busy machine" sweep --sizes 4k --count 100 --repeat 1 $DISK
 must kill $!
-expect "has no range, and says why" '[.driver.own_range_ns, .trials] | equals([null, null])' \
-	"in words" '.no_range_reason | test("idle machine")'
+expect "timed: has no range, and says why" '[.driver.own_range_ns, .trials] | equals([null, null])' \
+	"timed: in words" '.no_range_reason | test("idle machine")'
 
 probe_case trace trace -d $DISK -- lab-reads -n 20 $DISK
 expect "has no range" '.driver.own_range_ns | equals(null)'
