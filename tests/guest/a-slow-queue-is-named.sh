@@ -78,7 +78,7 @@ for threaded in 0 1; do
 	expect "timed: it is named" \
 		'.outliers[0] | [.dimension, .value, .stage] | equals(["queue", 1, "irq"])'
 done
-expect "each thread's delay is known" '.handlers[] | .duration.count as $count |
+expect "timed: each thread's delay is known" '.handlers[] | .duration.count as $count |
 	(.thread_delay.count | equals($count)), (.thread_delay.p50_ns | positive)'
 
 pinned_case nvme /dev/lab/nvme 'nvme0q[1-9]'

@@ -68,14 +68,20 @@ for mode in buffered direct registered; do
 			"$(call io_uring_write) | [.requests_per_call, .flushes_per_call] | equals([1, 0])"
 done
 
+# Of the lab's kernels, those of Debian for x86-64 have 32-bit system calls.
+has_i386()
+{
+	[[ $HOSTTYPE == x86_64 && $LAB_KERNEL != debug ]]
+}
+
 workloads "others" "aio $M/wal 10" "uring-statx $M/a/folder/file 1" \
-	"$([[ $HOSTTYPE == x86_64 ]] && echo "i386 $M/b/folder/file 3" || echo "cached-reads $M/wal 1")"
+	"$(has_i386 && echo "i386 $M/b/folder/file 3" || echo "cached-reads $M/wal 1")"
 expect_own aio_write
 expect_own aio_fsync
 expect "an aio fsync has its flush" "$(call aio_fsync).flushes_per_call | between(1; 2)" \
 	"so has an operation that io_uring leaves to a worker" \
 	"$(call io_uring_statx) | [.total.count, .requests_per_call >= 1] | equals([1, true])"
-if [[ $HOSTTYPE == x86_64 ]]; then
+if has_i386; then
 	expect_own open
 	expect_own read
 fi
