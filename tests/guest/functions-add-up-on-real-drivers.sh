@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount --disk nvme,virtio,ahci
-# kernels: 6.12 6.1 latest debug
+# kernels: 6.12 6.1 latest
 # tags: slow
 # timeout: 600
 source tests/lib/guest.sh

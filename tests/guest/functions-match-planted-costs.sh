@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount
 # tags: every-kernel
+# kernels: 6.12 6.1 6.12-rt latest 6.12-clang
 # ports: 6.12-clang
 # timeout: 600
 source tests/lib/cases.sh

@@ -85,11 +85,14 @@ must kill $!
 wait $! 2>/dev/null
 write_to "$CGROUP/slow/io.max" "$DEV riops=max"
 
-write_to "$CGROUP/io.cost.model" "$DEV rbps=1000000000 rseqiops=100 rrandiops=100"
-write_to "$CGROUP/io.cost.qos" "$DEV enable=1 min=100 max=100"
-reads_case "io.cost" "$JOIN" "-n 40"
-expect_hold io.cost $((LATENCY - 1000000)) 2 "io.cost.model is .*rrandiops=100"
-write_to "$CGROUP/io.cost.qos" "$DEV enable=0"
+# The debug kernel is built without io.cost, and without power management.
+if [[ $LAB_KERNEL != debug ]]; then
+	write_to "$CGROUP/io.cost.model" "$DEV rbps=1000000000 rseqiops=100 rrandiops=100"
+	write_to "$CGROUP/io.cost.qos" "$DEV enable=1 min=100 max=100"
+	reads_case "io.cost" "$JOIN" "-n 40"
+	expect_hold io.cost $((LATENCY - 1000000)) 2 "io.cost.model is .*rrandiops=100"
+	write_to "$CGROUP/io.cost.qos" "$DEV enable=0"
+fi
 must rmdir "$CGROUP/slow/inner" "$CGROUP/slow"
 write_to "$CGROUP/cgroup.subtree_control" -io
 
@@ -128,6 +131,7 @@ expect "timed: it is a wait for a tag" \
 	'(.latency - stage("device").mean_ns) as $rest | hold("tag").ns_per_request | near($rest; 3)' \
 	"its setting is given" 'hold("tag").setting | or_show(test("queue_depth is 1"))'
 
+[[ $LAB_KERNEL != debug ]] || finish_cases
 write_to "$(compgen -G "$DEVICE/scsi_disk/*/manage_runtime_start_stop")" 1
 write_to "$DEVICE/power/autosuspend_delay_ms" 200
 write_to "$DEVICE/power/control" auto

@@ -72,6 +72,10 @@ static int warn_of_missed_probes(struct result *result)
 {
 	if (!result->missed_probes)
 		return 0;
+	if (result->setup->functions == FUNCTIONS_TRACE)
+		return warn(result, "missed_probes",
+			    "the kernel skipped %s probes, so some calls are missing and their time counts as their callers'. It does so where an interrupt strikes the tracer, or beside another tracer.",
+			    units_count(result->missed_probes).text);
 	return warn(result, "missed_probes",
 		    "the kernel skipped %s probes on the driver's submit routine, so driver CPU is too low. Another tracer may be probing the same code: stop it, or try --detail light.",
 		    units_count(result->missed_probes).text);
