@@ -28,7 +28,10 @@ must modprobe loop
 
 must mkfs.ext4 -q -O ^has_journal "$T/mnt/image" 2M >/dev/null
 must mkdir "$T/loop"
-must mount -o loop "$T/mnt/image" "$T/loop"
+# Some kernels mount no device that is open for writing, as it is under 'mount -o loop'.
+LOOP=$(must losetup --find --show "$T/mnt/image") || exit
+must mount "$LOOP" "$T/loop"
+must losetup --detach "$LOOP"
 refused "a mounted image" "$T/mnt/image" "not a dperf capture"
 
 must /run/busybox dd if=/dev/zero of="$T/mnt/swap" bs=64k count=2 2>/dev/null
