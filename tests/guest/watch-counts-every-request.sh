@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guest: --clock icount --disk nvme-multipath
+# kernels: 6.12 5.10 6.1 6.12-rt latest
 # ports: 5.10 6.1 6.12-rt latest
 # The service stamps a twentieth of the time, and its counts are still those of the load.
 source tests/helpers/service.sh

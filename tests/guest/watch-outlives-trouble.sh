@@ -16,6 +16,13 @@ has_said()
 	[[ $(<"$T/said") == *"$1"* ]]
 }
 
+# The service may hold room for its next file just then, and so give some back later.
+finds_folder_full()
+{
+	/run/busybox cat /dev/zero >>"$T/small/filler" 2>/dev/null
+	has_said "the metrics were not written"
+}
+
 # is_taken_up DISK: its counter moves.
 is_taken_up()
 {
@@ -61,8 +68,7 @@ wait_for has_reads sda $((before + 40))
 wait_for has_reads dm-0 25
 check "disks that return under their names go on in their series" has_metric $'lost_requests_total 0\n'
 
-dd if=/dev/zero "of=$T/small/filler" status=none 2>/dev/null
-wait_for has_said "the metrics were not written"
+wait_for finds_folder_full
 reads dm-0 5
 rm "$T/small/filler"
 wait_for has_reads dm-0 30

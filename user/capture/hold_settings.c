@@ -216,7 +216,8 @@ int hold_settings_merge(struct hold_settings *list, const struct hold_settings *
 	size_t count = list->count;
 	int err = 0;
 
-	for (const struct hold_setting *new = later->at; !err && new < later->at + later->count; new++) {
+	for (size_t each = 0; !err && each < later->count; each++) {
+		const struct hold_setting *new = &later->at[each];
 		char both[2 * VALUE_MAX + 16];
 		size_t i = 0;
 

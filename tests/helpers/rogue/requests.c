@@ -112,6 +112,15 @@ static void bad_counts(struct client *client)
 }
 
 /* Some of these still make sense, and start a capture. Each must get an answer. */
+/* On the debug kernel it takes minutes to hook every function. */
+static void spare_function_tracer(struct nlmsghdr *header)
+{
+	struct nlattr *flags = nlmsg_find_attr(header, GENL_HDRLEN, DPERF_A_FLAGS);
+
+	if (flags && nla_len(flags) >= (int)sizeof(u32))
+		*(u32 *)nla_data(flags) &= ~(DPERF_F_FUNCTIONS | DPERF_F_LAYERS);
+}
+
 static void damaged_starts(struct client *client, u64 rounds)
 {
 	for (u64 round = 0; round < rounds; round++) {
@@ -123,6 +132,7 @@ static void damaged_starts(struct client *client, u64 rounds)
 		for (long changes = random() % 4 + 1; changes; changes--)
 			payload[random() % nlmsg_datalen(header)] = random() % 2 ? random() :
 										   random() % 16;
+		spare_function_tracer(header);
 		if (round % 8 == 0)
 			header->nlmsg_len -= random() % nlmsg_datalen(header);
 		if (!client_send(client, message)) {
