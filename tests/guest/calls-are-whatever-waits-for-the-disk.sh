@@ -94,6 +94,8 @@ expect "timed: the nap is the rest" \
 	'.conclusion | test("not the disk.s: it spent 200 ms asleep, mainly in clock_nanosleep[^.]*[.]?[^.]*disk[.]$")'
 must umount "$M"
 
+# The debug kernel keeps no schedstat, against which a program's time is set.
+[[ $LAB_KERNEL != debug ]] || finish_cases
 knowncost_set device_ns=0
 account_prepare ls
 account_cases ext4 ls

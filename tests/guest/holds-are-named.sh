@@ -21,7 +21,7 @@ expect_hold()
 expect_slowest()
 {
 	case_add explained "$(dperf-probe report --json --slowest 1 "$CAPTURE" 2>/dev/null)"
-	expect "--slowest says so" ".explained.slowest[0].sentence | or_show(test(\"$1\"))"
+	expect "timed: --slowest says so" ".explained.slowest[0].sentence | or_show(test(\"$1\"))"
 }
 
 # reads_case NAME BEFORE READS [OPTION]...: sets $LATENCY. BEFORE is a command for the reader's shell.
@@ -115,7 +115,7 @@ queue_set "$DISK" wbt_lat_usec 1000
 probe_case "wbt" trace --calls -d "$DISK" -- "${WRITE[@]}"
 expect "timed: all of the block stage is wbt's" \
 	'stage("block").mean_ns as $block | hold("wbt").ns_per_request | near($block; 5)' \
-	"the sentence has it" \
+	"timed: the sentence has it" \
 	'.conclusion | or_show(test("held .* by write-back throttling .wbt_lat_usec is 1000"))' \
 	"holds lie within their stages" holds_fit
 expect_slowest "held .* by write-back throttling .wbt_lat_usec is 1000"
