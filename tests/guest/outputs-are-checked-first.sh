@@ -59,7 +59,7 @@ check_equal "a replaced capture keeps its owner and mode" \
 check_status "a name that the command takes is a failure" 1 "${TRACE[@]}" -o "$T/late" -- \
 	/run/busybox sh -c "echo data >$T/late; lab-reads -n 9 /dev/knowncost0"
 check_equal "the command's file is kept" "$(<"$T/late")" data
-check_match "and so is the report" "$OUT" " 9 requests"
+check_match "and so is the report" "$OUT" "Requests .*from lab-reads"
 check_match "and the capture" "$ERR" "is in $T/late.partial"
 
 # /tmp, and $T with it, is hidden for a while.
