@@ -52,7 +52,7 @@ expect "timed: close and open have the time that they waited" \
 	"the bytes asked for stand beside those moved" \
 	'.files[] | select(.file | endswith("/source")) | [.asked_bytes, .data_bytes >= 81920]
 	 | equals([81920, true])' \
-	"the closing sentence blames the disk" '.conclusion | test("mainly to waiting for the disk")'
+	"timed: the closing sentence blames the disk" '.conclusion | test("mainly to waiting for the disk")'
 
 must sync -f "$M"
 knowncost_set device_ns=1000000
