@@ -111,16 +111,17 @@ static void bad_counts(struct client *client)
 	refused(client_command(client, DPERF_CMD_UNCOUNT), ENXIO);
 }
 
-/* Some of these still make sense, and start a capture. Each must get an answer. */
 /* On the debug kernel it takes minutes to hook every function. */
 static void spare_function_tracer(struct nlmsghdr *header)
 {
 	struct nlattr *flags = nlmsg_find_attr(header, GENL_HDRLEN, DPERF_A_FLAGS);
+	const char *kernel = getenv("LAB_KERNEL");
 
-	if (flags && nla_len(flags) >= (int)sizeof(u32))
+	if (kernel && !strcmp(kernel, "debug") && flags && nla_len(flags) >= (int)sizeof(u32))
 		*(u32 *)nla_data(flags) &= ~(DPERF_F_FUNCTIONS | DPERF_F_LAYERS);
 }
 
+/* Some of these still make sense, and start a capture. Each must get an answer. */
 static void damaged_starts(struct client *client, u64 rounds)
 {
 	for (u64 round = 0; round < rounds; round++) {
