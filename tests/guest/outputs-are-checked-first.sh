@@ -59,7 +59,8 @@ check_equal "a replaced capture keeps its owner and mode" \
 check_status "a name that the command takes is a failure" 1 "${TRACE[@]}" -o "$T/late" -- \
 	/run/busybox sh -c "echo data >$T/late; lab-reads -n 9 /dev/knowncost0"
 check_equal "the command's file is kept" "$(<"$T/late")" data
-check_match "and so is the report" "$OUT" "Requests .*from lab-reads"
+# If the journal commits meanwhile, the reads have a row of their own.
+check_match "and so is the report" "$OUT" " 9 requests| read +9 "
 check_match "and the capture" "$ERR" "is in $T/late.partial"
 
 # /tmp, and $T with it, is hidden for a while.
